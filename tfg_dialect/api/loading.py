@@ -1,0 +1,186 @@
+"""Files, text and messages, into modules."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TypedDict, Unpack
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.utils.exceptions import ParseError
+
+from tfg_dialect.api.verifying import verify
+from tfg_dialect.bulk import collector_paused
+from tfg_dialect.errors import TfgError, within
+from tfg_dialect.formats import MLIR, Format, PathLike, format_named, format_of
+from tfg_dialect.importers.files import (
+    decode_message,
+    decode_text,
+    read_bytes,
+    read_message,
+    saved_model_file,
+)
+from tfg_dialect.importers.gaps import Gaps
+from tfg_dialect.importers.messages import import_message
+from tfg_dialect.ir.interface import Port
+from tfg_dialect.ir.model import attach_checkpoint
+from tfg_dialect.ir.module import add_op_signatures, embed_plugin_ops, find_graph
+from tfg_dialect.plugins import load_installed_plugins
+from tfg_dialect.proto.schemas import OpList, Proto, SavedModel, adopt
+from tfg_dialect.selection import Selection
+from tfg_dialect.syntax.parser import describe_syntax_error, parse_module
+
+__all__ = [
+    "InterfaceOptions",
+    "choose_interface",
+    "decode",
+    "from_proto",
+    "load",
+    "parse",
+    "read_input",
+    "read_op_lists",
+    "use_checkpoint",
+]
+
+
+class InterfaceOptions(TypedDict, total=False):
+    """What the flags of the same names say."""
+
+    feeds: Iterable[str | Port]
+    fetches: Iterable[str]
+    targets: Iterable[str]
+    signature: str | None
+    config: PathLike | Proto | None
+
+
+def load(
+    path: PathLike,
+    format: str | None = None,
+    *,
+    tags: Sequence[str] | None = None,
+    op_lists: Iterable[PathLike | Proto] = (),
+    checkpoint: PathLike | None = None,
+    **interface: Unpack[InterfaceOptions],
+) -> ModuleOp:
+    """Opens a file or a SavedModel folder. `op_lists` are OpLists, or their files, for custom ops.
+
+    With an interface given here, an input that names no tensor is an error only if that needs it.
+    """
+    path, op_defs, selection = Path(path), read_op_lists(op_lists), Selection.of(**interface)
+    content, found, folder = read_input(path, format)
+    module = decode(content, found, str(path), tags=tags, op_defs=op_defs, folder=folder, selection=selection)
+    use_checkpoint(module, checkpoint, path)
+    return module
+
+
+def use_checkpoint(module: ModuleOp, prefix: PathLike | None, source: Path) -> None:
+    """Without a `prefix`, a `.meta` file gets the checkpoint of its own name if there is one."""
+    if prefix is None and source.suffix == ".meta" and source.with_suffix(".index").is_file():
+        prefix = source
+    if prefix is not None:
+        attach_checkpoint(module, Path(prefix))
+
+
+def parse(text: str, name: str = "<text>") -> ModuleOp:
+    """Reads TFG text. `name` stands for the file in messages."""
+    return decode(text.encode(), MLIR, name)
+
+
+def from_proto(
+    message: Proto,
+    *,
+    tags: Sequence[str] | None = None,
+    op_lists: Iterable[PathLike | Proto] = (),
+    **interface: Unpack[InterfaceOptions],
+) -> ModuleOp:
+    """Imports a GraphDef, FunctionDef, FunctionDefLibrary, MetaGraphDef or SavedModel, ours or TensorFlow's."""
+    return _import(adopt(message), tags, read_op_lists(op_lists), None, Selection.of(**interface))
+
+
+def read_op_lists(op_lists: Iterable[PathLike | Proto]) -> list[Proto]:
+    op_defs: list[Proto] = []
+    for source in [op_lists] if isinstance(op_lists, str | os.PathLike) else op_lists:
+        if isinstance(source, str | os.PathLike):
+            with within(source):
+                source = read_message(Path(source), OpList)
+        op_defs += adopt(source).op
+    return op_defs
+
+
+def read_input(path: Path, format: str | None) -> tuple[bytes, Format, Path | None]:
+    """The bytes and format of the graph's file, and the folder of the SavedModel that it belongs to."""
+    with within(path):
+        file = saved_model_file(path) if path.is_dir() else path
+        found = format_of(file) if format is None or path.is_dir() else format_named(format)
+        if found is None and file.exists():
+            raise TfgError("its name does not tell its format; give one with -f, such as pb, pbtxt or mlir")
+        found = found or MLIR
+        folder = file.parent.resolve() if found.message_class is SavedModel else None
+        return read_bytes(file, found.is_text), found, folder
+
+
+@collector_paused()
+def decode(
+    content: bytes,
+    format: Format,
+    name: str,
+    *,
+    tags: Sequence[str] | None = None,
+    op_defs: Sequence[Proto] = (),
+    folder: Path | None = None,
+    selection: Selection | None = None,
+    context: Context | None = None,
+    implicit_module: bool = True,
+    verify_text: bool = True,
+) -> ModuleOp:
+    """The module that a file's bytes hold."""
+    load_installed_plugins()
+    with within(name):
+        if format.message_class is None and format != MLIR:
+            raise TfgError(f"the format '{format.name}' can be written, but not read")
+        if format != MLIR:
+            return _import(decode_message(content, format), tags, op_defs, folder, selection)
+        text = decode_text(content)
+    try:
+        module = parse_module(text, name, context, implicit_module=implicit_module)
+    except ParseError as error:
+        raise describe_syntax_error(error) from None
+    with within(name):
+        add_op_signatures(module, op_defs)
+        embed_plugin_ops(module)
+        if verify_text:
+            verify(module)
+        if selection:
+            selection.apply(module)
+    return module
+
+
+@collector_paused()
+def _import(
+    message: Proto,
+    tags: Sequence[str] | None,
+    op_defs: Sequence[Proto],
+    folder: Path | None,
+    selection: Selection | None,
+) -> ModuleOp:
+    load_installed_plugins()
+    tags = [tags] if isinstance(tags, str) else tags
+    if selection:
+        module = import_message(message, tags, op_defs, folder, gaps := Gaps())
+        selection.apply(module)
+        gaps.settle(find_graph(module))
+    else:
+        module = import_message(message, tags, op_defs, folder)
+    embed_plugin_ops(module)
+    return module
+
+
+def choose_interface(module: ModuleOp, **interface: Unpack[InterfaceOptions]) -> None:
+    """Says what the module is for, and so what passes must keep.
+
+    `signature` keeps one of a model's signatures, with its saver and initializers. Fetches, targets
+    or a tf2xla `config` replace all else that was there; feeds alone are added to it.
+    """
+    Selection.of(**interface).apply(module)

@@ -1,0 +1,125 @@
+"""Finds passes by name, and runs them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass, PassPipeline, PassPipelineCallbackType
+from xdsl.universe import Universe
+from xdsl.utils.arg_spec import ArgSpec, parse_pipeline
+from xdsl.utils.exceptions import ArgSpecParseError
+
+from tfg_dialect.api.verifying import verify
+from tfg_dialect.bulk import collector_paused
+from tfg_dialect.dialect import new_context
+from tfg_dialect.errors import LOG, ResultChanged, TfgError, did_you_mean, within
+from tfg_dialect.ir.interface import interface_held_fixed
+from tfg_dialect.plugins import PLUGIN_PASSES, load_installed_plugins
+from tfg_dialect.transforms.registry import PASSES
+from tfg_dialect.transforms.rewrite_log import logging_rewrites
+
+if TYPE_CHECKING:
+    from tfg_dialect.semantics.running.checker import CheckReport
+
+__all__ = ["check_passes", "find_pass", "parse_passes", "run_passes", "run_pipeline"]
+
+
+def find_pass(name: str) -> type[ModulePass]:
+    load_installed_plugins()
+    own = PASSES | PLUGIN_PASSES
+    available = own if name in own else Universe.get_multiverse().all_passes
+    if name not in available:
+        hint = did_you_mean(name, PLUGIN_PASSES) or did_you_mean("tfg-" + name.removeprefix("tfg-"), PASSES)
+        raise TfgError(f"there is no pass '{name}'{hint}")
+    return available[name]()
+
+
+def _with_decimal_points(pipeline: str) -> str:
+    """xDSL reads -1.0e-3 and 1.0e+3, but neither -1e-3 nor 1e+3. Quoted text stays as it is."""
+    quoted, mantissa = r'"(?:\\.|[^"\\])*"', r"(?<=[=,])([-+]\d+|\d+(?=[eE]\+))(?=[eE][-+]?\d+[\s,}])"
+    return re.sub(f"{quoted}|{mantissa}", lambda found: f"{found[1]}.0" if found[1] else found[0], pipeline)
+
+
+def parse_passes(pipeline: str) -> list[ModulePass]:
+    """The passes for text such as `tfg-cse,tfg-prune{option=value}`, also those of installed plugins."""
+    try:
+        specs = list(parse_pipeline(_with_decimal_points(pipeline)))
+    except (ArgSpecParseError, ValueError) as error:
+        raise TfgError(str(error).strip()) from None
+    return [_configured(spec) for spec in specs]
+
+
+def _configured(spec: ArgSpec) -> ModulePass:
+    try:
+        return find_pass(spec.name).from_spec(spec)
+    except ValueError as error:
+        raise TfgError(f"{spec.name}: {str(error).strip()}") from None
+
+
+def _listed(passes: str | Iterable[ModulePass | str]) -> list[ModulePass]:
+    items = [passes] if isinstance(passes, str) else passes
+    return [found for item in items for found in (parse_passes(item) if isinstance(item, str) else [item])]
+
+
+def _verify_result(previous: ModulePass | None, module: ModuleOp, _: ModulePass | None) -> None:
+    if previous is not None:
+        with within(f"after {previous.name}"):
+            verify(module)
+
+
+def run_passes(module: ModuleOp, passes: str | Iterable[ModulePass | str]) -> None:
+    """Runs passes on the module in place, and verifies it after each."""
+    run_pipeline(module, _listed(passes), _verify_result)
+
+
+def check_passes(
+    module: ModuleOp,
+    passes: str | Iterable[ModulePass | str],
+    inputs: Mapping[str, Any] | None = None,
+    *,
+    seed: int = 0,
+    tolerance: float | None = None,
+    between: PassPipelineCallbackType = _verify_result,
+    context: Context | None = None,
+) -> CheckReport:
+    """Like `run_passes`, but runs the graph first and after each pass. Raises `ResultChanged` on a difference.
+
+    Inputs that are not given are generated. What could not be run is logged as a warning, and is in the report.
+    """
+    from tfg_dialect.semantics.running.checker import Checker
+
+    def compare(previous: ModulePass | None, module: ModuleOp, following: ModulePass | None) -> None:
+        if previous is not None:
+            between(previous, module, following)
+            try:
+                checker.compare(previous.name)
+            except ResultChanged as error:
+                if suspects := rewrites.patterns_at(error.first_node or "") or list(rewrites.counts):
+                    error.args = (f"{error}\n  suspect: {', '.join(suspects)}",)
+                raise
+            rewrites.clear()
+        between(None, module, following)
+
+    listed = _listed(passes)
+    with interface_held_fixed(module), logging_rewrites() as rewrites:
+        checker = Checker(module, inputs, seed, tolerance)
+        run_pipeline(module, listed, compare, context)
+    for name, reason in checker.report.unchecked.items():
+        LOG.warning("unchecked: %s: %s", name, reason)
+    return checker.report
+
+
+@collector_paused()
+def run_pipeline(
+    module: ModuleOp,
+    passes: Sequence[ModulePass],
+    between: PassPipelineCallbackType,
+    context: Context | None = None,
+) -> None:
+    if passes:
+        with interface_held_fixed(module):
+            PassPipeline(tuple(passes), between).apply(context or new_context(), module)

@@ -1,0 +1,74 @@
+"""Modules, into text, bytes and files."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.api.verifying import verify
+from tfg_dialect.errors import TfgError, within
+from tfg_dialect.exporters.files import Chunk, encode_message, write_file
+from tfg_dialect.exporters.graph import to_graph_def
+from tfg_dialect.exporters.graph_bytes import graph_def_chunks
+from tfg_dialect.exporters.meta_graph import to_meta_graph, to_saved_model
+from tfg_dialect.exporters.saved_model import write_saved_model
+from tfg_dialect.exporters.summary import summary
+from tfg_dialect.formats import DOT, HTML, MLIR, Format, PathLike, format_named, format_of
+from tfg_dialect.proto.schemas import Proto, SavedModel
+from tfg_dialect.syntax.printer import module_text
+
+__all__ = ["encode_chunks", "save", "to_bytes", "to_text", "write"]
+
+
+def to_text(module: ModuleOp, *, generic: bool = False, elide_constants: int | None = None) -> str:
+    """TFG text. Constants of more than `elide_constants` elements are left out, and it cannot be exported."""
+    return module_text(module, elide_constants, print_generic_format=generic)
+
+
+def to_bytes(module: ModuleOp, format: str = "pb") -> bytes:
+    """The content of a file of the given format. For a SavedModel, that is its `saved_model.pb`."""
+    return b"".join(encode_chunks(module, format_named(format)))
+
+
+def encode_chunks(module: ModuleOp, format: Format) -> Sequence[Chunk]:
+    """The content in pieces, so that weights can be written from where they are."""
+    if format in (DOT, HTML):
+        from tfg_dialect.exporters.views.dot import module_dot
+        from tfg_dialect.exporters.views.page import module_page
+
+        return [(module_dot if format == DOT else module_page)(module).encode()]
+    if format.message_class is None:
+        return [(to_text(module) if format == MLIR else summary(module)).encode()]
+    if format.name == "pb":
+        return graph_def_chunks(module)
+    return [encode_message(_to_message(module, format.message_class.DESCRIPTOR.name), format.is_text)]
+
+
+def _to_message(module: ModuleOp, kind: str) -> Proto:
+    if kind in ("SavedModel", "MetaGraphDef"):
+        return to_saved_model(module) if kind == "SavedModel" else to_meta_graph(module)
+    graph_def = to_graph_def(module)
+    if kind != "FunctionDef":
+        return graph_def if kind == "GraphDef" else graph_def.library
+    if len(functions := graph_def.library.function) != 1:
+        raise TfgError(f"a FunctionDef holds one function, but the module has {len(functions)}")
+    return functions[0]
+
+
+def save(module: ModuleOp, path: PathLike, format: str | None = None) -> None:
+    """Writes a file or a SavedModel's folder, by the name's format. A failure leaves what was there untouched."""
+    with within(path):
+        found = format_of(path) if format is None else format_named(format)
+        if found is None:
+            raise TfgError("its name does not tell the format; give one, such as pb, pbtxt or mlir")
+        verify(module)
+        write(module, Path(path), found)
+
+
+def write(module: ModuleOp, path: Path, format: Format) -> None:
+    if format.message_class is SavedModel:
+        write_saved_model(module, path.parent if path.name in format.suffixes else path, format.is_text)
+    else:
+        write_file(path, *encode_chunks(module, format))

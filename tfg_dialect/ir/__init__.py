@@ -1,0 +1,1 @@
+"""The IR: types, attributes, ops, signatures, and the means to edit them."""

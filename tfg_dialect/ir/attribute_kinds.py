@@ -1,0 +1,45 @@
+"""The kinds of attributes, as an OpDef spells them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from xdsl.dialects.builtin import ArrayAttr
+from xdsl.ir import Attribute
+
+from tfg_dialect.ir.attributes import RawAttr
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.proto.attr_values import field_of, readable_part
+
+__all__ = ["attr_of_kind", "declared_shape", "frame_name_of", "kind_of"]
+
+_KINDS = {"s": "string", "i": "int", "f": "float", "b": "bool"}
+
+
+def kind_of(attribute: Attribute) -> str | None:
+    """`list()` for an empty list, and None for what fits any kind."""
+    if type(attribute) is RawAttr:
+        return kind_of(readable_part(attribute))
+    if type(attribute) is ArrayAttr:
+        items = {id(item): item for item in attribute.data}.values()
+        return f"list({', '.join(sorted({kind_of(item) or 'placeholder' for item in items}))})"
+    field = field_of(attribute)
+    return None if field in ("", "placeholder") else _KINDS.get(field, field)
+
+
+def attr_of_kind(node: NodeOp, name: str, kind: str) -> Any:
+    """`node.attr(name)`, or None if it is of another kind.
+
+    The verifier vouches neither for a malformed node, nor for a name that starts with an underscore.
+    """
+    found = node.attribute(name)
+    return node.attr(name) if found is not None and kind_of(found) == kind else None
+
+
+def declared_shape(node: NodeOp) -> Any:
+    """The sizes that a placeholder or a variable states, or None."""
+    return attr_of_kind(node, "shape", "shape")
+
+
+def frame_name_of(enter: NodeOp) -> str:
+    return attr_of_kind(enter, "frame_name", "string") or ""

@@ -1,0 +1,30 @@
+"""Fresh names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+__all__ = ["NameScope"]
+
+
+class NameScope:
+    """Hands out names that it has not seen. A name stays taken after its owner is gone."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._taken = set(taken)
+        self._last_suffix: dict[str, int] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._taken
+
+    def reserve(self, name: str) -> None:
+        self._taken.add(name)
+
+    def fresh(self, hint: str) -> str:
+        """`hint` if it is free, else `hint_1`, `hint_2` and so on."""
+        name = hint
+        while name in self._taken:
+            suffix = self._last_suffix[hint] = self._last_suffix.get(hint, 0) + 1
+            name = f"{hint}_{suffix}"
+        self._taken.add(name)
+        return name

@@ -1,0 +1,304 @@
+"""The op that stands for a TensorFlow node."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr, StringAttr
+from xdsl.ir import Attribute, Block, Operation, OpResult, OpTraits, SSAValue, SSAValues, Use
+
+from tfg_dialect.errors import TfgError, did_you_mean
+from tfg_dialect.ir.attributes import ShapeAttr, text_of
+from tfg_dialect.ir.module import body_of, find_signature, producer_of
+from tfg_dialect.ir.ops import FuncOp, GetResultOp, TfgOp
+from tfg_dialect.ir.python_values import to_attribute, to_python
+from tfg_dialect.ir.signatures import Layout, Signature, tensorflow_signature
+from tfg_dialect.ir.types import ControlType, OpaqueTensorType
+
+if TYPE_CHECKING:
+    from xdsl.printer import Printer
+
+__all__ = [
+    "DEVICE",
+    "FULL_TYPE",
+    "LEGACY_CALL",
+    "NAME",
+    "NODE_FIELDS",
+    "UNKNOWN_FIELDS",
+    "NodeOp",
+    "attribute_key",
+    "attribute_name",
+    "node_class",
+    "node_class_for_ir_name",
+    "nodes_in",
+    "ops_in",
+]
+
+NAME = "_mlir_name"
+DEVICE = "_mlir_device"
+FULL_TYPE = "_mlir_fulltype"
+UNKNOWN_FIELDS = "tfg.unknown_fields"
+NODE_FIELDS = frozenset({NAME, DEVICE, FULL_TYPE, UNKNOWN_FIELDS})
+"""The keys of `op.attributes` that hold fields of the NodeDef other than its attributes."""
+LEGACY_CALL = "tfg.legacy_call"
+
+# A function may be called `func`, and an attribute `_mlir_name`. Such names get a prefix in the IR.
+_STRUCTURAL_OPS = frozenset(
+    {"graph", "func", "return", "get_result", "yield", "condition", "ForRegion"}
+    | {f"{kind}{op}Region" for kind in ("", "Stateless", "Stateful") for op in ("If", "Case", "While")}
+)
+_OP_ESCAPE = "node."
+_ATTRIBUTE_ESCAPE = "tfg.attr."
+
+_LAST_PRODUCER_WITHOUT_SCALAR_PLACEHOLDERS = 21
+_UNKNOWN_LAYOUT = Layout(None, None)
+_UNKNOWN_SHAPE = ShapeAttr(None)
+
+
+def attribute_key(name: str) -> str:
+    """The key in `op.attributes` of the TensorFlow attribute `name`."""
+    return _ATTRIBUTE_ESCAPE + name if name in NODE_FIELDS or name.startswith(_ATTRIBUTE_ESCAPE) else name
+
+
+def attribute_name(key: str) -> str:
+    return key.removeprefix(_ATTRIBUTE_ESCAPE)
+
+
+class NodeOp(TfgOp):
+    """A node: data operands, then control operands; data results, then one control token.
+
+    There is one subclass for each op name, which `node_class` makes on first use.
+    """
+
+    op_type: ClassVar[str]
+    """The name of the TensorFlow op or library function, such as `AddV2`."""
+
+    traits = OpTraits(tuple)
+
+    def __init__(
+        self,
+        result_types: Sequence[Attribute],
+        attributes: dict[str, Attribute],
+        location: LocationAttr = UNKNOWN_LOC,
+    ) -> None:
+        # A third of the cost of Operation.__init__, most of which is for regions and successors.
+        self.results = SSAValues([OpResult(type_, self, index) for index, type_ in enumerate(result_types)])
+        self.attributes = attributes
+        self.properties = {}
+        self.location = location
+
+    @classmethod
+    def create(
+        cls,
+        *,
+        attributes: Mapping[str, Attribute] = {},
+        properties: Mapping[str, Attribute] = {},
+        **parts: Any,
+    ) -> Self:
+        """TensorFlow's own TFG writes the attributes of some ops, such as If, as properties."""
+        from tfg_dialect.syntax.stock_attributes import adopt_attribute
+
+        given = {key: adopt_attribute(value) for key, value in {**properties, **attributes}.items()}
+        return super().create(attributes=given, **parts)
+
+    def connect(self, operands: Sequence[SSAValue]) -> None:
+        """Sets the operands of a node that has none yet. Quicker than assigning to `operands`."""
+        self._operands = SSAValues(operands)
+        uses = list[Use]()
+        for index, operand in enumerate(operands):
+            operand.add_use(use := Use(self, index))
+            uses.append(use)
+        self._operand_uses = tuple(uses)
+
+    @property
+    def node_name(self) -> str:
+        """The name in the GraphDef. It may be empty: the exporter then chooses one."""
+        name = self.attributes.get(NAME)
+        return name.data if type(name) is StringAttr else text_of(name)
+
+    @node_name.setter
+    def node_name(self, name: str) -> None:
+        self.attributes[NAME] = StringAttr(name)
+
+    @property
+    def device(self) -> str:
+        return text_of(self.attributes[DEVICE]) if DEVICE in self.attributes else ""
+
+    @device.setter
+    def device(self, device: str) -> None:
+        if device:
+            self.attributes[DEVICE] = StringAttr(device)
+        else:
+            self.attributes.pop(DEVICE, None)
+
+    def _split_operands(self) -> tuple[tuple[SSAValue, ...], tuple[SSAValue, ...]]:
+        operands = (*self._operands,)
+        count = len(operands)
+        while count and type(operands[count - 1]._type) is ControlType:
+            count -= 1
+        return operands[:count], operands[count:]
+
+    @property
+    def inputs(self) -> tuple[SSAValue, ...]:
+        """The data operands."""
+        operands = (*self._operands,)
+        has_controls = operands and type(operands[-1]._type) is ControlType
+        return self._split_operands()[0] if has_controls else operands
+
+    @property
+    def control_inputs(self) -> tuple[SSAValue, ...]:
+        operands = (*self._operands,)
+        return self._split_operands()[1] if operands and type(operands[-1]._type) is ControlType else ()
+
+    @property
+    def outputs(self) -> tuple[OpResult, ...]:
+        """The data results."""
+        return (*self.results,)[:-1]
+
+    @property
+    def control(self) -> OpResult:
+        """The token that other nodes wait for."""
+        return tuple.__getitem__(self.results, -1)
+
+    @property
+    def signature(self) -> Signature | None:
+        """That of the op or function, if the module knows it."""
+        return tensorflow_signature(self.op_type) or find_signature(self, self.op_type)
+
+    @property
+    def layout(self) -> Layout:
+        """The names and element types of the node's inputs and outputs, as far as they are known."""
+        signature = self.signature
+        return _UNKNOWN_LAYOUT if signature is None else signature.layout(self.attributes)
+
+    @property
+    def is_bundled(self) -> bool:
+        """Whether the one data result stands for all outputs, which `get_result` picks from."""
+        if len(self.results) != 2 or type(tuple.__getitem__(self.results, 0)._type) is not OpaqueTensorType:
+            return False
+        body = body_of(self)
+        if not isinstance(body, FuncOp):
+            return False
+        use = self.results[0].first_use
+        is_picked_from = use is not None and isinstance(use.operation, GetResultOp)
+        return is_picked_from or body.is_generic or self.layout.outputs is None
+
+    def result(self, name: str, position: int = 0) -> SSAValue:
+        """An output by its name in the signature. For a bundled node this adds a `get_result`."""
+        if self.is_bundled and self.parent is not None:
+            picked = GetResultOp(self.results[0], name, position)
+            self.parent.insert_op_after(picked, self)
+            return picked.results[0]
+        indices = self.layout.output_indices
+        if name not in indices:
+            raise TfgError(f"{self.describe()} has no output '{name}'{did_you_mean(name, indices)}")
+        if not 0 <= position < len(indices[name]):
+            count = len(indices[name])
+            raise TfgError(
+                f"output '{name}' of {self.describe()} has {count} tensors, so no position {position}"
+            )
+        return self.results[indices[name][position]]
+
+    def attribute(self, name: str) -> Attribute | None:
+        """An attribute as TensorFlow reads it: with the default if absent, and by the graph's version."""
+        found = self.attributes.get(attribute_key(name) if name.startswith(("_mlir", "tfg.")) else name)
+        if found is None:
+            signature = self.signature
+            return None if signature is None else signature.defaults.get(name)
+        if name == "shape" and self.op_type == "Placeholder" and found == ShapeAttr(()):
+            is_old = producer_of(self) <= _LAST_PRODUCER_WITHOUT_SCALAR_PLACEHOLDERS
+            return _UNKNOWN_SHAPE if is_old else found
+        return found
+
+    def attr(self, name: str, default: Any = None) -> Any:
+        """`attribute` as a Python value: an int, float, bool, str, `DType`, shape, array or tuple."""
+        found = self.attribute(name)
+        return default if found is None else to_python(found)
+
+    @property
+    def attrs(self) -> Mapping[str, Any]:
+        """All attributes as Python values, defaults included."""
+        return _AttrView(self)
+
+    @property
+    def explicit_attributes(self) -> dict[str, Attribute]:
+        """The TensorFlow attributes that the node states, by their names."""
+        return {attribute_name(key): a for key, a in self.attributes.items() if key not in NODE_FIELDS}
+
+    def set_attr(self, name: str, value: Any) -> None:
+        """Sets an attribute from an `Attribute` or a Python value."""
+        signature = self.signature
+        kind = signature.attrs[name].kind if signature and name in signature.attrs else ""
+        self.attributes[attribute_key(name)] = to_attribute(value, kind)
+
+    def describe(self) -> str:
+        """How messages refer to the node."""
+        name = self.attributes.get(NAME)
+        return (
+            f"node '{name.data}' ({self.op_type})"
+            if isinstance(name, StringAttr)
+            else f"a {self.op_type} node"
+        )
+
+    def verify(self, verify_nested_ops: bool = True) -> None:
+        from tfg_dialect.ir.node_verifier import verify_node
+
+        verify_node(self)
+
+    def print(self, printer: Printer) -> None:
+        from tfg_dialect.syntax.printer import BodyPrinter
+
+        printer.print_string(BodyPrinter(printer).node_details(self))
+
+
+class _AttrView(Mapping[str, Any]):
+    def __init__(self, node: NodeOp) -> None:
+        self._node = node
+
+    def __getitem__(self, name: str) -> Any:
+        if (found := self._node.attribute(name)) is None:
+            raise KeyError(name)
+        return to_python(found)
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and self._node.attribute(name) is not None
+
+    def __iter__(self) -> Iterator[str]:
+        signature = self._node.signature
+        return iter({**(signature.defaults if signature else {}), **self._node.explicit_attributes})
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+@cache
+def node_class(op_type: str) -> type[NodeOp]:
+    """The class of the nodes of one op or function, for `isinstance` and xDSL's typed patterns."""
+    escape = _OP_ESCAPE if op_type in _STRUCTURAL_OPS or op_type.startswith(_OP_ESCAPE) else ""
+    return type("NodeOp", (NodeOp,), {"name": f"tfg.{escape}{op_type}", "op_type": op_type})
+
+
+def ops_in(block: Block) -> list[Operation]:
+    """Follows the links itself, at a third of the cost of xDSL's iterator."""
+    ops, op = list[Operation](), block.first_op
+    while op is not None:
+        ops.append(op)
+        op = op._next_op
+    return ops
+
+
+def nodes_in(block: Block) -> list[NodeOp]:
+    nodes, op = list[NodeOp](), block.first_op
+    while op is not None:
+        if isinstance(op, NodeOp):
+            nodes.append(op)
+        op = op._next_op
+    return nodes
+
+
+def node_class_for_ir_name(name: str) -> type[NodeOp] | None:
+    """The class for `tfg.AddV2` or `AddV2`. None for the dialect's own ops."""
+    name = name.removeprefix("tfg.")
+    return None if name in _STRUCTURAL_OPS or not name else node_class(name.removeprefix(_OP_ESCAPE))

@@ -1,0 +1,406 @@
+"""The dialect's own ops: the graph, functions, their returns, and `get_result`."""
+
+from __future__ import annotations
+
+from abc import ABCMeta
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
+
+import numpy as np
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    DictionaryAttr,
+    FunctionType,
+    IntegerAttr,
+    StringAttr,
+    SymbolRefAttr,
+    UnitAttr,
+    i32,
+)
+from xdsl.ir import Attribute, Block, BlockArgument, IRNode, Operation, OpTraits, Region, SSAValue
+from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, SymbolOpInterface
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.errors import TfgError
+from tfg_dialect.ir.attributes import Version, VersionAttr, text_of
+from tfg_dialect.ir.python_values import to_attribute, to_python
+from tfg_dialect.ir.signatures import MAX_LIST_LENGTH, ArgSpec, AttrSpec, Signature
+from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.types import CONTROL, OPAQUE, dtype_of, is_control
+
+if TYPE_CHECKING:
+    from xdsl.parser import Parser
+    from xdsl.printer import Printer
+
+    from tfg_dialect.ir.node import NodeOp
+
+__all__ = [
+    "BodyOp",
+    "DialectOp",
+    "FuncOp",
+    "GetResultOp",
+    "GraphOp",
+    "Parameter",
+    "ReturnOp",
+    "TfgOp",
+    "functions_in",
+]
+
+_NO_ATTRIBUTES = DictionaryAttr({})
+_SPEC_TEXTS = ("tfg.name", "tfg.type_attr", "tfg.number_attr", "tfg.type_list_attr")
+_RESOURCE_IDS = ("resource_arg_unique_ids_keys", "resource_arg_unique_ids_values")
+
+
+class _PlainClass(ABCMeta):
+    """No op is a virtual subclass, so `isinstance` can skip ABCMeta's slow search for one."""
+
+    __instancecheck__ = type.__instancecheck__
+
+
+class TfgOp(Operation, metaclass=_PlainClass):
+    """Compared by identity like every op, but without a call into Python for each lookup in a set."""
+
+    __eq__ = object.__eq__  # pyright: ignore[reportAssignmentType]
+    __hash__ = object.__hash__
+
+
+class DialectOp(TfgOp):
+    """Syntax and verification live in modules of their own, which need these classes."""
+
+    property_names: frozenset[str] = frozenset()
+
+    @classmethod
+    def create(
+        cls,
+        *,
+        properties: Mapping[str, Attribute] = {},
+        attributes: Mapping[str, Attribute] = {},
+        **parts: Any,
+    ) -> Self:
+        """Older MLIR writes properties among the attributes, so both are sorted out again."""
+        from tfg_dialect.syntax.stock_attributes import adopt_attribute
+
+        given = {key: adopt_attribute(value) for key, value in {**properties, **attributes}.items()}
+        own = {key: given.pop(key) for key in list(given) if key in cls.property_names}
+        return super().create(properties=own, attributes=given, **parts)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        from tfg_dialect.syntax.parser import parse_custom_form
+
+        return cast(Self, parse_custom_form(cls, parser))
+
+    def print(self, printer: Printer) -> None:
+        from tfg_dialect.syntax.printer import BodyPrinter
+
+        BodyPrinter(printer).print_custom_form(self)
+
+    def verify(self, verify_nested_ops: bool = True) -> None:
+        from tfg_dialect.ir.verifier import verify_dialect_op
+
+        verify_dialect_op(self)
+
+
+class BodyOp(DialectOp):
+    """What holds nodes: the graph or a function. Their order has no meaning, and they may form cycles."""
+
+    @property
+    def block(self) -> Block:
+        return self.regions[0].block
+
+    @property
+    def nodes(self) -> list[NodeOp]:
+        """A snapshot, so the body may be changed while looping over it."""
+        from tfg_dialect.ir.node import nodes_in
+
+        return nodes_in(self.block)
+
+    def is_structurally_equivalent(self, other: IRNode, context: dict[Any, Any] | None = None) -> bool:
+        """xDSL pairs values as it meets them, but a node may use one that stands after it."""
+        context = {} if context is None else context
+        if isinstance(other, BodyOp):
+            for own, theirs in zip(self.walk(), other.walk(), strict=False):
+                context.update(zip(own.results, theirs.results, strict=False))
+        return super().is_structurally_equivalent(other, context)
+
+    def describe(self) -> str:
+        """How messages refer to the body."""
+        return "the graph"
+
+
+class GraphOp(BodyOp):
+    name = "tfg.graph"
+    traits = OpTraits(lambda: (IsolatedFromAbove(), NoTerminator()))
+    property_names = frozenset({"version"})
+
+    def __init__(self, version: Version, region: Region | None = None) -> None:
+        super().__init__(properties={"version": VersionAttr(version)}, regions=[region or Region(Block())])
+
+    @property
+    def version(self) -> Version:
+        return cast(VersionAttr, self.properties["version"]).data
+
+
+class Parameter(NamedTuple):
+    """An argument or a result of a function, with its `tfg.*` and `tf.*` attributes."""
+
+    type: Attribute
+    attributes: Mapping[str, Attribute]
+
+    @classmethod
+    def of(cls, name: str, type_: Attribute) -> Parameter:
+        return cls(type_, {"tfg.name": StringAttr(name)})
+
+    @property
+    def name(self) -> str:
+        return text_of(self.attributes.get("tfg.name"))
+
+    def spec(self) -> ArgSpec:
+        attributes = dict(self.attributes.items())  # A lookup in xDSL's dictionaries is slow.
+        name, *attr_names = [text_of(attributes[key]) if key in attributes else "" for key in _SPEC_TEXTS]
+        dtype = dtype_of(attributes.get("tfg.type", self.type))
+        return ArgSpec(name, dtype, *attr_names, is_ref="tfg.is_ref" in attributes)
+
+
+def functions_in(block: Block) -> dict[str, FuncOp]:
+    """The functions of a module's block by name. They keep this index current themselves."""
+    return vars(block).setdefault("tfg_functions", {})
+
+
+class FuncOp(BodyOp):
+    """A function. Each argument of its block is followed by that argument's control token.
+
+    A generic function has attributes that are bound at each call, and all its values are opaque.
+    """
+
+    name = "tfg.func"
+    traits = OpTraits(lambda: (IsolatedFromAbove(), SymbolOpInterface()))
+    property_names = frozenset(
+        {"sym_name", "function_type", "arg_attrs", "res_attrs", "generic", "description", "is_stateful"}
+        | {"gradient", "sym_visibility", *_RESOURCE_IDS}
+    )
+
+    _parent: Block | None = None
+    _namesake: FuncOp | None = None
+    """The function that had this one's name when it was added, as the original of a clone has."""
+    _signature: tuple[Signature, tuple[Attribute | None, ...]] | None = None
+
+    def __init__(
+        self,
+        name: str,
+        arguments: Sequence[Parameter] = (),
+        results: Sequence[Parameter] = (),
+        *,
+        generic: bool = False,
+        region: Region | None = None,
+    ) -> None:
+        """A function whose body is still empty: it needs a `ReturnOp` to be valid."""
+        if region is None:
+            region = Region(Block(arg_types=[t for argument in arguments for t in (argument.type, CONTROL)]))
+        super().__init__(properties={"sym_name": StringAttr(name)}, regions=[region])
+        self.set_parameters(arguments, results)
+        if generic:
+            self.properties["generic"] = UnitAttr()
+
+    @property
+    def parent(self) -> Block | None:
+        return self._parent
+
+    @parent.setter
+    def parent(self, block: Block | None) -> None:  # pyright: ignore[reportIncompatibleVariableOverride]
+        self._index_in(block)
+        self._parent = block
+
+    def _index_in(self, block: Block | None) -> None:
+        """xDSL finds a symbol by walking the module. Indexing on attachment makes every lookup O(1)."""
+        name = getattr(self.properties.get("sym_name"), "data", "")
+        if self._parent is not None and functions_in(self._parent).get(name) is self:
+            del functions_in(self._parent)[name]
+            if (hidden := self._namesake) and hidden._parent is self._parent and hidden.sym_name == name:
+                functions_in(self._parent)[name] = hidden
+        self._namesake = None
+        if block is not None:
+            self._namesake = functions_in(block).get(name)
+            functions_in(block)[name] = self
+
+    @property
+    def sym_name(self) -> str:
+        return text_of(self.properties["sym_name"])
+
+    @sym_name.setter
+    def sym_name(self, name: str) -> None:
+        self._index_in(None)
+        self.properties["sym_name"] = StringAttr(name)
+        self._index_in(self._parent)
+
+    def describe(self) -> str:
+        return f"function '{self.sym_name}'"
+
+    @property
+    def is_generic(self) -> bool:
+        return "generic" in self.properties
+
+    @property
+    def is_stateful(self) -> bool:
+        return "is_stateful" in self.properties
+
+    @property
+    def gradient(self) -> str | None:
+        """The name of the function that computes this one's gradient."""
+        reference = self.properties.get("gradient")
+        return reference.string_value() if isinstance(reference, SymbolRefAttr) else None
+
+    @gradient.setter
+    def gradient(self, name: str | None) -> None:
+        if name is None:
+            self.properties.pop("gradient", None)
+        else:
+            self.properties["gradient"] = SymbolRefAttr(name)
+
+    @property
+    def resource_ids(self) -> dict[int, int]:
+        """By argument index: resource arguments with equal ids are the same resource."""
+        keys, values = map(self.properties.get, _RESOURCE_IDS)
+        if keys is None:
+            return {}
+        if values is None:
+            raise TfgError("'{}' is given without '{}'".format(*_RESOURCE_IDS))
+        if not (isinstance(keys, TensorAttr) and isinstance(values, TensorAttr)) or not (
+            keys.dtype == values.dtype == DType.INT32 and keys.size == values.size <= MAX_LIST_LENGTH
+        ):
+            raise TfgError("'{}' and '{}' must be i32 tensors of the same size".format(*_RESOURCE_IDS))
+        return dict(zip(*(t.numpy().astype(np.uint32).ravel().tolist() for t in (keys, values)), strict=True))
+
+    @resource_ids.setter
+    def resource_ids(self, ids: Mapping[int, int]) -> None:
+        for key, column in zip(_RESOURCE_IDS, (sorted(ids), [ids[i] for i in sorted(ids)]), strict=True):
+            self.properties.pop(key, None)
+            if ids:
+                self.properties[key] = TensorAttr.of(np.array(column, np.uint32).astype(np.int32))
+
+    @property
+    def function_type(self) -> FunctionType:
+        return cast(FunctionType, self.properties["function_type"])
+
+    def _parameters(self, types: Sequence[Attribute], key: str, step: int = 1) -> list[Parameter]:
+        dictionaries = cast(Iterable[DictionaryAttr], self.properties.get(key, [_NO_ATTRIBUTES] * len(types)))
+        pairs = [*zip(types, dictionaries, strict=True)][::step]
+        return [Parameter(type_, dictionary.data) for type_, dictionary in pairs]
+
+    @property
+    def arguments(self) -> list[Parameter]:
+        return self._parameters(self.function_type.inputs.data, "arg_attrs", step=2)
+
+    @property
+    def returns(self) -> list[Parameter]:
+        return self._parameters(self.function_type.outputs.data, "res_attrs")
+
+    def set_parameters(self, arguments: Sequence[Parameter], results: Sequence[Parameter]) -> None:
+        """Restates the signature. The block's arguments and the return are the caller's to change."""
+        inputs = [type_ for argument in arguments for type_ in (argument.type, CONTROL)]
+        self.properties["arg_attrs"] = ArrayAttr(
+            entry for argument in arguments for entry in (DictionaryAttr(argument.attributes), _NO_ATTRIBUTES)
+        )
+        self.properties["function_type"] = FunctionType.from_lists(
+            inputs, [result.type for result in results]
+        )
+        self.properties["res_attrs"] = ArrayAttr(DictionaryAttr(result.attributes) for result in results)
+
+    @property
+    def argument_values(self) -> tuple[BlockArgument, ...]:
+        return self.block.args[::2]
+
+    @property
+    def argument_controls(self) -> tuple[BlockArgument, ...]:
+        return self.block.args[1::2]
+
+    @property
+    def return_op(self) -> ReturnOp:
+        return cast(ReturnOp, self.block.last_op)
+
+    def attr(self, name: str, default: Any = None) -> Any:
+        """One of the FunctionDef's attributes, such as `_noinline`, as a Python value."""
+        found = self.attributes.get(f"tf.{name}")
+        return default if found is None else to_python(found)
+
+    def set_attr(self, name: str, value: Any) -> None:
+        self.attributes[f"tf.{name}"] = to_attribute(value)
+
+    @property
+    def signature(self) -> Signature:
+        """The signature that a call by name has."""
+        keys = ("sym_name", "function_type", "arg_attrs", "res_attrs", "is_stateful")
+        declared = self.attributes.get("tfg.func_attrs", _NO_ATTRIBUTES)
+        sources = (*map(self.properties.get, keys), declared)
+        if self._signature is None or any(
+            a is not b for a, b in zip(sources, self._signature[1], strict=True)
+        ):
+            attrs = {name: _attr_spec(entry) for name, entry in cast(DictionaryAttr, declared).data.items()}
+            inputs, outputs = (tuple(p.spec() for p in side) for side in (self.arguments, self.returns))
+            self._signature = Signature(self.sym_name, inputs, outputs, attrs, self.is_stateful), sources
+        return self._signature[0]
+
+
+def _attr_spec(declaration: Attribute) -> AttrSpec:
+    entries = cast(DictionaryAttr, declaration).data
+    minimum = to_python(entries["minimum"]) if "minimum" in entries else None
+    kind = text_of(entries.get("function_type"))
+    return AttrSpec(kind, entries.get("default_value"), entries.get("allowed_values"), minimum)
+
+
+class ReturnOp(DialectOp):
+    """Ends a function: its results, then the tokens of the nodes that must run in every call."""
+
+    name = "tfg.return"
+    traits = OpTraits(lambda: (IsTerminator(),))
+    property_names = frozenset({"control_ret_attrs"})
+
+    def __init__(
+        self, values: Sequence[SSAValue] = (), controls: Mapping[str, SSAValue] | None = None
+    ) -> None:
+        controls = controls or {}
+        names = ArrayAttr(DictionaryAttr({"tfg.name": StringAttr(name)}) for name in controls)
+        super().__init__(operands=[*values, *controls.values()], properties={"control_ret_attrs": names})
+
+    @property
+    def values(self) -> list[SSAValue]:
+        return [operand for operand in self.operands if not is_control(operand)]
+
+    @property
+    def controls(self) -> list[SSAValue]:
+        return [operand for operand in self.operands if is_control(operand)]
+
+    @property
+    def control_attributes(self) -> list[Mapping[str, Attribute]]:
+        return [entry.data for entry in cast(Iterable[DictionaryAttr], self.properties["control_ret_attrs"])]
+
+
+class GetResultOp(DialectOp):
+    """Picks `output:position` from a bundled node, or `position` from a list argument (`output` is "").
+
+    Without a position it picks the whole list.
+    """
+
+    name = "tfg.get_result"
+    traits = OpTraits(tuple)
+    property_names = frozenset({"name", "number"})
+
+    def __init__(self, source: SSAValue, output: str, position: int | None = 0) -> None:
+        super().__init__(
+            operands=[source],
+            result_types=[OPAQUE],
+            properties={"name": StringAttr(output), "number": IntegerAttr(position or 0, i32)},
+            attributes={"tfg.whole_list": UnitAttr()} if position is None else {},
+        )
+
+    @property
+    def source(self) -> SSAValue:
+        return self.operands[0]
+
+    @property
+    def output(self) -> str:
+        return text_of(self.properties["name"])
+
+    @property
+    def position(self) -> int | None:
+        return None if "tfg.whole_list" in self.attributes else to_python(self.properties["number"])

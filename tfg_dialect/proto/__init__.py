@@ -1,0 +1,1 @@
+"""TensorFlow's protobuf messages, and attributes to and from them."""

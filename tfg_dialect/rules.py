@@ -1,0 +1,14 @@
+"""Declarative rewrites; see docs/rules.md. Any TensorFlow op can be imported from here by its name."""
+
+from tfg_dialect.errors import did_you_mean
+from tfg_dialect.ir.signatures import tensorflow_op_def, tensorflow_op_names
+from tfg_dialect.transforms.rules import Match, Rule, RulePass, Term, Value, const, op, rule, var, x, y, z
+from tfg_dialect.transforms.rules.terms import Op
+
+__all__ = ["Match", "Rule", "RulePass", "Term", "Value", "const", "op", "rule", "var", "x", "y", "z"]
+
+
+def __getattr__(name: str) -> Op:
+    if tensorflow_op_def(name) is None:
+        raise AttributeError(f"TensorFlow has no op '{name}'{did_you_mean(name, tensorflow_op_names())}")
+    return op[name]

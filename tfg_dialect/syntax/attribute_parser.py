@@ -1,0 +1,138 @@
+"""xDSL's parser, taught TensorFlow's tensors and made to remember the text that it has seen."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import DYNAMIC_INDEX, TensorType
+from xdsl.ir import Attribute
+from xdsl.parser import Parser, ParserState
+from xdsl.utils.exceptions import DiagnosticException
+from xdsl.utils.lexer import Input
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.ir.tensor import TensorAttr, TensorData
+from tfg_dialect.ir.types import dtype_of
+from tfg_dialect.syntax.lexer import SPACE, STRING, TfgLexer
+from tfg_dialect.syntax.tensor_parser import read_dense, read_tensor_proto
+
+__all__ = ["MAX_NESTING", "AttributeParser"]
+
+MAX_NESTING = 30
+"""How deep attributes may nest. Protobuf could not read a deeper one back."""
+
+_T = TypeVar("_T")
+_LONGEST_REMEMBERED = 2000
+
+
+def _bracketed(depth: int) -> str:
+    """A pattern for text in brackets that nest at most `depth` deep."""
+    inner = f"|{_bracketed(depth - 1)}" if depth > 1 else ""
+    return rf'[<\[{{(](?:[^"<>\[\]{{}}()]++|{STRING}{inner})*+[>\]}})]'
+
+
+_SPACE = re.compile(SPACE)
+_ENTRY = re.compile(rf'(?:[^"<>\[\]{{}}(),/]++|{STRING}|{_bracketed(4)})++(?=[,}}])')
+_TENSOR_TYPE = re.compile(f"tensor{_bracketed(2)}")
+_DENSE = re.compile(rf'dense{SPACE}<((?:[^">]++|{STRING})*+)>{SPACE}:{SPACE}')
+_ELIDED = re.compile(rf"dense_resource{SPACE}<{SPACE}__elided__{SPACE}>{SPACE}:{SPACE}")
+_TENSOR_PROTO = re.compile(rf'#tf_type<{SPACE}tensor_proto{SPACE}:{SPACE}"([^"]*+)"{SPACE}>{SPACE}:{SPACE}')
+
+
+class AttributeParser(Parser):
+    """Methods named `read_*` take a position in the text and return the one after what they read.
+
+    They skip xDSL's lexer where they can, and leave its state undefined until `_resume_from`.
+    """
+
+    def __init__(self, ctx: Context, source: Input[str], position: int = 0) -> None:
+        super().__init__(ctx, "", source.name)
+        lexer = TfgLexer(source)
+        lexer.pos = position
+        self._parser_state = ParserState(lexer)
+        self.text = source.content
+        self._remembered: dict[tuple[re.Pattern[str], str], Any] = {}
+        self._nesting = 0
+
+    def skip_space(self, position: int) -> int:
+        return _SPACE.match(self.text, position).end()  # pyright: ignore[reportOptionalMemberAccess]
+
+    def read_remembered(
+        self, extent: re.Pattern[str], position: int, parse: Callable[[], _T]
+    ) -> tuple[_T, int]:
+        """What `parse` gives at `position`. `extent` guesses the text that it will consume."""
+        match = extent.match(self.text, position)
+        # Two elided constants look alike, but must not become one attribute.
+        if match is not None and (match.end() - position > _LONGEST_REMEMBERED or "__elided__" in match[0]):
+            match = None
+        if match is not None and (known := self._remembered.get((extent, match[0]))) is not None:
+            return known, self.skip_space(match.end())
+        self._resume_from(position)
+        parsed = parse()
+        if match is not None and self.pos == self.skip_space(match.end()):
+            self._remembered[extent, match[0]] = parsed
+        return parsed, self.pos
+
+    def read_dictionary(self, position: int) -> tuple[dict[str, Attribute], int]:
+        """Reads from the `{` at `position`."""
+        entries: dict[str, Attribute] = {}
+        position = self.skip_space(position + 1)
+        more = not self.text.startswith("}", position)
+        while more:
+            (key, value), end = self.read_remembered(_ENTRY, position, self._parse_attribute_entry)
+            if key in entries:
+                self.raise_error(f"attribute '{key}' is given twice", position)
+            entries[key] = value
+            more = self.text.startswith(",", end)
+            position = self.skip_space(end + 1) if more else end
+        if not self.text.startswith("}", position):
+            self.raise_error("expected ',' or '}' after an attribute", position)
+        return entries, self.skip_space(position + 1)
+
+    def parse_optional_dictionary_attr_dict(self) -> dict[str, Attribute]:
+        if self._current_token.text != "{":
+            return {}
+        entries, end = self.read_dictionary(self.pos)
+        self._resume_from(end)
+        return entries
+
+    def parse_optional_attribute(self) -> Attribute | None:
+        start = self.pos
+        self._nesting += 1
+        try:
+            if self._nesting > MAX_NESTING:
+                self.raise_error(f"attributes are nested more than {MAX_NESTING} deep")
+            return self._parse_optional_tensor() or super().parse_optional_attribute()
+        except (ValueError, OverflowError, DiagnosticException) as error:
+            self.raise_error(str(error), start)
+        finally:
+            self._nesting -= 1
+
+    def _parse_optional_tensor(self) -> TensorAttr | None:
+        if match := _DENSE.match(self.text, self.pos):
+            return read_dense(match[1], *self._parse_constant_type(match.end()))
+        if match := _ELIDED.match(self.text, self.pos):
+            return TensorAttr(TensorData(*self._parse_constant_type(match.end()), None))
+        if match := _TENSOR_PROTO.match(self.text, self.pos):
+            self._parse_constant_type(match.end())
+            return read_tensor_proto(match[1])
+        if self._current_token.text == "dense":
+            self.raise_error("expected `dense<...> : tensor<...>`")
+        return None
+
+    def _parse_constant_type(self, position: int) -> tuple[DType, tuple[int, ...]]:
+        def parse() -> tuple[DType, tuple[int, ...]]:
+            stated = self.parse_type()
+            dtype = dtype_of(stated)
+            if not isinstance(stated, TensorType) or dtype is None or DYNAMIC_INDEX in stated.get_shape():
+                self.raise_error("a constant needs a tensor type of TensorFlow with a static shape", position)
+            if any(size >= 2**63 for size in stated.get_shape()):
+                self.raise_error("a size does not fit in 64 bits", position)
+            return dtype, stated.get_shape()
+
+        constant_type, end = self.read_remembered(_TENSOR_TYPE, position, parse)
+        self._resume_from(end)
+        return constant_type

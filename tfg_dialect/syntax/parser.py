@@ -1,0 +1,300 @@
+"""Reads TFG text: the custom forms here, and the generic form through xDSL."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, FunctionType, ModuleOp
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.utils.exceptions import ParseError, VerifyException
+from xdsl.utils.lexer import Input, Span
+
+from tfg_dialect.dialect import new_context
+from tfg_dialect.errors import TfgSyntaxError, did_you_mean, within
+from tfg_dialect.ir.attributes import VersionAttr, string_attr
+from tfg_dialect.ir.node import DEVICE, NAME, NodeOp, node_class_for_ir_name
+from tfg_dialect.ir.ops import BodyOp, FuncOp, GetResultOp, GraphOp, Parameter, ReturnOp
+from tfg_dialect.ir.regions import RegionOp, YieldOp
+from tfg_dialect.ir.types import CONTROL, OPAQUE, dtype_of, tensor_type
+from tfg_dialect.syntax.lexer import SPACE, STRING, unquote
+from tfg_dialect.syntax.region_parser import RegionParser
+from tfg_dialect.syntax.required_defaults import unstate_required_defaults
+
+__all__ = ["NODE_KEYWORDS", "describe_syntax_error", "parse_custom_form", "parse_module"]
+
+NODE_KEYWORDS = {"device": DEVICE, "assigned_device": "_mlir_assigned_device", "name": NAME}
+
+_ID = r"(?:[0-9]++|[A-Za-z$._-][A-Za-z0-9$._-]*+)"
+_RESULT = rf"%{_ID}(?:{SPACE}:{SPACE}[0-9]{{1,9}})?{SPACE}"
+_OPERAND = rf"%{_ID}(?:#[0-9]{{1,9}})?{SPACE}"
+_OPERANDS = rf"{SPACE}(?:{_OPERAND}(?:,{SPACE}{_OPERAND})*+)?"
+_NODE_HEAD = re.compile(
+    rf"(?:(?P<results>{_RESULT}(?:,{SPACE}{_RESULT})*+)={SPACE})?(?P<op>[A-Za-z_][A-Za-z0-9_$.]*+){SPACE}"
+    rf"(?:\((?P<inputs>{_OPERANDS})\){SPACE})?(?:\[(?P<controls>{_OPERANDS})\]{SPACE})?"
+)
+_KEYWORD = re.compile(rf"({'|'.join(NODE_KEYWORDS)}){SPACE}\({SPACE}({STRING}){SPACE}\){SPACE}")
+_VALUE = re.compile(rf"//[^\n]*+|(%{_ID})(?:{SPACE}[:#]{SPACE}([0-9]++))?")
+_TYPES = re.compile(rf':(?:[^\n{{}}"/%l]++|l(?!oc\())++(?!{SPACE}(?:,|->))')
+
+_Types = tuple[Sequence[Attribute], Sequence[Attribute]]
+
+
+def parse_module(
+    text: str, name: str, context: Context | None = None, *, implicit_module: bool = True
+) -> ModuleOp:
+    """The module is not verified. Raises xDSL's ParseError, which `describe_syntax_error` words."""
+    parser = _TfgParser(context or new_context(), Input(text, name))
+    try:
+        module = parser.parse_module(implicit_module)
+    except RecursionError:
+        parser.raise_error("the text is nested too deeply")
+    except (ValueError, NotImplementedError, VerifyException) as error:
+        parser.raise_error(str(error))
+    with within(name):
+        unstate_required_defaults(module)
+    return module
+
+
+def describe_syntax_error(error: ParseError) -> TfgSyntaxError:
+    """`file:line:column: cause` and an excerpt. A line with weights can be megabytes long."""
+    source, start = error.span.input, error.span.start
+    left = max(source.get_start_of_line(start), start - 70)
+    excerpt = str(source.content[left : min(source.get_end_of_line(start), start + 40)]).rstrip()
+    return TfgSyntaxError(f"{error.span.get_location()}: {error.msg}\n  {excerpt}\n  {' ' * (start - left)}^")
+
+
+def parse_custom_form(op_class: type[Operation], parser: Parser) -> Operation:
+    """What follows the name of one of the dialect's own ops, with our parser or with xDSL's."""
+    if isinstance(parser, _TfgParser):
+        return parser.parse_dialect_op(op_class)
+    own = _TfgParser(parser.ctx, parser.lexer.input, parser.pos)
+    own.attribute_aliases = parser.attribute_aliases
+    own._parser_state.dialect_stack.append("tfg")
+    if not issubclass(op_class, BodyOp):
+        own.ssa_values, own.forward_ssa_references = parser.ssa_values, parser.forward_ssa_references
+    op = own.parse_dialect_op(op_class)
+    parser._resume_from(own.pos)
+    return op
+
+
+class _TfgParser(RegionParser):
+    def __init__(self, ctx: Context, source: Input[str], position: int = 0) -> None:
+        super().__init__(ctx, source, position)
+        self._first_uses: dict[str, Span[str]] = {}
+        self._defined_last: Iterable[str] = ()
+        self._op_name_start = position
+
+    def _span(self, start: int, end: int) -> Span[str]:
+        return Span(start, end, self.lexer.input)
+
+    def _node_class(self, name: str) -> type[NodeOp] | None:
+        in_body = self._parser_state.dialect_stack[-1] == "tfg"
+        return (
+            node_class_for_ir_name(name) if name.startswith("tfg.") or (in_body and "." not in name) else None
+        )
+
+    def _parse_op_result_list(self) -> list[tuple[Span[str], int]]:
+        results = super()._parse_op_result_list()
+        self._op_name_start = self.pos
+        return results
+
+    def _get_op_by_name(self, name: str) -> type[Operation]:
+        try:
+            return self._node_class(name) or super()._get_op_by_name(name)
+        except ParseError as error:  # xDSL points at the token after the name, which may be lines later.
+            self.raise_error(error.msg, self._op_name_start)
+
+    def resolve_operand(self, operand: UnresolvedOperand, type: Any) -> SSAValue[Any]:
+        self._first_uses.setdefault(operand.operand_name, operand.span)
+        return super().resolve_operand(operand, type)
+
+    def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Span[str]) -> None:
+        super()._register_ssa_definition(name, values, span)
+        for value in values:
+            if value.name_hint == "":  # What xDSL makes of `%_1`, and then refuses to clone.
+                value.name_hint = None
+
+    def _parse_block_body(self, block: Block) -> None:
+        super()._parse_block_body(block)
+        self._defined_last = self.ssa_values if self.forward_ssa_references else ()
+
+    def _end_scope(self) -> None:
+        for name in self.forward_ssa_references:
+            hint = did_you_mean(f"%{name}", [f"%{known}" for known in self._defined_last])
+            self.raise_error(f"%{name} is not defined{hint}", self._first_uses[name])
+        self._first_uses.clear()
+
+    def parse_operation(self) -> Operation:
+        head = _NODE_HEAD.match(self.text, self.pos)
+        if head is not None and (node_class := self._node_class(head["op"])) is not None:
+            return self._parse_node(head, node_class)
+        op = super().parse_operation()
+        if isinstance(op, BodyOp):
+            self._end_scope()
+        return op
+
+    def _parse_node(self, head: re.Match[str], node_class: type[NodeOp]) -> NodeOp:
+        text, position = self.text, head.end()
+        if text.startswith(("(", "["), position):
+            self.raise_error(
+                "expected operands such as (%a, %b#1), then control operands such as [%c]", position
+            )
+        attributes: dict[str, Attribute] = {}
+        while keyword := _KEYWORD.match(text, position):
+            attributes[NODE_KEYWORDS[keyword[1]]] = string_attr(unquote(keyword[2]))
+            position = keyword.end()
+        if text.startswith("{", position):
+            entries, position = self.read_dictionary(position)
+            attributes |= entries
+        input_types, result_types = (), (CONTROL,)
+        if text.startswith(":", position):
+            (input_types, result_types), position = self.read_remembered(_TYPES, position, self._parse_types)
+        self._resume_from(position)
+        node = node_class(result_types, attributes)
+        if text.startswith("loc", position):
+            node.location = self.parse_optional_location() or node.location
+
+        inputs, controls = self._values_in(head, "inputs"), self._values_in(head, "controls")
+        if len(inputs) != len(input_types):
+            message = f"{len(inputs)} data operands need as many types, not {len(input_types)}"
+            self.raise_error(message, position if input_types else head.start("op"))
+        operands = [self._operand(value, type_) for value, type_ in zip(inputs, input_types, strict=True)]
+        node.connect(operands + [self._operand(value, CONTROL) for value in controls])
+        self._bind_results(self._values_in(head, "results"), node)
+        return node
+
+    def _values_in(self, head: re.Match[str], group: str) -> list[re.Match[str]]:
+        return (
+            [value for value in _VALUE.finditer(self.text, *head.span(group)) if value[1]]
+            if head[group]
+            else []
+        )
+
+    def _parse_types(self) -> _Types:
+        """`: (operands) -> (results)`, or `: operands` for a node without data results."""
+
+        def shared(type_: Attribute) -> Attribute:
+            common = tensor_type(dtype_of(type_))
+            return common if common == type_ else type_
+
+        self.parse_punctuation(":")
+        inputs, outputs = self.parse_comma_separated_list(self.Delimiter.NONE, self.parse_type), ()
+        if len(inputs) == 1 and isinstance(inputs[0], FunctionType):
+            inputs, outputs = inputs[0].inputs.data, inputs[0].outputs.data
+        return tuple(map(shared, inputs)), (*map(shared, outputs), CONTROL)
+
+    def _operand(self, value: re.Match[str], type_: Attribute) -> SSAValue:
+        index, defined = int(value[2] or 0), self.ssa_values.get(value[1][1:], ())
+        if index < len(defined) and defined[index].type is type_:
+            return defined[index]
+        return self.resolve_operand(UnresolvedOperand(self._span(*value.span(1)), index), type_)
+
+    def _bind_results(self, names: list[re.Match[str]], node: NodeOp) -> None:
+        results, counts = (*node.results,), [int(name[2] or 1) for name in names]
+        if names and sum(counts) != len(results):
+            message = (
+                f"{sum(counts)} results are named, but the node has {len(results)} with its control token"
+            )
+            self.raise_error(message, names[0].start())
+        start = 0
+        for name, count in zip(names, counts, strict=True):
+            key, values = name[1][1:], results[start : start + count]
+            if key in self.ssa_values or key in self.forward_ssa_references:
+                self._register_ssa_definition(key, values, self._span(*name.span(1)))
+            else:
+                self.ssa_values[key] = values
+            start += count
+
+    def parse_dialect_op(self, op_class: type[Operation]) -> Operation:
+        if issubclass(op_class, RegionOp):
+            return self.parse_region_op(op_class)
+        if issubclass(op_class, YieldOp):
+            return self.parse_terminator(op_class)
+        parse = {
+            GraphOp: self._parse_graph,
+            FuncOp: self._parse_function,
+            ReturnOp: self._parse_return,
+            GetResultOp: self._parse_get_result,
+        }
+        return parse[op_class]()
+
+    def _parse_body(self, body: BodyOp, argument_names: Sequence[Span[str]] = ()) -> None:
+        outer, self.ssa_values = self.ssa_values, {}
+        for index, name in enumerate(argument_names):
+            for suffix, value in zip(("", ".ctl"), body.block.args[2 * index : 2 * index + 2], strict=True):
+                self._register_ssa_definition(name.text[1:] + suffix, (value,), name)
+        self.parse_punctuation("{", " to open the body")
+        self._parse_block_body(body.block)
+        self.parse_punctuation("}", " or another op")
+        self._end_scope()
+        self.ssa_values = outer
+
+    def _parse_graph(self) -> GraphOp:
+        start, version = (
+            self.pos,
+            self.parse_optional_attribute() if self._current_token.text != "{" else None,
+        )
+        if not isinstance(version, VersionAttr):
+            self.raise_error("expected #tf_type.version<producer = ..., min_consumer = ...>", start)
+        graph = GraphOp(version.data)
+        if self.parse_optional_keyword("attributes"):
+            graph.attributes = self.parse_optional_attr_dict()
+        self._parse_body(graph)
+        return graph
+
+    def _parse_function(self) -> FuncOp:
+        def parameter() -> Parameter:
+            return Parameter(self.parse_type(), self.parse_optional_attr_dict())
+
+        def argument() -> Parameter:
+            names.append(self.parse_argument(expect_type=False).name)
+            self.parse_punctuation(":", " after the argument's name")
+            parsed = parameter()
+            self.parse_optional_location()
+            return parsed
+
+        names: list[Span[str]] = []
+        visibility = self.parse_optional_visibility_keyword()
+        generic = self.parse_optional_keyword("generic") is not None
+        name = self.parse_symbol_name().data
+        arguments, results = self.parse_comma_separated_list(self.Delimiter.PAREN, argument), []
+        if self.parse_optional_punctuation("->"):
+            listed = self.parse_optional_comma_separated_list(self.Delimiter.PAREN, parameter)
+            results = [Parameter(self.parse_type(), {})] if listed is None else listed
+        function = FuncOp(name, arguments, results, generic=generic)
+        if visibility is not None:
+            function.properties["sym_visibility"] = visibility
+        if self.parse_optional_keyword("attributes"):
+            for key, value in self.parse_optional_attr_dict().items():
+                (function.properties if key in FuncOp.property_names else function.attributes)[key] = value
+        self._parse_body(function, names)
+        return function
+
+    def _parse_return(self) -> Operation:
+        def control() -> tuple[SSAValue, DictionaryAttr]:
+            token = self.resolve_operand(self.parse_unresolved_operand(), CONTROL)
+            return token, DictionaryAttr(self.parse_optional_attr_dict())
+
+        values = self.parse_optional_comma_separated_list(self.Delimiter.PAREN, self.parse_unresolved_operand)
+        controls = self.parse_optional_comma_separated_list(self.Delimiter.SQUARE, control) or []
+        attributes, start, types = self.parse_optional_attr_dict(), self.pos, []
+        if self.parse_optional_punctuation(":"):
+            types = self.parse_comma_separated_list(self.Delimiter.NONE, self.parse_type)
+        return ReturnOp.create(
+            operands=[*self.resolve_operands(values or [], types, start), *(token for token, _ in controls)],
+            properties={"control_ret_attrs": ArrayAttr(entry for _, entry in controls)},
+            attributes=attributes,
+        )
+
+    def _parse_get_result(self) -> GetResultOp:
+        with self.in_parens():
+            source = self.resolve_operand(self.parse_unresolved_operand(), OPAQUE)
+        output = self.parse_str_literal()
+        self.parse_punctuation(":")
+        op = GetResultOp(source, output, self.parse_integer(allow_boolean=False, allow_negative=False))
+        op.attributes = self.parse_optional_attr_dict()
+        return op

@@ -1,0 +1,48 @@
+"""What stock `xdsl-opt` finds through the `xdsl.universe` entry point."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import IO, ClassVar
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.universe import Universe
+from xdsl.utils.frontend import Frontend
+
+from tfg_dialect.api.loading import decode
+from tfg_dialect.dialect import TF_TYPE, tfg_with_tensorflow_ops
+from tfg_dialect.formats import format_named
+from tfg_dialect.transforms.registry import PASSES
+
+__all__ = ["UNIVERSE"]
+
+
+@dataclass(frozen=True)
+class _TextFrontend(Frontend):
+    """Unlike xDSL's parser, this reads every tensor and every op name in the generic form too."""
+
+    name = "tfg"
+    format: ClassVar[str] = "mlir"
+
+    def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
+        return decode(input.read(), format_named(self.format), input_name)
+
+
+class _BinaryGraphFrontend(_TextFrontend):
+    name = format = "pb"
+
+
+class _TextGraphFrontend(_TextFrontend):
+    name = format = "pbtxt"
+
+
+UNIVERSE = Universe(
+    all_dialects={"tfg": tfg_with_tensorflow_ops, "tf_type": lambda: TF_TYPE},
+    all_passes=PASSES,
+    all_frontends={
+        "tfg": lambda: _TextFrontend,
+        "pb": lambda: _BinaryGraphFrontend,
+        "pbtxt": lambda: _TextGraphFrontend,
+    },
+)
