@@ -1,0 +1,1 @@
+"""The IR, into TensorFlow's files and messages."""

@@ -1,0 +1,97 @@
+"""Writes files so that a failure leaves what was there untouched."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from google.protobuf import text_format
+from google.protobuf.message import EncodeError
+
+from tfg_dialect.errors import LOG, TfgError
+from tfg_dialect.proto.schemas import POOL, Proto, encode
+
+__all__ = ["Chunk", "check_size", "copy_file", "encode_message", "temporary_path", "write_file"]
+
+Chunk = bytes | memoryview
+
+_MAX_MESSAGE_BYTES = 2**31 - 1
+
+
+def encode_message(message: Proto, is_text: bool) -> bytes:
+    if is_text:
+        if _has_unknown_fields(message):
+            LOG.warning("fields that TensorFlow 2.22 does not know are left out: only binary files hold them")
+        return text_format.MessageToString(message, descriptor_pool=POOL).encode()
+    try:
+        content = encode(message)
+    except EncodeError:
+        raise _too_large(message) from None
+    check_size(len(content), message)
+    return content
+
+
+def _has_unknown_fields(message: Proto) -> bool:
+    known = type(message)()
+    known.CopyFrom(message)
+    known.DiscardUnknownFields()
+    return known != message
+
+
+def check_size(size: int, message: Proto) -> None:
+    if size > _MAX_MESSAGE_BYTES:
+        raise _too_large(message)
+
+
+def _too_large(message: Proto) -> TfgError:
+    return TfgError(f"the {message.DESCRIPTOR.name} is over protobuf's limit of 2 GB")
+
+
+def write_file(path: Path, *chunks: Chunk) -> None:
+    try:
+        if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
+            with path.open("wb") as file:
+                file.writelines(chunks)
+        else:
+            _replace(Path(os.path.realpath(path)), chunks)
+    except OSError as error:
+        raise TfgError(f"cannot write it: {error.strerror}") from None
+
+
+def copy_file(source: Path, target: Path) -> None:
+    """`target` is a new file."""
+    try:
+        original = source.open("rb")
+    except OSError as error:
+        raise TfgError(f"cannot read '{source}': {error.strerror}") from None
+    with original, _new_file(target) as file:
+        shutil.copyfileobj(original, file)
+
+
+def temporary_path(folder: Path) -> Path:
+    return folder / f".tfg-{os.urandom(8).hex()}.tmp"
+
+
+def _replace(path: Path, chunks: Iterable[Chunk]) -> None:
+    temporary = temporary_path(path.parent)
+    try:
+        with _new_file(temporary) as file:
+            if path.exists():
+                shutil.copymode(path, temporary)
+            file.writelines(chunks)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def _new_file(path: Path) -> Iterator[BinaryIO]:
+    """Some file systems tell that they are full only when asked to store the data."""
+    with path.open("xb") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())

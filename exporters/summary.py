@@ -1,0 +1,98 @@
+"""A page of text that says what a model takes, gives and is made of."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.ir.attribute_kinds import declared_shape
+from tfg_dialect.ir.body import Body
+from tfg_dialect.ir.edges import TensorId
+from tfg_dialect.ir.interface import Port, Role
+from tfg_dialect.ir.module import find_graph, functions_of
+from tfg_dialect.ir.node import NodeOp, node_class_for_ir_name
+from tfg_dialect.ir.op_families import CONSTANT, PLACEHOLDER, VARIABLE
+from tfg_dialect.ir.regions import nested_nodes
+from tfg_dialect.ir.signatures import tensorflow_signature
+from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.types import dtype_of, shape_of
+
+__all__ = ["size_line", "summary"]
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def size_line(module: ModuleOp) -> str:
+    nodes = sum(1 for _ in nested_nodes(module))
+    return f"{_count(nodes, 'node')}, {_count(len(functions_of(module)), 'function')}"
+
+
+def summary(module: ModuleOp) -> str:
+    nodes, graph = [*nested_nodes(module)], find_graph(module)
+    lines = [size_line(module) + (f", producer {graph.version.producer}" if graph else "")]
+    if graph is not None:
+        lines += _entry_points(Body(graph))
+    lines += ["", "parameters", *_parameters(nodes)]
+    counts, functions = Counter(node.op_type for node in nodes), functions_of(module)
+    custom = [
+        op
+        for op in counts
+        if tensorflow_signature(op) is None and op not in functions and node_class_for_ir_name(op)
+    ]
+    for title, ops in [("ops", counts), ("custom ops", custom)]:
+        ranked = sorted(ops, key=lambda op: (-counts[op], op))
+        lines += ["", title, *(_table((f"{counts[op]:>7,}", op) for op in ranked) or ["  none"])]
+    return "".join(f"{line if line.isprintable() else ascii(line)[1:-1]}\n" for line in lines)
+
+
+def _parameters(nodes: list[NodeOp]) -> list[str]:
+    shapes = [declared_shape(node) or () for node in nodes if node.op_type in VARIABLE]
+    sizes = [math.prod(size or 0 for size in shape) for shape in shapes]
+    constants = (node.attributes.get("value") for node in nodes if node.op_type in CONSTANT)
+    tensors = (value for value in constants if isinstance(value, TensorAttr))
+    weights = [t.size for t in tensors if t.dtype.is_floating or t.dtype.is_quantized]
+    return [
+        f"  {sum(sizes):,} in {_count(len(sizes), 'variable')}",
+        f"  {sum(weights):,} in {_count(len(weights), 'constant')} of a float or quantized type",
+    ]
+
+
+def _entry_points(body: Body) -> list[str]:
+    lines: list[str] = []
+    for entry in body.interface.entries:
+        if entry.role not in (Role.USER, Role.SIGNATURE, Role.INITIALIZER):
+            continue
+        feeds = list(entry.feeds)
+        if entry.role == Role.USER and not feeds:
+            feeds = [Port(TensorId(node.node_name)) for node in body.nodes if node.op_type in PLACEHOLDER]
+        rows = [_port("input", port, body) for port in feeds]
+        rows += [_port("output", port, body) for port in entry.fetches]
+        rows += [("target", "", name, "", "") for name in entry.targets]
+        title = (
+            f"signature {entry.name}" if entry.role == Role.SIGNATURE else entry.name.replace("user", "graph")
+        )
+        lines += ["", title, *_table(rows)]
+    return lines
+
+
+def _port(side: str, port: Port, body: Body) -> tuple[str, ...]:
+    node = body.node(port.tensor.node)
+    value = node.outputs[port.tensor.port] if port.tensor.port < len(node.outputs) else None
+    declared = declared_shape(node) if node.op_type in PLACEHOLDER else None
+    shape = next((s for s in (port.shape, declared, value and shape_of(value)) if s is not None), None)
+    sizes = ", ".join("?" if size is None else str(size) for size in shape or ())
+    dtype = port.dtype or (value and dtype_of(value)) or "?"
+    return side, port.key, port.tensor.with_port(), str(dtype), "any shape" if shape is None else f"[{sizes}]"
+
+
+def _table(rows: Iterable[tuple[str, ...]]) -> list[str]:
+    rows = list(rows)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  " + "  ".join(c.ljust(w) for c, w in zip(row, widths, strict=True) if w).rstrip() for row in rows
+    ]

@@ -1,0 +1,1 @@
+"""Ways to look at a module: pictures, and the difference from another."""

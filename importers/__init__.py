@@ -1,0 +1,1 @@
+"""TensorFlow's files and messages, into the IR."""

@@ -1,0 +1,139 @@
+"""Reads protobuf files, and says what a file is when it is not what was expected."""
+
+from __future__ import annotations
+
+import io
+from pathlib import Path
+from typing import Any
+
+from google.protobuf import text_format
+from google.protobuf.message import DecodeError
+from google.protobuf.unknown_fields import UnknownFieldSet
+
+from tfg_dialect.errors import LOG, TfgError
+from tfg_dialect.formats import PROTO_FORMATS, Format
+from tfg_dialect.proto.schemas import POOL, Proto
+
+__all__ = [
+    "MAX_FILE_BYTES",
+    "decode_message",
+    "decode_text",
+    "read_bytes",
+    "read_message",
+    "saved_model_file",
+]
+
+MAX_FILE_BYTES = 2**31 - 1
+"""Protobuf's own limit for a binary message."""
+_MAX_TEXT_BYTES = 4 * 2**31
+_MAX_DEPTH = 100
+_GIT_LFS = b"version https://git-lfs"
+
+
+def read_bytes(path: Path, is_text: bool = False) -> bytes:
+    limit = _MAX_TEXT_BYTES if is_text else MAX_FILE_BYTES
+    try:
+        if path.stat().st_size > limit:
+            raise TfgError(f"the file is larger than the limit of {limit} bytes")
+        content = path.read_bytes()
+    except OSError as error:
+        raise TfgError(f"cannot read it: {error.strerror}") from None
+    if not content:
+        LOG.warning("%s: the file is empty", path)
+    if content.startswith(_GIT_LFS):
+        raise TfgError("this is a Git LFS pointer, not the file itself; run `git lfs pull`")
+    return content
+
+
+def decode_text(content: bytes) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise TfgError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
+
+
+def saved_model_file(folder: Path) -> Path:
+    for name in ("saved_model.pb", "saved_model.pbtxt"):
+        if (folder / name).is_file():
+            return folder / name
+    if (folder / "saved_model.cpb").is_file():
+        raise TfgError(
+            "its saved_model.cpb is split into chunks, as graphs over 2 GB are; that is not supported"
+        )
+    inside = sorted(found.parent for found in folder.glob("*/saved_model.pb*"))
+    raise TfgError("the folder has no saved_model.pb" + (f"; did you mean '{inside[-1]}'?" if inside else ""))
+
+
+def read_message(path: Path, message_class: Any) -> Proto:
+    """A message such as an OpList: binary if the name ends in `.pb`, `.binpb` or `.bin`, else text."""
+    is_text = path.suffix not in (".pb", ".binpb", ".bin")
+    return _decode(read_bytes(path, is_text), message_class, is_text)
+
+
+def decode_message(content: bytes, format: Format) -> Proto:
+    try:
+        return _decode(content, format.message_class, format.is_text)
+    except TfgError as error:
+        for other in PROTO_FORMATS:
+            if other != format and _decodes_as(content, other):
+                raise TfgError(
+                    f"this is {other.description}, not {format.description}; use -f {other.name}"
+                ) from None
+        raise error
+
+
+def _decodes_as(content: bytes, format: Format) -> bool:
+    try:
+        message = _decode(content, format.message_class, format.is_text)
+    except TfgError:
+        return False
+    graphs = [meta.graph_def for meta in getattr(message, "meta_graphs", [])] or [
+        getattr(message, "graph_def", message)
+    ]
+    functions = [*getattr(message, "function", []), *([message] if hasattr(message, "node_def") else [])]
+    nodes = [node for graph in graphs for node in getattr(graph, "node", [])]
+    if nodes:
+        return all(node.name and node.op for node in nodes)
+    return bool(functions) and all(function.signature.name for function in functions)
+
+
+def _decode(content: bytes, message_class: Any, is_text: bool) -> Proto:
+    kind = message_class.DESCRIPTOR.name
+    if is_text:
+        try:
+            return text_format.Parse(
+                decode_text(content), message_class(), descriptor_pool=POOL, max_recursion_depth=_MAX_DEPTH
+            )
+        except (text_format.ParseError, ValueError) as error:  # The latter for a huge enum number.
+            # The message quotes the whole line, which may hold megabytes of weights.
+            cause = str(error) if len(str(error)) < 400 else f"{str(error)[:150]} ... {str(error)[-150:]}"
+            raise TfgError(f"not a {kind} in text format: {cause}") from None
+    try:
+        message = message_class.FromString(content)
+    except DecodeError as error:
+        raise TfgError(
+            f"not a binary {kind}: the file is cut short, damaged, or of another kind ({error})"
+        ) from None
+    if not _is_plausible(message):
+        raise TfgError(f"not a binary {kind}: the file holds another kind of message")
+    return message
+
+
+def _is_plausible(message: Proto) -> bool:
+    """Protobuf decodes most messages as most others, and puts what does not fit among the unknown fields."""
+
+    def fits(part: Proto) -> bool:
+        unknown = {field.field_number for field in UnknownFieldSet(part)}
+        return not unknown or (
+            bool(part.ListFields()) and unknown.isdisjoint(part.DESCRIPTOR.fields_by_number)
+        )
+
+    if message.DESCRIPTOR.name == "MetaGraphDef" and not message.HasField("graph_def"):
+        return False
+    graph = getattr(message, "graph_def", message)
+    first_nodes = getattr(graph, "node", [])[:1]
+    functions = graph.library.function[:1] if hasattr(graph, "library") else []
+    return all(map(fits, [message, graph, *first_nodes, *functions])) and all(
+        n.name or n.op for n in first_nodes
+    )

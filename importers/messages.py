@@ -1,0 +1,64 @@
+"""Any message that holds graphs or functions, into a module."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.errors import LOG, TfgError
+from tfg_dialect.importers.gaps import Gaps
+from tfg_dialect.importers.graph import import_graph, import_library
+from tfg_dialect.importers.meta_graph import import_saved_model
+from tfg_dialect.ir.malformed import set_malformed_names
+from tfg_dialect.ir.module import CURRENT_PRODUCER, bodies_of, find_graph
+from tfg_dialect.ir.node_verifier import signature_faults
+from tfg_dialect.proto.schemas import FunctionDefLibrary, Proto, SavedModel
+
+__all__ = ["import_message"]
+
+
+def import_message(
+    message: Proto,
+    tags: Sequence[str] | None = None,
+    op_defs: Sequence[Proto] = (),
+    folder: Path | None = None,
+    gaps: Gaps | None = None,
+) -> ModuleOp:
+    """The module is verified. Nodes that contradict their signatures are listed as malformed."""
+    match message.DESCRIPTOR.name:
+        case "GraphDef":
+            module = import_graph(message, op_defs, gaps)
+        case "FunctionDefLibrary":
+            module = import_library(message, op_defs)
+        case "FunctionDef":
+            module = import_library(FunctionDefLibrary(function=[message]), op_defs)
+        case "MetaGraphDef":
+            saved_model = SavedModel(saved_model_schema_version=1, meta_graphs=[message])
+            module = import_saved_model(saved_model, tags, op_defs, None, gaps)
+        case "SavedModel":
+            module = import_saved_model(message, tags, op_defs, folder, gaps)
+        case other:
+            raise TfgError(f"a {other} holds no graph")
+    _check_version(module)
+    try:
+        module.verify()
+    except TfgError:
+        faults = [(body, *fault) for body in bodies_of(module) for fault in signature_faults(body).items()]
+        set_malformed_names(module, (name for _, name, _ in faults))
+        module.verify()
+        for body, _, fault in faults:
+            LOG.warning("%s: %s; it is kept as it is", body.describe(), fault)
+    return module
+
+
+def _check_version(module: ModuleOp) -> None:
+    """TensorFlow refuses such a graph. Here it still opens, since looking at it does no harm."""
+    if (graph := find_graph(module)) is not None and (
+        graph.version.min_consumer > CURRENT_PRODUCER or CURRENT_PRODUCER in graph.version.bad_consumers
+    ):
+        LOG.warning(
+            "the graph rules out readers of GraphDef version %d, such as this one; passes may misread its ops",
+            CURRENT_PRODUCER,
+        )

@@ -1,0 +1,54 @@
+"""A MetaGraphDef or SavedModel, into a module that keeps its interface and its other parts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.errors import TfgError
+from tfg_dialect.importers.gaps import Gaps
+from tfg_dialect.importers.graph import import_graph
+from tfg_dialect.ir.interface import set_interface
+from tfg_dialect.ir.model import OWN_CHECKPOINT, Model, set_model
+from tfg_dialect.ir.model_interface import model_interface
+from tfg_dialect.proto.embedding import without
+from tfg_dialect.proto.schemas import Proto
+
+__all__ = ["import_saved_model"]
+
+
+def import_saved_model(
+    saved_model: Proto,
+    tags: Sequence[str] | None = None,
+    op_defs: Iterable[Proto] = (),
+    folder: Path | None = None,
+    gaps: Gaps | None = None,
+) -> ModuleOp:
+    """Imports the MetaGraph that has exactly `tags`: by default the only one, or else that for serving."""
+    index = _choose(saved_model.meta_graphs, tags)
+    meta_graph = saved_model.meta_graphs[index]
+    module = import_graph(
+        meta_graph.graph_def, [*meta_graph.meta_info_def.stripped_op_list.op, *op_defs], gaps
+    )
+    set_interface(module, model_interface(meta_graph, module))
+
+    rest = without(saved_model, "meta_graphs")
+    others = saved_model.meta_graphs
+    rest.meta_graphs.extend([*others[:index], without(meta_graph, "graph_def"), *others[index + 1 :]])
+    checkpoint = folder / OWN_CHECKPOINT if folder else None
+    has_variables = checkpoint is not None and checkpoint.parent.is_dir()
+    set_model(module, Model(rest, index, folder, checkpoint if has_variables else None))
+    return module
+
+
+def _choose(meta_graphs: Sequence[Proto], tags: Sequence[str] | None) -> int:
+    available = [set(meta_graph.meta_info_def.tags) for meta_graph in meta_graphs]
+    if tags is None and len(available) == 1:
+        return 0
+    wanted = {"serve"} if tags is None else set(tags)
+    if wanted in available:
+        return available.index(wanted)
+    listed = " or ".join(f"'{','.join(sorted(option))}'" for option in available) or "none"
+    raise TfgError(f"no MetaGraph has the tags '{','.join(sorted(wanted))}'; choose with --tags: {listed}")
