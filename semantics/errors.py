@@ -1,0 +1,32 @@
+"""How kernels and shape rules fail."""
+
+from __future__ import annotations
+
+from tfg_dialect.errors import TfgError
+
+__all__ = ["KernelError", "LimitExceeded", "ShapeError", "Unsupported", "require"]
+
+
+class KernelError(TfgError):
+    """TensorFlow's kernel fails on these inputs too."""
+
+
+class Unsupported(TfgError):
+    """TensorFlow may have an answer, but no kernel here computes it."""
+
+
+class LimitExceeded(Unsupported):
+    """A run takes more steps, nested calls or memory than it may."""
+
+
+class ShapeError(TfgError):
+    """What is known of some shapes cannot all be true."""
+
+
+def require(condition: object, complaint: str) -> None:
+    """Rejects an op's arguments as NumPy does, with a `ValueError`.
+
+    `evaluate` reports that as a `KernelError` and `infer` as a `ShapeError`, so that both share their checks.
+    """
+    if not condition:
+        raise ValueError(complaint)

@@ -1,0 +1,1 @@
+"""Index arithmetic that kernels and shape rules share."""

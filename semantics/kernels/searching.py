@@ -1,0 +1,87 @@
+"""Ops that find positions: extremes, top-k, true elements and distinct values."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.semantics.errors import Unsupported, require
+from tfg_dialect.semantics.geometry.axes import positive_axis
+from tfg_dialect.semantics.kernels.float_mode import arithmetic, widen
+from tfg_dialect.semantics.kernels.operands import scalar, vector
+from tfg_dialect.semantics.kernels.reductions import lowest
+from tfg_dialect.semantics.kernels.registry import kernel
+from tfg_dialect.semantics.kernels.type_sets import BOOL, FLOATS, INDICES, NUMBERS, REALS, STRING, type_set
+from tfg_dialect.semantics.kernels.values import Array
+
+__all__: list[str] = []
+
+
+def _descending(x: Array) -> Array:
+    """Reverses the order of values without overflow."""
+    return -x if x.dtype in FLOATS else ~x
+
+
+@kernel("ArgMax", types=REALS | BOOL, exact=True)
+def arg_max(x: Array, axis: Array, *, output_type: DType = DType.INT64) -> Array:
+    along = positive_axis(scalar(axis), x.ndim)
+    if x.dtype in FLOATS:
+        # The search starts from the least finite value, so neither NaN nor minus infinity ever wins.
+        x = np.fmax(widen(x), float(lowest(x.dtype)))
+    return np.asarray(x.argmax(along)).astype(output_type.numpy)
+
+
+@kernel("ArgMin", types=REALS | BOOL, exact=True)
+def arg_min(x: Array, axis: Array, *, output_type: DType = DType.INT64) -> Array:
+    return arg_max(_descending(x), axis, output_type=output_type)
+
+
+@kernel("TopKV2", types=REALS, exact=True)
+def top_k(x: Array, k: Array, *, index_type: DType = DType.INT32) -> tuple[Array, Array]:
+    """Always sorted, which is one of the orders that `sorted=False` allows."""
+    count = scalar(k)
+    require(x.ndim >= 1 and 0 <= count <= x.shape[-1], f"cannot take {count} from shape {x.shape}")
+    if (x != x).any():
+        raise Unsupported("the place of NaN among the largest values is not defined")
+    positions = np.argsort(_descending(widen(x)), -1, kind="stable")[..., :count]
+    return np.take_along_axis(x, positions, -1), positions.astype(index_type.numpy)
+
+
+@kernel("InTopKV2", types=type_set("float32"), exact=True)
+@arithmetic
+def in_top_k(predictions: Array, targets: Array, k: Array) -> Array:
+    require(
+        predictions.ndim == 2 and targets.shape == predictions.shape[:1], "expected a target for each row"
+    )
+    chosen = targets[:, None] == np.arange(predictions.shape[1])
+    larger = predictions > np.where(chosen, predictions, 0).sum(1, keepdims=True)
+    return chosen.any(1) & np.isfinite(predictions).all(1) & (larger.sum(1) < scalar(k))
+
+
+@kernel("Where", types=(NUMBERS | BOOL) - type_set("float16"), exact=True)
+def where(x: Array) -> Array:
+    require(x.ndim >= 1, "the input must have an axis")
+    return np.argwhere(widen(x)).astype(np.int64)
+
+
+@kernel("Unique", types=REALS | BOOL | STRING, exact=True)
+def unique(x: Array, *, out_idx: DType = DType.INT32) -> tuple[Array, Array]:
+    """Values come in the order of their first appearance, and each NaN is distinct."""
+    numbers: dict[Any, int] = {}
+    positions = np.array([numbers.setdefault(key, len(numbers)) for key in vector(widen(x))], out_idx.numpy)
+    return x[np.unique(positions, return_index=True)[1]], positions
+
+
+@kernel("ListDiff", types=REALS | STRING, exact=True)
+def list_diff(x: Array, y: Array, *, out_idx: DType = DType.INT32) -> tuple[Array, Array]:
+    removed = set(vector(widen(y)))
+    positions = np.array([i for i, key in enumerate(vector(widen(x))) if key not in removed], out_idx.numpy)
+    return x[positions], positions
+
+
+@kernel("InvertPermutation", types=INDICES, exact=True)
+def invert_permutation(x: Array) -> Array:
+    require(sorted(vector(x)) == list(range(x.size)), "the input is not a permutation")
+    return np.argsort(x).astype(x.dtype)

@@ -1,0 +1,128 @@
+"""TensorArrays: the mutable arrays of TensorFlow 1 loops."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.semantics.errors import require
+from tfg_dialect.semantics.kernels.binary import add
+from tfg_dialect.semantics.kernels.operands import fits, require_same_shape, scalar, vector
+from tfg_dialect.semantics.kernels.registry import kernel
+from tfg_dialect.semantics.kernels.tensor_lists import merge_partial, zero_item
+from tfg_dialect.semantics.kernels.values import Array, PartialShape, Resource, SessionState
+
+__all__: list[str] = []
+
+
+@dataclass(eq=False)
+class TensorArray(Resource):
+    dtype: DType
+    element_shape: PartialShape
+    size: int
+    grows: bool = False
+    clears: bool = False
+    identical_shapes: bool = False
+    accumulates: bool = False
+    items: dict[int, Array] = field(default_factory=dict)
+    shapes: dict[int, tuple[int, ...]] = field(default_factory=dict)
+    was_read: set[int] = field(default_factory=set)
+    gradients: dict[str, TensorArray] = field(default_factory=dict)
+
+    def write(self, index: int, item: Array) -> None:
+        if self.grows:
+            self.size = max(self.size, index + 1)
+        require(0 <= index < self.size, f"index {index} is not in [0, {self.size})")
+        require(item.dtype == self.dtype.numpy, f"the array holds {self.dtype}, not {item.dtype}")
+        require(fits(item.shape, self.element_shape), f"shape {item.shape} is not {self.element_shape}")
+        require(index not in self.was_read, f"item {index} was already read")
+        if self.identical_shapes:
+            self.element_shape = item.shape
+        if index in self.items:
+            require(self.accumulates, f"item {index} was already written")
+            require_same_shape(self.items[index], item)
+            item = add(self.items[index], item)
+        self.items[index], self.shapes[index] = item, item.shape
+
+    def read(self, index: int, dtype: DType) -> Array:
+        require(dtype is self.dtype, f"the array holds {self.dtype}, not {dtype}")
+        require(0 <= index < self.size, f"index {index} is not in [0, {self.size})")
+        require(not (self.clears and index in self.was_read), f"item {index} was cleared when it was read")
+        self.was_read.add(index)
+        if index not in self.items:
+            return zero_item(self.shapes.get(index, self.element_shape), dtype)
+        return self.items.pop(index) if self.clears else self.items[index]
+
+
+@kernel("TensorArrayV3", exact=True)
+def create(
+    size: Array,
+    *,
+    state: SessionState,
+    dtype: DType,
+    element_shape: PartialShape = None,
+    dynamic_size: bool = False,
+    clear_after_read: bool = True,
+    identical_element_shapes: bool = False,
+) -> tuple[TensorArray, Array]:
+    """Every run makes a new array. Asking for `state` keeps it from being run outside a session."""
+    require(scalar(size) >= 0, "the size is negative")
+    array = TensorArray(
+        dtype, element_shape, scalar(size), dynamic_size, clear_after_read, identical_element_shapes
+    )
+    return array, np.zeros((), np.float32)
+
+
+@kernel("TensorArrayGradV3", exact=True, takes_handles=True)
+def gradient(array: TensorArray, flow: Array, *, source: str) -> tuple[TensorArray, Array]:
+    array.grows = False
+    if source not in array.gradients:
+        array.gradients[source] = TensorArray(
+            array.dtype,
+            array.element_shape,
+            array.size,
+            clears=True,
+            accumulates=True,
+            shapes=dict(array.shapes),
+        )
+    return array.gradients[source], flow
+
+
+@kernel("TensorArrayWriteV3", exact=True, takes_handles=True)
+def write(array: TensorArray, index: Array, item: Array, flow: Array) -> Array:
+    array.write(scalar(index), item)
+    return flow
+
+
+@kernel("TensorArrayReadV3", exact=True, takes_handles=True)
+def read(array: TensorArray, index: Array, flow: Array, *, dtype: DType) -> Array:
+    return array.read(scalar(index), dtype)
+
+
+@kernel("TensorArrayScatterV3", exact=True, takes_handles=True)
+def scatter(array: TensorArray, indices: Array, x: Array, flow: Array) -> Array:
+    require(x.shape[:1] == indices.shape, f"indices {indices.shape} do not fit {x.shape}")
+    for row, index in enumerate(vector(indices)):
+        array.write(index, x[row, ...])
+    return flow
+
+
+@kernel("TensorArrayGatherV3", exact=True, takes_handles=True)
+def gather(
+    array: TensorArray, indices: Array, flow: Array, *, dtype: DType, element_shape: PartialShape = None
+) -> Array:
+    array.element_shape = merge_partial(array.element_shape, element_shape)
+    items = [array.read(index, dtype) for index in vector(indices)]
+    return np.stack(items) if items else zero_item(element_shape, dtype)[None][:0]
+
+
+@kernel("TensorArraySizeV3", exact=True, takes_handles=True)
+def size(array: TensorArray, flow: Array) -> Array:
+    return np.array(array.size, np.int32)
+
+
+@kernel("TensorArrayCloseV3", exact=True, takes_handles=True)
+def close(array: TensorArray) -> None:
+    array.items.clear()

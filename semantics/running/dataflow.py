@@ -1,0 +1,164 @@
+"""Decides which node runs next, with TensorFlow's rules for dead values, Merge and loop frames."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from xdsl.ir import SSAValue
+
+from tfg_dialect.ir.attribute_kinds import frame_name_of
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.op_families import ENTER, EXIT, NEXT_ITERATION, TRIGGER
+from tfg_dialect.semantics.errors import KernelError
+from tfg_dialect.semantics.running.plan import CONTROL, Edge, Plan, Step
+
+__all__ = ["DEAD", "Dataflow", "Firing"]
+
+DEAD: Any = object()
+"""The value on the side of a Switch that was not taken, and of all that depends on it."""
+
+
+@dataclass(slots=True)
+class _Inbox:
+    """The inputs of a step that have arrived. It is their only holder, so they are freed once it has run."""
+
+    values: list[Any]
+    missing_data: int
+    missing_controls: int
+    is_dead: bool = False
+    has_live_value: bool = False
+    has_fired: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class _Frame:
+    """One execution of a TF1 loop, or the body itself."""
+
+    parent: _Frame | None = None
+    key: tuple[int, str] = (0, "")
+    """The parent's iteration, and the frame's name."""
+    missing_enters: int = 0
+    busy: int = 0
+    """Firings and child frames that have not ended."""
+    iterations: int = 1
+    inboxes: dict[tuple[Step, int], _Inbox] = field(default_factory=dict)
+    children: dict[tuple[int, str], _Frame] = field(default_factory=dict)
+    invariants: list[tuple[Step, Sequence[Any] | None]] = field(default_factory=list)
+    exits: dict[Step, bool] = field(default_factory=dict)
+    """Whether each Exit that ran has been live."""
+
+
+class Firing(NamedTuple):
+    """A node that is ready. Its `inputs` are None if it is dead; those of a Merge may be `DEAD`."""
+
+    step: Step
+    inputs: list[Any] | None
+    frame: _Frame
+    iteration: int
+
+
+class Dataflow:
+    """Iterate over it, and `finish` each firing."""
+
+    def __init__(self, plan: Plan, given: Mapping[SSAValue, Any]) -> None:
+        self._plan = plan
+        self._root = root = _Frame(busy=len(plan.starts))
+        self._ready = [Firing(step, [], root, 0) for step in reversed(plan.starts)]
+        self.values: dict[SSAValue, Any] = {value: given[value] for value in plan.wanted if value in given}
+        """Those that the plan wants, as they become known."""
+        self.finished: set[NodeOp] = set()
+        for value, edges in plan.given_edges.items():
+            self._send(edges, [given[value]], root, 0)
+
+    def __iter__(self) -> Iterator[Firing]:
+        while self._ready:
+            yield self._ready.pop()
+
+    def finish(self, firing: Firing, outputs: Sequence[Any] | None) -> None:
+        """Hands on the outputs of a node, or None if it is dead."""
+        step, _, frame, iteration = firing
+        op_type = step.node.op_type
+        self.finished.add(step.node)
+        if op_type in ENTER:
+            self._enter(step, outputs, frame, iteration)
+        elif op_type in EXIT:
+            if frame.parent is None:
+                raise KernelError("it is in no loop")
+            frame.exits[step] = frame.exits.get(step, False) or outputs is not None
+            if outputs is not None:
+                self._publish(step, outputs, frame.parent, frame.key[0])
+        elif op_type not in NEXT_ITERATION:
+            self._publish(step, outputs, frame, iteration)
+        elif outputs is not None:
+            if iteration + 1 == frame.iterations:
+                frame.iterations += 1
+                for invariant, values in frame.invariants:
+                    self._publish(invariant, values, frame, iteration + 1)
+            self._publish(step, outputs, frame, iteration + 1)
+        frame.busy -= 1
+        self._close(frame)
+
+    def _enter(self, step: Step, outputs: Sequence[Any] | None, frame: _Frame, iteration: int) -> None:
+        key = iteration, frame_name_of(step.node)
+        if key not in frame.children:
+            frame.children[key] = _Frame(frame, key, self._plan.enter_counts[key[1]])
+            frame.busy += 1
+        child, is_invariant = frame.children[key], step.node.attr("is_constant")
+        child.missing_enters -= 1
+        if is_invariant:
+            child.invariants.append((step, outputs))
+        for number in range(child.iterations if is_invariant else 1):
+            self._publish(step, outputs, child, number)
+        self._close(child)
+
+    def _close(self, frame: _Frame) -> None:
+        """Only when a loop has ended is it known which of its Exits are dead."""
+        while frame.parent is not None and not frame.busy and not frame.missing_enters:
+            for step, was_live in frame.exits.items():
+                if not was_live:
+                    self._publish(step, None, frame.parent, frame.key[0])
+            del frame.parent.children[frame.key]
+            frame = frame.parent
+            frame.busy -= 1
+
+    def _publish(self, step: Step, outputs: Sequence[Any] | None, frame: _Frame, iteration: int) -> None:
+        if frame is self._root:
+            for index in step.results:
+                self.values[step.node.results[index]] = DEAD if outputs is None else outputs[index]
+        self._send(reversed(step.edges), outputs, frame, iteration)
+
+    def _send(
+        self, edges: Iterable[Edge], outputs: Sequence[Any] | None, frame: _Frame, iteration: int
+    ) -> None:
+        inboxes = frame.inboxes
+        for output, step, position in edges:
+            key = step, iteration
+            if (inbox := inboxes.get(key)) is None:
+                expected = step.data_count
+                if step.is_merge and step.back_edges:
+                    expected = step.back_edges if iteration else expected - step.back_edges
+                inbox = inboxes[key] = _Inbox([DEAD] * step.data_count, expected, step.control_count)
+            if position == CONTROL:
+                inbox.missing_controls -= 1
+                inbox.is_dead |= outputs is None
+            else:
+                inbox.missing_data -= 1
+                if outputs is None or outputs[output] is DEAD:
+                    inbox.is_dead = True
+                elif not (step.is_merge and inbox.has_live_value):
+                    inbox.values[position], inbox.has_live_value = outputs[output], True
+            if inbox.missing_controls:
+                continue
+            if inbox.missing_data <= 0:
+                del inboxes[key]
+            elif not (step.is_merge and inbox.has_live_value):
+                continue
+            if not inbox.has_fired:
+                inbox.has_fired = True
+                # A Merge ignores whether its control inputs are dead, and so does a ControlTrigger.
+                is_dead = not inbox.has_live_value if step.is_merge else inbox.is_dead
+                is_dead = is_dead and step.node.op_type != TRIGGER
+                frame.busy += 1
+                self._ready.append(Firing(step, None if is_dead else inbox.values, frame, iteration))

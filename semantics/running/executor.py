@@ -1,0 +1,215 @@
+"""Runs the nodes of a plan, and the functions that they call."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Attribute, SSAValue
+
+from tfg_dialect.errors import TfgError
+from tfg_dialect.ir import op_families as families
+from tfg_dialect.ir.attributes import FuncAttr
+from tfg_dialect.ir.library import gradients_of
+from tfg_dialect.ir.malformed import malformed_names
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.ops import FuncOp
+from tfg_dialect.ir.uses import producer
+from tfg_dialect.semantics.branches import branches_of, is_true, taken_branch, taken_output
+from tfg_dialect.semantics.calls import Call, resolve_call, resolve_reference
+from tfg_dialect.semantics.effects import Effects
+from tfg_dialect.semantics.errors import KernelError, LimitExceeded, Unsupported
+from tfg_dialect.semantics.instantiation import Instances
+from tfg_dialect.semantics.kernels import SessionState, dereference, evaluate, has_kernel
+from tfg_dialect.semantics.running.dataflow import DEAD, Dataflow
+from tfg_dialect.semantics.running.plan import Plan
+from tfg_dialect.semantics.running.random_ops import RANDOM_OPS, draw
+from tfg_dialect.semantics.running.restore_op import RESTORE, read_saved
+from tfg_dialect.semantics.running.size_limit import require_room
+from tfg_dialect.semantics.trampoline import Task, complete
+
+__all__ = ["Executor", "Observer", "Trace", "failed_node"]
+
+Observer = Callable[[NodeOp, Sequence[Any]], None]
+"""Is shown the outputs of each node of the graph that runs."""
+
+_CALLING = (
+    families.PARTITIONED_CALL | families.IF | families.CASE | families.WHILE | families.SYMBOLIC_GRADIENT
+)
+
+
+@dataclass
+class Trace:
+    """What came of running a body."""
+
+    values: dict[SSAValue, Any]
+    finished: set[NodeOp]
+    failures: dict[NodeOp, TfgError] = field(default_factory=dict)
+
+
+class Executor:
+    def __init__(
+        self, module: ModuleOp, state: SessionState, max_steps: int, max_depth: int, seed: int | None
+    ) -> None:
+        self._generator = None if seed is None else np.random.default_rng(seed)
+        self._module, self._state = module, state
+        self._max_steps, self._max_depth = max_steps, max_depth
+        self._effects, self._instances = Effects(module), Instances()
+        self._malformed = malformed_names(module)
+        self._plans: dict[FuncOp, Plan] = {}
+        self.steps = 0
+        self.checkpoint: Path | None = None
+        """The prefix that a restore op may read."""
+
+    def execute(
+        self, plan: Plan, given: Mapping[SSAValue, Any], observer: Observer | None, keep_going: bool
+    ) -> Trace:
+        """With `keep_going`, a node of the plan that fails stops only what depends on it."""
+        self.steps = 0
+        return complete(self._body(plan, given, None, 0, observer, keep_going))
+
+    def _body(
+        self,
+        plan: Plan,
+        given: Mapping[SSAValue, Any],
+        function: FuncOp | None,
+        depth: int,
+        observer: Observer | None = None,
+        keep_going: bool = False,
+    ) -> Task[Trace]:
+        flow = Dataflow(plan, given)
+        trace = Trace(flow.values, flow.finished)
+        for firing in flow:
+            node, inputs, outputs = firing.step.node, firing.inputs, None
+            try:
+                self._count_step()
+                if inputs is not None:
+                    if self._malformed and node.node_name in self._malformed:
+                        raise Unsupported("the node does not fit its signature")
+                    if node.op_type in families.V1_CONTROL_FLOW:
+                        outputs = _route(node, inputs)
+                    elif has_kernel(node.op_type) or node.op_type in RANDOM_OPS or node.op_type == RESTORE:
+                        outputs = self._compute(node, inputs)
+                    else:
+                        outputs = yield from self._run_functions(node, [*map(dereference, inputs)], depth)
+                    if len(outputs) != len(node.results) - 1:
+                        raise KernelError(f"it gave {len(outputs)} outputs, not {len(node.outputs)}")
+                    if observer is not None:
+                        observer(node, outputs)
+                flow.finish(firing, outputs)
+            except TfgError as error:
+                _locate(error, node, function)
+                if not keep_going:
+                    raise
+                trace.failures[node] = error
+        return trace
+
+    def _count_step(self) -> None:
+        self.steps += 1
+        if self.steps > self._max_steps:
+            raise LimitExceeded(f"the run takes more than {self._max_steps} steps")
+
+    def _compute(self, node: NodeOp, inputs: list[Any]) -> list[Any]:
+        try:
+            require_room(node.op_type, inputs, attrs := node.attrs)
+            if has_kernel(node.op_type):
+                return evaluate(node.op_type, inputs, attrs, state=self._state, node_name=node.node_name)
+            inputs = [*map(dereference, inputs)]
+            if node.op_type == RESTORE:
+                return read_saved(node, inputs, self.checkpoint)
+            return draw(node, inputs, self._generator)
+        except (TypeError, AttributeError) as error:
+            raise Unsupported(f"the kernel does not take these inputs: {error}") from error
+        except MemoryError as error:
+            raise LimitExceeded("there is not enough memory") from error
+
+    def _run_functions(self, node: NodeOp, inputs: list[Any], depth: int) -> Task[list[Any]]:
+        """A node with no kernel must be a call, a branch or a loop."""
+        op_type = node.op_type
+        if op_type in families.PLACEHOLDER:
+            raise KernelError("it needs a value")
+        if op_type not in _CALLING:
+            if (call := resolve_call(node)) is None:
+                raise Unsupported(f"there is no kernel for {op_type}")
+        elif op_type in families.PARTITIONED_CALL:
+            call = self._resolve(node.attributes.get("f"))
+        elif op_type in families.SYMBOLIC_GRADIENT:
+            call = self._gradient(node.attributes.get("f"))
+        elif op_type not in families.WHILE:
+            call, inputs = self._resolve(taken_branch(node, _predicate(inputs[:1]))), inputs[1:]
+        else:
+            condition, body = map(self._resolve, branches_of(node))
+            while is_true(_predicate((yield self._call(condition, inputs, depth + 1)))):
+                self._count_step()
+                inputs = yield self._call(body, inputs, depth + 1)
+            return inputs
+        return (yield self._call(call, inputs, depth + 1))
+
+    def _resolve(self, reference: Attribute | None) -> Call:
+        if (call := resolve_reference(self._module, reference)) is None:
+            name = reference.callee if isinstance(reference, FuncAttr) else ""
+            raise Unsupported(f"there is no function '{name}'")
+        return call
+
+    def _gradient(self, reference: Attribute | None) -> Call:
+        name = reference.callee if isinstance(reference, FuncAttr) else ""
+        gradient = dict(gradients_of(self._module)).get(name)
+        if gradient is None or not isinstance(reference, FuncAttr):
+            raise Unsupported(f"the library has no gradient function for '{name}', and none is derived")
+        return self._resolve(FuncAttr.of(gradient, reference.attributes))
+
+    def _call(self, call: Call, arguments: Sequence[Any], depth: int) -> Task[list[Any]]:
+        if depth > self._max_depth:
+            raise LimitExceeded(f"calls nest more than {self._max_depth} deep")
+        function = self._instances.get(call)
+        if function not in self._plans:
+            end = function.return_op
+            effects = filter(self._effects.has_side_effects, function.nodes)
+            targets = [*filter(None, map(producer, end.controls)), *effects]
+            self._plans[function] = Plan(function.argument_values, end.values, targets)
+        plan = self._plans[function]
+        if len(arguments) != len(plan.given_edges):
+            raise KernelError(f"{function.describe()} takes {len(plan.given_edges)} arguments")
+        trace = yield from self._body(
+            plan, dict(zip(plan.given_edges, arguments, strict=True)), function, depth
+        )
+        results = [trace.values.get(value, DEAD) for value in plan.wanted]
+        if any(result is DEAD for result in results):
+            raise KernelError(f"a result of {function.describe()} is dead")
+        return [*map(dereference, results)]
+
+
+def _predicate(values: Sequence[Any]) -> Any:
+    if len(values) != 1 or not isinstance(values[0], np.ndarray):
+        raise KernelError("the predicate must be one tensor")
+    return values[0]
+
+
+def _route(node: NodeOp, inputs: list[Any]) -> list[Any]:
+    """The outputs of an op of TF1 control flow."""
+    if not node.op_type.startswith("Ref"):
+        inputs = [*map(dereference, inputs)]
+    if node.op_type in families.SWITCH:
+        taken = taken_output(node, _predicate([dereference(inputs[1])]))
+        return [inputs[0] if index == taken else DEAD for index in range(len(node.outputs))]
+    if node.op_type in families.MERGE:
+        index = next(index for index, value in enumerate(inputs) if value is not DEAD)
+        return [inputs[index], np.array(index, np.int32)][: len(node.outputs)]
+    return inputs
+
+
+def _locate(error: TfgError, node: NodeOp, function: FuncOp | None) -> None:
+    """Names the node that failed and the node of the graph that led there, but not each call between."""
+    if function is None or failed_node(error) is None:
+        cause = str(error).removeprefix(f"{node.op_type}: ")
+        error.args = (f"{f'{function.describe()}: ' if function else ''}{node.describe()}: {cause}",)
+        vars(error).setdefault("failed_node", node)
+
+
+def failed_node(error: TfgError) -> NodeOp | None:
+    """The innermost node that an error of a run came from."""
+    return vars(error).get("failed_node")

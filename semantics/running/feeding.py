@@ -1,0 +1,57 @@
+"""Turns what a user gives into the array that a tensor takes."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+from xdsl.ir import SSAValue
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.errors import TfgError
+from tfg_dialect.ir.attribute_kinds import declared_shape
+from tfg_dialect.ir.op_families import PLACEHOLDER
+from tfg_dialect.ir.tensor import Array
+from tfg_dialect.ir.types import dtype_of
+from tfg_dialect.ir.uses import producer
+from tfg_dialect.semantics.kernels.operands import fits
+
+__all__ = ["FEEDABLE", "as_input"]
+
+FEEDABLE = PLACEHOLDER | {"PlaceholderWithDefault"}
+
+
+def as_input(given: ArrayLike, value: SSAValue) -> Array:
+    dtype, node = dtype_of(value), producer(value)
+    try:
+        array = np.asarray(given, object if dtype is DType.STRING else None)
+    except ValueError as error:
+        raise TfgError(str(error)) from None
+    if dtype is not None:
+        array = _as_strings(array) if dtype.base is DType.STRING else _as_numbers(array, dtype)
+    if node is not None and node.op_type in FEEDABLE and not fits(array.shape, shape := declared_shape(node)):
+        expected = ", ".join("?" if size is None else str(size) for size in shape)
+        raise TfgError(f"it takes shape [{expected}], not {list(array.shape)}")
+    return array
+
+
+def _as_strings(array: Array) -> Array:
+    if not all(isinstance(item, str | bytes) for item in array.flat):
+        raise TfgError("it takes strings")
+    encoded = [item.encode() if isinstance(item, str) else bytes(item) for item in array.flat]
+    return np.array(encoded, object).reshape(array.shape)
+
+
+def _as_numbers(array: Array, dtype: DType) -> Array:
+    """Refuses a conversion that changes their kind or an integer's value."""
+    base = dtype.base
+    if not base.is_numeric and base is not DType.BOOL:
+        raise TfgError(f"a {dtype} cannot be fed")
+    if array.dtype == base.numpy:
+        return array
+    kinds = "biufcV" if base.is_complex else "biufV" if base.is_floating else "biu"
+    if array.size and (array.dtype.kind not in kinds or array.dtype.type is np.void):
+        raise TfgError(f"it takes {base}, not {array.dtype}")
+    converted = array.astype(base.numpy)
+    if kinds == "biu" and not np.array_equal(array, converted):
+        raise TfgError(f"the values do not fit {base}")
+    return converted

@@ -1,0 +1,199 @@
+"""Runs a module's graph as a session does: by the names of feeds, fetches and targets."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import ArrayLike
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import SSAValue
+
+from tfg_dialect.errors import TfgError, within
+from tfg_dialect.ir.body import Body
+from tfg_dialect.ir.edges import CONTROL_PORT, TensorId
+from tfg_dialect.ir.interface import EntryPoint, Role, interface_of, set_interface, user_entry
+from tfg_dialect.ir.model import model_of
+from tfg_dialect.ir.module import graph_of
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.order import reachable
+from tfg_dialect.ir.plain_form import forms_of, plain_view
+from tfg_dialect.ir.uses import producer
+from tfg_dialect.semantics.errors import KernelError
+from tfg_dialect.semantics.kernels import SessionState, dereference
+from tfg_dialect.semantics.running.dataflow import DEAD
+from tfg_dialect.semantics.running.executor import Executor, Observer
+from tfg_dialect.semantics.running.feeding import as_input
+from tfg_dialect.semantics.running.plan import Plan
+
+__all__ = ["MAX_DEPTH", "MAX_STEPS", "Interpreter", "Outcome", "main_entry", "runnable_entries"]
+
+MAX_STEPS = 2_000_000
+MAX_DEPTH = 10_000
+
+
+def runnable_entries(module: ModuleOp) -> list[EntryPoint]:
+    """The user's entry point and the signatures, each with the feeds that the user added to all."""
+    interface = interface_of(module)
+    added = [feed for e in interface.entries if e.role == Role.USER and not e.roots for feed in e.feeds]
+    return [
+        EntryPoint(entry.name, entry.role, (*entry.feeds, *added), entry.fetches, entry.targets)
+        for entry in interface.entries
+        if entry.roots and entry.role in (Role.USER, Role.SIGNATURE)
+    ]
+
+
+def main_entry(module: ModuleOp) -> EntryPoint:
+    """The entry point to run if none is named."""
+    entries = runnable_entries(module)
+    preferred = [e for e in entries if e.role == Role.USER or e.name == "serving_default"] or entries
+    if not preferred:
+        raise TfgError("the model does not say what to run; name the tensors to fetch")
+    if len(preferred) > 1 and preferred is entries:
+        raise TfgError(f"choose one of the signatures {', '.join(entry.name for entry in entries)}")
+    return preferred[0]
+
+
+@dataclass
+class Outcome:
+    """Fetches are spelled `node:0`, and targets `^node`. A target that ran has the value None."""
+
+    values: dict[str, Any] = field(default_factory=dict)
+    failures: dict[str, TfgError] = field(default_factory=dict)
+    steps: int = 0
+
+
+class Interpreter:
+    """Variables and tables keep their values from one run to the next. Make a new one after an edit.
+
+    A run may execute `max_steps` nodes, and its calls may nest `max_depth` deep.
+    `seed` is that of random ops, which are `Unsupported` if it is None.
+    """
+
+    def __init__(
+        self,
+        module: ModuleOp,
+        *,
+        max_steps: int = MAX_STEPS,
+        max_depth: int = MAX_DEPTH,
+        seed: int | None = 0,
+    ) -> None:
+        self.module = module
+        plain = module
+        if forms_of(module):
+            # Outlining may give a loop more results, which must not join a default interface.
+            interface = interface_of(module)
+            set_interface(plain := plain_view(module), interface)
+        self.graph = Body(graph_of(plain))
+        self.state = SessionState()
+        self._executor = Executor(plain, self.state, max_steps, max_depth, seed)
+        self._plans: dict[tuple[Any, ...], Plan] = {}
+
+    def run(
+        self,
+        feeds: Mapping[str, ArrayLike] | None = None,
+        fetches: Sequence[str] | None = None,
+        targets: Sequence[str] = (),
+    ) -> dict[str, Any]:
+        """The fetched arrays, by their names as given.
+
+        Without fetches or targets it runs the module's interface, and a signature's keys serve as names.
+        """
+        fetches = [fetches] if isinstance(fetches, str) else fetches
+        targets = [targets] if isinstance(targets, str) else targets
+        if fetches is None and not targets:
+            entry = main_entry(self.module)
+            names = {port.key or str(port.tensor): port.tensor for port in entry.fetches}
+        else:
+            entry = user_entry((), fetches or (), targets)
+            names = {name: TensorId.parse(name) for name in fetches or () if not name.startswith("^")}
+        outcome = self._execute(entry, feeds or {}, None, keep_going=False)
+        for failure in outcome.failures.values():
+            raise failure
+        return {name: outcome.values[tensor.with_port()] for name, tensor in names.items()}
+
+    def attempt(
+        self, entry: EntryPoint, feeds: Mapping[str, ArrayLike], observer: Observer | None = None
+    ) -> Outcome:
+        """Runs as much of an entry point as can be run."""
+        return self._execute(entry, feeds, observer, keep_going=True)
+
+    def initialize(self) -> dict[str, TfgError]:
+        """Does what TensorFlow's loader does before the first run, and returns the failures."""
+        return self.restore() | self.run_initializers()
+
+    def restore(self) -> dict[str, TfgError]:
+        """Runs the model's restore op on its checkpoint, if it has both."""
+        if (model := model_of(self.module)) is None or model.checkpoint is None:
+            return {}
+        saver = model.meta_graph.saver_def
+        names = saver.restore_op_name, saver.filename_tensor_name
+        restore, prefix = (self.graph.find(TensorId.parse(name).node) for name in names)
+        if restore is None or prefix is None:
+            return {
+                "saver": TfgError("the graph has no restore op; run tfg-freeze to read variables by name")
+            }
+        self._executor.checkpoint = model.checkpoint
+        feeds = {saver.filename_tensor_name: os.fsencode(model.checkpoint)}
+        return self.attempt(user_entry((), (), [restore.node_name]), feeds).failures
+
+    def run_initializers(self) -> dict[str, TfgError]:
+        entries = (entry for entry in self.graph.interface.entries if entry.role == Role.INITIALIZER)
+        return {name: error for entry in entries for name, error in self.attempt(entry, {}).failures.items()}
+
+    def fed_value(self, name: str, entry: EntryPoint) -> SSAValue:
+        """The value that a tensor's name, or a key of the entry point, stands for."""
+        tensor = next((port.tensor for port in entry.feeds if port.key == name), TensorId.parse(name))
+        if tensor.port == CONTROL_PORT:
+            raise TfgError("a control edge has no value")
+        return self.graph.value(tensor)
+
+    def plan(self, entry: EntryPoint, given: Iterable[SSAValue]) -> Plan:
+        key = (given := tuple(given)), entry.fetches, entry.targets
+        if key not in self._plans:
+            wanted = [self.graph.value(port.tensor) for port in entry.fetches]
+            self._plans[key] = Plan(given, wanted, map(self.graph.node, entry.targets))
+        return self._plans[key]
+
+    def _execute(
+        self, entry: EntryPoint, feeds: Mapping[str, ArrayLike], observer: Observer | None, keep_going: bool
+    ) -> Outcome:
+        given: dict[SSAValue, Any] = {}
+        for name, array in feeds.items():
+            with within(f"input '{name}'"):
+                value = self.fed_value(name, entry)
+                given[value] = as_input(array, value)
+        plan = self.plan(entry, given)
+        trace = self._executor.execute(plan, given, observer, keep_going)
+        causes: dict[NodeOp | None, TfgError] = {}
+
+        def unexplained_users(node: NodeOp) -> list[NodeOp]:
+            return [user for user in plan.users_of(node) if user not in causes]
+
+        for failed, error in trace.failures.items():
+            causes |= dict.fromkeys(reachable([failed], unexplained_users), error)
+        outcome = Outcome(steps=self._executor.steps)
+        for port, value in zip(entry.fetches, plan.wanted, strict=True):
+            name = port.tensor.with_port()
+            try:
+                if value not in given and producer(value) in causes:
+                    outcome.failures[name] = causes[producer(value)]
+                elif value not in trace.values:
+                    raise KernelError(f"'{name}' is never computed: it is inside a loop, or in a cycle")
+                elif trace.values[value] is DEAD:
+                    raise KernelError(f"'{name}' is dead: it is on a branch that was not taken")
+                else:
+                    outcome.values[name] = dereference(trace.values[value])
+            except KernelError as error:
+                outcome.failures[name] = error
+        for node in map(self.graph.node, entry.targets):
+            name = f"^{node.node_name}"
+            if node in causes:
+                outcome.failures[name] = causes[node]
+            elif node in plan.steps and node not in trace.finished:
+                outcome.failures[name] = KernelError(f"{node.describe()} never gets all its inputs")
+            else:
+                outcome.values[name] = None
+        return outcome

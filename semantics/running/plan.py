@@ -1,0 +1,88 @@
+"""The nodes that one run of a body needs, wired for the executor."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from xdsl.ir import OpResult, SSAValue
+
+from tfg_dialect.errors import TfgError
+from tfg_dialect.ir.attribute_kinds import frame_name_of
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.op_families import ENTER, MERGE, NEXT_ITERATION, PLACEHOLDER
+from tfg_dialect.ir.order import post_order
+from tfg_dialect.ir.types import is_control
+from tfg_dialect.ir.uses import producer
+
+__all__ = ["CONTROL", "Edge", "Plan", "Step"]
+
+CONTROL = -1
+"""Stands for the token among a step's outputs, and for a control edge among its inputs."""
+
+
+@dataclass(eq=False, slots=True)
+class Step:
+    node: NodeOp
+    data_count: int = 0
+    control_count: int = 0
+    back_edges: int = 0
+    """How many of the data inputs come from a NextIteration."""
+    is_merge: bool = False
+    edges: list[Edge] = field(default_factory=list)
+    results: list[int] = field(default_factory=list)
+    """The outputs that the caller asked for."""
+
+
+Edge = tuple[int, Step, int]
+"""An output, the step that it goes to, and which of its inputs it is."""
+
+
+class Plan:
+    """`given` values come from outside: feeds, or the arguments of a function."""
+
+    def __init__(
+        self, given: Collection[SSAValue], wanted: Sequence[SSAValue], targets: Iterable[NodeOp] = ()
+    ) -> None:
+        self.wanted = wanted
+        self.given_edges: dict[SSAValue, list[Edge]] = {value: [] for value in given}
+        # A placeholder that is fed has nothing left to do, even for those that wait for it.
+        self._settled = {
+            node for node in map(producer, given) if node is not None and node.op_type in PLACEHOLDER
+        }
+        roots = [*self._sources(wanted), *(node for node in targets if node not in self._settled)]
+        nodes = post_order(roots, lambda node: self._sources(node.operands))
+        self.steps = {node: Step(node, is_merge=node.op_type in MERGE) for node in nodes}
+        for step in self.steps.values():
+            self._wire(step)
+        for value in dict.fromkeys(wanted):
+            if isinstance(value, OpResult) and value not in self.given_edges:
+                self.steps[self._sources([value])[0]].results.append(value.index)
+        self.starts = [step for step in self.steps.values() if not step.data_count + step.control_count]
+        self.enter_counts = Counter(frame_name_of(node) for node in nodes if node.op_type in ENTER)
+
+    def _sources(self, values: Iterable[SSAValue]) -> list[NodeOp]:
+        found = (producer(value) for value in values if value not in self.given_edges)
+        return [node for node in found if node is not None and node not in self._settled]
+
+    def _wire(self, step: Step) -> None:
+        for position, value in enumerate(step.node.operands):
+            source = producer(value)
+            if is_control(value):
+                if source is not None and source not in self._settled:
+                    step.control_count += 1
+                    self.steps[source].edges.append((CONTROL, step, CONTROL))
+                continue
+            step.data_count += 1
+            if value in self.given_edges:
+                self.given_edges[value].append((0, step, position))
+            elif source is None:
+                raise TfgError(f"{step.node.describe()}: input {position} is a part of an argument")
+            else:
+                # What a `get_result` picks from has no kernel, so that the index does not matter.
+                self.steps[source].edges.append((getattr(value, "index", 0), step, position))
+                step.back_edges += source.op_type in NEXT_ITERATION
+
+    def users_of(self, node: NodeOp) -> list[NodeOp]:
+        return [step.node for _, step, _ in self.steps[node].edges]
