@@ -1,0 +1,1 @@
+"""Passes that tidy a graph without evaluating any of it."""

@@ -1,0 +1,122 @@
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+
+from tfg_dialect.errors import TfgError
+from tfg_dialect.ir.attribute_kinds import declared_shape
+from tfg_dialect.ir.body import Body
+from tfg_dialect.ir.interface import Port
+from tfg_dialect.ir.module import bodies_of
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.op_families import PLACEHOLDER
+from tfg_dialect.ir.ops import BodyOp, FuncOp
+from tfg_dialect.ir.order import reachable
+from tfg_dialect.ir.uses import predecessors, producer
+from tfg_dialect.semantics.liveness import cutting_feeds, running_nodes
+from tfg_dialect.semantics.ordering import Hazard, Hazards
+from tfg_dialect.transforms.base import TfgPass, remark
+from tfg_dialect.transforms.cutting.placeholders import add_placeholder, fed_dtype
+
+__all__ = ["Prune"]
+
+
+@dataclass(frozen=True)
+class Prune(TfgPass):
+    """Removes the nodes that the interface does not need, and keeps the order of the rest.
+
+    In the graph, what is fetched or run stays, with all that it has edges from, up to the user's
+    feeds. A node that is needed only for a fed output becomes a Placeholder of the same name; if
+    that output is not the first, an IdentityN of Placeholders keeps the tensor's name.
+    A PlaceholderWithDefault keeps its default, and a Placeholder gets the shape that its feed states.
+
+    In a function, what its results and control results need stays, and so does every write,
+    check or other side effect, since TensorFlow runs those in some kinds of call.
+    """
+
+    name = "tfg-prune"
+
+    def run(self, module: ModuleOp) -> bool:
+        hazards, changed = Hazards(module), False
+        for op in bodies_of(module):
+            changed |= _prune_function(op, hazards) if isinstance(op, FuncOp) else _prune_graph(op)
+        return changed
+
+
+def _prune_graph(graph: BodyOp) -> bool:
+    body = Body(graph)
+    needed = _cut_at_feeds(body)
+    body.erase(node for node in body.nodes if node not in needed)
+    return body.changed
+
+
+def _prune_function(function: FuncOp, hazards: Hazards) -> bool:
+    nodes = function.nodes
+    used = reachable([function.return_op], predecessors)
+    acting = [node for node in nodes if node not in used and hazards.of(node) >= Hazard.WRITE]
+    needed = reachable([function.return_op, *acting], predecessors) if acting else used
+    if unneeded := [node for node in nodes if node not in needed]:
+        Body(function).erase(unneeded)
+    return bool(unneeded)
+
+
+def _cut_at_feeds(body: Body) -> set[Operation]:
+    """Returns the nodes that are needed afterwards."""
+    feeds_of: dict[NodeOp, list[Port]] = {}
+    for feed in cutting_feeds(body).values():
+        node = body.node(feed.tensor.node)
+        feeds_of.setdefault(node, []).append(feed)
+        if (
+            node.op_type in PLACEHOLDER
+            and feed.shape not in (None, declared_shape(node))
+            and feed.shape != ()
+        ):
+            node.set_attr("shape", feed.shape)
+            node.attributes.pop("_output_shapes", None)
+            body.mark_modified(node)
+    needed = running_nodes(body)
+    if kept := [
+        node for node, feeds in feeds_of.items() if node not in needed and _must_stay(node, feeds, body)
+    ]:
+        needed = running_nodes(body, kept)
+    idle = {node: feeds for node, feeds in feeds_of.items() if node not in needed}
+    doomed = [node for node in body.nodes if node not in needed] if idle else []
+    stand_ins = {node: _stand_in(node, feeds, body) for node, feeds in idle.items()}
+    for node in doomed:  # They may use an output that a stand-in lacks, or be a control input of a fed node.
+        node.operands = ()
+    for node, stand_in in stand_ins.items():
+        needed |= {body.replace(node, stand_in), *predecessors(stand_in)}
+    return needed
+
+
+def _is_placeholder(node: NodeOp | None) -> bool:
+    return node is not None and node.op_type in PLACEHOLDER and not node.operands
+
+
+def _must_stay(node: NodeOp, feeds: Sequence[Port], body: Body) -> bool:
+    """Whether a node that never runs is its own stand-in already, or cannot have one."""
+    sources = [*map(producer, node.operands)] if node.op_type == "IdentityN" else [node]
+    if all(map(_is_placeholder, sources)):
+        return True
+    try:
+        for feed in feeds:
+            fed_dtype(feed, body)
+    except TfgError as reason:
+        remark(node, f"not cut off: {reason}")
+        return True
+    return False
+
+
+def _stand_in(node: NodeOp, feeds: Sequence[Port], body: Body) -> NodeOp:
+    placeholders = {
+        feed.tensor.port: add_placeholder(feed, body, f"{node.node_name}/feed_{feed.tensor.port}", node)
+        for feed in feeds
+    }
+    last = max(placeholders)
+    if last == 0:
+        return placeholders[0]
+    inputs = [placeholders.get(port, placeholders[last]) for port in range(last + 1)]
+    return body.add("IdentityN", [inputs], before=node)

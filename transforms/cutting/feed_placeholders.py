@@ -1,0 +1,86 @@
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.ir.body import Body
+from tfg_dialect.ir.edges import TensorId
+from tfg_dialect.ir.interface import EntryPoint, Port, Role, set_interface
+from tfg_dialect.ir.module import graph_of
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.op_families import PLACEHOLDER
+from tfg_dialect.semantics.liveness import cutting_feeds
+from tfg_dialect.transforms.base import TfgPass
+from tfg_dialect.transforms.cutting.placeholders import add_placeholder, fed_dtype, fed_value
+
+__all__ = ["FeedPlaceholders", "insert_feed_placeholders"]
+
+
+@dataclass(frozen=True)
+class FeedPlaceholders(TfgPass):
+    """Puts a Placeholder in the place of each fed tensor, and makes the interface feed that.
+
+    The one for `x:1` is named `aot_feed_1/x`. It has the feed's type and shape, or else those that
+    the graph gives. The feeds are the user's, or without any those of the model's signatures.
+    The old producers stay until `tfg-prune` removes them.
+    """
+
+    name = "tfg-feed-placeholders"
+
+    keep_names: bool = field(
+        default=False,
+        metadata={"help": "Name it `x`, or `x_1` if the interface needs another output of `x`."},
+    )
+
+    def run(self, module: ModuleOp) -> bool:
+        return bool(insert_feed_placeholders(module, keep_names=self.keep_names))
+
+
+def insert_feed_placeholders(module: ModuleOp, *, keep_names: bool = False) -> dict[TensorId, str]:
+    """Does what `tfg-feed-placeholders` does. Returns the name of the Placeholder for each fed tensor."""
+    body = Body(graph_of(module))
+    interface = body.interface
+    signatures = (entry for entry in interface.entries if entry.role == Role.SIGNATURE)
+    feeds = cutting_feeds(body) or {feed.tensor: feed for entry in signatures for feed in entry.feeds}
+    for feed in feeds.values():  # Fails, if at all, before anything has changed.
+        fed_dtype(feed, body)
+
+    placeholders: dict[TensorId, NodeOp] = {}
+    for tensor in sorted(feeds, key=TensorId.with_port):
+        name = f"{tensor.node}_{tensor.port}" if keep_names else f"aot_feed_{tensor.port}/{tensor.node}"
+        before = body.node(tensor.node) if keep_names else None
+        placeholders[tensor] = add_placeholder(feeds[tensor], body, name, before)
+        if (value := fed_value(feeds[tensor], body)) is not None:
+            body.redirect(value, placeholders[tensor].results[0])
+    if keep_names:
+        _take_over_names(placeholders, body)
+
+    names = {tensor: placeholder.node_name for tensor, placeholder in placeholders.items()}
+    if names:
+        set_interface(module, replace(interface, entries=tuple(_remap(e, names) for e in interface.entries)))
+    return names
+
+
+def _take_over_names(placeholders: Mapping[TensorId, NodeOp], body: Body) -> None:
+    entries = body.interface.entries
+    ports = (port.tensor for entry in entries for port in entry.feeds + entry.fetches)
+    taken = {tensor.node for tensor in ports if tensor not in placeholders}
+    taken.update(target for entry in entries for target in entry.targets)
+    for tensor in sorted(placeholders):
+        old, new = body.node(tensor.node), placeholders[tensor]
+        if old.op_type in PLACEHOLDER:
+            body.replace(old, new)
+        elif tensor.node not in taken:
+            taken.add(tensor.node)
+            body.rename(old, body.fresh_name(f"{tensor.node}/replaced"))
+            body.rename(new, tensor.node)
+            new.device = old.device
+
+
+def _remap(entry: EntryPoint, names: Mapping[TensorId, str]) -> EntryPoint:
+    def remapped(ports: tuple[Port, ...]) -> tuple[Port, ...]:
+        return tuple(replace(p, tensor=TensorId(names[p.tensor])) if p.tensor in names else p for p in ports)
+
+    return replace(entry, feeds=remapped(entry.feeds), fetches=remapped(entry.fetches))

@@ -1,0 +1,1 @@
+"""Passes that change how a graph is written down, or fit it to a runtime."""

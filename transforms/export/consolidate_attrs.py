@@ -1,0 +1,28 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.ir.consolidation import consolidate
+from tfg_dialect.ir.plain_form import Form, forms_of
+from tfg_dialect.transforms.base import TfgPass
+
+__all__ = ["ConsolidateAttrs"]
+
+
+@dataclass(frozen=True)
+class ConsolidateAttrs(TfgPass):
+    """Moves shapes from attributes into types, and drops attributes that only repeat types.
+
+    That is `_output_shapes`, `_input_shapes` and handle data, and `output_shapes`, `T`, `Tcond`, `Tin`
+    and `Tout` of control flow. `tfg-prepare-attrs-export` states them again, and so does any export.
+    """
+
+    name = "tfg-consolidate-attrs"
+    forms = ~Form.PLAIN
+
+    def run(self, module: ModuleOp) -> bool:
+        was_consolidated = Form.CONSOLIDATED in forms_of(module)
+        consolidate(module)
+        return not was_consolidated

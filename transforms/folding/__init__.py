@@ -1,0 +1,1 @@
+"""Passes that work out before a run what a graph would compute."""

@@ -1,0 +1,102 @@
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cache, partial
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.errors import LOG, within
+from tfg_dialect.ir.body import Body
+from tfg_dialect.ir.edges import TensorId
+from tfg_dialect.ir.interface import Port, interface_extended, user_entry
+from tfg_dialect.ir.module import bodies_of
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.ops import FuncOp
+from tfg_dialect.semantics.effects import Effects
+from tfg_dialect.semantics.ordering import Hazards
+from tfg_dialect.semantics.shape_analysis import ShapeAnalysis
+from tfg_dialect.transforms.base import TfgPass, ignored_option, remark
+from tfg_dialect.transforms.folding.evaluation import Declined, Evaluator, Inexact
+from tfg_dialect.transforms.folding.sweep import Sweep
+
+__all__ = ["FoldConstants"]
+
+_MAX_ROUNDS = 8
+
+
+@dataclass(frozen=True)
+class FoldConstants(TfgPass):
+    """Replaces what is known before a run with constants, and erases what only that used.
+
+    - A pure node whose inputs are constants becomes a constant of the same name.
+    - So does a shape, or a part of one, that is known. A Reshape to a computed shape with one unknown
+      size gets a constant shape with -1 there.
+    - An If or a Case on a constant becomes a call of the branch that it takes.
+    - A Switch on a constant goes, with its dead branch and that branch's inputs to Merges.
+
+    Control edges and deadness are kept, and feeds are never looked through. A node stays if it would
+    fail, has no kernel, or would make the graph grow too much. It also stays if its float result might
+    differ from TensorFlow's in the last bits, as that of Exp, Rsqrt or a long sum may.
+    """
+
+    name = "tfg-constant-folding"
+
+    max_growth: int = field(
+        default=65536,
+        metadata={"help": "the bytes that one fold may add to the graph; all together may add 8 times that"},
+    )
+    approximate: tuple[str, ...] = field(
+        default=(), metadata={"help": "ops to fold even if they match TensorFlow only within rounding"}
+    )
+    fast_math: bool = field(default=False, metadata={"help": "fold all ops that match within rounding"})
+    feeds: tuple[str, ...] = field(default=(), metadata={"help": "more tensors never to look through"})
+    fetches: tuple[str, ...] = field(default=(), metadata={"help": "more tensors that keep their names"})
+    pattern_category: int = field(default=0, metadata={"help": "as in TensorFlow: 0 and 1 fold, 2 does not"})
+    disable_compressed_tensor_optimization: bool = ignored_option(False)
+    fold_quantization_emulation: bool = ignored_option(True)
+
+    def run(self, module: ModuleOp) -> bool:
+        if self.pattern_category == 2:
+            return False
+        if not (self.feeds or self.fetches):
+            return self._fold(module)
+        with interface_extended(
+            module, user_entry((Port(TensorId.parse(n)) for n in self.feeds), self.fetches)
+        ):
+            return self._fold(module)
+
+    def _fold(self, module: ModuleOp) -> bool:
+        evaluator = Evaluator(self.max_growth, None if self.fast_math else self.approximate)
+        changed, declined = False, dict[NodeOp, Declined]()
+        # A sweep folds whole chains. Only shapes that it brought to light call for another.
+        for _ in range(_MAX_ROUNDS):
+            effects, hazards, shapes = (
+                Effects(module),
+                Hazards(module),
+                cache(partial(ShapeAnalysis, module)),
+            )
+            progressed, declined = False, {}
+            for op in bodies_of(module):
+                if not (isinstance(op, FuncOp) and op.is_generic):
+                    body = Body(op)
+                    sweep = Sweep(body, effects, hazards, evaluator, shapes)
+                    with within(op.describe()):
+                        sweep.run()
+                    progressed |= body.changed
+                    declined |= sweep.declined
+            changed |= progressed
+            if not progressed or not shapes.cache_info().currsize:
+                break
+        _explain({node: reason for node, reason in declined.items() if node.parent is not None})
+        return changed
+
+
+def _explain(declined: dict[NodeOp, Declined]) -> None:
+    inexact = Counter(node.op_type for node, reason in declined.items() if isinstance(reason, Inexact))
+    for node, reason in declined.items():
+        if not isinstance(reason, Inexact):
+            remark(node, f"not folded: {reason}")
+    if inexact:
+        counts = ", ".join(f"{count} {op_type}" for op_type, count in inexact.items())
+        LOG.info("%s not folded, to keep TensorFlow's rounding; see the option fast-math", counts)

@@ -1,0 +1,72 @@
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from xdsl.dialects.builtin import ModuleOp, TensorType, UnrankedTensorType
+from xdsl.ir import Attribute
+
+from tfg_dialect.errors import LOG, TfgError
+from tfg_dialect.ir.module import bodies_of, body_of
+from tfg_dialect.ir.ops import FuncOp
+from tfg_dialect.ir.types import Shape, dtype_of, tensor_type
+from tfg_dialect.semantics.shape_analysis import ShapeAnalysis
+from tfg_dialect.transforms.base import TfgPass, ignored_option
+
+__all__ = ["InferShapes"]
+
+_tensor_type = lru_cache(maxsize=4096)(tensor_type)
+
+
+@dataclass(frozen=True)
+class InferShapes(TfgPass):
+    """Writes the shape of each node's results into their types.
+
+    It follows calls, branches and loops, and shapes that the graph computes as values. Inside a
+    function it writes what holds for all callers. It starts from the shapes of placeholders, variables
+    and constants: earlier result types and `_output_shapes` may be stale, so they are not read.
+
+    A node that cannot succeed on the shapes that reach it is reported, and its results stay unknown.
+    That is a warning, since the node may never run.
+    """
+
+    name = "tfg-shape-inference"
+
+    strict: bool = field(default=False, metadata={"help": "fail if shapes contradict each other"})
+    graph_version: int = ignored_option(0)
+
+    def run(self, module: ModuleOp) -> bool:
+        analysis, changed = ShapeAnalysis(module), False
+        for node, reason in analysis.contradictions.items():
+            body = body_of(node)
+            place = f"{body.describe()}: " if isinstance(body, FuncOp) else ""
+            message = f"{place}{node.describe()}: shapes contradict: {reason}"
+            if self.strict:
+                raise TfgError(message)
+            LOG.warning("%s", message)
+        for body in bodies_of(module):
+            for node in body.nodes:
+                for value in node.outputs:
+                    refined = _with_shape(value.type, analysis.info(value).static_shape)
+                    if refined is not value.type and refined != value.type:
+                        value._type, changed = refined, True
+        return changed
+
+
+def _with_shape(type_: Attribute, shape: Shape) -> Attribute:
+    dtype = dtype_of(type_)
+    if dtype is None or not isinstance(type_, TensorType | UnrankedTensorType):
+        return type_
+    plain = _tensor_type(
+        dtype, shape and tuple(size if size is None or size < 2**63 else None for size in shape)
+    )
+    assert isinstance(plain, TensorType | UnrankedTensorType)
+    element = type_.element_type
+    if element is plain.element_type or element == plain.element_type:
+        return plain
+    # A resource or a variant keeps the types that it says it holds.
+    return (
+        TensorType(element, plain.get_shape())
+        if isinstance(plain, TensorType)
+        else UnrankedTensorType(element)
+    )

@@ -1,0 +1,1 @@
+"""Passes that turn a model's variables and inputs into constants."""

@@ -1,0 +1,60 @@
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.errors import within
+from tfg_dialect.ir.body import Body
+from tfg_dialect.ir.interface import stated_interface
+from tfg_dialect.ir.module import bodies_of, functions_of
+from tfg_dialect.ir.ops import FuncOp
+from tfg_dialect.semantics.calls import differentiated_in, reachable_functions
+from tfg_dialect.transforms.base import TfgPass, remark
+from tfg_dialect.transforms.functions.callers import live_bodies
+from tfg_dialect.transforms.functions.limits import max_nodes_option
+from tfg_dialect.transforms.functions.nested_inlining import NestedInliner
+
+__all__ = ["Inline"]
+
+
+@dataclass(frozen=True)
+class Inline(TfgPass):
+    """Replaces calls with the bodies of their functions.
+
+    It inlines calls by name, PartitionedCall and StatefulPartitionedCall, nested ones too, in the
+    graph and in every function that keeps a caller or never had one. A call in the graph leaves a
+    node of its name. Side effects keep their order, and the body stays in the call's frame and branch.
+
+    A call stays if its function is recursive, compiled by XLA, specialized or marked `_noinline`,
+    or has a custom gradient that a SymbolicGradient or a SavedModel's object graph may still need.
+    """
+
+    name = "tfg-inline"
+
+    aggressive: bool = field(default=False, metadata={"help": "also inline functions marked _noinline"})
+    max_nodes: int = max_nodes_option()
+
+    def run(self, module: ModuleOp) -> bool:
+        if not functions_of(module):
+            return False
+        inliner, changed = NestedInliner(module, self.max_nodes, self.aggressive), False
+        differentiated = _differentiated(module) if inliner.gradients else set[str]()
+        for op in live_bodies(module, inliner.calls):
+            body = Body(op)
+            with within(op.describe()):
+                kept = inliner.inline_calls(
+                    body, is_differentiated=isinstance(op, FuncOp) and op.sym_name in differentiated
+                )
+            for node, reason in kept.items():
+                remark(node, reason)
+            changed |= body.changed
+        return changed
+
+
+def _differentiated(module: ModuleOp) -> set[str]:
+    """The functions whose bodies TensorFlow may yet differentiate."""
+    functions = functions_of(module)
+    names = {name for body in bodies_of(module) for name in differentiated_in(body)}
+    names = names.union(stated_interface(module).functions) & functions.keys()
+    return names | reachable_functions(module, (functions[name] for name in names))

@@ -1,0 +1,1 @@
+"""Shrinks a graph while it keeps failing."""

@@ -1,0 +1,1 @@
+"""Control flow as regions, and the passes that work on them."""

@@ -1,0 +1,39 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.errors import within
+from tfg_dialect.ir.body import Body
+from tfg_dialect.ir.module import bodies_of
+from tfg_dialect.ir.ops import FuncOp
+from tfg_dialect.ir.plain_form import Form
+from tfg_dialect.transforms.base import TfgPass
+from tfg_dialect.transforms.functions.limits import max_nodes_option
+from tfg_dialect.transforms.regions.raising import Raiser
+
+__all__ = ["FunctionalToRegion"]
+
+
+@dataclass(frozen=True)
+class FunctionalToRegion(TfgPass):
+    """Turns If, Case, While and For into ops with regions, which hold copies of their functions.
+
+    The functions stay in the library; `tfg-trim-functions` removes them. An op stays as it is if
+    one of its functions is missing, generic, recursive, marked for compilation or has a gradient
+    function, and if its predicate is not boolean.
+    """
+
+    name = "tfg-functional-to-region"
+    forms = Form.REGIONS
+
+    max_nodes: int = max_nodes_option()
+
+    def run(self, module: ModuleOp) -> bool:
+        raiser = Raiser(module, self.max_nodes)
+        for op in bodies_of(module):
+            if not (isinstance(op, FuncOp) and op.is_generic):
+                with within(op.describe()):
+                    raiser.raise_within(Body(op))
+        return raiser.changed

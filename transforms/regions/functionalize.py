@@ -1,0 +1,146 @@
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from xdsl.ir import Operation, OpResult
+
+from tfg_dialect.errors import TfgError
+from tfg_dialect.ir.attribute_kinds import frame_name_of
+from tfg_dialect.ir.body import Body
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.op_families import ENTER, IDENTITY, MERGE, SWITCH, V1_CONTROL_FLOW
+from tfg_dialect.ir.ops import FuncOp
+from tfg_dialect.ir.order import cyclic, forward_predecessors, reachable
+from tfg_dialect.ir.uses import followers, predecessors, producer
+from tfg_dialect.semantics.effects import Effects
+from tfg_dialect.transforms.base import BodyPass, remark
+from tfg_dialect.transforms.regions.conditionals import Conditional, merge_groups
+from tfg_dialect.transforms.regions.construct import Construct
+from tfg_dialect.transforms.regions.flow_contexts import FlowContexts, is_loop_merge
+from tfg_dialect.transforms.regions.frames import Frame
+
+__all__ = ["Functionalize"]
+
+_MAX_NESTING = 100
+
+
+@dataclass(frozen=True)
+class Functionalize(BodyPass):
+    """Turns TF1 conditionals (Switch, Merge) into If or Case, and TF1 loops (Enter, Exit) into While.
+
+    Nested ones are converted from the inside out. Each Merge and Exit leaves an Identity of its name.
+    Nodes in or after control flow that the interface does not need are removed first.
+
+    A construct stays as it is, with a remark, if a value leaves it other than through Merge or Exit,
+    if the interface names something inside it, if entry points need different parts of it, or if it
+    holds references to TF1 variables or unknown ops.
+    """
+
+    name = "tfg-functionalize"
+
+    def run_on(self, body: Body, effects: Effects) -> None:
+        first = next((node for node in body.nodes if node.op_type in V1_CONTROL_FLOW), None)
+        if first is None:
+            return
+        if isinstance(body.op, FuncOp) and body.op.is_generic:
+            remark(first, "not converted: the function is generic")
+            return
+        _erase_unneeded(body, effects)
+        refusals: dict[NodeOp, str] = {}
+        for _ in range(_MAX_NESTING):
+            contexts, needs = FlowContexts(body), _needs(body)
+            for by_switch in (True, False):
+                constructs, refusals = _find(body, contexts, needs, effects, by_switch=by_switch)
+                if not (tangled := _tangled(constructs, contexts.order)):
+                    break
+                refusals |= {
+                    c.members[-1]: "one of its inputs depends on one of its results" for c in tangled
+                }
+            if not (ready := [construct for construct in constructs if construct not in tangled]):
+                break
+            for construct in ready:
+                construct.convert(body)
+            _erase_idle_switches(body, [s for c in ready if isinstance(c, Conditional) for s in c.switches])
+        else:
+            refusals = {node: "it is nested too deeply" for node in body.nodes if node.op_type in MERGE}
+        for node, reason in refusals.items():
+            remark(node, f"not converted: {reason}")
+
+
+def _erase_unneeded(body: Body, effects: Effects) -> None:
+    """TF1 runs only the needed parts of a conditional or a loop, whereas a function runs whole."""
+    if isinstance(body.op, FuncOp):
+        roots: list[Operation] = [body.op.return_op, *filter(effects.has_side_effects, body.nodes)]
+    else:
+        roots = [*filter(body.is_pinned, body.nodes)]
+    needed = reachable(roots, predecessors)
+    after_flow = reachable(list[Operation](n for n in body.nodes if n.op_type in V1_CONTROL_FLOW), followers)
+    body.erase(node for node in body.nodes if node in after_flow and node not in needed)
+
+
+def _needs(body: Body) -> dict[Operation, int]:
+    """For each node of the graph, a bit for each entry point that runs it."""
+    needs: dict[Operation, int] = {}
+    for index, entry in enumerate(body.interface.entries):
+        fed = {v for port in entry.feeds for v in body.node(port.tensor.node).outputs[port.tensor.port :][:1]}
+        for op in reachable(list[Operation](map(body.node, entry.roots)), partial(_unfed_sources, fed)):
+            needs[op] = needs.get(op, 0) | 1 << index
+    return needs
+
+
+def _unfed_sources(fed: set[OpResult], op: Operation) -> list[NodeOp]:
+    return [*filter(None, (producer(value) for value in op._operands if value not in fed))]
+
+
+def _find(
+    body: Body, contexts: FlowContexts, needs: Mapping[Operation, int], effects: Effects, *, by_switch: bool
+) -> tuple[list[Construct], dict[NodeOp, str]]:
+    """The innermost constructs, and why others cannot be converted now."""
+    frames: dict[str, list[NodeOp]] = {}
+    refusals: dict[NodeOp, str] = {}
+    for node in body.nodes:
+        if node.op_type in ENTER:
+            frames.setdefault(frame_name_of(node), []).append(node)
+        elif node.op_type in MERGE and node not in contexts.ports_of and not is_loop_merge(node):
+            refusals[node] = "its inputs are not the sides of one predicate"
+    candidates: dict[NodeOp, Callable[[], Construct]] = {}
+    for merges in merge_groups(contexts, needs, by_switch=by_switch):
+        candidates[merges[0]] = partial(Conditional, merges, contexts, body)
+    for enters in frames.values():
+        candidates[enters[0]] = partial(Frame, enters, contexts, body, effects)
+    constructs: list[Construct] = []
+    for node, make in candidates.items():
+        try:
+            construct = make()
+            if len({needs.get(member, 0) for member in construct.members}) > 1:
+                raise TfgError(
+                    "entry points need different parts of it; choose one with --fetches or --signature"
+                )
+            constructs.append(construct)
+        except TfgError as error:
+            refusals[node] = str(error)
+    if not refusals and not candidates:
+        refusals = {n: "no Merge joins its sides" for n in body.nodes if n.op_type in SWITCH}
+    return constructs, refusals
+
+
+def _tangled(constructs: Sequence[Construct], ops: Sequence[Operation]) -> set[Construct]:
+    """Those that would lie on a cycle, once each is one node."""
+    owners: dict[Hashable, Construct] = {node: c for c in constructs for node in c.members}
+    sources: dict[Hashable, list[Hashable]] = {}
+    for op in ops:
+        owner = owners.get(op, op)
+        found = (owners.get(source, source) for source in forward_predecessors(op))
+        sources.setdefault(owner, []).extend(source for source in found if source is not owner)
+    return cyclic(sources).intersection(constructs)  # pyright: ignore[reportReturnType]
+
+
+def _erase_idle_switches(body: Body, pending: list[NodeOp]) -> None:
+    """Also erases the Identities that only passed a predicate on to them."""
+    while pending:
+        node = pending.pop()
+        if node.parent is not None and not followers(node) and not body.is_pinned(node):
+            pending += (p for p in map(producer, node.inputs[-1:]) if p and p.op_type in IDENTITY)
+            body.erase([node])
