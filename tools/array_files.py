@@ -1,0 +1,72 @@
+"""Arrays in NumPy's files, as the commands read and write them."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import zipfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tfg_dialect.errors import TfgError, within
+from tfg_dialect.ir.tensor import MAX_TENSOR_BYTES
+
+__all__ = ["add_array_arguments", "npz_bytes", "read_inputs"]
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError("a seed is a whole number from 0")
+    return int(text)
+
+
+def add_array_arguments(group: Any) -> None:
+    group.add_argument(
+        "--input",
+        action="append",
+        default=[],
+        metavar="NAME=FILE",
+        help="the value of a tensor, in a .npy file; or a .npz file alone, with arrays by name",
+    )
+    group.add_argument("--seed", type=_seed, default=0, help="the seed of generated inputs")
+
+
+def read_inputs(flags: Iterable[str]) -> dict[str, Any]:
+    inputs: dict[str, Any] = {}
+    for flag in flags:
+        name, _, path = flag.partition("=") if "=" in flag else ("", "", flag)
+        with within(path):
+            try:
+                loaded = np.load(Path(path), allow_pickle=False)
+                arrays = {name: loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+            except OSError as error:
+                raise TfgError(error.strerror or str(error)) from None
+            except Exception:  # A damaged header or archive raises whatever its parser does.
+                raise TfgError("it is not a .npy or .npz file of numbers or strings") from None
+            if "" in arrays:
+                raise TfgError("say which tensor it is for, as in --input NAME=FILE")
+            if name and name not in arrays:
+                raise TfgError(f"it has no array '{name}'")
+            inputs |= {name: arrays[name]} if name else arrays
+    return inputs
+
+
+def npz_bytes(arrays: Mapping[str, Any]) -> bytes:
+    """Strings become NumPy's bytes, and types that NumPy lacks become float32, so that no pickle is needed."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, array in arrays.items():
+            if not isinstance(array, np.ndarray):
+                raise TfgError(f"'{name}' is a resource or a tensor list, which cannot be written")
+            if 0 in array.strides and array.nbytes > MAX_TENSOR_BYTES:
+                raise TfgError(f"'{name}' repeats values, and would take over 2 GiB when spelled out")
+            if array.dtype == object:
+                array = array.astype(bytes)
+            elif array.dtype.type.__module__ != "numpy":
+                array = array.astype(np.float32)
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+    return content.getvalue()

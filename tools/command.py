@@ -1,0 +1,119 @@
+"""What the commands share: how they end, and the flags that say what to read."""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import logging
+import os
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.utils.exceptions import DiagnosticException
+
+from tfg_dialect.api.loading import InterfaceOptions, load
+from tfg_dialect.errors import LOG
+from tfg_dialect.plugins import load_installed_plugins, load_plugin
+from tfg_dialect.selection import Selection
+
+__all__ = [
+    "add_input_arguments",
+    "file_name",
+    "load_model",
+    "load_plugins",
+    "names",
+    "run_command",
+    "selection_of",
+]
+
+
+def run_command(program: str, work: Callable[[], int | None], error_status: int = 1) -> NoReturn:
+    """Exits with the status of `work`, or with `error_status` and a message in place of a traceback."""
+    _replace_closed_streams()
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter(f"{program}: %(levelname)s: %(message)s"))
+    logging.addLevelName(logging.DEBUG, "trace")
+    logging.addLevelName(logging.INFO, "remark")
+    logging.addLevelName(logging.WARNING, "warning")
+    LOG.addHandler(handler)
+    LOG.setLevel(logging.INFO)
+    try:
+        status = work() or 0
+        sys.stdout.flush()
+    except BrokenPipeError:
+        status = 141
+    except (DiagnosticException, OSError, MemoryError) as error:
+        print(f"{program}: error: {str(error) or 'out of memory'}", file=sys.stderr)
+        status = error_status
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again on exit.
+    gc.freeze()  # Spares the last collection, which takes long on a large module.
+    sys.exit(status)
+
+
+def _replace_closed_streams() -> None:
+    """Python has None for them. Messages may go nowhere, but writing a result must fail."""
+    sys.stdin = sys.stdin or os.fdopen(os.open(os.devnull, os.O_RDONLY))
+    sys.stdout = sys.stdout or os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
+    sys.stderr = sys.stderr or os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
+
+
+def file_name(text: str) -> str:
+    """An empty name, as from an unset variable, would stand for the current folder."""
+    if not text:
+        raise argparse.ArgumentTypeError("the name is empty")
+    return text
+
+
+def names(text: str) -> list[str]:
+    """A comma-separated flag. An empty one names nothing."""
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def add_input_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("model and interface")
+    listed = {"type": names, "action": "extend", "default": [], "metavar": "NAMES"}
+    group.add_argument("--feeds", help="tensors that callers supply, such as a,b:1 or x=1x?x3xf32", **listed)
+    group.add_argument("--fetches", help="tensors that callers read", **listed)
+    group.add_argument("--targets", help="nodes that callers run", **listed)
+    group.add_argument("--config", metavar="FILE", help="a tf2xla Config with the feeds and fetches")
+    group.add_argument("--checkpoint", metavar="PREFIX", help="the variables of a graph or MetaGraph")
+    group.add_argument("--signature", metavar="NAME", help="keep only this signature of a model")
+    group.add_argument("--tags", type=names, help="the tags of the MetaGraph to read, such as serve,gpu")
+    group.add_argument(
+        "--op-list",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="an OpList with signatures of custom ops",
+    )
+    parser.add_argument(
+        "--load",
+        action="append",
+        default=[],
+        metavar="PLUGIN",
+        help="a .py file or module with passes or ops",
+    )
+
+
+def load_plugins(args: argparse.Namespace) -> None:
+    load_installed_plugins()
+    for source in args.load:
+        load_plugin(source)
+
+
+def load_model(path: str, args: argparse.Namespace) -> ModuleOp:
+    """As the flags of `add_input_arguments` and `-f` say."""
+    load_plugins(args)
+    interface = {key: getattr(args, key) for key in InterfaceOptions.__optional_keys__}
+    return load(
+        path, args.frontend, tags=args.tags, op_lists=args.op_list, checkpoint=args.checkpoint, **interface
+    )
+
+
+def selection_of(args: argparse.Namespace) -> Selection:
+    return Selection.of(args.feeds, args.fetches, args.targets, args.signature, args.config)

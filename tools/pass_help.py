@@ -1,0 +1,40 @@
+"""Describes passes from their docstrings and fields."""
+
+from __future__ import annotations
+
+import dataclasses
+import inspect
+from collections.abc import Callable, Mapping
+
+from xdsl.passes import ModulePass
+
+__all__ = ["describe_pass", "list_passes"]
+
+
+def list_passes(passes: Mapping[str, Callable[[], type[ModulePass]]]) -> str:
+    """One line for each pass."""
+    width = max(map(len, passes))
+    summaries = {name: (inspect.getdoc(passes[name]()) or "").partition("\n")[0] for name in sorted(passes)}
+    return "\n".join(f"{name:{width}}  {summary}" for name, summary in summaries.items())
+
+
+def describe_pass(pass_class: type[ModulePass]) -> str:
+    """A field's `help` metadata is the description of that option."""
+    lines = [pass_class.name, "", inspect.getdoc(pass_class) or ""]
+    options = [field for field in dataclasses.fields(pass_class) if field.init]
+    if options:
+        lines += ["", "Options:"]
+    for option in options:
+        default = (
+            "required" if option.default is dataclasses.MISSING else f"default: {_spell(option.default)}"
+        )
+        lines.append(
+            f"- `{option.name.replace('_', '-')}` ({default}) {option.metadata.get('help', '')}".rstrip()
+        )
+    return "\n".join(lines)
+
+
+def _spell(value: object) -> str:
+    if value is None or value in ("", ()):
+        return "none"
+    return str(value).lower() if isinstance(value, bool) else str(value)

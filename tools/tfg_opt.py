@@ -1,0 +1,262 @@
+"""The `tfg-opt` command."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NoReturn
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+from xdsl.utils.exceptions import DiagnosticException, ShrinkException
+from xdsl.xdsl_opt_main import xDSLOptMain
+
+from tfg_dialect.api.loading import decode, read_input, read_op_lists, use_checkpoint
+from tfg_dialect.api.pipeline import check_passes, find_pass, parse_passes, run_pipeline
+from tfg_dialect.api.saving import encode_chunks, write
+from tfg_dialect.api.verifying import verify
+from tfg_dialect.errors import LOG, TfgError, TfgSyntaxError, within
+from tfg_dialect.exporters.files import Chunk
+from tfg_dialect.formats import FORMATS, MLIR, format_named, format_of
+from tfg_dialect.plugins import PLUGIN_PASSES
+from tfg_dialect.proto.schemas import SavedModel
+from tfg_dialect.syntax.printer import module_text
+from tfg_dialect.tools.array_files import add_array_arguments, read_inputs
+from tfg_dialect.tools.command import add_input_arguments, file_name, load_plugins, run_command, selection_of
+from tfg_dialect.tools.output import output_path, protect_inputs, write_output
+from tfg_dialect.tools.pass_help import describe_pass, list_passes
+from tfg_dialect.tools.progress import Progress
+from tfg_dialect.tools.upstream_flags import with_pass_flags_as_pipeline
+from tfg_dialect.tools.watching import add_watching_arguments, watching
+
+__all__ = ["main"]
+
+_SEPARATOR = b"// -----"
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    arguments = with_pass_flags_as_pipeline(sys.argv[1:] if arguments is None else arguments)
+    run_command("tfg-opt", lambda: TfgOpt("Opens, transforms and writes TensorFlow graphs.", arguments).run())
+
+
+class TfgOpt(xDSLOptMain):
+    """xDSL's driver, with TensorFlow's formats, an interface, and output that is written only on success."""
+
+    version_format = "tfg-opt on xdsl {xdsl_version}"
+
+    def register_all_frontends(self) -> None:
+        self.available_frontends = dict.fromkeys(FORMATS)  # pyright: ignore[reportAttributeAccessIssue]
+
+    def register_all_targets(self) -> None:
+        self.available_targets = dict.fromkeys(FORMATS)  # pyright: ignore[reportAttributeAccessIssue]
+
+    def register_all_arguments(self, arg_parser: argparse.ArgumentParser) -> None:
+        self._arg_parser = arg_parser
+        arg_parser.prog = "tfg-opt"
+        arg_parser.usage = "%(prog)s [INPUT] [-p PASS,PASS{option=value}] [-o OUTPUT] [options]"
+        super().register_all_arguments(arg_parser)
+        for action in arg_parser._actions:
+            if action.dest == "passes":
+                action.help = 'the passes to run, in order; --tfg-x="a=b" adds one too; see --list-passes'
+            elif action.dest in ("input_file", "output_file"):
+                action.type = file_name
+            elif action.dest in ("frontend", "target"):
+                action.type, action.choices = None, list(FORMATS)
+                side = "input" if action.dest == "frontend" else "output"
+                action.help, action.metavar = (
+                    f"the {side}'s format, if not by its name: {', '.join(FORMATS)}",
+                    "FORMAT",
+                )
+        arg_parser.set_defaults(target=_Unchosen("mlir"))
+        add_input_arguments(arg_parser)
+        arg_parser.add_argument(
+            "--elide-constants",
+            type=int,
+            metavar="N",
+            help="leave constants of over N elements out of TFG text",
+        )
+        checking = arg_parser.add_argument_group("checking passes")
+        checking.add_argument(
+            "--check", action="store_true", help="run the graph after each pass, and fail if a result changes"
+        )
+        add_array_arguments(checking)
+        checking.add_argument(
+            "--tolerance",
+            type=float,
+            help="the relative error that floats may have; 0 asks for the same bits",
+        )
+        add_watching_arguments(arg_parser)
+        arg_parser.add_argument("--list-passes", action="store_true", help="list the TFG passes")
+        arg_parser.add_argument("--help-pass", metavar="PASS", help="describe a pass and its options")
+
+    def setup_pipeline(self) -> None:
+        args = self.args
+        load_plugins(args)
+        try:
+            self._passes = parse_passes(args.passes)
+            if args.help_pass is not None:
+                self._described = find_pass(args.help_pass)
+        except TfgError as error:
+            self._arg_parser.error(str(error))
+        self._output = output_path(args.output_file or "-")
+        target = format_named(args.target)
+        if isinstance(args.target, _Unchosen) and self._output is not None:
+            target = format_of(str(args.output_file)) or (None if self._output.suffix else MLIR)
+        if target is None:
+            self._arg_parser.error(f"the name '{self._output}' does not tell the format; give one with -t")
+        if args.elide_constants is not None and (target != MLIR or args.elide_constants < 0):
+            self._arg_parser.error("--elide-constants takes a count from 0, and applies to TFG text only")
+        if target.message_class is SavedModel and self._output is None:
+            self._arg_parser.error("a SavedModel is a folder; name it with -o")
+        if args.split_input_file and (not target.is_text or target.message_class is SavedModel):
+            self._arg_parser.error("--split-input-file needs a text format as output")
+        if not args.check and (args.input or args.seed or args.tolerance is not None):
+            self._arg_parser.error("--input, --seed and --tolerance apply to --check only")
+        if args.tolerance is not None and not args.tolerance >= 0:
+            self._arg_parser.error("--tolerance takes a number from 0")
+        self._target, self._writes_folder = target, target.message_class is SavedModel
+
+    def run(self) -> int:  # pyright: ignore[reportIncompatibleMethodOverride]
+        args = self.args
+        if args.list_passes:
+            print(
+                list_passes(
+                    {name: load for name, load in self.available_passes.items() if name.startswith("tfg-")}
+                    | PLUGIN_PASSES
+                )
+            )
+            return 0
+        if args.help_pass is not None:
+            print(describe_pass(self._described))
+            return 0
+        try:
+            chunks = [chunk for result in self._results() for chunk in (_SEPARATOR + b"\n", *result)][1:]
+        except ShrinkException:
+            print("Success, can shrink")
+            return 0
+        if any(chunks) or not (args.verify_diagnostics or args.parsing_diagnostics or self._writes_folder):
+            write_output(self._output, *chunks)
+        return 1 if args.shrink else 0
+
+    def _results(self) -> Iterator[Sequence[Chunk]]:
+        args, op_defs = self.args, read_op_lists(self.args.op_list)
+        if args.input_file in (None, "-"):
+            name, content, source, folder = (
+                "stdin",
+                sys.stdin.buffer.read(),
+                format_named(args.frontend or "mlir"),
+                None,
+            )
+        else:
+            name, (content, source, folder) = (
+                args.input_file,
+                read_input(Path(args.input_file), args.frontend),
+            )
+            if self._drops_content():
+                protect_inputs(self._output, name)
+        if args.split_input_file and not source.is_text:
+            raise TfgError(f"{name}: --split-input-file needs a text format as input")
+        lines_before = 0
+        for chunk in content.split(_SEPARATOR) if args.split_input_file else [content]:
+            try:
+                padded = b"\n" * lines_before + chunk if lines_before else chunk
+                module = decode(
+                    padded,
+                    source,
+                    name,
+                    tags=args.tags,
+                    op_defs=op_defs,
+                    folder=folder,
+                    selection=replace(selection_of(args), keeps_support=self._target.holds_model),
+                    context=self.ctx,
+                    implicit_module=not args.no_implicit_module,
+                    verify_text=not args.disable_verify,
+                )
+                use_checkpoint(module, args.checkpoint, Path(name))
+                with within(name):
+                    self._transform(module)
+                yield self._export(module)
+            except DiagnosticException as error:
+                if not (
+                    args.parsing_diagnostics if isinstance(error, TfgSyntaxError) else args.verify_diagnostics
+                ):
+                    raise
+                print(error)
+            lines_before += chunk.count(b"\n") if args.split_input_file else 0
+
+    def _drops_content(self) -> bool:
+        args = self.args
+        is_view = self._target.message_class is None and self._target != MLIR
+        return (
+            is_view or args.elide_constants is not None or args.parsing_diagnostics or args.verify_diagnostics
+        )
+
+    def _transform(self, module: ModuleOp) -> None:
+        self._started = time.perf_counter()
+        with (
+            Progress(module, self._passes) as self._progress,
+            watching(self.args, module, self._text) as self._watcher,
+        ):
+            if self.args.check:
+                self._check(module)
+            else:
+                run_pipeline(module, self._passes, self._between_passes, self.ctx)
+
+    def _export(self, module: ModuleOp) -> Sequence[Chunk]:
+        """A folder is written at once, and leaves nothing more to write."""
+        with within(self._output or "standard output"):
+            if self._writes_folder and self._output is not None:
+                write(module, self._output, self._target)
+                return []
+            if self._target == MLIR:
+                return [self._text(module).encode()]
+            return encode_chunks(module, self._target)
+
+    def _check(self, module: ModuleOp) -> None:
+        report = check_passes(
+            module,
+            self._passes,
+            read_inputs(self.args.input),
+            seed=self.args.seed,
+            tolerance=self.args.tolerance,
+            between=self._between_passes,
+            context=self.ctx,
+        )
+        LOG.info("check: %d unchanged, %d unchecked", len(report.checked), len(report.unchecked))
+
+    def _between_passes(
+        self, previous: ModulePass | None, module: ModuleOp, following: ModulePass | None
+    ) -> None:
+        if previous is not None:
+            if self.args.time_passes:
+                print(
+                    f"Pass {previous.name} took {time.perf_counter() - self._started:.3f} seconds",
+                    file=sys.stderr,
+                )
+            self._watcher.after(previous.name)
+            if not self.args.disable_verify:
+                with within(f"after {previous.name}"):
+                    verify(module)
+            if self.args.print_between_passes and following is not None:
+                print(f"IR after {previous.name}:\n{self._text(module)}")
+        self._progress.step(following)
+        self._started = time.perf_counter()
+
+    def _text(self, module: ModuleOp) -> str:
+        args = self.args
+        return module_text(
+            module,
+            args.elide_constants,
+            highlight=args.syntax_highlight,
+            print_generic_format=args.print_op_generic,
+            print_debuginfo=args.print_debuginfo,
+            print_properties_as_attributes=args.print_no_properties,
+        )
+
+
+class _Unchosen(str):
+    """The default of `-t`, which gives way to the output's name."""

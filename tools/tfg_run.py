@@ -1,0 +1,69 @@
+"""The `tfg-run` command."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.errors import LOG, within
+from tfg_dialect.formats import FORMATS
+from tfg_dialect.semantics.running.interpreter import MAX_DEPTH, MAX_STEPS, Interpreter, main_entry
+from tfg_dialect.semantics.running.random_inputs import random_inputs
+from tfg_dialect.tools.array_files import add_array_arguments, npz_bytes, read_inputs
+from tfg_dialect.tools.command import add_input_arguments, file_name, load_model, names, run_command
+from tfg_dialect.tools.output import output_path, protect_inputs, write_output
+
+__all__ = ["main"]
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    parser = argparse.ArgumentParser(prog="tfg-run", description="Runs a TensorFlow graph in NumPy.")
+    parser.add_argument("model", type=file_name, help="a graph's file, or a SavedModel folder")
+    parser.add_argument(
+        "-f", "--frontend", choices=list(FORMATS), metavar="FORMAT", help="the model's format"
+    )
+    parser.add_argument(
+        "-o", "--output", type=file_name, metavar="FILE", help="a .npz file; without it, print"
+    )
+    add_array_arguments(parser)
+    parser.add_argument("--random-inputs", action="store_true", help="generate the inputs that are not given")
+    parser.add_argument("--init", type=names, default=[], metavar="NAMES", help="nodes to run beforehand")
+    parser.add_argument("--max-steps", type=int, default=MAX_STEPS, metavar="N", help="the most nodes to run")
+    parser.add_argument("--max-depth", type=int, default=MAX_DEPTH, metavar="N", help="the deepest call")
+    add_input_arguments(parser)
+    args = parser.parse_args(arguments)
+    if min(args.max_steps, args.max_depth) < 0:
+        parser.error("--max-steps and --max-depth take a count from 0")
+    run_command("tfg-run", lambda: _run(args))
+
+
+def _run(args: argparse.Namespace) -> None:
+    output = output_path(args.output or "-")
+    protect_inputs(output, args.model)
+    inputs = read_inputs(args.input)
+    module = load_model(args.model, args)
+    with within(args.model):
+        interpreter = Interpreter(module, max_steps=args.max_steps, max_depth=args.max_depth, seed=args.seed)
+        for error in interpreter.initialize().values():
+            LOG.warning("restoring or initializing failed: %s", error)
+        if args.init:
+            interpreter.run(targets=args.init)
+        if args.random_inputs:
+            inputs |= random_inputs(interpreter, main_entry(module), inputs, args.seed)
+        results = interpreter.run(inputs)
+    if args.output is None:
+        write_output(None, *(f"{name}: {_shown(value)}\n".encode() for name, value in results.items()))
+    else:
+        write_output(output, npz_bytes(results))
+
+
+def _shown(value: Any) -> str:
+    if not isinstance(value, np.ndarray):
+        return f"a {type(value).__name__}"
+    elements = np.array2string(value, threshold=24, precision=6)
+    separator = "\n" if "\n" in elements else " "
+    return f"{DType.from_numpy(value.dtype)}{list(value.shape)}{separator}{elements}"

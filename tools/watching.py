@@ -1,0 +1,82 @@
+"""The flags that show what a pipeline does. All of it goes to standard error."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import sys
+from collections.abc import Callable, Generator
+from contextlib import contextmanager, nullcontext
+from functools import partial
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.errors import TRACE
+from tfg_dialect.transforms.rewrite_log import RewriteLog, logging_rewrites
+
+__all__ = ["Watcher", "add_watching_arguments", "watching"]
+
+_report = partial(print, file=sys.stderr)
+
+
+def add_watching_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("watching a pipeline, on standard error")
+    for flag, text in [
+        ("--print-after-all", "print the IR after each pass"),
+        ("--print-after-change", "print the IR after each pass that changed it"),
+        ("--count-rewrites", "say how often each pattern fired in each pass"),
+        ("--trace-rules", "say for each node that a rule was tried on whether it fired, or why not"),
+    ]:
+        group.add_argument(flag, action="store_true", help=text)
+
+
+def _state(module: ModuleOp) -> list[object]:
+    """Unlike the text, this sees a change in elided weights, and is quick: equal objects are mostly identical."""
+    return [
+        (op, (*op.operands,), {**op.attributes}, {**op.properties}, [result.type for result in op.results])
+        for op in module.walk()
+    ]
+
+
+class Watcher:
+    def __init__(
+        self, args: argparse.Namespace, module: ModuleOp, text_of: Callable[[ModuleOp], str], log: RewriteLog
+    ) -> None:
+        self._args, self._module, self._text_of, self._log = args, module, text_of, log
+        self._before = _state(module) if args.print_after_change else None
+        self._traced: set[str] = set()
+
+    def after(self, pass_name: str) -> None:
+        args, has_changed = self._args, False
+        if args.print_after_change:
+            before, self._before = self._before, _state(self._module)
+            has_changed = before != self._before
+        if args.print_after_all or has_changed:
+            _report(f"// IR after {pass_name}\n{self._text_of(self._module)}", end="")
+        if self._log.counts:
+            _report(f"Rewrites in {pass_name}")
+            for pattern, count in self._log.counts.most_common():
+                _report(f"{count:>7} {pattern}")
+        self._log.clear()
+        self._traced.clear()
+
+    def is_new(self, record: logging.LogRecord) -> bool:
+        """The driver comes back to a node until nothing changes; once is enough to hear of it."""
+        was_traced = (message := record.getMessage()) in self._traced
+        self._traced.add(message)
+        return not was_traced
+
+
+@contextmanager
+def watching(
+    args: argparse.Namespace, module: ModuleOp, text_of: Callable[[ModuleOp], str]
+) -> Generator[Watcher]:
+    with logging_rewrites() if args.count_rewrites else nullcontext(RewriteLog()) as log:
+        watcher, level = Watcher(args, module, text_of, log), TRACE.level
+        TRACE.setLevel(logging.DEBUG if args.trace_rules else level)
+        TRACE.addFilter(watcher.is_new)
+        try:
+            yield watcher
+        finally:
+            TRACE.removeFilter(watcher.is_new)
+            TRACE.setLevel(level)
