@@ -1,0 +1,51 @@
+"""Shared fixtures. Those for the comparisons with TensorFlow skip their tests if their variable is not set."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from support.commands import ROOT
+from support.reference import Reference
+
+
+@pytest.fixture
+def model(tmp_path):
+    """A copy of the example SavedModel."""
+    return Path(shutil.copytree(ROOT / "examples/model", tmp_path / "model"))
+
+
+def _folder(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is not set")
+    return Path(os.environ[variable]).resolve(strict=True)
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder with `tf-python`, `tf-reference` and the checkers."""
+    return Reference(_folder("TFG_REFERENCE"))
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """A folder of real graphs, listed in its MANIFEST.tsv."""
+    return _folder("TFG_CORPUS")
+
+
+@pytest.fixture(scope="session")
+def traps():
+    """The folder with `check_traps.py` and its cases."""
+    return _folder("TFG_TRAPS")
+
+
+@pytest.fixture(scope="session")
+def models():
+    """The benchmark models, as `make_models.py` writes them."""
+    return _folder("TFG_MODELS")
+
+
+@pytest.fixture(scope="session")
+def clients():
+    """A folder into which OpenCV, onnx and tf2onnx are installed, for TensorFlow's Python."""
+    return _folder("TFG_CLIENTS")

@@ -1,0 +1,15 @@
+# ruff: noqa: F821
+import os
+import sysconfig
+from pathlib import Path
+
+import lit.formats
+
+config.name = "tfg-opt"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".pbtxt", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = str(Path(__file__).parent)
+config.test_exec_root = lit_config.params.get("output", str(Path(__file__).parents[2] / "build" / "lit"))
+config.environment["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+config.substitutions.append(("%examples", str(Path(__file__).parents[2] / "examples")))

@@ -1,0 +1,21 @@
+"""Asks TensorFlow what graphs compute."""
+
+import pickle
+import tempfile
+from pathlib import Path
+
+from support import session_reference
+from support.session_reference import pack, unpack
+
+
+def tensorflow_answers(reference, jobs, timed_runs=0):
+    """For each GraphDef's bytes, feeds and fetches: the arrays and the warm time, or the text of an error."""
+    packed = [
+        (graph, {k: pack(v) for k, v in feeds.items()}, names, timed_runs) for graph, feeds, names in jobs
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        asked, answered = Path(folder, "jobs"), Path(folder, "answers")
+        asked.write_bytes(pickle.dumps(packed))
+        reference.python(session_reference.__file__, asked, answered)
+        answers = pickle.loads(answered.read_bytes())
+    return [a if isinstance(a, str) else ([*map(unpack, a[0])], a[1]) for a in answers]

@@ -1,0 +1,146 @@
+"""Frozen and rewritten models give in TensorFlow, OpenCV and tf2onnx what the originals do."""
+
+import json
+import re
+from collections import Counter
+
+import pytest
+from support.commands import ROOT, TFG_OPT, run
+from support.reference import corpus_graphs
+
+import tfg_dialect as tfg
+from tfg_dialect.ir.model import model_of
+
+SCRIPT = ROOT / "tests/support/saved_models_in_tensorflow.py"
+MOST_NODES = {"small_cnn": 24, "lstm": 150, "transformer": 950, "mobilenet_v2": 275, "resnet50": 300}
+
+
+@pytest.fixture(scope="module")
+def frozen(models, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("frozen")
+    for name in MOST_NODES:
+        run(
+            TFG_OPT,
+            models / name / "saved_model",
+            "-p",
+            "tfg-freeze,tfg-optimize",
+            "-o",
+            folder / f"{name}.pb",
+        )
+    return folder
+
+
+@pytest.mark.parametrize("name", MOST_NODES)
+def test_benchmark_models(reference, models, frozen, name):
+    checked = reference.python(
+        reference.folder / "check_model.py", models / name / "saved_model", frozen / f"{name}.pb"
+    )
+    assert int(checked.stdout.removesuffix(" nodes\n")) <= MOST_NODES[name]
+
+
+def test_real_clients(reference, clients, frozen, tmp_path):
+    # Keras spells GELU with Erfc, which ONNX lacks, whoever freezes the model.
+    respelling = ["--load", ROOT / "examples/erfc_as_erf.py", "-p", "erfc-as-erf"]
+    run(TFG_OPT, frozen / "transformer.pb", *respelling, "-o", tmp_path / "with_erf.pb")
+    answer = reference.python(SCRIPT, "clients", clients, *frozen.glob("*.pb"), tmp_path / "with_erf.pb")
+    report = json.loads(answer.stdout.splitlines()[-1])
+    unconverted = {name: ["Erfc"] if name == "transformer" else [] for name in [*MOST_NODES, "with_erf"]}
+    assert {name: found["unconverted"] for name, found in report.items()} == unconverted
+    errors = {name: found["opencv_error"] for name, found in report.items() if "opencv_error" in found}
+    assert errors.keys() == {"small_cnn", "mobilenet_v2", "resnet50"}
+    assert max(errors.values()) < 1e-4
+
+
+def rewritten(source, passes, target, **options):
+    module = tfg.load(source, **options)
+    tfg.run_passes(module, passes)
+    tfg.save(module, f"{target}/")
+    return module
+
+
+def assert_same_answers(reference, jobs, tmp_path):
+    (tmp_path / "jobs.json").write_text(json.dumps(jobs, default=str))
+    report = json.loads(reference.python(SCRIPT, "compare", tmp_path / "jobs.json").stdout.splitlines()[-1])
+    assert not report["faults"], "\n".join(report["faults"])
+    return report["answered"]
+
+
+def variables(module):
+    return [
+        node.node_name for node in tfg.graph_of(module).nodes if node.op_type in ("VarHandleOp", "VariableV2")
+    ]
+
+
+def test_models_with_control_flow_tables_and_writes(reference, tmp_path):
+    reference.python(SCRIPT, "write_models", tmp_path)
+    cases = [
+        ("module", "serving_default", "", 0),
+        ("module", "serving_default", "{signature-names=true}", 0),
+        ("module", "lookup", "", 1),  # The initializer keeps the asset's path in a variable.
+        ("module", "counting", "{keep-written=true}", 1),
+        ("module", "serving_default", "{max-variable-bytes=20}", 3),
+        ("refs", "serving_default", "", 0),
+        ("refs", "serving_default", "{max-variable-bytes=20}", 3),
+        ("resources", "serving_default", "", 0),
+    ]
+    jobs = []
+    for number, (name, signature, options, kept) in enumerate(cases):
+        copies = [(tmp_path / f"{number}{label}", [signature]) for label in ("frozen", "optimized")]
+        for (copy, _), more in zip(copies, ("", ",tfg-optimize"), strict=True):
+            module = rewritten(tmp_path / name, f"tfg-freeze{options}{more}", copy, signature=signature)
+            assert len(variables(module)) == kept, (name, signature, options)
+        jobs.append((tmp_path / name, ["serve"], copies))
+    assert assert_same_answers(reference, jobs, tmp_path) >= 30
+
+    with pytest.raises(tfg.TfgError, match=r"variable 'Variable.*' is written by node 'AssignAddVariableOp'"):
+        rewritten(tmp_path / "module", "tfg-freeze", tmp_path / "refused", signature="counting")
+    for name in ("refs", "resources"):
+        from_meta, from_model = (
+            tfg.load(tmp_path / f"{name}.ckpt.meta", fetches=["y"]),
+            tfg.load(tmp_path / name),
+        )
+        for module in (from_meta, from_model):
+            tfg.run_passes(module, "tfg-freeze")
+        assert tfg.to_graph_def(from_meta).node[0].op == "Placeholder"
+        assert constants(from_meta) == constants(from_model)
+
+
+def test_the_loaders_rules(reference, tmp_path):
+    reference.python(SCRIPT, "write_loader_cases", tmp_path)
+    jobs = []
+    for model in [tmp_path / name for name in ("shadowed", "swapped", "no_saver")]:
+        rewritten(model, "tfg-optimize", f"{model}_optimized")
+        assert not variables(rewritten(model, "tfg-freeze", f"{model}_frozen"))
+        jobs.append((model, ["serve"], [(f"{model}_optimized", None), (f"{model}_frozen", None)]))
+    assert assert_same_answers(reference, jobs, tmp_path) == 12
+
+
+def constants(module):
+    return {n.node_name: n.attribute("value") for n in tfg.graph_of(module).nodes if n.op_type == "Const"}
+
+
+def test_corpus(reference, corpus, tmp_path):
+    """Each model is optimized, and each that has variables is frozen for each of its signatures."""
+    jobs, outcomes = [], Counter()
+    for number, row in enumerate(r for r in corpus_graphs(corpus) if r["kind"] == "saved_model"):
+        original = tfg.load(row["path"])
+        tags = list(model_of(original).meta_graph.meta_info_def.tags)
+        rewritten(row["path"], "tfg-optimize", copy := tmp_path / f"{number}_{row['path'].name}")
+        copies = [(copy, None)]
+        signatures = [
+            entry.name for entry in tfg.interface_of(original).entries if entry.role == tfg.Role.SIGNATURE
+        ]
+        for index, signature in enumerate((signatures or [None]) if variables(original) else ()):
+            try:
+                rewritten(row["path"], "tfg-freeze,tfg-optimize", f"{copy}_{index}", signature=signature)
+                copies.append((f"{copy}_{index}", [signature]))
+                outcomes["frozen"] += 1
+            except tfg.TfgError as error:
+                reason = re.search("is written|has no signature|no checkpoint", str(error))
+                assert reason, (row["path"], error)
+                outcomes[reason[0]] += 1
+        jobs.append((row["path"], tags, copies))
+    answered = assert_same_answers(reference, jobs, tmp_path)
+    print(f"{len(jobs)} models, {answered} answers compared, signatures: {dict(outcomes)}")
+    assert outcomes["frozen"] >= 30
+    assert answered >= 150

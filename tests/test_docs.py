@@ -1,0 +1,42 @@
+"""Runs the manual's examples, page by page, in a copy of examples/."""
+
+import re
+import shutil
+import sys
+from operator import attrgetter
+
+import pytest
+from support.commands import ROOT, run
+from support.manual import BLOCK
+
+import tfg_dialect as tfg
+from tfg_dialect import rules
+
+PAGES = [
+    page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if BLOCK.search(page.read_text())
+]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples(page, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    run(sys.executable, ROOT / "tests/support/manual.py", page, cwd=tmp_path)
+
+
+def test_the_api_page_lists_the_public_names():
+    listed = set(re.findall(r"`(?:@)?(\w+)", (ROOT / "docs/api.md").read_text()))
+    assert not {*tfg.__all__, *rules.__all__} - listed
+
+
+def test_the_pass_reference_is_current():
+    run(sys.executable, ROOT / "scripts/write_pass_reference.py", "--check")
+
+
+def test_each_counterpart_of_a_tensorflow_utility_exists():
+    rows = re.findall(r"^\| `.*? \| (.*) \|$", (ROOT / "docs/from-tensorflow.md").read_text(), re.MULTILINE)
+    names = re.findall(r"`([\w.-]+)`", " ".join(rows))
+    passes = (ROOT / "docs/passes.md").read_text()
+    assert len(names) > 40
+    for name in names:
+        assert f"## {name}\n" in passes if name.startswith("tfg-") else attrgetter(name)(tfg), name

@@ -1,0 +1,166 @@
+"""Input past a limit is refused, in a process that has too little memory to do otherwise."""
+
+import os
+import resource
+import signal
+import subprocess
+
+import numpy as np
+import pytest
+from support.commands import ROOT, SCRIPTS, TFG_OPT, run
+from support.protos import FLOAT, placeholder
+
+import tfg_dialect as tfg
+from tfg_dialect.semantics.running.comparison import difference
+
+GRAPH = "tfg.graph #tf_type.version<producer = 2474, min_consumer = 0> {{\n{}\n}}\n"
+HUGE = "tensor<1000000x1000000xf32>"
+ONES = f'%c, %ctl = Const name("c") {{dtype = f32, value = dense<1.0> : {HUGE}}} : () -> (tensor<*xf32>)'
+EXP = '%e, %ctl_0 = Exp(%c) name("out") {T = f32} : (tensor<*xf32>) -> (tensor<*xf32>)'
+DEEP = 100_000
+
+
+def capped(*command, **options):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+
+    return run(
+        *command, check=False, timeout=120, preexec_fn=cap, env={"OPENBLAS_NUM_THREADS": "1"}, **options
+    )
+
+
+def doubling_functions(levels):
+    def function(name, nodes):
+        sides = 'input_arg { name: "a" type: DT_FLOAT } output_arg { name: "r" type: DT_FLOAT }'
+        return f'function {{ signature {{ name: "{name}" {sides} }} {nodes} }}'
+
+    leaf = f'node_def {{ name: "n" op: "Neg" input: "a" {FLOAT} }} ret {{ key: "r" value: "n:y:0" }}'
+    twice = (
+        'node_def {{ name: "m" op: "f{0}" input: "a" }} node_def {{ name: "n" op: "f{0}" input: "m:r:0" }}'
+    )
+    library = [function("f0", leaf)] + [
+        function(f"f{level + 1}", twice.format(level) + 'ret { key: "r" value: "n:r:0" }')
+        for level in range(levels)
+    ]
+    return f'{placeholder("x")} node {{ name: "y" op: "f{levels}" input: "x" }} library {{ {" ".join(library)} }}'
+
+
+TOO_MUCH = {
+    "messages.pbtxt": ('node { name: "n" op: "A" ' + 'attr { key: "f" value { func { ' * DEEP, "deep"),
+    "attributes.mlir": (GRAPH.format('%ctl = A name("n") {a = ' + "[" * DEEP), "nest"),
+    "types.mlir": (GRAPH.format('%ctl = A name("n") {a = ' + "tuple<" * DEEP), "nest"),
+    "modules.mlir": ("module {" * DEEP, "nest"),
+    "generic.mlir": ('"tfg.graph"() ({' * DEEP, "nest"),
+    "outputs.pbtxt": (
+        f'node {{ name: "n" op: "Unpack" {FLOAT} attr {{ key: "num" value {{ i: 2000000000 }} }} }}',
+        "1048576",
+    ),
+    "results.mlir": (GRAPH.format('%n:2000000000, %ctl = A name("n") : () -> (tensor<*xf32>)'), "results"),
+    "inlined.pbtxt": (doubling_functions(60), "max-nodes"),
+}
+
+
+@pytest.mark.parametrize("name", TOO_MUCH)
+def test_refused(name, tmp_path):
+    text, cause = TOO_MUCH[name]
+    (tmp_path / name).write_text(text)
+    done = capped(TFG_OPT, name, "-p", "tfg-optimize", cwd=tmp_path)
+    assert done.returncode == 1
+    assert done.stderr.startswith(f"tfg-opt: error: {name}")
+    assert cause in done.stderr
+    assert len(done.stderr) < 1000
+
+
+@pytest.mark.parametrize(("name", "size"), [("big.pb", 2**31), ("big.pbtxt", 2**33 + 1)])
+def test_a_file_that_is_too_large_is_not_read(name, size, tmp_path):
+    with (tmp_path / name).open("wb") as file:
+        file.truncate(size)
+    assert "larger than the limit" in capped(TFG_OPT, tmp_path / name).stderr
+
+
+def test_a_huge_splat_is_neither_folded_nor_run(tmp_path):
+    (source := tmp_path / "splat.mlir").write_text(GRAPH.format(f"{ONES}\n{EXP}"))
+    optimized = capped(TFG_OPT, source, "-p", "tfg-optimize")
+    assert optimized.returncode == 0
+    assert HUGE in optimized.stdout
+    ran = capped(SCRIPTS / "tfg-run", source, "--random-inputs")
+    assert ran.returncode == 1
+    assert "node 'out'" in ran.stderr
+
+
+@pytest.mark.parametrize(
+    ("op_type", "inputs"),
+    [
+        ("Tile", [[1.0], [2**31 - 1]]),
+        ("RandomUniform", [[2**16, 2**16]]),
+        ("Range", [0, 2**31 - 1, 1]),
+        ("Pad", [[1.0], [[0, 2**30]]]),
+        ("OneHot", [[0, 1], 2**30, 1.0, 0.0]),
+        ("AddV2", [np.ones((2**16, 1), np.float32), np.ones(2**16, np.float32)]),
+        ("MatMul", [np.ones((2**16, 1), np.float32), np.ones((1, 2**16), np.float32)]),
+    ],
+)
+def test_a_huge_result_is_refused_before_it_is_allocated(op_type, inputs, tmp_path):
+    body = tfg.Body(tfg.graph_of(module := tfg.new_module()))
+    attrs = {"dtype": tfg.DType.FLOAT32} if op_type == "RandomUniform" else {}
+    body.add(op_type, [*map(body.constant, inputs)], attrs, name="out")
+    tfg.save(module, tmp_path / "huge.pb")
+    done = capped(SCRIPTS / "tfg-run", tmp_path / "huge.pb")
+    assert done.returncode == 1
+    assert "node 'out'" in done.stderr
+    assert f"over the limit of {2**30}" in done.stderr
+
+
+def test_a_closed_pipe_ends_the_run_quietly():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [TFG_OPT, ROOT / "examples/dense.pbtxt"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, timeout=120, check=False)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (128 + signal.SIGPIPE, b"")
+
+
+INTERRUPTING_PLUGIN = """
+import os, signal
+os.fsync = lambda _: signal.raise_signal(signal.SIGINT)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+"""
+
+
+def test_ctrl_c_while_writing_leaves_the_old_output(tmp_path):
+    (tmp_path / "interrupt.py").write_text(INTERRUPTING_PLUGIN)
+    (output := tmp_path / "out" / "graph.pb").parent.mkdir()
+    output.write_bytes(b"old")
+    source = ROOT / "examples/dense.pbtxt"
+    done = run(TFG_OPT, source, "--load", tmp_path / "interrupt.py", "-o", output, check=False)
+    assert done.returncode == 128 + signal.SIGINT
+    assert "Traceback" not in done.stderr
+    assert [path.read_bytes() for path in output.parent.iterdir()] == [b"old"]
+
+
+def test_all_rounds_of_optimizing_share_the_limit_on_growth():
+    module = tfg.new_module()
+    body = tfg.Body(tfg.graph_of(module))
+    for start in range(40):
+        body.add("Range", [body.constant(n) for n in (start, start + 16_000, 1)], name=f"r{start}")
+    tfg.run_passes(module, "tfg-optimize")
+    assert 7 * 64_000 < len(tfg.to_bytes(module)) < 9 * 65_536
+
+
+def test_a_huge_splat_is_compared_but_not_spelled_out(tmp_path):
+    (path := tmp_path / "splat.mlir").write_text(GRAPH.format(ONES))
+    assert "check: 1 unchanged, 0 unchecked" in capped(TFG_OPT, path, "-p", "tfg-optimize", "--check").stderr
+    assert "over 2 GiB when spelled out" in capped("tfg-run", path, "-o", tmp_path / "out.npz").stderr
+    ones, twos = (np.broadcast_to([value, 0.0], (10**12, 2)) for value in (1.0, 2.0))
+    assert difference(ones, twos).startswith(f"{10**12} of {2 * 10**12} elements differ, by up to 1:")
+
+
+@pytest.mark.parametrize("shape", [(1,) * 100, (0, 2**62)])
+def test_a_placeholder_that_no_array_fits(shape):
+    module = tfg.new_module()
+    tfg.Body(tfg.graph_of(module)).add(
+        "Placeholder", attrs={"dtype": tfg.DType.FLOAT32, "shape": shape}, name="x"
+    )
+    assert list(tfg.check_passes(module, "tfg-cse").unchecked) == ["x:0"]
+    with pytest.raises(tfg.TfgError, match="no array can have its shape"):
+        tfg.run_passes(module, "tfg-bind{x=1}")
