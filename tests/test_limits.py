@@ -98,6 +98,9 @@ def test_a_huge_splat_is_neither_folded_nor_run(tmp_path):
         ("OneHot", [[0, 1], 2**30, 1.0, 0.0]),
         ("AddV2", [np.ones((2**16, 1), np.float32), np.ones(2**16, np.float32)]),
         ("MatMul", [np.ones((2**16, 1), np.float32), np.ones((1, 2**16), np.float32)]),
+        ("MatMul", [np.ones((2**16, 0), np.float32), np.ones((0, 2**16), np.float32)]),
+        ("Sum", [np.ones((0, 2**31), np.float32), 0]),
+        ("SegmentSum", [[1.0], [2**31 - 2]]),
     ],
 )
 def test_a_huge_result_is_refused_before_it_is_allocated(op_type, inputs, tmp_path):
@@ -109,6 +112,48 @@ def test_a_huge_result_is_refused_before_it_is_allocated(op_type, inputs, tmp_pa
     assert done.returncode == 1
     assert "node 'out'" in done.stderr
     assert f"over the limit of {2**30}" in done.stderr
+
+
+F32 = {"element_dtype": tfg.DType.FLOAT32}
+LONG = 2**31 - 2
+PIXEL = np.ones((1, 1, 1, 1), np.float32)
+WIDE_WINDOW = {"ksize": [1, 2**16, 2**16, 1], "strides": [1, 1, 1, 1], "padding": "SAME"}
+SHORT_LIST = ("TensorListReserve", [-1, 1], F32)
+ARRAY = ("TensorArrayV3", [2**16], {"dtype": tfg.DType.FLOAT32, "element_shape": (2**16,)})
+SIZED_BY_DATA = [
+    ("DynamicStitch", [[LONG], [1.0]], {}),
+    ("LRN", [PIXEL], {"depth_radius": 2**30}),
+    ("MaxPool", [PIXEL], WIDE_WINDOW),
+    ("TensorListReserve", [-1, LONG], F32),
+    ("TensorListFromTensor", [np.ones((2**28, 0), np.float32), -1], F32),
+    ("TensorListResize", [SHORT_LIST, LONG], {}),
+    ("TensorListSetItem", [SHORT_LIST, LONG, 1.0], {"resize_if_index_out_of_bounds": True}),
+    ("TensorListScatterV2", [[1.0], [LONG], -1, -1], F32),
+    ("TensorListScatterIntoExistingList", [SHORT_LIST, [1.0], [LONG]], {}),
+    ("TensorListGetItem", [SHORT_LIST, 0, [LONG]], F32),
+    ("TensorListStack", [("TensorListReserve", [[2**16], 2**16], F32), -1], F32),
+    ("TensorArrayGatherV3", [ARRAY, np.arange(2**16, dtype=np.int32), 0.0], {"dtype": tfg.DType.FLOAT32}),
+]
+
+
+@pytest.mark.parametrize("case", SIZED_BY_DATA, ids=lambda case: case[0])
+def test_a_size_that_no_shape_rule_tells_is_limited_too(case, tmp_path):
+    source = tmp_path / "huge.pb"
+    body = tfg.Body(tfg.graph_of(module := tfg.new_module()))
+
+    def add(op_type, inputs, attrs, name=None):
+        operands = [add(*x).outputs[0] if isinstance(x, tuple) else body.constant(x) for x in inputs]
+        if op_type == "DynamicStitch":
+            operands = [[operand] for operand in operands]
+        return body.add(op_type, operands, attrs, name=name)
+
+    add(*case, name="out")
+    tfg.save(module, source)
+    done = capped(SCRIPTS / "tfg-run", source, "--fetches", "out")
+    assert done.returncode == 1
+    assert "node 'out'" in done.stderr
+    assert "over the limit of" in done.stderr
+    assert case[0] in capped(TFG_OPT, source, "-p", "tfg-optimize", "--fetches", "out").stdout
 
 
 def test_a_closed_pipe_ends_the_run_quietly():

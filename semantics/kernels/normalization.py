@@ -9,6 +9,7 @@ import numpy as np
 
 from tfg_dialect.semantics.errors import require
 from tfg_dialect.semantics.kernels.float_mode import arithmetic, flush_subnormals, widen
+from tfg_dialect.semantics.kernels.limits import limit_elements
 from tfg_dialect.semantics.kernels.patches import channels_last, restore_layout
 from tfg_dialect.semantics.kernels.registry import kernel
 from tfg_dialect.semantics.kernels.type_sets import HALVES, type_set
@@ -84,6 +85,7 @@ def local_response_norm(
     x: Array, *, depth_radius: int = 5, bias: float = 1.0, alpha: float = 1.0, beta: float = 0.5
 ) -> Array:
     require(x.ndim == 4, "the input must have four axes")
+    limit_elements((*x.shape[:3], x.shape[3] + 2 * depth_radius))
     squares = np.pad(np.square(x), [(0, 0)] * 3 + [(depth_radius, depth_radius)])
     nearby = reduce(np.add, (squares[..., i : i + x.shape[3]] for i in range(2 * depth_radius + 1)))
     return x * (bias + alpha * nearby) ** -beta

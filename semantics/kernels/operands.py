@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tfg_dialect.semantics.errors import require
+from tfg_dialect.semantics.kernels.limits import limit_elements
 from tfg_dialect.semantics.kernels.values import Array, PartialShape
 
 __all__ = [
@@ -68,4 +69,5 @@ def fits(shape: tuple[int, ...], partial: PartialShape) -> bool:
 
 def zeros(shape: Any, dtype: np.dtype[Any]) -> Array:
     """A fresh array of zeros, or of empty strings."""
+    limit_elements(shape)
     return np.full(shape, b"", object) if dtype.kind == "O" else np.zeros(shape, dtype)

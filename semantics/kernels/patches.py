@@ -9,6 +9,7 @@ import numpy as np
 
 from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.geometry.windows import Window
+from tfg_dialect.semantics.kernels.limits import limit_elements
 from tfg_dialect.semantics.kernels.values import Array
 
 __all__ = ["channels_last", "patches", "restore_layout", "spread", "taps"]
@@ -32,6 +33,7 @@ def _padding(shape: Sequence[int], axes: Sequence[Window]) -> tuple[list[int], t
         before, after = window.padding(shape[i])
         padded[i] += before + after
         inner.append(slice(before, before + shape[i]))
+    limit_elements(padded)
     return padded, tuple(inner)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from tfg_dialect.semantics.errors import require
 from tfg_dialect.semantics.geometry.axes import channel_axis, distinct_axes, positive_axis
 from tfg_dialect.semantics.kernels.float_mode import arithmetic
-from tfg_dialect.semantics.kernels.operands import scalar, vector
+from tfg_dialect.semantics.kernels.operands import scalar, vector, zeros
 from tfg_dialect.semantics.kernels.registry import kernel
 from tfg_dialect.semantics.kernels.type_sets import BOOL, INTEGERS, NUMBERS, REALS
 from tfg_dialect.semantics.kernels.values import Array
@@ -99,7 +99,7 @@ kernel("Cumprod", types=NUMBERS)(_scan(np.multiply))
 def unsorted_segment_sum(x: Array, ids: Array, count: Array) -> Array:
     """Rows with a negative id are dropped."""
     require(x.shape[: ids.ndim] == ids.shape, f"ids {ids.shape} do not fit {x.shape}")
-    totals = np.zeros((scalar(count), *x.shape[ids.ndim :]), x.dtype)
+    totals = zeros((scalar(count), *x.shape[ids.ndim :]), x.dtype)
     np.add.at(totals, ids[ids >= 0], x[ids >= 0])
     return totals
 

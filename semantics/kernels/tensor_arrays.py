@@ -9,6 +9,7 @@ import numpy as np
 from tfg_dialect.dtypes import DType
 from tfg_dialect.semantics.errors import require
 from tfg_dialect.semantics.kernels.binary import add
+from tfg_dialect.semantics.kernels.limits import limit_elements, limit_items
 from tfg_dialect.semantics.kernels.operands import fits, require_same_shape, scalar, vector
 from tfg_dialect.semantics.kernels.registry import kernel
 from tfg_dialect.semantics.kernels.tensor_lists import merge_partial, zero_item
@@ -104,6 +105,7 @@ def read(array: TensorArray, index: Array, flow: Array, *, dtype: DType) -> Arra
 @kernel("TensorArrayScatterV3", exact=True, takes_handles=True)
 def scatter(array: TensorArray, indices: Array, x: Array, flow: Array) -> Array:
     require(x.shape[:1] == indices.shape, f"indices {indices.shape} do not fit {x.shape}")
+    limit_items(indices.size)
     for row, index in enumerate(vector(indices)):
         array.write(index, x[row, ...])
     return flow
@@ -114,7 +116,11 @@ def gather(
     array: TensorArray, indices: Array, flow: Array, *, dtype: DType, element_shape: PartialShape = None
 ) -> Array:
     array.element_shape = merge_partial(array.element_shape, element_shape)
-    items = [array.read(index, dtype) for index in vector(indices)]
+    limit_items(indices.size)
+    items = []
+    for index in vector(indices):
+        items.append(array.read(index, dtype))
+        limit_elements((indices.size, *items[-1].shape))
     return np.stack(items) if items else zero_item(element_shape, dtype)[None][:0]
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.semantics.errors import KernelError, Unsupported, require
+from tfg_dialect.semantics.kernels.limits import limit_elements, limit_items
 from tfg_dialect.semantics.kernels.operands import fits, require_in_range, scalar, vector, zeros
 from tfg_dialect.semantics.kernels.registry import kernel
 from tfg_dialect.semantics.kernels.values import Array, PartialShape, TensorList
@@ -62,14 +63,20 @@ def _checked(items: TensorList, item: Any) -> Array:
     return item
 
 
+def _unset(count: int) -> tuple[None, ...]:
+    limit_items(count)
+    return (None,) * count
+
+
 def _extended(items: TensorList, length: int) -> list[Array | None]:
     """The items, followed by unset ones up to this length."""
     require(items.capacity is None or length <= items.capacity, "the list is full")
-    return [*items.items, *[None] * (length - len(items.items))]
+    return [*items.items, *_unset(length - len(items.items))]
 
 
 def _rows(x: Array) -> tuple[Array, ...]:
     require(x.ndim >= 1, "the tensor must have an axis")
+    limit_items(len(x))
     return tuple(x[i, ...] for i in range(len(x)))
 
 
@@ -82,7 +89,7 @@ def empty(element_shape: Array, capacity: Array, *, element_dtype: DType) -> Ten
 @kernel("TensorListReserve", exact=True)
 def reserve(element_shape: Array, length: Array, *, element_dtype: DType) -> TensorList:
     require(scalar(length) >= 0, "the length is negative")
-    return TensorList(element_dtype, _partial_shape(element_shape), (None,) * scalar(length))
+    return TensorList(element_dtype, _partial_shape(element_shape), _unset(scalar(length)))
 
 
 @kernel("TensorListFromTensor", exact=True)
@@ -109,7 +116,7 @@ def element_shape(items: TensorList, *, shape_type: DType) -> Array:
 def resize(items: TensorList, length: Array) -> TensorList:
     count = scalar(length)
     require(count >= 0, "the length is negative")
-    return replace(items, items=items.items[:count] + (None,) * (count - len(items.items)))
+    return replace(items, items=items.items[:count] + _unset(count - len(items.items)))
 
 
 @kernel("TensorListPushBack", exact=True, takes_handles=True)
@@ -149,6 +156,7 @@ def set_item(
 
 def _stacked(items: TensorList, chosen: Sequence[Array | None], hint: Array) -> Array:
     zero = zero_item(_element_shape(items, hint, chosen), items.dtype)
+    limit_elements((len(chosen), *zero.shape))
     return np.stack([zero if item is None else item for item in chosen]) if chosen else zero[None][:0]
 
 
@@ -187,4 +195,4 @@ def scatter(
     if count == -1:
         count = int(indices.max(initial=-1)) + 1
     require_in_range(indices, count)
-    return scatter_into(TensorList(element_dtype, _partial_shape(element_shape), (None,) * count), x, indices)
+    return scatter_into(TensorList(element_dtype, _partial_shape(element_shape), _unset(count)), x, indices)
