@@ -12,7 +12,7 @@ from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.attributes import ShapeAttr
 from tfg_dialect.ir.body import Body
 from tfg_dialect.ir.edges import TensorId
-from tfg_dialect.ir.interface import EntryPoint, Interface, Port, Role
+from tfg_dialect.ir.interface import DEFAULT_SIGNATURE, EntryPoint, Interface, Port, Role
 from tfg_dialect.ir.library import SPECIALIZED
 from tfg_dialect.ir.lifting import LIFTED, lifted_function, lower_function
 from tfg_dialect.ir.model import model_of
@@ -38,8 +38,6 @@ from tfg_dialect.proto.attr_values import encode_shape
 from tfg_dialect.proto.schemas import Proto, SavedModel
 
 __all__ = ["to_meta_graph", "to_saved_model"]
-
-_DEFAULT_SIGNATURE = "serving_default"
 
 
 def to_meta_graph(module: ModuleOp) -> Proto:
@@ -106,7 +104,7 @@ def _update_signatures(meta_graph: Proto, body: Body) -> None:
                     _rename(key, infos[key], tensors, shapes)
     for entry in entries:
         if entry.role == Role.USER and entry.fetches:
-            _add_signature(signatures[NameScope(signatures).fresh(_DEFAULT_SIGNATURE)], entry, body)
+            _add_signature(signatures[NameScope(signatures).fresh(DEFAULT_SIGNATURE)], entry, body)
 
 
 def _rename(

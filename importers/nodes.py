@@ -12,7 +12,7 @@ from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attributes import FullTypeAttr
 from tfg_dialect.ir.module import find_signature
 from tfg_dialect.ir.node import DEVICE, FULL_TYPE, NAME, UNKNOWN_FIELDS, NodeOp, attribute_key, node_class
-from tfg_dialect.ir.ops import BodyOp, FuncOp
+from tfg_dialect.ir.ops import BodyOp
 from tfg_dialect.ir.signatures import Signature
 from tfg_dialect.proto.attr_values import AttrDecoder, decode_full_type
 from tfg_dialect.proto.debug_info import decode_debug_info
@@ -38,7 +38,6 @@ class NodeImporter:
     ) -> dict[str, NodeOp]:
         """The nodes by name, in order. `fallback_types` gives the results where no signature does."""
         nodes: dict[str, NodeOp] = {}
-        is_generic = isinstance(body, FuncOp) and body.is_generic
         kinds: dict[str, tuple[type[NodeOp], Signature | None]] = {}
         for node_def in node_defs:
             name, op_type = node_def.name, node_def.op
@@ -50,7 +49,10 @@ class NodeImporter:
                 raise TfgError(f"two nodes are named '{name}'")
             attributes = self._attributes(node_def, name)
             if op_type not in kinds:
-                kinds[op_type] = node_class(op_type), None if is_generic else find_signature(body, op_type)
+                kinds[op_type] = (
+                    node_class(op_type),
+                    None if body.is_generic else find_signature(body, op_type),
+                )
             op_class, signature = kinds[op_type]
             try:
                 layout = None if signature is None else signature.layout(attributes)

@@ -11,9 +11,10 @@ from tfg_dialect.ir.malformed import malformed_names
 from tfg_dialect.ir.module import bodies_of, find_graph, functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.op_families import CASE, IF, WHILE
-from tfg_dialect.ir.ops import FuncOp, GetResultOp
+from tfg_dialect.ir.ops import GetResultOp
 from tfg_dialect.semantics.branches import branches_of
 from tfg_dialect.semantics.calls import (
+    PARTNERS,
     Call,
     function_attributes,
     referenced_names,
@@ -22,8 +23,6 @@ from tfg_dialect.semantics.calls import (
 )
 
 __all__ = ["direct_calls", "open_functions"]
-
-_PARTNERS = "forward_function_name", "backward_function_name"
 
 
 def direct_calls(node: NodeOp, module: ModuleOp) -> list[Call]:
@@ -52,14 +51,13 @@ def open_functions(module: ModuleOp) -> set[str]:
     for name, function in functions.items():
         attributes = [*function.attributes.values(), *function.signature.defaults.values()]
         found.update(reference.callee for reference in function_attributes(attributes))
-        found.update(text_of(function.attributes.get(f"tf.{key}")) for key in _PARTNERS)
+        found.update(text_of(function.attributes.get(f"tf.{key}")) for key in PARTNERS)
         if "tf.api_implements" in function.attributes:
             found.add(name)
     for body in bodies_of(module):
-        is_generic = isinstance(body, FuncOp) and body.is_generic
         for node in body.nodes:
             if names := referenced_names(node):
-                found.update(text_of(node.attributes.get(key)) for key in _PARTNERS)
-                if is_generic or len(direct_calls(node, module)) != len(names):
+                found.update(text_of(node.attributes.get(key)) for key in PARTNERS)
+                if body.is_generic or len(direct_calls(node, module)) != len(names):
                     found.update(names)
     return found & functions.keys()

@@ -21,6 +21,7 @@ from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.signatures import tensorflow_signature
 
 __all__ = [
+    "PARTNERS",
     "Call",
     "CallGraph",
     "differentiated_in",
@@ -31,8 +32,8 @@ __all__ = [
     "resolve_reference",
 ]
 
-_PARTNERS = ("forward_function_name", "backward_function_name")
-_NAMING = ("_gradient_op_type", *_PARTNERS)
+PARTNERS = ("forward_function_name", "backward_function_name")
+_NAMING = ("_gradient_op_type", *PARTNERS)
 
 
 def function_attributes(attributes: Iterable[Attribute]) -> Iterator[FuncAttr]:
@@ -158,7 +159,7 @@ def reachable_functions(module: ModuleOp, roots: Iterable[BodyOp] | None = None)
             yield node.op_type
             if not node.attributes.keys().isdisjoint(_NAMING):
                 yield from _strings(node.attributes, *_NAMING)
-        yield from _strings(body.attributes, *(f"tf.{key}" for key in _PARTNERS))
+        yield from _strings(body.attributes, *(f"tf.{key}" for key in PARTNERS))
         yield from ((api,) for api in _strings(body.attributes, "tf.api_implements"))
 
     def successors(key: str | tuple[str]) -> Iterator[str | tuple[str]]:

@@ -180,7 +180,7 @@ class ShapeAnalysis:
         for port, fed in self._feeds[node.node_name].items():
             if 0 <= port < len(found):
                 self._unfed[node.results[port]] = found[port]
-                if node.op_type not in families.PLACEHOLDER | {"PlaceholderWithDefault"}:
+                if node.op_type not in families.FEEDABLE:
                     # Only the user's entry point is sure to supply its feeds.
                     found[port] = fed if self._is_always_fed else join(found[port], fed)
                 elif node.op_type in families.PLACEHOLDER:

@@ -19,7 +19,7 @@ from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.calls import CallGraph, resolve_call, resolve_reference
 from tfg_dialect.semantics.effects import is_reference
 
-__all__ = ["Callee", "Flow", "HandleFlows", "Obstacle", "callees_of", "variable_identity"]
+__all__ = ["ANONYMOUS", "Callee", "Flow", "HandleFlows", "Obstacle", "callees_of", "variable_identity"]
 
 _READERS = frozenset(
     {"ReadVariableOp", "_ReadVariablesOp", "ResourceGather", "ResourceGatherNd", "VariableShape"}
@@ -27,14 +27,15 @@ _READERS = frozenset(
 )
 _CARRIERS = ENTER | EXIT | NEXT_ITERATION | {"Identity", "RefIdentity", "StopGradient", "PreventGradient"}
 _WRITER_PREFIXES = ("Assign", "Apply", "SparseApply", "Scatter", "CountUpTo", "StridedSliceAssign", "Destroy")
-_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+"""The shared name by which eager execution asks for a variable that nothing else can find."""
 
 
 def variable_identity(node: NodeOp) -> Hashable:
     """Equal for the nodes that stand for the same variable."""
     name = attr_of_kind(node, "shared_name", "string") or node.node_name
     container = attr_of_kind(node, "container", "string")
-    return node if name in ("", _ANONYMOUS) else (node.op_type == "VarHandleOp", container, name)
+    return node if name in ("", ANONYMOUS) else (node.op_type == "VarHandleOp", container, name)
 
 
 class Callee(NamedTuple):

@@ -17,8 +17,7 @@ from tfg_dialect.ir.interface import (
     Interface,
     Port,
     Role,
-    check_interface,
-    set_interface,
+    set_checked_interface,
     stated_interface,
     user_entry,
 )
@@ -63,7 +62,7 @@ class Selection:
 
     def apply(self, module: ModuleOp) -> None:
         """On an error the module keeps the interface that it had."""
-        before = interface = stated_interface(module)
+        interface = stated_interface(module)
         if self.signature is not None:
             interface = _with_one_signature(interface, self.signature)
         if self.entry.roots and self.signature is None:
@@ -75,12 +74,7 @@ class Selection:
             interface = Interface((self.entry, *support))
         elif self.entry.roots or self.entry.feeds:
             interface = replace(interface, entries=(*interface.entries, self.entry))
-        set_interface(module, interface)
-        try:
-            check_interface(module)
-        except TfgError:
-            set_interface(module, before)
-            raise
+        set_checked_interface(module, interface)
 
 
 def _with_one_signature(interface: Interface, name: str) -> Interface:

@@ -25,7 +25,7 @@ from tfg_dialect.ir.plain_form import Form
 from tfg_dialect.semantics.effects import Effects
 from tfg_dialect.transforms.forms import only_in_forms
 
-__all__ = ["BodyPass", "TfgPass", "ignored_option", "remark", "remarks_once", "run_on_plain"]
+__all__ = ["BodyPass", "TfgPass", "ignored_option", "located", "remark", "remarks_once", "run_on_plain"]
 
 
 def ignored_option(default: Any) -> Any:
@@ -33,11 +33,15 @@ def ignored_option(default: Any) -> Any:
     return field(default=default, metadata={"help": "an option of TensorFlow's that has no effect here"})
 
 
+def located(node: NodeOp) -> str:
+    """How messages refer to a node, with its function if it is in one."""
+    body = body_of(node)
+    return f"{body.describe()}: {node.describe()}" if isinstance(body, FuncOp) else node.describe()
+
+
 def remark(node: NodeOp, reason: str) -> None:
     """Tells the user why a pass left `node` alone."""
-    body = body_of(node)
-    place = f"{body.describe()}: " if isinstance(body, FuncOp) else ""
-    LOG.info("%s%s: %s", place, node.describe(), reason)
+    LOG.info("%s: %s", located(node), reason)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from xdsl.ir import Operation
 
 from tfg_dialect.ir.body import Body
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.uses import predecessors
+from tfg_dialect.ir.uses import is_unused, predecessors
 from tfg_dialect.semantics.effects import Effects
 
 __all__ = ["erase_orphans"]
@@ -25,7 +25,7 @@ def erase_orphans(body: Body, effects: Effects, candidates: Iterable[Operation |
         if not isinstance(op, NodeOp) or op.parent is None:
             continue
         seen[op] = None
-        if all(r.first_use is None for r in op.results) and not body.is_pinned(op) and effects.is_pure(op):
+        if is_unused(op) and not body.is_pinned(op) and effects.is_pure(op):
             pending += predecessors(op)
             body.erase([op])
     return [node for node in seen if node.parent is not None]

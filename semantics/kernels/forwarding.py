@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.ir.types import fits
 from tfg_dialect.semantics.errors import KernelError, require
 from tfg_dialect.semantics.geometry.axes import positive_axis
-from tfg_dialect.semantics.kernels.operands import fits, scalar, vector
+from tfg_dialect.semantics.kernels.operands import scalar, vector
 from tfg_dialect.semantics.kernels.registry import kernel
 from tfg_dialect.semantics.kernels.type_sets import BOOL, FLOATS, INDICES, NUMBERS
 from tfg_dialect.semantics.kernels.values import Array, PartialShape, Ref, RuntimeValue

@@ -8,10 +8,9 @@ import numpy as np
 
 from tfg_dialect.semantics.errors import require
 from tfg_dialect.semantics.kernels.limits import limit_elements
-from tfg_dialect.semantics.kernels.values import Array, PartialShape
+from tfg_dialect.semantics.kernels.values import Array
 
 __all__ = [
-    "fits",
     "pairs",
     "require_in_range",
     "require_same_shape",
@@ -59,12 +58,6 @@ def require_in_range(indices: Array, limit: int) -> None:
     require(
         not indices.size or 0 <= indices.min() <= indices.max() < limit, f"an index is not in [0, {limit})"
     )
-
-
-def fits(shape: tuple[int, ...], partial: PartialShape) -> bool:
-    if partial is None:
-        return True
-    return len(shape) == len(partial) and all(b in (None, a) for a, b in zip(shape, partial, strict=True))
 
 
 def zeros(shape: Any, dtype: np.dtype[Any]) -> Array:

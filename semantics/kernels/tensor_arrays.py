@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.ir.types import fits
 from tfg_dialect.semantics.errors import require
 from tfg_dialect.semantics.kernels.binary import add
 from tfg_dialect.semantics.kernels.limits import limit_elements, limit_items
-from tfg_dialect.semantics.kernels.operands import fits, require_same_shape, scalar, vector
+from tfg_dialect.semantics.kernels.operands import require_same_shape, scalar, vector
 from tfg_dialect.semantics.kernels.registry import kernel
 from tfg_dialect.semantics.kernels.tensor_lists import merge_partial, zero_item
 from tfg_dialect.semantics.kernels.values import Array, PartialShape, Resource, SessionState

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.ir.types import fits
 from tfg_dialect.semantics.errors import KernelError, Unsupported, require
 from tfg_dialect.semantics.kernels.limits import limit_elements, limit_items
-from tfg_dialect.semantics.kernels.operands import fits, require_in_range, scalar, vector, zeros
+from tfg_dialect.semantics.kernels.operands import require_in_range, scalar, vector, zeros
 from tfg_dialect.semantics.kernels.registry import kernel
 from tfg_dialect.semantics.kernels.values import Array, PartialShape, TensorList
 

@@ -7,11 +7,12 @@ from collections.abc import Callable
 import numpy as np
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.ir.types import fits
 from tfg_dialect.semantics.errors import KernelError, require
 from tfg_dialect.semantics.kernels.binary import add, subtract
 from tfg_dialect.semantics.kernels.float_mode import arithmetic
 from tfg_dialect.semantics.kernels.indexing import gather, scatter_rows
-from tfg_dialect.semantics.kernels.operands import fits, require_same_shape
+from tfg_dialect.semantics.kernels.operands import require_same_shape
 from tfg_dialect.semantics.kernels.registry import kernel
 from tfg_dialect.semantics.kernels.type_sets import NUMBERS, require_type
 from tfg_dialect.semantics.kernels.values import (
@@ -22,18 +23,16 @@ from tfg_dialect.semantics.kernels.values import (
     SessionState,
     Variable,
 )
+from tfg_dialect.semantics.variables import ANONYMOUS
 
 __all__: list[str] = []
-
-# The shared name by which eager execution asks for a variable that nothing else can find.
-_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 
 
 @kernel("VarHandleOp", exact=True)
 def variable_handle(
     *, state: SessionState, node_name: str, container: str = "", shared_name: str = ""
 ) -> Variable:
-    if shared_name == _ANONYMOUS:
+    if shared_name == ANONYMOUS:
         return Variable(node_name)
     name = shared_name or node_name
     return state.resource("variable", container, name, lambda: Variable(name))

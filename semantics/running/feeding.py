@@ -9,15 +9,12 @@ from xdsl.ir import SSAValue
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attribute_kinds import declared_shape
-from tfg_dialect.ir.op_families import PLACEHOLDER
+from tfg_dialect.ir.op_families import FEEDABLE
 from tfg_dialect.ir.tensor import Array
-from tfg_dialect.ir.types import dtype_of
+from tfg_dialect.ir.types import dtype_of, fits
 from tfg_dialect.ir.uses import producer
-from tfg_dialect.semantics.kernels.operands import fits
 
-__all__ = ["FEEDABLE", "as_input"]
-
-FEEDABLE = PLACEHOLDER | {"PlaceholderWithDefault"}
+__all__ = ["as_input"]
 
 
 def as_input(given: ArrayLike, value: SSAValue) -> Array:

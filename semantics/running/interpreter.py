@@ -14,7 +14,14 @@ from xdsl.ir import SSAValue
 from tfg_dialect.errors import TfgError, within
 from tfg_dialect.ir.body import Body
 from tfg_dialect.ir.edges import CONTROL_PORT, TensorId
-from tfg_dialect.ir.interface import EntryPoint, Role, interface_of, set_interface, user_entry
+from tfg_dialect.ir.interface import (
+    DEFAULT_SIGNATURE,
+    EntryPoint,
+    Role,
+    interface_of,
+    set_interface,
+    user_entry,
+)
 from tfg_dialect.ir.model import model_of
 from tfg_dialect.ir.module import graph_of
 from tfg_dialect.ir.node import NodeOp
@@ -48,7 +55,7 @@ def runnable_entries(module: ModuleOp) -> list[EntryPoint]:
 def main_entry(module: ModuleOp) -> EntryPoint:
     """The entry point to run if none is named."""
     entries = runnable_entries(module)
-    preferred = [e for e in entries if e.role == Role.USER or e.name == "serving_default"] or entries
+    preferred = [e for e in entries if e.role == Role.USER or e.name == DEFAULT_SIGNATURE] or entries
     if not preferred:
         raise TfgError("the model does not say what to run; name the tensors to fetch")
     if len(preferred) > 1 and preferred is entries:

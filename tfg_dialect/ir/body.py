@@ -165,9 +165,7 @@ class Body:
             self.block.add_op(node)
         else:
             before.parent.insert_op_before(node, before)
-        if name:
-            self._names.nodes[name] = node
-            self._names.reserve(name)
+        self.note_inserted(node)
         if colocated_with(node):
             self._colocation.add(node)
         self.mark_modified(node)

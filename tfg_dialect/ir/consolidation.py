@@ -9,10 +9,10 @@ from xdsl.ir import Attribute, SSAValue
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.attributes import ShapeAttr
-from tfg_dialect.ir.module import bodies_of
+from tfg_dialect.ir.module import concrete_bodies
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.op_families import CASE, FOR, IF, WHILE
-from tfg_dialect.ir.ops import BodyOp, FuncOp, Parameter
+from tfg_dialect.ir.ops import FuncOp, Parameter
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.types import TfType, dtype_of, element_type, shape_of, tensor_type
 
@@ -39,10 +39,6 @@ def type_attributes(node: NodeOp) -> dict[str, Attribute]:
         return {"T": ArrayAttr(outputs)}
     lists: dict[str, Attribute] = {"Tin": ArrayAttr(inputs[1:]), "Tout": ArrayAttr(outputs)}
     return lists | {"Tcond": inputs[0]} if node.op_type in IF and inputs else lists
-
-
-def _concrete_bodies(module: ModuleOp) -> list[BodyOp]:
-    return [body for body in bodies_of(module) if not (isinstance(body, FuncOp) and body.is_generic)]
 
 
 def _refine(value: SSAValue, stated: ShapeAttr) -> None:
@@ -86,7 +82,7 @@ def _absorb_parameter(parameter: Parameter, value: SSAValue) -> dict[str, Attrib
 
 def consolidate(module: ModuleOp) -> None:
     module.attributes[CONSOLIDATED] = UnitAttr()
-    for body in _concrete_bodies(module):
+    for body in concrete_bodies(module):
         for node in nested_nodes(body):
             if node.op_type in _SHAPED:
                 _absorb(node.attributes, "output_shapes", node.outputs)
@@ -131,7 +127,7 @@ def _restated_parameter(parameter: Parameter) -> Parameter:
 def restate_attributes(module: ModuleOp) -> None:
     """The reverse of `consolidate`."""
     module.attributes.pop(CONSOLIDATED, None)
-    for body in _concrete_bodies(module):
+    for body in concrete_bodies(module):
         for node in nested_nodes(body):
             if node.attributes.pop(REGENERATE, None) is not None:
                 node.attributes["_output_shapes"] = _shapes(node.outputs)

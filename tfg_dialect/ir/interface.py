@@ -21,8 +21,10 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.python_values import to_attribute
 from tfg_dialect.ir.signatures import MAX_LIST_LENGTH
 from tfg_dialect.ir.types import Shape, dtype_of
+from tfg_dialect.ir.uses import is_unused
 
 __all__ = [
+    "DEFAULT_SIGNATURE",
     "ENTRIES",
     "EntryPoint",
     "Interface",
@@ -32,11 +34,13 @@ __all__ = [
     "interface_extended",
     "interface_held_fixed",
     "interface_of",
+    "set_checked_interface",
     "set_interface",
     "stated_interface",
     "user_entry",
 ]
 
+DEFAULT_SIGNATURE = "serving_default"
 ENTRIES = "tfg.interface"
 _FUNCTIONS = "tfg.pinned_functions"
 
@@ -114,7 +118,7 @@ def interface_of(module: ModuleOp) -> Interface:
     if graph is None or any(entry.roots for entry in interface.entries):
         return interface
     nodes = graph.nodes
-    unconsumed = [node for node in nodes if all(result.first_use is None for result in node.results)]
+    unconsumed = [node for node in nodes if is_unused(node)]
     if unnamed := [node for node in unconsumed if not node.node_name]:
         names = NameScope(node.node_name for node in nodes)
         for node in unnamed:
@@ -205,6 +209,17 @@ def set_interface(module: ModuleOp, interface: Interface) -> None:
             module.attributes[key] = to_attribute(items)
         else:
             module.attributes.pop(key, None)
+
+
+def set_checked_interface(module: ModuleOp, interface: Interface) -> None:
+    """If `interface` names something that the module lacks, raises and keeps the one that it had."""
+    before = stated_interface(module)
+    set_interface(module, interface)
+    try:
+        check_interface(module)
+    except TfgError:
+        set_interface(module, before)
+        raise
 
 
 def stated_interface(module: ModuleOp) -> Interface:

@@ -15,6 +15,7 @@ from tfg_dialect.ir.edges import CONTROL_PORT, TensorId
 from tfg_dialect.ir.interface import EntryPoint, Interface, Port, Role
 from tfg_dialect.ir.module import functions_of, graph_of
 from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.uses import is_unused
 from tfg_dialect.proto.attr_values import decode_shape
 from tfg_dialect.proto.schemas import Proto, message_class
 
@@ -112,7 +113,7 @@ class _Names:
         return node.layout.outputs is None or tensor.port < len(node.outputs)
 
     def unconsumed(self) -> EntryPoint:
-        ends = [n for n in self._nodes.values() if all(result.first_use is None for result in n.results)]
+        ends = [n for n in self._nodes.values() if is_unused(n)]
         fetches = [Port(TensorId(node.node_name, output.index)) for node in ends for output in node.outputs]
         targets = [node.node_name for node in ends if not node.outputs]
         return self.entry("unconsumed", Role.COLLECTION, [], fetches, targets)

@@ -22,6 +22,7 @@ __all__ = [
     "add_op_signatures",
     "bodies_of",
     "body_of",
+    "concrete_bodies",
     "copy_op_signatures",
     "embed_plugin_ops",
     "find_graph",
@@ -65,6 +66,11 @@ def body_of(op: Operation) -> BodyOp | None:
 def bodies_of(module: ModuleOp) -> list[BodyOp]:
     """The graph and the functions."""
     return [op for op in module.ops if isinstance(op, BodyOp)]
+
+
+def concrete_bodies(module: ModuleOp) -> list[BodyOp]:
+    """The graph, and the functions that are not generic."""
+    return [body for body in bodies_of(module) if not body.is_generic]
 
 
 def find_graph(module: ModuleOp) -> GraphOp | None:

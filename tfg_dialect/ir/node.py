@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from xdsl.printer import Printer
 
 __all__ = [
+    "ASSIGNED_DEVICE",
     "DEVICE",
     "FULL_TYPE",
     "LEGACY_CALL",
@@ -42,6 +43,7 @@ FULL_TYPE = "_mlir_fulltype"
 UNKNOWN_FIELDS = "tfg.unknown_fields"
 NODE_FIELDS = frozenset({NAME, DEVICE, FULL_TYPE, UNKNOWN_FIELDS})
 """The keys of `op.attributes` that hold fields of the NodeDef other than its attributes."""
+ASSIGNED_DEVICE = "_mlir_assigned_device"
 LEGACY_CALL = "tfg.legacy_call"
 
 # A function may be called `func`, and an attribute `_mlir_name`. Such names get a prefix in the IR.

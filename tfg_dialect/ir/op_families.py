@@ -6,6 +6,7 @@ __all__ = [
     "CONSTANT",
     "ENTER",
     "EXIT",
+    "FEEDABLE",
     "FOR",
     "IDENTITY",
     "IF",
@@ -25,6 +26,7 @@ CONSTANT = frozenset({"Const", "HostConst"})
 CHECK = frozenset({"Assert", "CheckNumerics", "CheckNumericsV2", "EnsureShape"})
 IDENTITY = frozenset({"Identity"})
 PLACEHOLDER = frozenset({"Placeholder", "PlaceholderV2"})
+FEEDABLE = PLACEHOLDER | {"PlaceholderWithDefault"}
 VARIABLE = frozenset({"VarHandleOp", "VariableV2", "Variable"})
 
 PARTITIONED_CALL = frozenset({"PartitionedCall", "StatefulPartitionedCall"})

@@ -42,6 +42,7 @@ __all__ = [
     "GraphOp",
     "Parameter",
     "ReturnOp",
+    "TerminatorOp",
     "TfgOp",
     "functions_in",
 ]
@@ -122,6 +123,10 @@ class BodyOp(DialectOp):
             for own, theirs in zip(self.walk(), other.walk(), strict=False):
                 context.update(zip(own.results, theirs.results, strict=False))
         return super().is_structurally_equivalent(other, context)
+
+    @property
+    def is_generic(self) -> bool:
+        return "generic" in self.properties
 
     def describe(self) -> str:
         """How messages refer to the body."""
@@ -237,10 +242,6 @@ class FuncOp(BodyOp):
         return f"function '{self.sym_name}'"
 
     @property
-    def is_generic(self) -> bool:
-        return "generic" in self.properties
-
-    @property
     def is_stateful(self) -> bool:
         return "is_stateful" in self.properties
 
@@ -348,19 +349,10 @@ def _attr_spec(declaration: Attribute) -> AttrSpec:
     return AttrSpec(kind, entries.get("default_value"), entries.get("allowed_values"), minimum)
 
 
-class ReturnOp(DialectOp):
-    """Ends a function: its results, then the tokens of the nodes that must run in every call."""
+class TerminatorOp(DialectOp):
+    """Ends a block. It takes values, then control tokens."""
 
-    name = "tfg.return"
     traits = OpTraits(lambda: (IsTerminator(),))
-    property_names = frozenset({"control_ret_attrs"})
-
-    def __init__(
-        self, values: Sequence[SSAValue] = (), controls: Mapping[str, SSAValue] | None = None
-    ) -> None:
-        controls = controls or {}
-        names = ArrayAttr(DictionaryAttr({"tfg.name": StringAttr(name)}) for name in controls)
-        super().__init__(operands=[*values, *controls.values()], properties={"control_ret_attrs": names})
 
     @property
     def values(self) -> list[SSAValue]:
@@ -369,6 +361,20 @@ class ReturnOp(DialectOp):
     @property
     def controls(self) -> list[SSAValue]:
         return [operand for operand in self.operands if is_control(operand)]
+
+
+class ReturnOp(TerminatorOp):
+    """Ends a function: its results, then the tokens of the nodes that must run in every call."""
+
+    name = "tfg.return"
+    property_names = frozenset({"control_ret_attrs"})
+
+    def __init__(
+        self, values: Sequence[SSAValue] = (), controls: Mapping[str, SSAValue] | None = None
+    ) -> None:
+        controls = controls or {}
+        names = ArrayAttr(DictionaryAttr({"tfg.name": StringAttr(name)}) for name in controls)
+        super().__init__(operands=[*values, *controls.values()], properties={"control_ret_attrs": names})
 
     @property
     def control_attributes(self) -> list[Mapping[str, Attribute]]:

@@ -6,14 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp
-from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpTraits, Region, SSAValue
-from xdsl.traits import IsTerminator
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
 
 from tfg_dialect.ir.attributes import RegionAttr, RegionInfo
 from tfg_dialect.ir.node import NodeOp, nodes_in
-from tfg_dialect.ir.ops import DialectOp
+from tfg_dialect.ir.ops import TerminatorOp
 from tfg_dialect.ir.signatures import Signature
-from tfg_dialect.ir.types import CONTROL, is_control
+from tfg_dialect.ir.types import CONTROL
 
 if TYPE_CHECKING:
     from xdsl.parser import Parser
@@ -45,11 +44,10 @@ SEGMENT_SIZES = "operandSegmentSizes"
 """MLIR's generic form needs it. The types of the operands tell the same, so it is not stored."""
 
 
-class YieldOp(DialectOp):
+class YieldOp(TerminatorOp):
     """Ends a region: its results, then the tokens of the nodes that must run."""
 
     name = "tfg.yield"
-    traits = OpTraits(lambda: (IsTerminator(),))
 
     def __init__(self, values: Sequence[SSAValue] = (), controls: Sequence[SSAValue] = ()) -> None:
         super().__init__(operands=[*values, *controls])
@@ -59,14 +57,6 @@ class YieldOp(DialectOp):
         op = super().create(**parts)
         op.attributes.pop(SEGMENT_SIZES, None)
         return op
-
-    @property
-    def values(self) -> list[SSAValue]:
-        return [operand for operand in self.operands if not is_control(operand)]
-
-    @property
-    def controls(self) -> list[SSAValue]:
-        return [operand for operand in self.operands if is_control(operand)]
 
     @property
     def segment_sizes(self) -> list[int]:

@@ -26,6 +26,7 @@ __all__ = [
     "TfType",
     "dtype_of",
     "element_type",
+    "fits",
     "is_control",
     "shape_of",
     "tensor_type",
@@ -153,6 +154,13 @@ def shape_of(subject: SSAValue | Attribute) -> Shape:
     if not isinstance(found, TensorType):
         return None
     return tuple(None if size < 0 else size for size in found.get_shape())
+
+
+def fits(shape: tuple[int, ...], partial: Shape) -> bool:
+    """Whether an array's shape is one of those that `partial` allows."""
+    if partial is None:
+        return True
+    return len(shape) == len(partial) and all(b in (None, a) for a, b in zip(shape, partial, strict=True))
 
 
 def is_control(value: SSAValue) -> bool:

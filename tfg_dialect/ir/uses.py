@@ -9,7 +9,7 @@ from tfg_dialect.ir.ops import GetResultOp
 from tfg_dialect.ir.regions import RegionOp
 from tfg_dialect.ir.types import is_control
 
-__all__ = ["followers", "predecessors", "producer", "redirect_uses", "set_operand", "users"]
+__all__ = ["followers", "is_unused", "predecessors", "producer", "redirect_uses", "set_operand", "users"]
 
 _WIDE = 64
 
@@ -35,6 +35,11 @@ def users(value: SSAValue) -> list[Operation]:
 def followers(op: Operation) -> list[Operation]:
     """The ops that have data or control edges from `op`, once for each result that they use."""
     return [user for result in op.results for user in users(result)]
+
+
+def is_unused(op: Operation) -> bool:
+    """Whether no data or control edge leaves `op`."""
+    return all(result.first_use is None for result in op.results)
 
 
 class _WideOperands(list[SSAValue]):

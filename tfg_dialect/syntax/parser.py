@@ -16,7 +16,7 @@ from xdsl.utils.lexer import Input, Span
 from tfg_dialect.dialect import new_context
 from tfg_dialect.errors import TfgSyntaxError, did_you_mean, within
 from tfg_dialect.ir.attributes import VersionAttr, string_attr
-from tfg_dialect.ir.node import DEVICE, NAME, NodeOp, node_class_for_ir_name
+from tfg_dialect.ir.node import ASSIGNED_DEVICE, DEVICE, NAME, NodeOp, node_class_for_ir_name
 from tfg_dialect.ir.ops import BodyOp, FuncOp, GetResultOp, GraphOp, Parameter, ReturnOp
 from tfg_dialect.ir.regions import RegionOp, YieldOp
 from tfg_dialect.ir.types import CONTROL, OPAQUE, dtype_of, tensor_type
@@ -26,7 +26,7 @@ from tfg_dialect.syntax.required_defaults import unstate_required_defaults
 
 __all__ = ["NODE_KEYWORDS", "describe_syntax_error", "parse_custom_form", "parse_module"]
 
-NODE_KEYWORDS = {"device": DEVICE, "assigned_device": "_mlir_assigned_device", "name": NAME}
+NODE_KEYWORDS = {"device": DEVICE, "assigned_device": ASSIGNED_DEVICE, "name": NAME}
 
 _ID = r"(?:[0-9]++|[A-Za-z$._-][A-Za-z0-9$._-]*+)"
 _RESULT = rf"%{_ID}(?:{SPACE}:{SPACE}[0-9]{{1,9}})?{SPACE}"

@@ -7,7 +7,7 @@ from tfg_dialect.ir.body import Body
 from tfg_dialect.ir.copying import unconnected_copy
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.op_families import CONSTANT
-from tfg_dialect.ir.uses import users
+from tfg_dialect.ir.uses import followers
 from tfg_dialect.semantics.calls import referenced_names
 from tfg_dialect.semantics.constants import constant_of
 from tfg_dialect.semantics.effects import Effects
@@ -50,7 +50,7 @@ class DedupeHoistConstant(BodyPass):
                         self._replace(node, top, body)
 
     def _replace(self, node: NodeOp, top: NodeOp, body: Body) -> None:
-        readers = [user for result in node.results for user in users(result)]
+        readers = followers(node)
         if body.is_pinned(node) or (node.control_inputs and not all(map(self._takes_controls, readers))):
             body.replace(node, body.add("Identity", [top], before=node))
             return

@@ -55,7 +55,7 @@ class FunctionCopies:
         pending = [op for op in everything if not (isinstance(op, FuncOp) and op.sym_name in called)]
         seen = set(pending)
         for op in pending:
-            if not (isinstance(op, FuncOp) and op.is_generic):
+            if not op.is_generic:
                 yield op
             for name in (name for node in op.nodes for name in referenced_names(node)):
                 if name in functions and functions[name] not in seen:

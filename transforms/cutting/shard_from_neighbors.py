@@ -12,7 +12,7 @@ from tfg_dialect.ir.attributes import text_of
 from tfg_dialect.ir.body import Body
 from tfg_dialect.ir.colocation import colocated_with
 from tfg_dialect.ir.module import bodies_of, graph_of
-from tfg_dialect.ir.node import DEVICE, NodeOp
+from tfg_dialect.ir.node import ASSIGNED_DEVICE, DEVICE, NodeOp
 from tfg_dialect.ir.ops import GetResultOp
 from tfg_dialect.ir.uses import producer, users
 from tfg_dialect.proto.schemas import message_class
@@ -21,8 +21,7 @@ from tfg_dialect.transforms.base import TfgPass
 __all__ = ["ShardFromNeighbors"]
 
 _SHARDING = "_XlaSharding"
-_ASSIGNED_DEVICE = "_mlir_assigned_device"
-_PLACEMENT = (DEVICE, _ASSIGNED_DEVICE, _SHARDING)
+_PLACEMENT = (DEVICE, ASSIGNED_DEVICE, _SHARDING)
 _REPLICATED_CORE = re.compile(r"(?:^|/)device:\w*REPLICATED_CORE\w*:([0-9]{1,18})(?:/|$)")
 
 
@@ -72,7 +71,7 @@ def _consumers(node: NodeOp) -> list[NodeOp]:
 def _core(node: NodeOp) -> int | None:
     with within(node.describe()):
         if _SHARDING not in node.attributes:
-            match = _REPLICATED_CORE.search(text_of(node.attributes.get(_ASSIGNED_DEVICE)) or node.device)
+            match = _REPLICATED_CORE.search(text_of(node.attributes.get(ASSIGNED_DEVICE)) or node.device)
             return None if match is None else int(match[1])
         encoded = text_of(node.attributes[_SHARDING]).encode(errors="surrogateescape")
         try:

@@ -4,9 +4,14 @@ from dataclasses import dataclass, field, replace
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.edges import TensorId
-from tfg_dialect.ir.interface import Port, Role, check_interface, set_interface, stated_interface, user_entry
+from tfg_dialect.ir.interface import (
+    Port,
+    Role,
+    set_checked_interface,
+    stated_interface,
+    user_entry,
+)
 from tfg_dialect.ir.lifting import lift_graph
 from tfg_dialect.ir.module import find_graph
 from tfg_dialect.ir.plain_form import Form
@@ -49,9 +54,4 @@ class LiftGraphToFunc(TfgPass):
             if old.role == Role.USER:
                 entry = replace(entry if entry.roots else old, feeds=entry.feeds or old.feeds)
         others = (old for old in before.entries if old.role != Role.USER)
-        set_interface(module, replace(before, entries=(*others, entry)))
-        try:
-            check_interface(module)
-        except TfgError:
-            set_interface(module, before)
-            raise
+        set_checked_interface(module, replace(before, entries=(*others, entry)))

@@ -10,9 +10,8 @@ from tfg_dialect.errors import LOG, within
 from tfg_dialect.ir.body import Body
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.interface import Port, interface_extended, user_entry
-from tfg_dialect.ir.module import bodies_of
+from tfg_dialect.ir.module import concrete_bodies
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.semantics.effects import Effects
 from tfg_dialect.semantics.ordering import Hazards
 from tfg_dialect.semantics.shape_analysis import ShapeAnalysis
@@ -77,14 +76,13 @@ class FoldConstants(TfgPass):
                 cache(partial(ShapeAnalysis, module)),
             )
             progressed, declined = False, {}
-            for op in bodies_of(module):
-                if not (isinstance(op, FuncOp) and op.is_generic):
-                    body = Body(op)
-                    sweep = Sweep(body, effects, hazards, evaluator, shapes)
-                    with within(op.describe()):
-                        sweep.run()
-                    progressed |= body.changed
-                    declined |= sweep.declined
+            for op in concrete_bodies(module):
+                body = Body(op)
+                sweep = Sweep(body, effects, hazards, evaluator, shapes)
+                with within(op.describe()):
+                    sweep.run()
+                progressed |= body.changed
+                declined |= sweep.declined
             changed |= progressed
             if not progressed or not shapes.cache_info().currsize:
                 break

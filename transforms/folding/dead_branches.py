@@ -15,7 +15,7 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.op_families import ENTER, MERGE, NEXT_ITERATION
 from tfg_dialect.ir.order import forward_predecessors, post_order, reachable, topological_order
 from tfg_dialect.ir.types import is_control
-from tfg_dialect.ir.uses import predecessors, producer, users
+from tfg_dialect.ir.uses import followers, predecessors, producer
 from tfg_dialect.semantics.ordering import Hazard, Hazards
 from tfg_dialect.transforms.base import remark
 
@@ -106,8 +106,7 @@ class DeadBranches:
         if self._would_lose_effect(merge):
             remark(merge, "a side effect runs only because a dead input depends on it")
             return
-        fetched = {port.tensor for entry in body.interface.entries for port in entry.fetches}
-        needs_index = merge.outputs[1].first_use is not None or (merge.node_name, 1) in fetched
+        needs_index = merge.outputs[1].first_use is not None or body.is_fetched(merge.outputs[1])
         values, name = [inputs[index] for index in live], f"{merge.node_name}/live"
         # A Merge is live even if its control inputs are dead, which an Identity is not.
         if len(live) > 1 or merge.control_inputs:
@@ -117,7 +116,7 @@ class DeadBranches:
             after = [body.control_of(values[0])]
             index = body.constant(np.int32(live[0]), name=f"{name}_index", controls=after, before=merge)
             body.redirect(merge.outputs[1], index.outputs[0])
-            if (merge.node_name, 1) in fetched:
+            if body.is_fetched(merge.outputs[1]):
                 body.replace(merge, body.add("IdentityN", [[*values, index]], name=name, before=merge))
             else:
                 body.replace(merge, body.add("Identity", values, name=name, before=merge))
@@ -132,7 +131,7 @@ class DeadBranches:
     @cached_property
     def _names_after_writers(self) -> set[str]:
         """By name, which a node that replaces another takes over."""
-        found = reachable(self._writers, lambda op: (user for value in op.results for user in users(value)))
+        found = reachable(self._writers, followers)
         return {op.node_name for op in found if isinstance(op, NodeOp)}
 
     def _would_lose_effect(self, merge: NodeOp) -> bool:

@@ -7,11 +7,10 @@ from xdsl.dialects.builtin import ModuleOp, TensorType, UnrankedTensorType
 from xdsl.ir import Attribute
 
 from tfg_dialect.errors import LOG, TfgError
-from tfg_dialect.ir.module import bodies_of, body_of
-from tfg_dialect.ir.ops import FuncOp
+from tfg_dialect.ir.module import bodies_of
 from tfg_dialect.ir.types import Shape, dtype_of, tensor_type
 from tfg_dialect.semantics.shape_analysis import ShapeAnalysis
-from tfg_dialect.transforms.base import TfgPass, ignored_option
+from tfg_dialect.transforms.base import TfgPass, ignored_option, located
 
 __all__ = ["InferShapes"]
 
@@ -38,9 +37,7 @@ class InferShapes(TfgPass):
     def run(self, module: ModuleOp) -> bool:
         analysis, changed = ShapeAnalysis(module), False
         for node, reason in analysis.contradictions.items():
-            body = body_of(node)
-            place = f"{body.describe()}: " if isinstance(body, FuncOp) else ""
-            message = f"{place}{node.describe()}: shapes contradict: {reason}"
+            message = f"{located(node)}: shapes contradict: {reason}"
             if self.strict:
                 raise TfgError(message)
             LOG.warning("%s", message)

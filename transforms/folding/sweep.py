@@ -27,6 +27,7 @@ from tfg_dialect.semantics.kernels import has_kernel
 from tfg_dialect.semantics.ordering import Hazard, Hazards
 from tfg_dialect.semantics.shape_analysis import ShapeAnalysis
 from tfg_dialect.semantics.shapes.dims import product
+from tfg_dialect.semantics.shapes.shape_values import SIZE_TYPES
 from tfg_dialect.transforms.folding.dead_branches import DeadBranches
 from tfg_dialect.transforms.folding.evaluation import Declined, Evaluator, TooLarge, stored_bytes
 from tfg_dialect.transforms.orphans import erase_orphans
@@ -35,7 +36,6 @@ __all__ = ["Sweep"]
 
 _MEASURING = frozenset({"Shape", "ShapeN", "Size", "Rank", "TensorListLength"})
 _FILLING = {"ZerosLike": 0, "OnesLike": 1}
-_SIZE_TYPES = DType.INT32, DType.INT64
 _BRANCHING = families.IF | families.CASE
 _BRANCHING_ONLY = {"_lower_using_switch_merge", "_read_only_resource_inputs", "_output_shapes", "_class"}
 _MAX_INHERITED = 8
@@ -204,7 +204,7 @@ class Sweep:
             return
         if node.op_type == "Reshape":
             self._give_constant_shape(node)
-        sizes = [value for value in node.outputs if dtype_of(value) in _SIZE_TYPES]
+        sizes = [value for value in node.outputs if dtype_of(value) in SIZE_TYPES]
         if sizes:
             needs = self._all_needs(node)
             self._measured |= dict.fromkeys(sizes, needs if len(needs) <= _MAX_INHERITED else [node.control])
@@ -212,7 +212,7 @@ class Sweep:
                 self._replace(node, tensors, needs)
 
     def _known_integers(self, value: SSAValue) -> TensorAttr | None:
-        if (dtype := dtype_of(value)) is None or dtype not in _SIZE_TYPES:
+        if (dtype := dtype_of(value)) is None or dtype not in SIZE_TYPES:
             return None
         info = self._shapes().info(value)
         numbers, limits = info.integers, np.iinfo(dtype.numpy)

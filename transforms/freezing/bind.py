@@ -16,8 +16,9 @@ from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.interface import set_interface
 from tfg_dialect.ir.module import graph_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import PLACEHOLDER
+from tfg_dialect.ir.op_families import FEEDABLE
 from tfg_dialect.ir.tensor import Array, TensorAttr
+from tfg_dialect.ir.types import fits
 from tfg_dialect.transforms.base import TfgPass
 
 __all__ = ["Bind"]
@@ -81,7 +82,7 @@ def _read(text: str, dtype: DType) -> Array:
 
 def _tensor_for(node: NodeOp, text: str) -> TensorAttr:
     dtype, shape = node.attr("dtype"), declared_shape(node)
-    if node.op_type not in PLACEHOLDER | {"PlaceholderWithDefault"} or not isinstance(dtype, DType):
+    if node.op_type not in FEEDABLE or not isinstance(dtype, DType):
         raise TfgError("only a placeholder can be bound")
     given = _read(text, dtype)
     is_text = given.dtype.kind in "SU"
@@ -96,8 +97,6 @@ def _tensor_for(node: NodeOp, text: str) -> TensorAttr:
             values = np.broadcast_to(values, shape)
         except ValueError:
             raise TfgError(f"no array can have its shape {list(shape)}") from None
-    if shape is not None and (
-        len(shape) != values.ndim or any(a not in (None, b) for a, b in zip(shape, values.shape, strict=True))
-    ):
+    if shape is not None and not fits(values.shape, shape):
         raise TfgError(f"it has the shape {list(shape)}, but the value has {list(values.shape)}")
     return TensorAttr.of(values, dtype)

@@ -12,7 +12,15 @@ from tfg_dialect.errors import LOG, TfgError
 from tfg_dialect.ir.body import Body
 from tfg_dialect.ir.colocation import colocated_with, set_colocated_with
 from tfg_dialect.ir.edges import TensorId
-from tfg_dialect.ir.interface import EntryPoint, Port, Role, interface_of, set_interface, stated_interface
+from tfg_dialect.ir.interface import (
+    DEFAULT_SIGNATURE,
+    EntryPoint,
+    Port,
+    Role,
+    interface_of,
+    set_interface,
+    stated_interface,
+)
 from tfg_dialect.ir.model import model_of
 from tfg_dialect.ir.model_files import asset_paths
 from tfg_dialect.ir.model_interface import model_interface
@@ -20,18 +28,16 @@ from tfg_dialect.ir.module import graph_of
 
 __all__ = ["model_entries", "name_after_keys", "serving_entries", "tell_what_runs_first"]
 
-_DEFAULT_SIGNATURE = "serving_default"
-
 
 def serving_entries(module: ModuleOp) -> list[EntryPoint]:
     """What to freeze for: the user's fetches, or one signature with the user's feeds."""
     entries = interface_of(module).entries
     user = [entry for entry in entries if entry.role == Role.USER]
     signatures = {entry.name: entry for entry in entries if entry.role == Role.SIGNATURE}
-    if len(signatures) > 1 and _DEFAULT_SIGNATURE not in signatures:
+    if len(signatures) > 1 and DEFAULT_SIGNATURE not in signatures:
         raise TfgError(f"choose one of the model's signatures with --signature: {', '.join(signatures)}")
     if signatures:
-        return [signatures.get(_DEFAULT_SIGNATURE) or next(iter(signatures.values())), *user]
+        return [signatures.get(DEFAULT_SIGNATURE) or next(iter(signatures.values())), *user]
     if not any(entry.roots for entry in user):
         raise TfgError("the model has no signature; name its outputs with --fetches")
     return user

@@ -23,6 +23,7 @@ from tfg_dialect.ir.op_families import VARIABLE
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import forward_predecessors, post_order, topological_order
 from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.types import fits
 from tfg_dialect.semantics.calls import resolve_call
 from tfg_dialect.semantics.variables import variable_identity
 
@@ -146,11 +147,7 @@ class SavedValues:
                     f"'{saved.key}' from {list(values.shape)} to {list(saved.reshaped)}"
                 ) from None
         # Old graphs write an unknown shape as that of a scalar.
-        fits = not shape or (
-            len(shape) == values.ndim
-            and all(a in (None, b) for a, b in zip(shape, values.shape, strict=True))
-        )
-        if stored_type != dtype or not fits:
+        if stored_type != dtype or not fits(values.shape, shape or None):
             raise TfgError(
                 f"variable '{variable.node_name}' is {dtype} of shape {list(shape or ())}, "
                 f"but the checkpoint's '{saved.key}' is {stored_type} of shape {list(values.shape)}"

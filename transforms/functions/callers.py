@@ -22,7 +22,7 @@ from tfg_dialect.ir.python_values import to_attribute, to_python
 from tfg_dialect.ir.types import CONTROL, dtype_of
 from tfg_dialect.semantics.calls import Call, CallGraph, referenced_names
 
-__all__ = ["check_call", "live_bodies", "retarget"]
+__all__ = ["annotations_among", "check_call", "live_bodies", "retarget"]
 
 _READ_ONLY_INPUTS = "_read_only_resource_inputs"
 _OUTPUT_SHAPES = "_output_shapes"
@@ -49,7 +49,7 @@ def live_bodies(module: ModuleOp, calls: CallGraph) -> Iterator[BodyOp]:
     seen = set(pending)
     while pending:
         body = pending.popleft()
-        if not (isinstance(body, FuncOp) and body.is_generic):
+        if not body.is_generic:
             yield body
         names = [name for node in body.nodes for name in referenced_names(node)]
         for name in [*names, body.gradient if isinstance(body, FuncOp) else None]:
@@ -83,12 +83,12 @@ def retarget(
     attributes = {key: value for key, value in node.attributes.items() if key != NAME}
     if node.op_type in PARTITIONED_CALL:
         op_type, signature = node.op_type, function.signature
-        attributes["f"] = FuncAttr.of(function.sym_name, _annotations(call.attributes))
+        attributes["f"] = FuncAttr.of(function.sym_name, annotations_among(call.attributes))
         attributes["Tin"] = to_attribute([spec.dtype for spec in signature.inputs])
         attributes["Tout"] = to_attribute([spec.dtype for spec in signature.outputs])
     else:
         op_type = function.sym_name
-        for name in call.attributes.keys() - _annotations(call.attributes).keys():
+        for name in call.attributes.keys() - annotations_among(call.attributes).keys():
             del attributes[attribute_key(name)]
     if len(outputs) != len(node.outputs):
         attributes.pop(FULL_TYPE, None)
@@ -111,5 +111,5 @@ def retarget(
     return body.replace(node, new)
 
 
-def _annotations(attributes: Mapping[str, Attribute]) -> dict[str, Attribute]:
+def annotations_among(attributes: Mapping[str, Attribute]) -> dict[str, Attribute]:
     return {name: value for name, value in attributes.items() if name.startswith("_")}

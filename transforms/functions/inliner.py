@@ -61,7 +61,7 @@ class Inliner:
 
         If it cannot be done, a `TfgError` says why and nothing was changed.
         """
-        if isinstance(body.op, FuncOp) and body.op.is_generic:
+        if body.op.is_generic:
             raise TfgError(f"{body.op.describe()} is generic")
         function = self.instances.get(call)
         operands = node.inputs if operands is None else operands

@@ -18,7 +18,7 @@ from tfg_dialect.ir.signatures import tensorflow_signature
 from tfg_dialect.semantics.calls import Call, CallGraph, resolve_call, resolve_reference
 from tfg_dialect.semantics.instantiation import Instances, type_parameters
 from tfg_dialect.transforms.base import TfgPass
-from tfg_dialect.transforms.functions.callers import check_call, live_bodies, retarget
+from tfg_dialect.transforms.functions.callers import annotations_among, check_call, live_bodies, retarget
 from tfg_dialect.transforms.functions.editing import add_copy
 from tfg_dialect.transforms.functions.limits import NodeBudget, max_nodes_option, skipping
 
@@ -77,8 +77,7 @@ class _Library:
         call = resolve_reference(self._module, attribute)
         if call is None or not call.function.is_generic:
             return attribute
-        annotations = {name: value for name, value in call.attributes.items() if name.startswith("_")}
-        return FuncAttr.of(self._concrete(call).sym_name, annotations)
+        return FuncAttr.of(self._concrete(call).sym_name, annotations_among(call.attributes))
 
     def _concrete(self, call: Call) -> FuncOp:
         """TensorFlow instantiates a gradient with the attributes of its function, so that is done here too."""

@@ -28,6 +28,7 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.op_families import IDENTITY
 from tfg_dialect.ir.ops import FuncOp, GetResultOp, GraphOp, ReturnOp
 from tfg_dialect.ir.types import dtype_of
+from tfg_dialect.ir.uses import is_unused
 from tfg_dialect.semantics.calls import reachable_functions
 from tfg_dialect.semantics.effects import Effects
 from tfg_dialect.semantics.instantiation import instantiate
@@ -86,7 +87,7 @@ def function_to_graph(function: FuncOp, attributes: Mapping[str, Attribute] | No
     targets = [owner.node_name for owner in owners if isinstance(owner, NodeOp)]
     effects, listed = Effects(module), set(targets)
     # Whatever is used runs anyway, or is in a branch that decides whether it does.
-    unused = (node for node in copies if all(result.first_use is None for result in node.results))
+    unused = (node for node in copies if is_unused(node))
     targets += (n.node_name for n in unused if n.node_name not in listed and effects.has_side_effects(n))
     entry = EntryPoint(function.sym_name, Role.USER, tuple(feeds), tuple(fetches), tuple(targets))
     set_interface(module, Interface((entry,)))
@@ -134,11 +135,7 @@ def function_from_graph(
     for fetch in entry.fetches:
         node = graph.node(fetch.tensor.node)
         is_plain = node.op_type in IDENTITY and len(node.operands) == 1 and not node.device
-        if (
-            is_plain
-            and node.node_name not in entry.targets
-            and all(r.first_use is None for r in node.results)
-        ):
+        if is_plain and node.node_name not in entry.targets and is_unused(node):
             dropped.add(node)
             results.append(node.operands[0])
         else:

@@ -40,7 +40,7 @@ class InlineSymbolicGradient(TfgPass):
         derived: dict[FuncOp, FuncOp | TfgError] = {}
         # Callees come first, so that a gradient of a gradient finds ordinary ops.
         for op in filter(None, [*inliner.calls.callees_first(), find_graph(module)]):
-            if isinstance(op, FuncOp) and op.is_generic:
+            if op.is_generic:
                 continue
             body = Body(op)
             pending = [node for node in reversed(body.nodes) if node.op_type in SYMBOLIC_GRADIENT]

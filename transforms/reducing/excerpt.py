@@ -25,7 +25,7 @@ from tfg_dialect.ir.op_families import CONSTANT, PLACEHOLDER, V1_CONTROL_FLOW
 from tfg_dialect.ir.ops import GraphOp
 from tfg_dialect.ir.order import forward_predecessors, post_order, reachable
 from tfg_dialect.ir.types import dtype_of, is_control, tensor_type
-from tfg_dialect.ir.uses import producer
+from tfg_dialect.ir.uses import is_unused, producer
 from tfg_dialect.semantics.calls import reachable_functions
 from tfg_dialect.semantics.effects import is_reference
 from tfg_dialect.semantics.ordering import Hazard, Hazards
@@ -44,10 +44,6 @@ def _is_source(node: NodeOp) -> bool:
     return node.op_type in CONSTANT | PLACEHOLDER and not node.operands
 
 
-def _is_unused(node: NodeOp) -> bool:
-    return all(result.first_use is None for result in node.results)
-
-
 class Excerpts:
     """Cuts parts out of one module, which is not changed."""
 
@@ -55,11 +51,11 @@ class Excerpts:
         self._module, self._graph = module, graph_of(module)
         self._shapes, self._hazards = ShapeAnalysis(module), Hazards(module)
         nodes = self._graph.nodes
-        ends = [*filter(_is_unused, nodes)]
+        ends = [*filter(is_unused, nodes)]
         self._order = [
             op for op in post_order([*ends, *nodes], forward_predecessors) if isinstance(op, NodeOp)
         ]
-        self.choices = [node for node in self._order if not _is_source(node) or _is_unused(node)]
+        self.choices = [node for node in self._order if not _is_source(node) or is_unused(node)]
         """The nodes to choose from, with neighbours close together. Constants and inputs follow their users."""
 
     @cached_property
@@ -139,7 +135,7 @@ class Excerpts:
 
         entries = stated_interface(self._module).entries
         feeds = [replace(port, key="") for entry in entries for port in entry.feeds if remains(port)]
-        ends = {node.node_name: node for node in body.nodes if _is_unused(node)}
+        ends = {node.node_name: node for node in body.nodes if is_unused(node)}
         inner = [p.tensor for e in entries for p in e.fetches if remains(p) and p.tensor.node not in ends]
         targets = [name for e in entries for name in e.targets if body.find(name) and name not in ends]
         if feeds or inner or targets:

@@ -6,8 +6,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.errors import within
 from tfg_dialect.ir.body import Body
-from tfg_dialect.ir.module import bodies_of
-from tfg_dialect.ir.ops import FuncOp
+from tfg_dialect.ir.module import concrete_bodies
 from tfg_dialect.ir.plain_form import Form
 from tfg_dialect.transforms.base import TfgPass
 from tfg_dialect.transforms.functions.limits import max_nodes_option
@@ -32,8 +31,7 @@ class FunctionalToRegion(TfgPass):
 
     def run(self, module: ModuleOp) -> bool:
         raiser = Raiser(module, self.max_nodes)
-        for op in bodies_of(module):
-            if not (isinstance(op, FuncOp) and op.is_generic):
-                with within(op.describe()):
-                    raiser.raise_within(Body(op))
+        for op in concrete_bodies(module):
+            with within(op.describe()):
+                raiser.raise_within(Body(op))
         return raiser.changed

@@ -13,7 +13,7 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.op_families import ENTER, IDENTITY, MERGE, SWITCH, V1_CONTROL_FLOW
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import cyclic, forward_predecessors, reachable
-from tfg_dialect.ir.uses import followers, predecessors, producer
+from tfg_dialect.ir.uses import followers, is_unused, predecessors, producer
 from tfg_dialect.semantics.effects import Effects
 from tfg_dialect.transforms.base import BodyPass, remark
 from tfg_dialect.transforms.regions.conditionals import Conditional, merge_groups
@@ -44,7 +44,7 @@ class Functionalize(BodyPass):
         first = next((node for node in body.nodes if node.op_type in V1_CONTROL_FLOW), None)
         if first is None:
             return
-        if isinstance(body.op, FuncOp) and body.op.is_generic:
+        if body.op.is_generic:
             remark(first, "not converted: the function is generic")
             return
         _erase_unneeded(body, effects)
@@ -141,6 +141,6 @@ def _erase_idle_switches(body: Body, pending: list[NodeOp]) -> None:
     """Also erases the Identities that only passed a predicate on to them."""
     while pending:
         node = pending.pop()
-        if node.parent is not None and not followers(node) and not body.is_pinned(node):
+        if node.parent is not None and is_unused(node) and not body.is_pinned(node):
             pending += (p for p in map(producer, node.inputs[-1:]) if p and p.op_type in IDENTITY)
             body.erase([node])

@@ -19,7 +19,7 @@ from tfg_dialect.ir.plain_form import Form
 from tfg_dialect.ir.region_body import RegionBody, editors_within
 from tfg_dialect.ir.regions import IfRegionOp, LoopRegionOp, block_of, nested_nodes, terminator_of
 from tfg_dialect.ir.types import dtype_of, is_control
-from tfg_dialect.ir.uses import producer
+from tfg_dialect.ir.uses import is_unused, producer
 from tfg_dialect.semantics.calls import CallGraph, reachable_functions
 from tfg_dialect.semantics.effects import IN_PLACE, Effects, is_reference
 from tfg_dialect.semantics.loops import LoopInvariance
@@ -153,5 +153,5 @@ class _Hoister:
                 if node.control.first_use is not None:  # What waits for it must still wait for its inputs.
                     waits = [*map(region.control_of, node.inputs)]
                     region.replace(node, region.add("NoOp", name=node.node_name, controls=waits, before=node))
-            if node.parent is not None and all(value.first_use is None for value in node.results):
+            if node.parent is not None and is_unused(node):
                 region.erase([node])

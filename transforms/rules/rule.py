@@ -14,10 +14,9 @@ from xdsl.pattern_rewriter import RewritePattern
 
 from tfg_dialect.errors import TRACE, did_you_mean, within
 from tfg_dialect.ir.body import Body
-from tfg_dialect.ir.module import bodies_of
+from tfg_dialect.ir.module import concrete_bodies
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.ops import FuncOp
-from tfg_dialect.transforms.base import TfgPass
+from tfg_dialect.transforms.base import TfgPass, located
 from tfg_dialect.transforms.patterns import NodePattern, apply_patterns
 from tfg_dialect.transforms.rules.matching import Analyses, Match, Matcher, has_outline, output_of
 from tfg_dialect.transforms.rules.replacing import put_in_place
@@ -75,7 +74,7 @@ class Rule(NodePattern):
         if body not in _analyses:
             _analyses[body] = Analyses(body.module)
         matcher, reason = Matcher(self._commute, sees_root="match" in self._parameters), ""
-        described = (f"{body.op.describe()}: " if isinstance(body.op, FuncOp) else "") + node.describe()
+        described = located(node)
         for pattern in patterns:
             for match in matcher.node(pattern, node, Match(node, body, _analyses[body])):
                 given = {**match.bound, "match": match}
@@ -105,11 +104,10 @@ class RulePass(TfgPass):
 
     def run(self, module: ModuleOp) -> bool:
         analyses, rules, changed = Analyses(module), self.active_rules(), False
-        for op in bodies_of(module):
-            if not (isinstance(op, FuncOp) and op.is_generic):
-                body = Body(op)
-                _analyses[body] = analyses
-                with within(op.describe()):
-                    apply_patterns(body, rules)
-                changed |= body.changed
+        for op in concrete_bodies(module):
+            body = Body(op)
+            _analyses[body] = analyses
+            with within(op.describe()):
+                apply_patterns(body, rules)
+            changed |= body.changed
         return changed

@@ -3,7 +3,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tfg_dialect.ir.body import Body
-from tfg_dialect.ir.node import DEVICE, NodeOp
+from tfg_dialect.ir.node import ASSIGNED_DEVICE, DEVICE, NodeOp
 from tfg_dialect.semantics.effects import Effects
 from tfg_dialect.transforms.base import BodyPass
 from tfg_dialect.transforms.patterns import NodePattern, apply_patterns
@@ -13,7 +13,7 @@ __all__ = ["ClearDevices"]
 
 class ForgetDevice(NodePattern):
     def rewrite(self, node: NodeOp, body: Body) -> None:
-        for key in node.attributes.keys() & {DEVICE, "_mlir_assigned_device"}:
+        for key in node.attributes.keys() & {DEVICE, ASSIGNED_DEVICE}:
             del node.attributes[key]
             body.mark_modified(node)
 

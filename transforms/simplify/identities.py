@@ -8,7 +8,7 @@ from xdsl.ir import Operation, SSAValue
 
 from tfg_dialect.ir.body import Body
 from tfg_dialect.ir.interface import stated_interface
-from tfg_dialect.ir.module import bodies_of
+from tfg_dialect.ir.module import bodies_of, concrete_bodies
 from tfg_dialect.ir.node import NODE_FIELDS, NodeOp
 from tfg_dialect.ir.op_families import MERGE, SWITCH, VARIABLE
 from tfg_dialect.ir.ops import FuncOp
@@ -45,7 +45,6 @@ class RemoveIdentities(TfgPass):
     name = "tfg-remove-identities"
 
     def run(self, module: ModuleOp) -> bool:
-        bodies = [op for op in bodies_of(module) if not (isinstance(op, FuncOp) and op.is_generic)]
         may_train = bool(stated_interface(module).functions) or any(
             node.op_type in VARIABLE or node.op_type == "SymbolicGradient"
             for op in bodies_of(module)
@@ -54,7 +53,7 @@ class RemoveIdentities(TfgPass):
         op_types = _COPIES if may_train else _COPIES | _GRADIENT_MARKERS
         harmless = _HARMLESS if may_train else _HARMLESS | {"_gradient_op_type"}
         effects, hazards, changed = Effects(module), Hazards(module), False
-        for op in bodies:
+        for op in concrete_bodies(module):
             body = Body(op)
             for node in topological_order(op.block):
                 if (

@@ -6,8 +6,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.ir.body import Body
 from tfg_dialect.ir.malformed import malformed_names
-from tfg_dialect.ir.module import bodies_of
-from tfg_dialect.ir.ops import FuncOp
+from tfg_dialect.ir.module import concrete_bodies
 from tfg_dialect.semantics.ordering import Hazards
 from tfg_dialect.transforms.base import TfgPass
 
@@ -28,9 +27,9 @@ class StripDebug(TfgPass):
 
     def run(self, module: ModuleOp) -> bool:
         hazards, malformed, changed = Hazards(module), malformed_names(module), False
-        for op in bodies_of(module):
+        for op in concrete_bodies(module):
             body = Body(op)
-            for node in [] if isinstance(op, FuncOp) and op.is_generic else body.nodes:
+            for node in body.nodes:
                 if node.op_type in _DEBUGGING and node.node_name not in malformed:
                     passed, dropped = node.inputs[: len(node.outputs)], node.inputs[len(node.outputs) :]
                     tokens = [body.control_of(value) for value in dropped if hazards.behind(value)]
