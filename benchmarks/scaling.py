@@ -14,7 +14,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 import tfg_dialect as tfg
 from tfg_dialect.api.pipeline import parse_passes
-from tfg_dialect.transforms.registry import PASSES
+from tfg_dialect.transforms.infrastructure.registry import PASSES
 
 F32 = tfg.DType.FLOAT32
 OPTIONS = {"tfg-bind": "{x=1.0}", "tfg-extract-function": "{name=f0}"}

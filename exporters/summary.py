@@ -8,10 +8,9 @@ from collections.abc import Iterable
 
 from xdsl.dialects.builtin import ModuleOp
 
+from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.attribute_kinds import declared_shape
-from tfg_dialect.ir.body import Body
 from tfg_dialect.ir.edges import TensorId
-from tfg_dialect.ir.interface import Port, Role
 from tfg_dialect.ir.module import find_graph, functions_of
 from tfg_dialect.ir.node import NodeOp, node_class_for_ir_name
 from tfg_dialect.ir.op_families import CONSTANT, PLACEHOLDER, VARIABLE
@@ -19,6 +18,7 @@ from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.signatures import tensorflow_signature
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.types import dtype_of, shape_of
+from tfg_dialect.model.interface import Port, Role
 
 __all__ = ["size_line", "summary"]
 

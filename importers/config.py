@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError, did_you_mean, within
 from tfg_dialect.ir.edges import TensorId
-from tfg_dialect.ir.interface import EntryPoint, Port, Role
 from tfg_dialect.ir.types import element_type
+from tfg_dialect.model.interface import EntryPoint, Port, Role
 from tfg_dialect.proto.schemas import Proto, message_class
 
 __all__ = ["Config", "entry_from_config", "parse_feed"]

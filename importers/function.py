@@ -13,13 +13,13 @@ from xdsl.ir import Attribute
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError
+from tfg_dialect.ir.attribute_protos import AttrDecoder, decode_full_type, decode_shape, encode_shape
 from tfg_dialect.ir.attributes import FullTypeAttr
+from tfg_dialect.ir.embedding import embed, without
 from tfg_dialect.ir.library import EXTRAS, HAS_ARG_ATTRS
 from tfg_dialect.ir.ops import FuncOp, Parameter
 from tfg_dialect.ir.python_values import to_attribute
 from tfg_dialect.ir.types import element_type, tensor_type
-from tfg_dialect.proto.attr_values import AttrDecoder, decode_full_type, decode_shape, encode_shape
-from tfg_dialect.proto.embedding import embed, without
 from tfg_dialect.proto.schemas import Proto
 
 __all__ = ["FunctionDeclarer"]

@@ -10,35 +10,37 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, SSAValue
 
 from tfg_dialect.errors import TfgError, did_you_mean, within
+from tfg_dialect.importers.dangling_inputs import DanglingInputs
 from tfg_dialect.importers.function import FunctionDeclarer
 from tfg_dialect.importers.function_body import import_function_body
-from tfg_dialect.importers.gaps import Gaps
 from tfg_dialect.importers.nodes import NodeImporter
 from tfg_dialect.ir.attributes import Version
 from tfg_dialect.ir.edges import TensorId
+from tfg_dialect.ir.embedding import embed, without
 from tfg_dialect.ir.library import EXTRAS, set_gradients, set_registered_gradients
 from tfg_dialect.ir.module import add_op_signatures, functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import GraphOp
 from tfg_dialect.ir.signatures import MAX_LIST_LENGTH
 from tfg_dialect.ir.types import CONTROL, OPAQUE, is_control
-from tfg_dialect.proto.embedding import embed, without
 from tfg_dialect.proto.schemas import Proto
 
 __all__ = ["import_graph", "import_library"]
 
 
-def import_graph(graph_def: Proto, op_defs: Iterable[Proto] = (), gaps: Gaps | None = None) -> ModuleOp:
+def import_graph(
+    graph_def: Proto, op_defs: Iterable[Proto] = (), dangling: DanglingInputs | None = None
+) -> ModuleOp:
     """`op_defs` are signatures of custom ops. The module keeps those that it uses.
 
-    An input that names no tensor is an error, unless `gaps` is there to fill it.
+    An input that names no tensor is an error, unless `dangling` is there to fill it.
     """
     versions = graph_def.versions
     graph = GraphOp(Version(versions.producer, versions.min_consumer, tuple(versions.bad_consumers)))
     module, importer = ModuleOp([graph]), NodeImporter()
     _add_used_signatures(module, op_defs, graph_def.library, graph_def.node)
     _import_functions(graph_def.library, module, importer)
-    _import_graph_nodes(graph_def.node, graph, importer, gaps)
+    _import_graph_nodes(graph_def.node, graph, importer, dangling)
     extras = without(graph_def, "node", "library", "versions")
     if len(UnknownFieldSet(graph_def.library)):
         extras.library.CopyFrom(without(graph_def.library, "function", "gradient", "registered_gradients"))
@@ -86,7 +88,7 @@ def _import_functions(library: Proto, module: ModuleOp, importer: NodeImporter) 
 
 
 def _import_graph_nodes(
-    node_defs: Sequence[Proto], graph: GraphOp, importer: NodeImporter, gaps: Gaps | None
+    node_defs: Sequence[Proto], graph: GraphOp, importer: NodeImporter, dangling: DanglingInputs | None
 ) -> None:
     @cache
     def used_output_counts() -> dict[str, int]:
@@ -106,9 +108,9 @@ def _import_graph_nodes(
             if (value := values.get(edge)) is None:
                 if (value := _resolve(edge, nodes)) is None:
                     fault = partial(_describe_gap, edge, node, nodes)
-                    if gaps is None:
+                    if dangling is None:
                         raise fault()
-                    value = gaps.fill(edge, node, len(operands), graph, fault)
+                    value = dangling.fill(edge, node, len(operands), graph, fault)
                 values[edge] = value
             operands.append(value)
         node.connect(sorted(operands, key=is_control) if len(operands) > 1 else operands)

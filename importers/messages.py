@@ -8,7 +8,7 @@ from pathlib import Path
 from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.errors import LOG, TfgError
-from tfg_dialect.importers.gaps import Gaps
+from tfg_dialect.importers.dangling_inputs import DanglingInputs
 from tfg_dialect.importers.graph import import_graph, import_library
 from tfg_dialect.importers.meta_graph import import_saved_model
 from tfg_dialect.ir.malformed import set_malformed_names
@@ -24,21 +24,21 @@ def import_message(
     tags: Sequence[str] | None = None,
     op_defs: Sequence[Proto] = (),
     folder: Path | None = None,
-    gaps: Gaps | None = None,
+    dangling: DanglingInputs | None = None,
 ) -> ModuleOp:
     """The module is verified. Nodes that contradict their signatures are listed as malformed."""
     match message.DESCRIPTOR.name:
         case "GraphDef":
-            module = import_graph(message, op_defs, gaps)
+            module = import_graph(message, op_defs, dangling)
         case "FunctionDefLibrary":
             module = import_library(message, op_defs)
         case "FunctionDef":
             module = import_library(FunctionDefLibrary(function=[message]), op_defs)
         case "MetaGraphDef":
             saved_model = SavedModel(saved_model_schema_version=1, meta_graphs=[message])
-            module = import_saved_model(saved_model, tags, op_defs, None, gaps)
+            module = import_saved_model(saved_model, tags, op_defs, None, dangling)
         case "SavedModel":
-            module = import_saved_model(message, tags, op_defs, folder, gaps)
+            module = import_saved_model(message, tags, op_defs, folder, dangling)
         case other:
             raise TfgError(f"a {other} holds no graph")
     _check_version(module)

@@ -8,12 +8,12 @@ from pathlib import Path
 from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.errors import TfgError
-from tfg_dialect.importers.gaps import Gaps
+from tfg_dialect.importers.dangling_inputs import DanglingInputs
 from tfg_dialect.importers.graph import import_graph
-from tfg_dialect.ir.interface import set_interface
-from tfg_dialect.ir.model import OWN_CHECKPOINT, Model, set_model
-from tfg_dialect.ir.model_interface import model_interface
-from tfg_dialect.proto.embedding import without
+from tfg_dialect.ir.embedding import without
+from tfg_dialect.model.interface import set_interface
+from tfg_dialect.model.meta_graph_interface import model_interface
+from tfg_dialect.model.parts import OWN_CHECKPOINT, Model, set_model
 from tfg_dialect.proto.schemas import Proto
 
 __all__ = ["import_saved_model"]
@@ -24,13 +24,13 @@ def import_saved_model(
     tags: Sequence[str] | None = None,
     op_defs: Iterable[Proto] = (),
     folder: Path | None = None,
-    gaps: Gaps | None = None,
+    dangling: DanglingInputs | None = None,
 ) -> ModuleOp:
     """Imports the MetaGraph that has exactly `tags`: by default the only one, or else that for serving."""
     index = _choose(saved_model.meta_graphs, tags)
     meta_graph = saved_model.meta_graphs[index]
     module = import_graph(
-        meta_graph.graph_def, [*meta_graph.meta_info_def.stripped_op_list.op, *op_defs], gaps
+        meta_graph.graph_def, [*meta_graph.meta_info_def.stripped_op_list.op, *op_defs], dangling
     )
     set_interface(module, model_interface(meta_graph, module))
 

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from tfg_dialect.tools.pass_help import describe_pass
-from tfg_dialect.transforms.registry import PASSES
+from tfg_dialect.transforms.infrastructure.registry import PASSES
 
 HEAD = """# Passes
 

@@ -6,9 +6,9 @@ from support.programs import F32, define, graph_builder
 import tfg_dialect as tfg
 from tfg_dialect import DType, FuncAttr, TensorAttr, TfgError
 from tfg_dialect.ir.python_values import to_attribute
-from tfg_dialect.semantics.calls import resolve_reference
-from tfg_dialect.transforms.functions.backward import RULES
-from tfg_dialect.transforms.functions.inliner import Inliner
+from tfg_dialect.semantics.analysis.calls import resolve_reference
+from tfg_dialect.transforms.rewriting.functions.backward import RULES
+from tfg_dialect.transforms.rewriting.functions.inliner import Inliner
 
 GENERIC = """
 tfg.func generic @f(%xs: !tf_type.tensor {tfg.name = "xs", tfg.number_attr = "N", tfg.type_attr = "T"},

@@ -7,7 +7,7 @@ from support.example_model import edit, saved_model, score
 from support.protos import message, placeholder
 
 import tfg_dialect as tfg
-from tfg_dialect.checkpoint import Checkpoint
+from tfg_dialect.model.checkpoint import Checkpoint
 from tfg_dialect.proto.schemas import MetaGraphDef, message_class
 
 INIT = "__saved_model_init_op"

@@ -5,7 +5,7 @@ from support.protos import float_node, message, placeholder
 
 import tfg_dialect as tfg
 from tfg_dialect import Role
-from tfg_dialect.ir.model import model_of
+from tfg_dialect.model.parts import model_of
 from tfg_dialect.proto.schemas import MetaGraphDef, OpList, SavedModel
 
 CUSTOM_OP = 'op { name: "Halves" input_arg { name: "x" type: DT_FLOAT } output_arg { name: "low" type: DT_INT32 } output_arg { name: "high" type: DT_INT32 } }'  # noqa: E501

@@ -14,8 +14,8 @@ from support.example_model import contents, edit, score
 from support.programs import F32, define
 
 import tfg_dialect as tfg
-from tfg_dialect.checkpoint import Checkpoint
-from tfg_dialect.ir.model import model_of
+from tfg_dialect.model.checkpoint import Checkpoint
+from tfg_dialect.model.parts import model_of
 from tfg_dialect.proto.schemas import MetaGraphDef, SavedModel
 
 
@@ -94,8 +94,8 @@ def test_the_signature_must_be_clear(model):
 
 def test_too_large_a_result_is_foreseen(model):
     with (
-        mock.patch("tfg_dialect.transforms.freezing.freeze._MAX_GRAPH_BYTES", 10),
-        mock.patch("tfg_dialect.checkpoint.Checkpoint.read", side_effect=AssertionError),
+        mock.patch("tfg_dialect.transforms.pipelines.freeze._MAX_GRAPH_BYTES", 10),
+        mock.patch("tfg_dialect.model.checkpoint.Checkpoint.read", side_effect=AssertionError),
         pytest.raises(tfg.TfgError, match=r"such as 'w' \(8 bytes\).*max-variable-bytes"),
     ):
         score(model)

@@ -1,23 +1,31 @@
 from .api.loading import choose_interface, from_proto, load, parse
 from .api.pipeline import check_passes, run_passes
+from .api.plugins import load_plugin
 from .api.saving import save, to_bytes, to_text
 from .api.verifying import verify
 from .dtypes import DType
+from .editing.body import Body
+from .editing.region_body import RegionBody, editors_within
 from .errors import ResultChanged, TfgError
-from .exporters.edges import edge_name
-from .exporters.function import add_to_library, to_function_def
-from .exporters.graph import to_graph_def
-from .exporters.nodes import to_node_def
+from .exporters.graphdef.edge_names import edge_name
+from .exporters.graphdef.function import add_to_library, to_function_def
+from .exporters.graphdef.graph import to_graph_def
+from .exporters.graphdef.nodes import to_node_def
+from .forms.function_edges import FunctionEdges
+from .forms.instantiation import (
+    body_parameters,
+    has_parametrized_body,
+    has_parametrized_types,
+    instantiate,
+    type_parameters,
+)
+from .forms.plain_form import Form
 from .ir.attributes import FuncAttr, PlaceholderAttr, ShapeAttr
-from .ir.body import Body
 from .ir.edges import TensorId
-from .ir.interface import EntryPoint, Interface, Port, Role, interface_of, set_interface
 from .ir.module import functions_of, graph_of, new_module
 from .ir.node import NodeOp, node_class
 from .ir.ops import FuncOp, GetResultOp, GraphOp, Parameter, ReturnOp
-from .ir.plain_form import Form
 from .ir.plugin_ops import register_op
-from .ir.region_body import RegionBody, editors_within
 from .ir.regions import (
     CaseRegionOp,
     ConditionOp,
@@ -31,38 +39,30 @@ from .ir.regions import (
 from .ir.tensor import TensorAttr
 from .ir.types import dtype_of, shape_of, tensor_type
 from .ir.uses import producer, users
-from .plugins import load_plugin
-from .semantics.calls import Call, reachable_functions, resolve_call
-from .semantics.effects import Effects
+from .model.interface import EntryPoint, Interface, Port, Role, interface_of, set_interface
+from .semantics.analysis.calls import Call, reachable_functions, resolve_call
+from .semantics.analysis.effects import Effects
+from .semantics.analysis.instances import Instances
+from .semantics.analysis.loops import LoopInvariance
+from .semantics.analysis.shapes import ShapeAnalysis
 from .semantics.errors import KernelError, Unsupported
-from .semantics.function_edges import FunctionEdges
-from .semantics.instantiation import (
-    Instances,
-    body_parameters,
-    has_parametrized_body,
-    has_parametrized_types,
-    instantiate,
-    type_parameters,
-)
 from .semantics.kernels import kernel
-from .semantics.loops import LoopInvariance
 from .semantics.running.checker import CheckReport
 from .semantics.running.interpreter import Interpreter
-from .semantics.shape_analysis import ShapeAnalysis
 from .semantics.shapes import Symbol, TensorInfo, shape_rule
-from .transforms.base import BodyPass, TfgPass
 from .transforms.cutting.feed_placeholders import insert_feed_placeholders
-from .transforms.functions.associated import (
+from .transforms.infrastructure.passes import BodyPass, TfgPass
+from .transforms.infrastructure.patterns import NodePattern, apply_patterns
+from .transforms.rewriting.functions.associated import (
     AssociatedFunction,
     Association,
     associated_functions,
     rewrite_associated_function,
 )
-from .transforms.functions.backward import Backward
-from .transforms.functions.editing import remove_outputs, replace_inputs_with_constants
-from .transforms.functions.gradient_rules import gradient_rule
-from .transforms.functions.standalone import function_from_graph, function_to_graph
-from .transforms.patterns import NodePattern, apply_patterns
+from .transforms.rewriting.functions.backward import Backward
+from .transforms.rewriting.functions.gradient_rules import gradient_rule
+from .transforms.rewriting.functions.parameters import remove_outputs, replace_inputs_with_constants
+from .transforms.rewriting.functions.standalone import function_from_graph, function_to_graph
 from .xla import add_dtype_to_kernel_constraint, random_seed
 
 __all__ = [

@@ -21,7 +21,7 @@ def register_display() -> None:
 
 
 def _display(module: ModuleOp) -> str | None:
-    from tfg_dialect.exporters.views.page import has_layout_library, module_page
+    from tfg_dialect.exporters.pictures.page import has_layout_library, module_page
 
     if not bodies_of(module):
         return None

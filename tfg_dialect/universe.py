@@ -13,7 +13,7 @@ from xdsl.utils.frontend import Frontend
 from tfg_dialect.api.loading import decode
 from tfg_dialect.dialect import TF_TYPE, tfg_with_tensorflow_ops
 from tfg_dialect.formats import format_named
-from tfg_dialect.transforms.registry import PASSES
+from tfg_dialect.transforms.infrastructure.registry import PASSES
 
 __all__ = ["UNIVERSE"]
 

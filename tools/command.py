@@ -14,9 +14,9 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
 from tfg_dialect.api.loading import InterfaceOptions, load
+from tfg_dialect.api.plugins import load_installed_plugins, load_plugin
+from tfg_dialect.api.selection import Selection
 from tfg_dialect.errors import LOG
-from tfg_dialect.plugins import load_installed_plugins, load_plugin
-from tfg_dialect.selection import Selection
 
 __all__ = [
     "add_input_arguments",

@@ -6,12 +6,12 @@ import argparse
 from collections.abc import Sequence
 from typing import NoReturn
 
-from tfg_dialect.exporters.views.difference import compare
-from tfg_dialect.exporters.views.difference_text import difference_text
-from tfg_dialect.exporters.views.outline import outlines_of
-from tfg_dialect.exporters.views.page import comparison_page
+from tfg_dialect.exporters.pictures.diagram import diagrams_of
+from tfg_dialect.exporters.pictures.page import comparison_page
 from tfg_dialect.formats import FORMATS
 from tfg_dialect.tools.command import add_input_arguments, file_name, load_model, run_command
+from tfg_dialect.tools.diff.difference import compare
+from tfg_dialect.tools.diff.difference_text import difference_text
 from tfg_dialect.tools.output import output_path, protect_inputs, write_output
 
 __all__ = ["main"]
@@ -48,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 def _run(args: argparse.Namespace) -> int:
     protect_inputs(args.output, args.old, args.new)
     is_page = args.target == "html" if args.target else bool(args.output and args.output.suffix == ".html")
-    old, new = (outlines_of(load_model(path, args), with_shapes=is_page) for path in (args.old, args.new))
+    old, new = (diagrams_of(load_model(path, args), with_shapes=is_page) for path in (args.old, args.new))
     comparisons = compare(old, new, args.ignore_names)
     if not args.quiet:
         text = comparison_page(comparisons) if is_page else difference_text(comparisons, args.limit)

@@ -17,12 +17,12 @@ from xdsl.xdsl_opt_main import xDSLOptMain
 
 from tfg_dialect.api.loading import decode, read_input, read_op_lists, use_checkpoint
 from tfg_dialect.api.pipeline import check_passes, find_pass, parse_passes, run_pipeline
+from tfg_dialect.api.plugins import PLUGIN_PASSES
 from tfg_dialect.api.saving import encode_chunks, write
 from tfg_dialect.api.verifying import verify
 from tfg_dialect.errors import LOG, TfgError, TfgSyntaxError, within
 from tfg_dialect.exporters.files import Chunk
 from tfg_dialect.formats import FORMATS, MLIR, format_named, format_of
-from tfg_dialect.plugins import PLUGIN_PASSES
 from tfg_dialect.proto.schemas import SavedModel
 from tfg_dialect.syntax.printer import module_text
 from tfg_dialect.tools.array_files import add_array_arguments, read_inputs

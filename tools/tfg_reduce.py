@@ -24,9 +24,9 @@ from tfg_dialect.errors import LOG, TfgError, within
 from tfg_dialect.exporters.summary import size_line
 from tfg_dialect.formats import FORMATS, MLIR, Format, format_of
 from tfg_dialect.tools.command import add_input_arguments, file_name, load_model, load_plugins, run_command
-from tfg_dialect.tools.failures import Failure, command_failure, pipeline_failure
 from tfg_dialect.tools.output import output_path, protect_inputs, write_output
-from tfg_dialect.transforms.reducing.reducer import Reducer
+from tfg_dialect.tools.reduce.failures import Failure, command_failure, pipeline_failure
+from tfg_dialect.tools.reduce.reducer import Reducer
 
 __all__ = ["main"]
 

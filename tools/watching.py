@@ -12,7 +12,7 @@ from functools import partial
 from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.errors import TRACE
-from tfg_dialect.transforms.rewrite_log import RewriteLog, logging_rewrites
+from tfg_dialect.transforms.infrastructure.rewrite_log import RewriteLog, logging_rewrites
 
 __all__ = ["Watcher", "add_watching_arguments", "watching"]
 

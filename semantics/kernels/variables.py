@@ -8,6 +8,7 @@ import numpy as np
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.types import fits
+from tfg_dialect.semantics.analysis.handle_flows import ANONYMOUS
 from tfg_dialect.semantics.errors import KernelError, require
 from tfg_dialect.semantics.kernels.binary import add, subtract
 from tfg_dialect.semantics.kernels.float_mode import arithmetic
@@ -23,7 +24,6 @@ from tfg_dialect.semantics.kernels.values import (
     SessionState,
     Variable,
 )
-from tfg_dialect.semantics.variables import ANONYMOUS
 
 __all__: list[str] = []
 

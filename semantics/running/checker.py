@@ -12,12 +12,12 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.errors import ResultChanged, TfgError, within
 from tfg_dialect.ir.edges import TensorId
-from tfg_dialect.ir.interface import EntryPoint, stated_interface
 from tfg_dialect.ir.module import find_graph
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.op_families import CHECK, CONSTANT, FEEDABLE, MERGE
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.uses import predecessors, producer
+from tfg_dialect.model.interface import EntryPoint, stated_interface
 from tfg_dialect.semantics.errors import Unsupported
 from tfg_dialect.semantics.kernels import SessionState
 from tfg_dialect.semantics.running.comparison import difference, is_telling

@@ -19,18 +19,18 @@ from tfg_dialect.ir.malformed import malformed_names
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.uses import producer
-from tfg_dialect.semantics.branches import branches_of, is_true, taken_branch, taken_output
-from tfg_dialect.semantics.calls import Call, resolve_call, resolve_reference
-from tfg_dialect.semantics.effects import Effects
+from tfg_dialect.semantics.analysis.branches import branches_of, is_true, taken_branch, taken_output
+from tfg_dialect.semantics.analysis.calls import Call, resolve_call, resolve_reference
+from tfg_dialect.semantics.analysis.effects import Effects
+from tfg_dialect.semantics.analysis.instances import Instances
 from tfg_dialect.semantics.errors import KernelError, LimitExceeded, Unsupported
-from tfg_dialect.semantics.instantiation import Instances
 from tfg_dialect.semantics.kernels import SessionState, dereference, evaluate, has_kernel
 from tfg_dialect.semantics.running.dataflow import DEAD, Dataflow
 from tfg_dialect.semantics.running.plan import Plan
 from tfg_dialect.semantics.running.random_ops import RANDOM_OPS, draw
 from tfg_dialect.semantics.running.restore_op import RESTORE, read_saved
 from tfg_dialect.semantics.running.size_limit import require_room
-from tfg_dialect.semantics.trampoline import Task, complete
+from tfg_dialect.trampoline import Task, complete
 
 __all__ = ["Executor", "Observer", "Trace", "failed_node"]
 

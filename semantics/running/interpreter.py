@@ -11,10 +11,15 @@ from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
+from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError, within
-from tfg_dialect.ir.body import Body
+from tfg_dialect.forms.plain_form import forms_of, plain_view
 from tfg_dialect.ir.edges import CONTROL_PORT, TensorId
-from tfg_dialect.ir.interface import (
+from tfg_dialect.ir.module import graph_of
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.order import reachable
+from tfg_dialect.ir.uses import producer
+from tfg_dialect.model.interface import (
     DEFAULT_SIGNATURE,
     EntryPoint,
     Role,
@@ -22,12 +27,7 @@ from tfg_dialect.ir.interface import (
     set_interface,
     user_entry,
 )
-from tfg_dialect.ir.model import model_of
-from tfg_dialect.ir.module import graph_of
-from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.order import reachable
-from tfg_dialect.ir.plain_form import forms_of, plain_view
-from tfg_dialect.ir.uses import producer
+from tfg_dialect.model.parts import model_of
 from tfg_dialect.semantics.errors import KernelError
 from tfg_dialect.semantics.kernels import SessionState, dereference
 from tfg_dialect.semantics.running.dataflow import DEAD

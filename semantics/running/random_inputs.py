@@ -13,12 +13,12 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import within
 from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.edges import TensorId
-from tfg_dialect.ir.interface import EntryPoint
 from tfg_dialect.ir.op_families import PLACEHOLDER
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import producer
+from tfg_dialect.model.interface import EntryPoint
+from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.semantics.running.interpreter import Interpreter
-from tfg_dialect.semantics.shape_analysis import ShapeAnalysis
 
 __all__ = ["random_inputs"]
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tfg_dialect.checkpoint import Checkpoint
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
+from tfg_dialect.model.checkpoint import Checkpoint
 from tfg_dialect.semantics.errors import KernelError, Unsupported
 
 __all__ = ["RESTORE", "read_saved"]

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from support.checkpoint_writer import Partitioned, write_checkpoint
 
-from tfg_dialect.checkpoint import OBJECT_GRAPH_KEY, Checkpoint, TensorInfo
 from tfg_dialect.dtypes import DType
+from tfg_dialect.model.checkpoint import OBJECT_GRAPH_KEY, Checkpoint, TensorInfo
 from tfg_dialect.proto.schemas import message_class
 
 GRID = np.arange(800, dtype=np.int32).reshape(200, 4)

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from support.checkpoint_writer import Partitioned, encode_block, encode_table, varints, write_checkpoint
 
-from tfg_dialect.checkpoint import OBJECT_GRAPH_KEY, Checkpoint, table
-from tfg_dialect.checkpoint.slices import SLICE_KEY_PREFIX
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError
+from tfg_dialect.model.checkpoint import OBJECT_GRAPH_KEY, Checkpoint, table
+from tfg_dialect.model.checkpoint.slices import SLICE_KEY_PREFIX
 
 DATA = "c.data-00000-of-00001"
 TENSORS = {

@@ -7,7 +7,7 @@ import pytest
 from support.commands import ROOT, run
 
 import tfg_dialect as tfg
-from tfg_dialect.transforms.registry import PASSES
+from tfg_dialect.transforms.infrastructure.registry import PASSES
 
 F32 = tfg.DType.FLOAT32
 
@@ -113,7 +113,7 @@ def test_the_command_fails_and_writes_nothing(tmp_path):
     program = """
 import sys, dataclasses, tfg_dialect as tfg
 from tfg_dialect.tools.tfg_opt import main
-from tfg_dialect.transforms.registry import PASSES
+from tfg_dialect.transforms.infrastructure.registry import PASSES
 
 @dataclasses.dataclass(frozen=True)
 class Wrong(tfg.BodyPass):

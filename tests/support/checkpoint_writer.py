@@ -7,9 +7,9 @@ from pathlib import Path
 import cramjam
 import numpy as np
 
-from tfg_dialect.checkpoint.binary import masked_crc32c
-from tfg_dialect.checkpoint.slices import slice_key
 from tfg_dialect.dtypes import DType
+from tfg_dialect.model.checkpoint.binary import masked_crc32c
+from tfg_dialect.model.checkpoint.slices import slice_key
 from tfg_dialect.proto.schemas import message_class
 
 Header = message_class("tensorflow.BundleHeaderProto")

@@ -7,9 +7,9 @@ from support.canonical import Canonical
 from xdsl.dialects.builtin import ModuleOp
 
 import tfg_dialect as tfg
-from tfg_dialect.ir.lifting import LIFTED
+from tfg_dialect.forms.lifting import LIFTED
 from tfg_dialect.ir.regions import nested_nodes
-from tfg_dialect.semantics.calls import referenced_names
+from tfg_dialect.semantics.analysis.calls import referenced_names
 from tfg_dialect.syntax.parser import parse_module
 
 LIFT, LOWER = "tfg-lift-graph-to-func", "tfg-lower-func-to-graph"

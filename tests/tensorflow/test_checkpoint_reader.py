@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 from support.checkpoint_writer import Partitioned, write_checkpoint
 
-from tfg_dialect.checkpoint import Checkpoint
 from tfg_dialect.errors import TfgError
+from tfg_dialect.model.checkpoint import Checkpoint
 
 REFERENCE, CORPUS = os.environ.get("TFG_REFERENCE"), os.environ.get("TFG_CORPUS")
 CORPUS_PREFIXES = (

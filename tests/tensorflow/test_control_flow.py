@@ -12,7 +12,7 @@ from support.sessions import tensorflow_answers
 import tfg_dialect as tfg
 from tfg_dialect.ir.op_families import V1_CONTROL_FLOW
 from tfg_dialect.ir.regions import nested_nodes
-from tfg_dialect.transforms.registry import PASSES
+from tfg_dialect.transforms.infrastructure.registry import PASSES
 
 TO, BACK = "tfg-functional-to-region", "tfg-region-to-functional"
 SINK, PASSTHROUGH, HOIST = "tfg-cf-sink", "tfg-eliminate-passthrough-iter-args", "tfg-hoist-loop-invariants"

@@ -9,7 +9,7 @@ from support.commands import ROOT, TFG_OPT, run
 from support.reference import corpus_graphs
 
 import tfg_dialect as tfg
-from tfg_dialect.ir.model import model_of
+from tfg_dialect.model.parts import model_of
 
 SCRIPT = ROOT / "tests/support/saved_models_in_tensorflow.py"
 MOST_NODES = {"small_cnn": 24, "lstm": 150, "transformer": 950, "mobilenet_v2": 275, "resnet50": 300}

@@ -14,7 +14,7 @@ from xdsl.dialects.builtin import UnitAttr
 import tfg_dialect as tfg
 from tfg_dialect import DType, FuncAttr
 from tfg_dialect.ir.module import bodies_of
-from tfg_dialect.transforms.functions.backward import RULES
+from tfg_dialect.transforms.rewriting.functions.backward import RULES
 
 PASSES = [
     "tfg-instantiate",

@@ -11,10 +11,13 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import ParseError
 
+from tfg_dialect.api.plugins import load_installed_plugins
+from tfg_dialect.api.selection import Selection
 from tfg_dialect.api.verifying import verify
 from tfg_dialect.bulk import collector_paused
 from tfg_dialect.errors import TfgError, within
 from tfg_dialect.formats import MLIR, Format, PathLike, format_named, format_of
+from tfg_dialect.importers.dangling_inputs import DanglingInputs
 from tfg_dialect.importers.files import (
     decode_message,
     decode_text,
@@ -22,14 +25,11 @@ from tfg_dialect.importers.files import (
     read_message,
     saved_model_file,
 )
-from tfg_dialect.importers.gaps import Gaps
 from tfg_dialect.importers.messages import import_message
-from tfg_dialect.ir.interface import Port
-from tfg_dialect.ir.model import attach_checkpoint
 from tfg_dialect.ir.module import add_op_signatures, embed_plugin_ops, find_graph
-from tfg_dialect.plugins import load_installed_plugins
+from tfg_dialect.model.interface import Port
+from tfg_dialect.model.parts import attach_checkpoint
 from tfg_dialect.proto.schemas import OpList, Proto, SavedModel, adopt
-from tfg_dialect.selection import Selection
 from tfg_dialect.syntax.parser import describe_syntax_error, parse_module
 
 __all__ = [
@@ -168,9 +168,9 @@ def _import(
     load_installed_plugins()
     tags = [tags] if isinstance(tags, str) else tags
     if selection:
-        module = import_message(message, tags, op_defs, folder, gaps := Gaps())
+        module = import_message(message, tags, op_defs, folder, dangling := DanglingInputs())
         selection.apply(module)
-        gaps.settle(find_graph(module))
+        dangling.settle(find_graph(module))
     else:
         module = import_message(message, tags, op_defs, folder)
     embed_plugin_ops(module)

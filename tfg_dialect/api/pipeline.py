@@ -13,14 +13,14 @@ from xdsl.universe import Universe
 from xdsl.utils.arg_spec import ArgSpec, parse_pipeline
 from xdsl.utils.exceptions import ArgSpecParseError
 
+from tfg_dialect.api.plugins import PLUGIN_PASSES, load_installed_plugins
 from tfg_dialect.api.verifying import verify
 from tfg_dialect.bulk import collector_paused
 from tfg_dialect.dialect import new_context
 from tfg_dialect.errors import LOG, ResultChanged, TfgError, did_you_mean, within
-from tfg_dialect.ir.interface import interface_held_fixed
-from tfg_dialect.plugins import PLUGIN_PASSES, load_installed_plugins
-from tfg_dialect.transforms.registry import PASSES
-from tfg_dialect.transforms.rewrite_log import logging_rewrites
+from tfg_dialect.model.interface import interface_held_fixed
+from tfg_dialect.transforms.infrastructure.registry import PASSES
+from tfg_dialect.transforms.infrastructure.rewrite_log import logging_rewrites
 
 if TYPE_CHECKING:
     from tfg_dialect.semantics.running.checker import CheckReport

@@ -10,10 +10,10 @@ from xdsl.dialects.builtin import ModuleOp
 from tfg_dialect.api.verifying import verify
 from tfg_dialect.errors import TfgError, within
 from tfg_dialect.exporters.files import Chunk, encode_message, write_file
-from tfg_dialect.exporters.graph import to_graph_def
-from tfg_dialect.exporters.graph_bytes import graph_def_chunks
-from tfg_dialect.exporters.meta_graph import to_meta_graph, to_saved_model
-from tfg_dialect.exporters.saved_model import write_saved_model
+from tfg_dialect.exporters.graphdef.graph import to_graph_def
+from tfg_dialect.exporters.graphdef.graph_bytes import graph_def_chunks
+from tfg_dialect.exporters.saved_model.folder import write_saved_model
+from tfg_dialect.exporters.saved_model.meta_graph import to_meta_graph, to_saved_model
 from tfg_dialect.exporters.summary import summary
 from tfg_dialect.formats import DOT, HTML, MLIR, Format, PathLike, format_named, format_of
 from tfg_dialect.proto.schemas import Proto, SavedModel
@@ -35,8 +35,8 @@ def to_bytes(module: ModuleOp, format: str = "pb") -> bytes:
 def encode_chunks(module: ModuleOp, format: Format) -> Sequence[Chunk]:
     """The content in pieces, so that weights can be written from where they are."""
     if format in (DOT, HTML):
-        from tfg_dialect.exporters.views.dot import module_dot
-        from tfg_dialect.exporters.views.page import module_page
+        from tfg_dialect.exporters.pictures.dot import module_dot
+        from tfg_dialect.exporters.pictures.page import module_page
 
         return [(module_dot if format == DOT else module_page)(module).encode()]
     if format.message_class is None:

@@ -7,7 +7,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from tfg_dialect.bulk import collector_paused
 from tfg_dialect.errors import TfgError
-from tfg_dialect.ir.interface import check_interface
+from tfg_dialect.model.interface import check_interface
 
 __all__ = ["verify"]
 

@@ -1,1 +1,1 @@
-"""The IR: types, attributes, ops, signatures, and the means to edit them."""
+"""The IR: types, attributes, ops, signatures, the facts of ops, and the verifier."""

@@ -7,9 +7,9 @@ from typing import Any
 from xdsl.dialects.builtin import ArrayAttr
 from xdsl.ir import Attribute
 
+from tfg_dialect.ir.attribute_protos import field_of, readable_part
 from tfg_dialect.ir.attributes import RawAttr
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.proto.attr_values import field_of, readable_part
 
 __all__ = ["attr_of_kind", "declared_shape", "frame_name_of", "kind_of"]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -28,6 +28,7 @@ __all__ = [
     "ShapeAttr",
     "Version",
     "VersionAttr",
+    "function_attributes",
     "string_attr",
     "text_of",
 ]
@@ -118,6 +119,20 @@ class FuncAttr(Data[tuple[str, DictionaryAttr]]):
                 printer.print_string('""')
             printer.print_string(", ")
             printer.print_attribute(self.data[1])
+
+
+def function_attributes(attributes: Iterable[Attribute]) -> Iterator[FuncAttr]:
+    """The function attributes among `attributes`, also those in lists and in each other."""
+    for attribute in attributes:
+        if type(attribute) is FuncAttr:
+            yield attribute
+            yield from function_attributes(attribute.attributes.values())
+        elif type(attribute) is ArrayAttr and _lists_functions(attribute):
+            yield from function_attributes(attribute.data)
+
+
+def _lists_functions(listed: ArrayAttr[Attribute]) -> bool:
+    return bool(listed.data) and type(listed.data[-1]) is FuncAttr
 
 
 class PlaceholderAttr(Data[str]):

@@ -11,10 +11,10 @@ from xdsl.ir import Operation
 
 from tfg_dialect.errors import TfgError, did_you_mean
 from tfg_dialect.ir.attributes import Version, text_of
+from tfg_dialect.ir.embedding import embed, extract
 from tfg_dialect.ir.ops import BodyOp, FuncOp, GraphOp, functions_in
 from tfg_dialect.ir.plugin_ops import PLUGIN_OPS
 from tfg_dialect.ir.signatures import Signature, tensorflow_signature
-from tfg_dialect.proto.embedding import embed, extract
 from tfg_dialect.proto.schemas import OpList, Proto
 
 __all__ = [

@@ -100,7 +100,7 @@ class NodeOp(TfgOp):
         **parts: Any,
     ) -> Self:
         """TensorFlow's own TFG writes the attributes of some ops, such as If, as properties."""
-        from tfg_dialect.syntax.stock_attributes import adopt_attribute
+        from tfg_dialect.ir.stock_attributes import adopt_attribute
 
         given = {key: adopt_attribute(value) for key, value in {**properties, **attributes}.items()}
         return super().create(attributes=given, **parts)

@@ -79,7 +79,7 @@ class DialectOp(TfgOp):
         **parts: Any,
     ) -> Self:
         """Older MLIR writes properties among the attributes, so both are sorted out again."""
-        from tfg_dialect.syntax.stock_attributes import adopt_attribute
+        from tfg_dialect.ir.stock_attributes import adopt_attribute
 
         given = {key: adopt_attribute(value) for key, value in {**properties, **attributes}.items()}
         own = {key: given.pop(key) for key in list(given) if key in cls.property_names}

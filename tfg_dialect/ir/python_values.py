@@ -20,10 +20,10 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, TypeAttribute
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.ir.attribute_protos import readable_part
 from tfg_dialect.ir.attributes import FuncAttr, RawAttr, ShapeAttr, string_attr, text_of
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.types import dtype_of, element_type
-from tfg_dialect.proto.attr_values import readable_part
 
 __all__ = ["to_attribute", "to_python"]
 

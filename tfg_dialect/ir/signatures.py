@@ -12,8 +12,8 @@ from xdsl.ir import Attribute
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError
+from tfg_dialect.ir.attribute_protos import AttrDecoder
 from tfg_dialect.ir.types import CONTROL, dtype_of, tensor_type
-from tfg_dialect.proto.attr_values import AttrDecoder
 from tfg_dialect.proto.schemas import OpList, Proto, read_data_file
 
 __all__ = [

@@ -41,7 +41,7 @@ class TensorData:
     """Whether `proto` says something that the other fields do not."""
 
     @cached_property
-    def essence(self) -> Array | None:
+    def without_repeats(self) -> Array | None:
         """`leading` without the repeats at its end. A splat has one element here."""
         if self.leading is None or len(self.leading) < 2:
             return self.leading
@@ -55,10 +55,12 @@ class TensorData:
 
     @cached_property
     def _checksum(self) -> int:
-        if self.essence is None:
+        if self.without_repeats is None:
             return hash(self.proto)
         return (
-            zlib.crc32(self.essence.view(np.uint8).data) if self.dtype.is_numeric else hash((*self.essence,))
+            zlib.crc32(self.without_repeats.view(np.uint8).data)
+            if self.dtype.is_numeric
+            else hash((*self.without_repeats,))
         )
 
     def __hash__(self) -> int:
@@ -69,11 +71,11 @@ class TensorData:
             return True
         if not isinstance(other, TensorData) or (self.dtype, self.shape) != (other.dtype, other.shape):
             return False
-        if self.essence is None or other.essence is None:
+        if self.without_repeats is None or other.without_repeats is None:
             return self.proto is not None and self.proto == other.proto
         if self.dtype.is_numeric:
-            return np.array_equal(self.essence.view(np.uint8), other.essence.view(np.uint8))
-        return self.essence.tolist() == other.essence.tolist()
+            return np.array_equal(self.without_repeats.view(np.uint8), other.without_repeats.view(np.uint8))
+        return self.without_repeats.tolist() == other.without_repeats.tolist()
 
 
 class TensorAttr(Data[TensorData], BuiltinAttribute):

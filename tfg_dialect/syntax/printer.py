@@ -23,7 +23,6 @@ from xdsl.printer import Printer
 from xdsl.syntax_printer import SyntaxPrinter
 
 from tfg_dialect.bulk import collector_paused
-from tfg_dialect.ir.model import MODEL, elide_model
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp, GetResultOp, GraphOp, Parameter, ReturnOp
 from tfg_dialect.ir.regions import (
@@ -37,6 +36,7 @@ from tfg_dialect.ir.regions import (
     YieldOp,
 )
 from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.model.parts import MODEL, elide_model
 from tfg_dialect.syntax.lexer import quote
 from tfg_dialect.syntax.parser import NODE_KEYWORDS
 from tfg_dialect.syntax.required_defaults import required_defaults_stated
@@ -86,8 +86,10 @@ class TfgPrinter(Printer):
         if isinstance(attribute, ArrayAttr):
             return ArrayAttr(map(self._elided, attribute))
         if isinstance(attribute, TensorAttr) and attribute.size > (self.elide_above or 0):
-            essence = attribute.data.essence
-            return attribute if essence is not None and len(essence) == 1 else attribute.elided()
+            without_repeats = attribute.data.without_repeats
+            return (
+                attribute if without_repeats is not None and len(without_repeats) == 1 else attribute.elided()
+            )
         return attribute
 
     def print_op_attributes(self, attributes: Mapping[str, Attribute], **options: Any) -> bool:

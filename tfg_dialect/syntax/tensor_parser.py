@@ -10,8 +10,8 @@ from google.protobuf import text_format
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.tensor import Array, TensorAttr, TensorData
+from tfg_dialect.ir.tensor_protos import decode_tensor
 from tfg_dialect.proto.schemas import TensorProto
-from tfg_dialect.proto.tensors import decode_tensor
 from tfg_dialect.syntax.lexer import STRING, unquote
 from tfg_dialect.syntax.tensor_printer import PROTO_PREFIX, bits_of, nest
 

@@ -9,8 +9,8 @@ from google.protobuf import text_format
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.tensor import Array, TensorAttr
+from tfg_dialect.ir.tensor_protos import to_tensor_proto
 from tfg_dialect.ir.types import tensor_type
-from tfg_dialect.proto.tensors import to_tensor_proto
 from tfg_dialect.syntax.lexer import quote
 
 __all__ = ["PROTO_PREFIX", "bits_of", "nest", "tensor_text"]
@@ -58,13 +58,18 @@ def tensor_text(tensor: TensorAttr) -> str:
 
 def _dense_literal(tensor: TensorAttr) -> str | None:
     data = tensor.data
-    if data.irregular or data.dtype not in _DENSE_DTYPES or data.leading is None or data.essence is None:
+    if (
+        data.irregular
+        or data.dtype not in _DENSE_DTYPES
+        or data.leading is None
+        or data.without_repeats is None
+    ):
         return None
     if tensor.size == 0:
         return ""
     if tensor.size <= _MOST_RESPELLED:
-        if len(data.essence) == 1:
-            return _words(data.essence)[0]
+        if len(data.without_repeats) == 1:
+            return _words(data.without_repeats)[0]
     elif len(data.leading) == 1:
         as_read_back = TensorAttr(type(data)(data.dtype, data.shape, data.leading))
         return _words(data.leading)[0] if to_tensor_proto(as_read_back) == to_tensor_proto(tensor) else None

@@ -1,1 +1,1 @@
-"""Passes that tidy a graph without evaluating any of it."""
+"""Passes that remove, merge or sort nodes, whatever those compute."""

@@ -6,20 +6,21 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
+from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attribute_kinds import declared_shape
-from tfg_dialect.ir.body import Body
-from tfg_dialect.ir.interface import Port
 from tfg_dialect.ir.module import bodies_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.op_families import PLACEHOLDER
 from tfg_dialect.ir.ops import BodyOp, FuncOp
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.uses import predecessors, producer
-from tfg_dialect.semantics.liveness import cutting_feeds, running_nodes
-from tfg_dialect.semantics.ordering import Hazard, Hazards
-from tfg_dialect.transforms.base import TfgPass, remark
-from tfg_dialect.transforms.cutting.placeholders import add_placeholder, fed_dtype
+from tfg_dialect.model.interface import Port
+from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.liveness import cutting_feeds, running_nodes
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.transforms.rewriting.placeholders import add_placeholder, fed_dtype
+from tfg_dialect.transforms.rewriting.remarks import remark
 
 __all__ = ["Prune"]
 

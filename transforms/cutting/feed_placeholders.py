@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, replace
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfg_dialect.ir.body import Body
+from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.edges import TensorId
-from tfg_dialect.ir.interface import EntryPoint, Port, Role, set_interface
 from tfg_dialect.ir.module import graph_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.op_families import PLACEHOLDER
-from tfg_dialect.semantics.liveness import cutting_feeds
-from tfg_dialect.transforms.base import TfgPass
-from tfg_dialect.transforms.cutting.placeholders import add_placeholder, fed_dtype, fed_value
+from tfg_dialect.model.interface import EntryPoint, Port, Role, set_interface
+from tfg_dialect.semantics.analysis.liveness import cutting_feeds
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.transforms.rewriting.placeholders import add_placeholder, fed_dtype, fed_value
 
 __all__ = ["FeedPlaceholders", "insert_feed_placeholders"]
 

@@ -7,20 +7,21 @@ from xdsl.dialects.builtin import ArrayAttr, ModuleOp
 from xdsl.ir import Attribute, SSAValue
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.attributes import FuncAttr
-from tfg_dialect.ir.body import Body
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.op_families import CASE, IF, WHILE
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import set_operand
-from tfg_dialect.semantics.constants import constant_of
-from tfg_dialect.semantics.loops import LoopInvariance
-from tfg_dialect.semantics.ordering import Hazard, Hazards
-from tfg_dialect.transforms.base import TfgPass, remark
-from tfg_dialect.transforms.cutting.constant_replacement import replace_by_constant
-from tfg_dialect.transforms.cutting.function_copies import FunctionCopies
+from tfg_dialect.semantics.analysis.constants import constant_of
+from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.loops import LoopInvariance
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.transforms.rewriting.constant_replacement import replace_by_constant
+from tfg_dialect.transforms.rewriting.functions.function_copies import FunctionCopies
+from tfg_dialect.transforms.rewriting.remarks import remark
 
 __all__ = ["PropagateConst"]
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfg_dialect.ir.consolidation import consolidate
-from tfg_dialect.ir.plain_form import Form, forms_of
-from tfg_dialect.transforms.base import TfgPass
+from tfg_dialect.forms.consolidation import consolidate
+from tfg_dialect.forms.plain_form import Form, forms_of
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
 
 __all__ = ["ConsolidateAttrs"]
 

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, StringAttr
 
-from tfg_dialect.ir.interface import interface_of, stated_interface
+from tfg_dialect.forms.lifting import lifted_function
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.library import WHOLE_LISTS
-from tfg_dialect.ir.lifting import lifted_function
 from tfg_dialect.ir.malformed import malformed_names
 from tfg_dialect.ir.module import functions_of, graph_of
 from tfg_dialect.ir.ops import BodyOp, FuncOp, GetResultOp, Parameter
-from tfg_dialect.ir.plain_form import Form
 from tfg_dialect.ir.uses import producer
-from tfg_dialect.transforms.base import TfgPass
-from tfg_dialect.transforms.forms import only_in_forms
-from tfg_dialect.transforms.functions.relocation import keep_resource_name, rename_colocation
+from tfg_dialect.model.interface import interface_of, stated_interface
+from tfg_dialect.transforms.infrastructure.form_changes import only_in_forms
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.transforms.rewriting.functions.relocation import keep_resource_name, rename_colocation
 
 __all__ = ["CompressNames"]
 

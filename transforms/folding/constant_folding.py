@@ -6,18 +6,19 @@ from functools import cache, partial
 
 from xdsl.dialects.builtin import ModuleOp
 
+from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import LOG, within
-from tfg_dialect.ir.body import Body
 from tfg_dialect.ir.edges import TensorId
-from tfg_dialect.ir.interface import Port, interface_extended, user_entry
 from tfg_dialect.ir.module import concrete_bodies
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.semantics.effects import Effects
-from tfg_dialect.semantics.ordering import Hazards
-from tfg_dialect.semantics.shape_analysis import ShapeAnalysis
-from tfg_dialect.transforms.base import TfgPass, ignored_option, remark
-from tfg_dialect.transforms.folding.evaluation import Declined, Evaluator, Inexact
-from tfg_dialect.transforms.folding.sweep import Sweep
+from tfg_dialect.model.interface import Port, interface_extended, user_entry
+from tfg_dialect.semantics.analysis.effects import Effects
+from tfg_dialect.semantics.analysis.hazards import Hazards
+from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
+from tfg_dialect.transforms.infrastructure.passes import TfgPass, ignored_option
+from tfg_dialect.transforms.rewriting.folding.evaluation import Declined, Evaluator, Inexact
+from tfg_dialect.transforms.rewriting.folding.folder import Folder
+from tfg_dialect.transforms.rewriting.remarks import remark
 
 __all__ = ["FoldConstants"]
 
@@ -78,11 +79,11 @@ class FoldConstants(TfgPass):
             progressed, declined = False, {}
             for op in concrete_bodies(module):
                 body = Body(op)
-                sweep = Sweep(body, effects, hazards, evaluator, shapes)
+                folder = Folder(body, effects, hazards, evaluator, shapes)
                 with within(op.describe()):
-                    sweep.run()
+                    folder.run()
                 progressed |= body.changed
-                declined |= sweep.declined
+                declined |= folder.declined
             changed |= progressed
             if not progressed or not shapes.cache_info().currsize:
                 break

@@ -9,8 +9,9 @@ from xdsl.ir import Attribute
 from tfg_dialect.errors import LOG, TfgError
 from tfg_dialect.ir.module import bodies_of
 from tfg_dialect.ir.types import Shape, dtype_of, tensor_type
-from tfg_dialect.semantics.shape_analysis import ShapeAnalysis
-from tfg_dialect.transforms.base import TfgPass, ignored_option, located
+from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
+from tfg_dialect.transforms.infrastructure.passes import TfgPass, ignored_option
+from tfg_dialect.transforms.rewriting.remarks import located
 
 __all__ = ["InferShapes"]
 

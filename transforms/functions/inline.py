@@ -4,16 +4,17 @@ from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import ModuleOp
 
+from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import within
-from tfg_dialect.ir.body import Body
-from tfg_dialect.ir.interface import stated_interface
 from tfg_dialect.ir.module import bodies_of, functions_of
 from tfg_dialect.ir.ops import FuncOp
-from tfg_dialect.semantics.calls import differentiated_in, reachable_functions
-from tfg_dialect.transforms.base import TfgPass, remark
-from tfg_dialect.transforms.functions.callers import live_bodies
-from tfg_dialect.transforms.functions.limits import max_nodes_option
-from tfg_dialect.transforms.functions.nested_inlining import NestedInliner
+from tfg_dialect.model.interface import stated_interface
+from tfg_dialect.semantics.analysis.calls import differentiated_in, reachable_functions
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.transforms.rewriting.functions.call_sites import live_bodies
+from tfg_dialect.transforms.rewriting.functions.nested_inlining import NestedInliner
+from tfg_dialect.transforms.rewriting.functions.node_budget import max_nodes_option
+from tfg_dialect.transforms.rewriting.remarks import remark
 
 __all__ = ["Inline"]
 

@@ -7,20 +7,26 @@ from xdsl.dialects.builtin import ArrayAttr, ModuleOp
 from xdsl.ir import Attribute
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
+from tfg_dialect.forms.instantiation import type_parameters
 from tfg_dialect.ir.attributes import FuncAttr
-from tfg_dialect.ir.body import Body
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.python_values import to_python
 from tfg_dialect.ir.signatures import tensorflow_signature
-from tfg_dialect.semantics.calls import Call, CallGraph, resolve_call, resolve_reference
-from tfg_dialect.semantics.instantiation import Instances, type_parameters
-from tfg_dialect.transforms.base import TfgPass
-from tfg_dialect.transforms.functions.callers import annotations_among, check_call, live_bodies, retarget
-from tfg_dialect.transforms.functions.editing import add_copy
-from tfg_dialect.transforms.functions.limits import NodeBudget, max_nodes_option, skipping
+from tfg_dialect.semantics.analysis.calls import Call, CallGraph, resolve_call, resolve_reference
+from tfg_dialect.semantics.analysis.instances import Instances
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.transforms.rewriting.functions.call_sites import (
+    annotations_among,
+    check_call,
+    live_bodies,
+    retarget,
+)
+from tfg_dialect.transforms.rewriting.functions.node_budget import NodeBudget, max_nodes_option, skipping
+from tfg_dialect.transforms.rewriting.functions.parameters import add_copy
 
 __all__ = ["Instantiate"]
 

@@ -6,22 +6,26 @@ from functools import cached_property
 
 from xdsl.dialects.builtin import ModuleOp
 
+from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
-from tfg_dialect.ir.body import Body
-from tfg_dialect.ir.interface import interface_of
 from tfg_dialect.ir.library import SPECIALIZED, gradients_of
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp
 from tfg_dialect.ir.uses import producer
-from tfg_dialect.semantics.calls import Call, CallGraph, resolve_call
-from tfg_dialect.semantics.constants import constant_of
-from tfg_dialect.semantics.instantiation import Instances
-from tfg_dialect.semantics.ordering import Hazards
-from tfg_dialect.transforms.base import TfgPass
-from tfg_dialect.transforms.functions.callers import check_call, live_bodies, retarget
-from tfg_dialect.transforms.functions.editing import add_copy, remove_outputs, replace_inputs_with_constants
-from tfg_dialect.transforms.functions.limits import NodeBudget, max_nodes_option, skipping
+from tfg_dialect.model.interface import interface_of
+from tfg_dialect.semantics.analysis.calls import Call, CallGraph, resolve_call
+from tfg_dialect.semantics.analysis.constants import constant_of
+from tfg_dialect.semantics.analysis.hazards import Hazards
+from tfg_dialect.semantics.analysis.instances import Instances
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.transforms.rewriting.functions.call_sites import check_call, live_bodies, retarget
+from tfg_dialect.transforms.rewriting.functions.node_budget import NodeBudget, max_nodes_option, skipping
+from tfg_dialect.transforms.rewriting.functions.parameters import (
+    add_copy,
+    remove_outputs,
+    replace_inputs_with_constants,
+)
 
 __all__ = ["Specialize", "Specializer"]
 

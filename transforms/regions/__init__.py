@@ -1,1 +1,1 @@
-"""Control flow as regions, and the passes that work on them."""
+"""Passes that convert control flow, and move nodes into and out of it."""

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
 
+from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import within
-from tfg_dialect.ir.body import Body
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.module import concrete_bodies
-from tfg_dialect.ir.plain_form import Form
-from tfg_dialect.transforms.base import TfgPass
-from tfg_dialect.transforms.functions.limits import max_nodes_option
-from tfg_dialect.transforms.regions.raising import Raiser
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.transforms.rewriting.functions.node_budget import max_nodes_option
+from tfg_dialect.transforms.rewriting.regions.region_builder import RegionBuilder
 
 __all__ = ["FunctionalToRegion"]
 
@@ -30,8 +30,8 @@ class FunctionalToRegion(TfgPass):
     max_nodes: int = max_nodes_option()
 
     def run(self, module: ModuleOp) -> bool:
-        raiser = Raiser(module, self.max_nodes)
+        builder = RegionBuilder(module, self.max_nodes)
         for op in concrete_bodies(module):
             with within(op.describe()):
-                raiser.raise_within(Body(op))
-        return raiser.changed
+                builder.convert_within(Body(op))
+        return builder.changed

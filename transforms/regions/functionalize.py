@@ -6,20 +6,21 @@ from functools import partial
 
 from xdsl.ir import Operation, OpResult
 
+from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attribute_kinds import frame_name_of
-from tfg_dialect.ir.body import Body
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.op_families import ENTER, IDENTITY, MERGE, SWITCH, V1_CONTROL_FLOW
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import cyclic, forward_predecessors, reachable
 from tfg_dialect.ir.uses import followers, is_unused, predecessors, producer
-from tfg_dialect.semantics.effects import Effects
-from tfg_dialect.transforms.base import BodyPass, remark
-from tfg_dialect.transforms.regions.conditionals import Conditional, merge_groups
-from tfg_dialect.transforms.regions.construct import Construct
-from tfg_dialect.transforms.regions.flow_contexts import FlowContexts, is_loop_merge
-from tfg_dialect.transforms.regions.frames import Frame
+from tfg_dialect.semantics.analysis.effects import Effects
+from tfg_dialect.transforms.infrastructure.passes import BodyPass
+from tfg_dialect.transforms.rewriting.remarks import remark
+from tfg_dialect.transforms.rewriting.v1_control_flow.conditionals import Conditional, merge_groups
+from tfg_dialect.transforms.rewriting.v1_control_flow.construct import Construct
+from tfg_dialect.transforms.rewriting.v1_control_flow.flow_contexts import FlowContexts, is_loop_merge
+from tfg_dialect.transforms.rewriting.v1_control_flow.frames import Frame
 
 __all__ = ["Functionalize"]
 

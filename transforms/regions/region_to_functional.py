@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfg_dialect.ir.outlining import Outliner
-from tfg_dialect.ir.plain_form import Form
-from tfg_dialect.transforms.base import TfgPass
+from tfg_dialect.forms.outlining import Outliner
+from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
 
 __all__ = ["RegionToFunctional"]
 

@@ -12,21 +12,21 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
 from tfg_dialect.dtypes import DType
-from tfg_dialect.ir.body import Body
+from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.python_values import to_python
 from tfg_dialect.ir.tensor import Array, TensorAttr
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import producer
-from tfg_dialect.semantics.constants import constant_of
-from tfg_dialect.semantics.effects import Effects
-from tfg_dialect.semantics.ordering import Hazards
+from tfg_dialect.semantics.analysis.constants import constant_of
+from tfg_dialect.semantics.analysis.effects import Effects
+from tfg_dialect.semantics.analysis.hazards import Hazards
 from tfg_dialect.transforms.rules.terms import Term, Variable
 
 if TYPE_CHECKING:
-    from tfg_dialect.semantics.shape_analysis import ShapeAnalysis
+    from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 
-__all__ = ["Analyses", "Match", "Matcher", "has_outline", "output_of"]
+__all__ = ["Analyses", "Match", "Matcher", "may_match", "output_of"]
 
 
 class Analyses:
@@ -40,7 +40,7 @@ class Analyses:
 
     @cached_property
     def shapes(self) -> ShapeAnalysis:
-        from tfg_dialect.semantics.shape_analysis import ShapeAnalysis
+        from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 
         self.originals.clear()
         return ShapeAnalysis(self._module)
@@ -158,14 +158,14 @@ class Matcher:
         return iter([replace(match, bound={**match.bound, pattern.name: tensor.numpy()})])
 
 
-def has_outline(term: Term, node: NodeOp | None, body: Body) -> bool:
+def may_match(term: Term, node: NodeOp | None, body: Body) -> bool:
     """Whether the right ops and constants are there, in any order. Most attempts end at this quick look."""
     if node is None or node.op_type not in term.op_types:
         return False
     inputs = node.inputs
     for operand in term.operands:
         if isinstance(operand, Term):
-            is_there = any(has_outline(operand, producer(value), body) for value in inputs)
+            is_there = any(may_match(operand, producer(value), body) for value in inputs)
         elif isinstance(operand, Variable):
             is_there = not operand.is_constant or any(constant_of(v, body) is not None for v in inputs)
         else:
@@ -183,10 +183,10 @@ def output_of(term: Term, node: NodeOp) -> SSAValue | None:
 
 
 def _is_filled_with(tensor: TensorAttr | None, number: Any) -> bool:
-    essence = None if tensor is None else tensor.data.essence
-    if essence is None or len(essence) != 1:
+    without_repeats = None if tensor is None else tensor.data.without_repeats
+    if without_repeats is None or len(without_repeats) != 1:
         return False
-    return _is_number(essence[0], number) and _is_negative(essence[0]) == _is_negative(number)
+    return _is_number(without_repeats[0], number) and _is_negative(without_repeats[0]) == _is_negative(number)
 
 
 def _is_number(element: Any, number: Any) -> bool:

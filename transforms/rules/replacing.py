@@ -14,8 +14,8 @@ from tfg_dialect.ir.module import find_signature
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.types import dtype_of, is_control
 from tfg_dialect.ir.uses import predecessors
-from tfg_dialect.semantics.ordering import Hazard
-from tfg_dialect.transforms.orphans import erase_orphans
+from tfg_dialect.semantics.analysis.hazards import Hazard
+from tfg_dialect.transforms.rewriting.orphans import erase_orphans
 from tfg_dialect.transforms.rules.matching import Match, output_of
 from tfg_dialect.transforms.rules.terms import Term, leaves_of
 

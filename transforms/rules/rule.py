@@ -12,16 +12,17 @@ from weakref import WeakKeyDictionary
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.pattern_rewriter import RewritePattern
 
+from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TRACE, did_you_mean, within
-from tfg_dialect.ir.body import Body
 from tfg_dialect.ir.module import concrete_bodies
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.transforms.base import TfgPass, located
-from tfg_dialect.transforms.patterns import NodePattern, apply_patterns
-from tfg_dialect.transforms.rules.matching import Analyses, Match, Matcher, has_outline, output_of
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.transforms.infrastructure.patterns import NodePattern, apply_patterns
+from tfg_dialect.transforms.rewriting.remarks import located
+from tfg_dialect.transforms.rules.matching import Analyses, Match, Matcher, may_match, output_of
 from tfg_dialect.transforms.rules.replacing import put_in_place
-from tfg_dialect.transforms.rules.slips import check_pattern, check_replacement
 from tfg_dialect.transforms.rules.terms import Term, Variable
+from tfg_dialect.transforms.rules.validation import check_pattern, check_replacement
 
 __all__ = ["Rule", "RulePass", "rule"]
 
@@ -68,7 +69,7 @@ class Rule(NodePattern):
     def rewrite(self, node: NodeOp, body: Body) -> None:
         patterns = self._patterns
         if not TRACE.isEnabledFor(logging.DEBUG):
-            patterns = [pattern for pattern in patterns if has_outline(pattern, node, body)]
+            patterns = [pattern for pattern in patterns if may_match(pattern, node, body)]
         if not patterns:
             return
         if body not in _analyses:

@@ -1,1 +1,1 @@
-"""Passes that make a graph smaller with local rewrites."""
+"""Passes that replace ops with other ops that compute the same."""

@@ -1,0 +1,1 @@
+"""The IR, into DOT files and HTML pages."""

@@ -1,0 +1,30 @@
+"""The marks that a picture puts on what differs between two modules."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from tfg_dialect.exporters.pictures.diagram import Diagram
+
+__all__ = ["Change", "Comparison"]
+
+
+@dataclass
+class Change:
+    kind: str
+    """`added`, `removed`, `changed` or `renamed`."""
+    details: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Comparison:
+    """The new graph or function with the removed boxes put back in, and what happened to each box."""
+
+    diagram: Diagram
+    changes: dict[str, Change] = field(default_factory=dict)
+    own: Change | None = None
+    """What happened to the graph or function itself."""
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.changes or self.own)

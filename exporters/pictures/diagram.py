@@ -1,0 +1,200 @@
+"""A module as named boxes and edges, whatever format it came from. Pictures and differences start here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from io import StringIO
+from typing import NamedTuple
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.ir import Attribute, BlockArgument, SSAValue
+
+from tfg_dialect.errors import TfgError
+from tfg_dialect.exporters.graphdef.edge_names import EdgeNames
+from tfg_dialect.forms.plain_form import plain_view
+from tfg_dialect.ir.library import gradients_of, registered_gradients_of
+from tfg_dialect.ir.module import bodies_of
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.ops import BodyOp, FuncOp, GetResultOp, GraphOp, Parameter
+from tfg_dialect.ir.order import topological_order
+from tfg_dialect.ir.python_values import to_attribute
+from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.types import Shape, dtype_of, element_type, is_control, shape_of
+from tfg_dialect.model.interface import stated_interface
+from tfg_dialect.semantics.analysis.calls import referenced_names
+from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
+from tfg_dialect.syntax.printer import TfgPrinter
+
+__all__ = [
+    "CONTROL_EDGE",
+    "SHOWN_ELEMENTS",
+    "Box",
+    "Diagram",
+    "Edge",
+    "attribute_text",
+    "diagrams_of",
+    "printable",
+]
+
+CONTROL_EDGE = "^"
+_MAX_TEXT = 300
+SHOWN_ELEMENTS = 8
+
+
+class Edge(NamedTuple):
+    source: str
+    port: str
+    """`CONTROL_EDGE`, an index, or the name of an output whose index is not known."""
+    label: str = ""
+
+    def __str__(self) -> str:
+        if self.port == CONTROL_EDGE:
+            return f"^{self.source}"
+        return self.source if self.port == "0" else f"{self.source}:{self.port}"
+
+
+@dataclass
+class Box:
+    """A node, or a function's argument or result."""
+
+    name: str
+    op_type: str
+    edges: list[Edge] = field(default_factory=list)
+    attributes: Mapping[str, Attribute] = field(default_factory=dict)
+    """The device is among them."""
+    defaults: Mapping[str, Attribute] = field(default_factory=dict)
+    outputs: list[str] = field(default_factory=list)
+    callees: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Diagram:
+    """The graph or a function. Its boxes are in topological order."""
+
+    function: str | None
+    attributes: dict[str, Attribute] = field(default_factory=dict)
+    boxes: dict[str, Box] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        return "graph" if self.function is None else f"function '{self.function}'"
+
+
+def printable(text: str) -> str:
+    """Control characters become escapes. Other text stays as it is."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def attribute_text(attribute: Attribute) -> str:
+    """Short enough for one line."""
+    if isinstance(attribute, TensorAttr):
+        text = f"{attribute.dtype}{list(attribute.shape)}"
+        if attribute.is_readable:
+            first = ", ".join(map(str, np.asarray(attribute.numpy().flat[:SHOWN_ELEMENTS])))
+            text += f" {first}{', ...' * (attribute.size > SHOWN_ELEMENTS)}"
+    else:
+        TfgPrinter(stream := StringIO(), SHOWN_ELEMENTS).print_attribute(attribute)
+        text = stream.getvalue()
+    return text if len(text) <= _MAX_TEXT else f"{text[:_MAX_TEXT]}..."
+
+
+def diagrams_of(module: ModuleOp, with_shapes: bool = True) -> list[Diagram]:
+    """Regions appear as the functions that they are exported as."""
+    module = plain_view(module)
+    try:
+        analysis = ShapeAnalysis(module) if with_shapes else None
+    except TfgError:  # A broken graph is the one most worth looking at.
+        analysis = None
+
+    def shape(value: SSAValue) -> Shape:
+        inferred = None if analysis is None else analysis.unless_fed(value).static_shape
+        return shape_of(value) if inferred is None else inferred
+
+    diagrams = [_Outliner(body, shape).diagram for body in bodies_of(module)]
+    for diagram in diagrams:
+        for entry in stated_interface(module).entries if diagram.function is None else ():
+            ports = [f"{p.key}={p.tensor}".lstrip("=") for p in (*entry.feeds, *entry.fetches)]
+            ports.insert(len(entry.feeds), "->")
+            diagram.attributes[f"entry {entry.name}"] = to_attribute(" ".join([*ports, *entry.targets]))
+    _note_gradients(module, diagrams)
+    return diagrams
+
+
+def _note_gradients(module: ModuleOp, diagrams: list[Diagram]) -> None:
+    """A function states its own gradient. The library's other pairs show on the gradient function."""
+    by_name = {diagram.function: diagram for diagram in diagrams}
+    pairs = [(f"(gradient of {op})", g) for op, g in gradients_of(module) if op not in by_name]
+    pairs += [(f"(registered gradient {key})", g) for key, g in registered_gradients_of(module)]
+    for key, gradient in pairs if diagrams else ():
+        by_name.get(gradient, diagrams[0]).attributes[key] = StringAttr(gradient)
+
+
+class _Outliner:
+    def __init__(self, body: BodyOp, shape: Callable[[SSAValue], Shape]) -> None:
+        self._names, self._shape = EdgeNames(body), shape
+        self._arguments: list[str] = []
+        self.diagram = Diagram(body.sym_name if isinstance(body, FuncOp) else None, dict(body.attributes))
+        if isinstance(body, GraphOp):
+            self.diagram.attributes["version"] = body.properties["version"]
+        if isinstance(body, FuncOp):
+            own = ("generic", "is_stateful", "gradient")
+            self.diagram.attributes |= {key: body.properties[key] for key in own if key in body.properties}
+            resource_ids = body.resource_ids
+            for index, (argument, value) in enumerate(zip(body.arguments, body.argument_values, strict=True)):
+                box = self._parameter("argument", index, argument)
+                box.outputs = [self._type_text(value)]
+                if index in resource_ids:
+                    box.attributes = {**box.attributes, "(resource id)": to_attribute(resource_ids[index])}
+                self._arguments.append(box.name)
+        for node in topological_order(body.block):
+            if isinstance(node, NodeOp):
+                self._node(node)
+        if isinstance(body, FuncOp):
+            for index, (result, value) in enumerate(zip(body.returns, body.return_op.values, strict=True)):
+                self._parameter("result", index, result).edges = [self._edge(value)]
+            if controls := body.return_op.controls:
+                self._add(Box("control results", "result", [*map(self._edge, controls)]))
+
+    def _add(self, box: Box) -> Box:
+        self.diagram.boxes[box.name] = box
+        return box
+
+    def _parameter(self, kind: str, index: int, parameter: Parameter) -> Box:
+        """The space in its name keeps it apart from the nodes."""
+        attributes = {key: a for key, a in parameter.attributes.items() if key != "tfg.name"}
+        attributes["index"] = to_attribute(index)
+        if (dtype := dtype_of(parameter.type)) is not None:
+            attributes["dtype"] = element_type(dtype)
+        return self._add(Box(f"{kind} {parameter.name or index}", kind, attributes=attributes))
+
+    def _node(self, node: NodeOp) -> None:
+        attributes, signature = node.explicit_attributes, node.signature
+        if node.device:
+            attributes["(device)"] = StringAttr(node.device)
+        edges, outputs = [*map(self._edge, node.operands)], [*map(self._type_text, node.outputs)]
+        defaults = signature.defaults if signature else {}
+        name = self._names.node(node)
+        self._add(Box(name, node.op_type, edges, attributes, defaults, outputs, referenced_names(node)))
+
+    def _edge(self, value: SSAValue) -> Edge:
+        owner = value.owner
+        if isinstance(owner, GetResultOp):
+            position = "" if owner.position is None else owner.position
+            return Edge(self._edge(owner.source).source, f"{owner.output}:{position}".strip(":"))
+        if isinstance(value, BlockArgument):
+            source, port = self._arguments[value.index // 2], "0"
+        else:
+            assert isinstance(owner, NodeOp)
+            source, port = self._names.node(owner), str(getattr(value, "index", 0))
+        return (
+            Edge(source, CONTROL_EDGE) if is_control(value) else Edge(source, port, self._shape_text(value))
+        )
+
+    def _shape_text(self, value: SSAValue) -> str:
+        shape = self._shape(value)
+        return "" if shape is None else "x".join("?" if s is None else str(s) for s in shape) or "scalar"
+
+    def _type_text(self, value: SSAValue) -> str:
+        return f"{dtype_of(value) or '?'} {self._shape_text(value)}".strip()

@@ -1,0 +1,1 @@
+"""The IR, into MetaGraphs and SavedModel folders."""

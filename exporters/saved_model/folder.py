@@ -1,0 +1,125 @@
+"""Writes a SavedModel's folder. All is prepared first and then moved in, so a failure leaves the old one whole."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.errors import LOG, TfgError
+from tfg_dialect.exporters.files import copy_file, encode_message, temporary_path, write_file
+from tfg_dialect.exporters.saved_model.meta_graph import to_saved_model
+from tfg_dialect.ir.op_families import VARIABLE
+from tfg_dialect.model.files import asset_paths, checkpoint_files, files_of_part
+from tfg_dialect.model.meta_graph_interface import asset_files, initializer_names
+from tfg_dialect.model.parts import Model, model_of
+from tfg_dialect.proto.schemas import Proto
+
+__all__ = ["write_saved_model"]
+
+_GRAPH_FILES = {False: "saved_model.pb", True: "saved_model.pbtxt"}
+_PARTS = (
+    *_GRAPH_FILES.values(),
+    "variables",
+    "assets",
+    "assets.extra",
+    "debug",
+    "keras_metadata.pb",
+    "fingerprint.pb",
+)
+"""What belongs to a SavedModel. Anything else in the folder is left alone."""
+
+
+def write_saved_model(module: ModuleOp, folder: Path, is_text: bool = False) -> None:
+    saved_model, model = to_saved_model(module), model_of(module)
+    try:
+        copies = {} if model is None else _files_to_copy(model, saved_model.meta_graphs)
+    except OSError as error:
+        raise TfgError(f"cannot read '{error.filename}': {error.strerror}") from None
+    try:
+        _write_folder(Path(os.path.realpath(folder)), saved_model, is_text, copies)
+    except OSError as error:
+        raise TfgError(f"cannot write it: {error.strerror or error}") from None
+
+
+def _files_to_copy(model: Model, meta_graphs: Sequence[Proto]) -> dict[Path, Path]:
+    """All but what the rewriting has left without a use. The fingerprint is that of the old graph."""
+
+    def is_lost(has: Callable[[Proto], object]) -> bool:
+        return any(map(has, model.saved_model.meta_graphs)) and not any(map(has, meta_graphs))
+
+    files = checkpoint_files(model) if any(map(_needs_checkpoint, meta_graphs)) else {}
+    has_loader = any(map(_is_restored_by_loader, meta_graphs))
+    if files and not has_loader:
+        LOG.warning("the model has no saver, so TensorFlow will not restore its variables; use tfg-freeze")
+    elif has_loader and not files:
+        LOG.warning(
+            "the model has no checkpoint, so its variables have no values; give one with --checkpoint"
+        )
+    names = ["assets.extra"]
+    if not is_lost(lambda meta_graph: meta_graph.HasField("object_graph_def")):
+        names += ["debug", "keras_metadata.pb"]
+    if not is_lost(asset_files):
+        names.append("assets")
+        for path in asset_paths(model).values():
+            if model.folder is None or not path.exists():
+                LOG.warning("the asset '%s' is missing, so the written model lacks it", path)
+    for name in names:
+        files |= {} if model.folder is None else files_of_part(model.folder, name)
+    return files
+
+
+def _is_restored_by_loader(meta_graph: Proto) -> bool:
+    """Without a saver, TensorFlow's Python loader makes one for the variables in that collection."""
+    return meta_graph.HasField("saver_def") or "variables" in meta_graph.collection_def
+
+
+def _needs_checkpoint(meta_graph: Proto) -> bool:
+    return _is_restored_by_loader(meta_graph) or (
+        not initializer_names(meta_graph) and any(node.op in VARIABLE for node in meta_graph.graph_def.node)
+    )
+
+
+def _write_folder(folder: Path, saved_model: Proto, is_text: bool, copies: dict[Path, Path]) -> None:
+    exists = folder.exists()
+    if exists and not folder.is_dir():
+        raise TfgError("it is a file, but a SavedModel is a folder")
+    taken = [name for name in _PARTS if os.path.lexists(folder / name)]
+    if taken and taken[0] not in _GRAPH_FILES.values():
+        raise TfgError(f"the folder is no SavedModel, and its '{taken[0]}' would be lost")
+    # An existing folder may be a mount point, or stand in a folder that cannot be written.
+    new = temporary_path(folder if exists else folder.parent)
+    try:
+        (new / "variables").mkdir(parents=True)
+        write_file(new / _GRAPH_FILES[is_text], encode_message(saved_model, is_text))
+        for place, source in copies.items():
+            (new / place).parent.mkdir(parents=True, exist_ok=True)
+            copy_file(source, new / place)
+        if exists:
+            _exchange(folder, taken, new)
+        else:
+            new.rename(folder)
+    finally:
+        shutil.rmtree(new, ignore_errors=True)
+
+
+def _exchange(folder: Path, taken: Sequence[str], new: Path) -> None:
+    """The graph leaves first and arrives last, so that no loader finds it beside the wrong variables."""
+    old = new.with_suffix(".old")
+    moves = [(folder / name, old / name) for name in taken]
+    moves += [(new / name, folder / name) for name in reversed(_PARTS) if (new / name).exists()]
+    old.mkdir()
+    try:
+        for source, target in moves:
+            source.rename(target)
+    except BaseException:
+        # Ctrl-C may come right after a move, so only the disk tells which were made.
+        for source, target in reversed(moves):
+            if not os.path.lexists(source):
+                target.rename(source)
+        old.rmdir()
+        raise
+    shutil.rmtree(old, ignore_errors=True)

@@ -1,1 +1,0 @@
-"""Ways to look at a module: pictures, and the difference from another."""

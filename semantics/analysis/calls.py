@@ -1,0 +1,160 @@
+"""What a node calls, and how the functions of a module depend on each other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.ir import Attribute
+
+from tfg_dialect.ir.attributes import FuncAttr, function_attributes
+from tfg_dialect.ir.library import gradients_of, registered_gradients_of
+from tfg_dialect.ir.module import find_graph, functions_of, module_of
+from tfg_dialect.ir.node import NODE_FIELDS, NodeOp
+from tfg_dialect.ir.op_families import PARTITIONED_CALL, SYMBOLIC_GRADIENT
+from tfg_dialect.ir.ops import BodyOp, FuncOp
+from tfg_dialect.ir.order import cyclic, post_order, reachable
+from tfg_dialect.ir.regions import nested_nodes
+from tfg_dialect.ir.signatures import tensorflow_signature
+from tfg_dialect.model.interface import stated_interface
+
+__all__ = [
+    "PARTNERS",
+    "Call",
+    "CallGraph",
+    "differentiated_in",
+    "reachable_functions",
+    "referenced_names",
+    "resolve_call",
+    "resolve_reference",
+]
+
+PARTNERS = ("forward_function_name", "backward_function_name")
+_NAMING = ("_gradient_op_type", *PARTNERS)
+
+
+def referenced_names(node: NodeOp) -> list[str]:
+    """The names that may be functions of the library: the node's op, and those in its attributes."""
+    if node.regions:
+        return [name for inner in nested_nodes(node) if not inner.regions for name in referenced_names(inner)]
+    other_keys = _keys_of_no_function(node.op_type)
+    if other_keys is not None and other_keys.issuperset(node.attributes):
+        return []
+    names = [reference.callee for reference in function_attributes(node.attributes.values())]
+    return [node.op_type, *names] if other_keys is None else names
+
+
+@cache
+def _keys_of_no_function(op_type: str) -> frozenset[str] | None:
+    """None unless the op is TensorFlow's. Looking at a node's keys is far quicker than at its values."""
+    if (signature := tensorflow_signature(op_type)) is None:
+        return None
+    declared = {name for name, spec in signature.attrs.items() if "func" not in spec.kind}
+    return NODE_FIELDS | declared | {"_class", "_output_shapes"}
+
+
+class Call(NamedTuple):
+    """A function, and the values that a caller gives to its attributes."""
+
+    function: FuncOp
+    attributes: Mapping[str, Attribute]
+
+
+def resolve_reference(module: ModuleOp, reference: Attribute | None) -> Call | None:
+    """What an attribute such as `then_branch` stands for. None unless it names a function of the module."""
+    if not isinstance(reference, FuncAttr) or tensorflow_signature(reference.callee):
+        return None
+    function = functions_of(module).get(reference.callee)
+    return None if function is None else Call(function, reference.attributes)
+
+
+def resolve_call(node: NodeOp) -> Call | None:
+    """What a call by name or a partitioned call runs. None for other nodes, and if the function is missing."""
+    is_partitioned = node.op_type in PARTITIONED_CALL
+    if (not is_partitioned and tensorflow_signature(node.op_type)) or (module := module_of(node)) is None:
+        return None
+    if is_partitioned:
+        return resolve_reference(module, node.attributes.get("f"))
+    function = functions_of(module).get(node.op_type)
+    return None if function is None else Call(function, node.explicit_attributes)
+
+
+def differentiated_in(body: BodyOp) -> list[str]:
+    """The names that the body's SymbolicGradient nodes differentiate."""
+    references = (node.attributes.get("f") for node in body.nodes if node.op_type in SYMBOLIC_GRADIENT)
+    return [reference.callee for reference in references if isinstance(reference, FuncAttr)]
+
+
+class CallGraph:
+    """Which functions each function may run, through op names and attributes. It is a snapshot."""
+
+    def __init__(self, module: ModuleOp) -> None:
+        self._functions = functions = dict(functions_of(module))
+        gradients = dict(gradients_of(module))
+        self.callees: dict[str, list[str]] = {}
+        for name, function in functions.items():
+            names = [*_names_in(function), *(gradients.get(f, "") for f in differentiated_in(function))]
+            self.callees[name] = [callee for callee in dict.fromkeys(names) if callee in functions]
+        self.callers: dict[str, list[str]] = {name: [] for name in functions}
+        for name, callees in self.callees.items():
+            for callee in callees:
+                self.callers[callee].append(name)
+
+    def callees_first(self) -> list[FuncOp]:
+        """Every function, after those that it calls unless they lead back to it."""
+        return [self._functions[name] for name in post_order(self.callees, self.callees.__getitem__)]
+
+    def recursive(self) -> set[str]:
+        """The functions that may call themselves, directly or not."""
+        return cyclic(self.callees)
+
+
+def _names_in(body: BodyOp) -> Iterator[str]:
+    for node in body.nodes:
+        yield from referenced_names(node)
+    if isinstance(body, FuncOp):
+        attributes = [*body.attributes.values(), *body.signature.defaults.values()]
+        yield from (reference.callee for reference in function_attributes(attributes))
+
+
+def _strings(attributes: Mapping[str, Attribute], *keys: str) -> list[str]:
+    return [found.data for key in keys if type(found := attributes.get(key)) is StringAttr]
+
+
+def reachable_functions(module: ModuleOp, roots: Iterable[BodyOp] | None = None) -> set[str]:
+    """The functions that `roots` need, by default the graph and the interface's functions.
+
+    A function needs what it calls, its gradient, its forward or backward partner, and the other
+    implementations of its `api_implements`.
+    """
+    functions = functions_of(module)
+    # An edge leads from the name of an op, function or registered gradient, or from an API's 1-tuple.
+    edges: dict[str | tuple[str], list[str]] = {}
+    for name, gradient in [*gradients_of(module), *registered_gradients_of(module)]:
+        edges.setdefault(name, []).append(gradient)
+    for name, function in functions.items():
+        for api in _strings(function.attributes, "tf.api_implements"):
+            edges.setdefault((api,), []).append(name)
+
+    def needs_of(body: BodyOp) -> Iterator[str | tuple[str]]:
+        yield from _names_in(body)
+        for node in body.nodes:
+            yield node.op_type
+            if not node.attributes.keys().isdisjoint(_NAMING):
+                yield from _strings(node.attributes, *_NAMING)
+        yield from _strings(body.attributes, *(f"tf.{key}" for key in PARTNERS))
+        yield from ((api,) for api in _strings(body.attributes, "tf.api_implements"))
+
+    def successors(key: str | tuple[str]) -> Iterator[str | tuple[str]]:
+        yield from edges.get(key, ())
+        if isinstance(key, str) and key in functions:
+            yield from needs_of(functions[key])
+
+    start: list[str | tuple[str]] = []
+    if roots is None:
+        start += stated_interface(module).functions
+        roots = [] if (graph := find_graph(module)) is None else [graph]
+    start += (need for root in roots for need in needs_of(root))
+    return {key for key in reachable(start, successors) if isinstance(key, str) and key in functions}

@@ -1,0 +1,25 @@
+"""What a value's constant is."""
+
+from __future__ import annotations
+
+from xdsl.ir import SSAValue
+
+from tfg_dialect.editing.body import Body
+from tfg_dialect.ir.op_families import CONSTANT
+from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.types import dtype_of, is_control
+from tfg_dialect.ir.uses import producer
+
+__all__ = ["constant_of"]
+
+
+def constant_of(value: SSAValue, body: Body) -> TensorAttr | None:
+    """The tensor of the Const that gives `value`, unless that is fed.
+
+    The Const may have control inputs, which order its users and can make them dead.
+    """
+    node = producer(value)
+    if node is None or node.op_type not in CONSTANT or is_control(value) or body.is_fed(node) or node.inputs:
+        return None
+    tensor = node.attributes.get("value")
+    return tensor if isinstance(tensor, TensorAttr) and tensor.dtype == dtype_of(value) else None

@@ -1,0 +1,62 @@
+"""Which calls hand a node's inputs straight to a function, and which functions have other callers too."""
+
+from __future__ import annotations
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.ir.attributes import function_attributes, text_of
+from tfg_dialect.ir.library import gradients_of, registered_gradients_of
+from tfg_dialect.ir.malformed import malformed_names
+from tfg_dialect.ir.module import bodies_of, find_graph, functions_of
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.op_families import CASE, IF, WHILE
+from tfg_dialect.ir.ops import GetResultOp
+from tfg_dialect.model.interface import stated_interface
+from tfg_dialect.semantics.analysis.branches import branches_of
+from tfg_dialect.semantics.analysis.calls import (
+    PARTNERS,
+    Call,
+    referenced_names,
+    resolve_call,
+    resolve_reference,
+)
+
+__all__ = ["direct_calls", "open_functions"]
+
+
+def direct_calls(node: NodeOp, module: ModuleOp) -> list[Call]:
+    """What a call runs, the branches of an If or a Case, or the condition and body of a While.
+
+    There are none if a function is missing, or if an operand stands for a whole list.
+    """
+    if node.op_type in IF or node.op_type in CASE or node.op_type in WHILE:
+        calls = [resolve_reference(module, reference) for reference in branches_of(node)]
+    else:
+        calls = [resolve_call(node)]
+    if None in calls or node.is_bundled or node.node_name in malformed_names(module):
+        return []
+    if any(type(value.owner) is GetResultOp and value.owner.position is None for value in node.operands):
+        return []
+    return [call for call in calls if call is not None]
+
+
+def open_functions(module: ModuleOp) -> set[str]:
+    """The functions that may get arguments other than through the `direct_calls` of concrete bodies."""
+    functions = functions_of(module)
+    if find_graph(module) is None or not functions:
+        return set(functions)
+    found = set(stated_interface(module).functions)
+    found.update(gradient for _, gradient in [*gradients_of(module), *registered_gradients_of(module)])
+    for name, function in functions.items():
+        attributes = [*function.attributes.values(), *function.signature.defaults.values()]
+        found.update(reference.callee for reference in function_attributes(attributes))
+        found.update(text_of(function.attributes.get(f"tf.{key}")) for key in PARTNERS)
+        if "tf.api_implements" in function.attributes:
+            found.add(name)
+    for body in bodies_of(module):
+        for node in body.nodes:
+            if names := referenced_names(node):
+                found.update(text_of(node.attributes.get(key)) for key in PARTNERS)
+                if body.is_generic or len(direct_calls(node, module)) != len(names):
+                    found.update(names)
+    return found & functions.keys()

@@ -1,0 +1,139 @@
+"""Whether a node does more than compute its outputs from its inputs."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import OpResult, SSAValue
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.ir.attributes import PlaceholderAttr
+from tfg_dialect.ir.malformed import malformed_names
+from tfg_dialect.ir.module import functions_of
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.op_families import PLACEHOLDER, V1_CONTROL_FLOW
+from tfg_dialect.ir.order import reachable
+from tfg_dialect.ir.regions import nested_nodes
+from tfg_dialect.ir.signatures import tensorflow_signature
+from tfg_dialect.ir.types import dtype_of
+from tfg_dialect.ir.uses import producer
+from tfg_dialect.semantics.analysis.calls import referenced_names
+
+__all__ = ["IN_PLACE", "Effects", "is_reference"]
+
+IN_PLACE = frozenset({"InplaceAdd", "InplaceSub", "InplaceUpdate", "_ParallelConcatUpdate"})
+"""These write into the buffer of their first input, though their signatures do not say so."""
+
+_UNDECLARED_EFFECTS = IN_PLACE | {
+    "Abort",
+    "PyFuncStateless",
+    "DebugIdentity",
+    "DebugNanCount",
+    "DebugNumericSummary",
+}
+
+_IRREPLACEABLE = (
+    PLACEHOLDER
+    | V1_CONTROL_FLOW
+    | {"PlaceholderWithDefault", "FakeParam", "DeepCopy", "Copy", "CopyHost"}
+    | {"TPUReplicatedInput", "TPUReplicatedOutput", "TPUReplicateMetadata", "TPUCompilationResult"}
+    | {"TPUPartitionedInput", "TPUPartitionedInputV2", "TPUPartitionedOutput", "TPUPartitionedOutputV2"}
+)
+"""Without effects, but they stand for something from outside, or give the graph its structure."""
+
+_HANDLE_CARRIERS = V1_CONTROL_FLOW | PLACEHOLDER | {"Identity", "IdentityN", "PlaceholderWithDefault"}
+_BUFFER_SHARERS = _HANDLE_CARRIERS | {"Reshape", "Squeeze", "ExpandDims", "StopGradient", "Bitcast"}
+_MAY_PASS_REFERENCES = PLACEHOLDER | {"_Arg", "_Recv", "_HostRecv"}
+"""Their type attribute may be a reference type, which their signatures do not show."""
+
+
+def is_reference(value: SSAValue) -> bool:
+    """Whether `value` is, or may be, a TF1 variable's buffer, which is read only when a user runs."""
+    node = producer(value)
+    if node is None or node.regions:
+        return False
+    signature = node.signature
+    if signature is not None and not signature.has_references and node.op_type not in _MAY_PASS_REFERENCES:
+        return False
+    slots = node.layout.outputs
+    if slots is None or node.is_bundled:
+        return signature is None or any(output.is_ref for output in signature.outputs)
+    return isinstance(value, OpResult) and slots[value.index].is_ref
+
+
+class Effects:
+    """Answers for the nodes of one module. Make a new one after changing what functions do."""
+
+    def __init__(self, module: ModuleOp) -> None:
+        self._module = module
+        self._malformed = malformed_names(module)
+        self._functions = functions_of(module)
+
+    def has_side_effects(self, node: NodeOp) -> bool:
+        """Whether running the node may read or change state. An unknown op may."""
+        return self.acts_itself(node) or any(map(self._callee_acts, referenced_names(node)))
+
+    def is_pure(self, node: NodeOp) -> bool:
+        """Whether the node may be merged with an equal one, or replaced by the values that it computes."""
+        if node.op_type in _IRREPLACEABLE or self.has_side_effects(node):
+            return False
+        return not any(map(is_reference, node.inputs)) and node not in self._overwritten
+
+    @cached_property
+    def _overwritten(self) -> set[NodeOp | None]:
+        """The nodes whose output buffer may reach an in-place op, directly or through ops that share it."""
+
+        def shared_from(node: NodeOp | None) -> list[NodeOp | None]:
+            return (
+                [*map(producer, node.inputs)] if node is not None and node.op_type in _BUFFER_SHARERS else []
+            )
+
+        writers = [node for node in nested_nodes(self._module) if node.op_type in IN_PLACE]
+        return reachable([producer(value) for writer in writers for value in writer.inputs[:1]], shared_from)
+
+    @cached_property
+    def _acting_functions(self) -> set[str]:
+        callers: dict[str, list[str]] = {}
+        acting: list[str] = []
+        for name, function in self._functions.items():
+            for node in function.nodes:
+                callees = referenced_names(node)
+                for callee in callees:
+                    callers.setdefault(callee, []).append(name)
+                # A placeholder may stand for any function.
+                is_open = function.is_generic and any(_may_be_function(node, key) for key in node.attributes)
+                outside = (callee for callee in callees if callee not in self._functions)
+                if is_open or self.acts_itself(node) or any(map(self._callee_acts, outside)):
+                    acting.append(name)
+        return reachable(acting, lambda name: callers.get(name, ()))
+
+    def _callee_acts(self, name: str) -> bool:
+        if name in self._functions:
+            return self._functions[name].is_stateful or name in self._acting_functions
+        signature = tensorflow_signature(name)
+        return signature is None or signature.is_stateful
+
+    def acts_itself(self, node: NodeOp) -> bool:
+        """Like `has_side_effects`, but without regard to the functions that the node calls."""
+        if node.regions:
+            return any(self.acts_itself(inner) for inner in nested_nodes(node) if not inner.regions)
+        signature = node.signature
+        if signature is None or signature.is_stateful or node.op_type in _UNDECLARED_EFFECTS:
+            return True
+        if self._malformed and node.node_name in self._malformed:
+            return True
+        if node.op_type in V1_CONTROL_FLOW:
+            return False
+        if signature.has_references:
+            return True
+        takes_handle = DType.RESOURCE in map(dtype_of, node._operands)
+        return takes_handle and node.op_type not in _HANDLE_CARRIERS and not referenced_names(node)
+
+
+def _may_be_function(node: NodeOp, key: str) -> bool:
+    signature = node.signature
+    is_placeholder = isinstance(node.attributes[key], PlaceholderAttr)
+    return is_placeholder and (
+        signature is None or key not in signature.attrs or "func" in signature.attrs[key].kind
+    )

@@ -1,0 +1,116 @@
+"""How much it matters that something waits for a value, even if it does not use it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from enum import IntEnum
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation, OpResult, SSAValue
+
+from tfg_dialect.ir.module import functions_of
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.op_families import CASE, CHECK, IF, PARTITIONED_CALL, V1_CONTROL_FLOW, WHILE
+from tfg_dialect.ir.order import post_order
+from tfg_dialect.ir.signatures import AttrSpec
+from tfg_dialect.ir.uses import predecessors
+from tfg_dialect.semantics.analysis.calls import referenced_names
+from tfg_dialect.semantics.analysis.effects import Effects
+
+__all__ = ["Hazard", "Hazards"]
+
+_ONLY_CALLS = PARTITIONED_CALL | IF | CASE | WHILE
+_HANDLES = frozenset({"VarHandleOp"})
+_READS = frozenset(
+    {"ReadVariableOp", "_ReadVariablesOp", "ResourceGather", "ResourceGatherNd"}
+    | {"VariableShape", "VarIsInitializedOp"}
+)
+
+
+class Hazard(IntEnum):
+    """Each level includes those before it."""
+
+    NONE = 0
+    READ = 1
+    """Reads state: its order matters only against writes."""
+    WRITE = 2
+    """Has any other side effect."""
+    FLOW = 3
+    """May be dead, or in the frame of a TF1 loop."""
+
+
+class Hazards:
+    """Remembers its answers, which stay right under edits that keep what a graph computes."""
+
+    def __init__(self, module: ModuleOp) -> None:
+        self._effects, self._functions = Effects(module), functions_of(module)
+        self._of_functions: dict[str, Hazard] = {}
+        self._behind: dict[Operation, Hazard] = {}
+
+    def of(self, node: NodeOp) -> Hazard:
+        """That of running the node, with the functions that it calls. At most `WRITE`."""
+        names = referenced_names(node)
+        if names and (node.op_type in _ONLY_CALLS or names[0] == node.op_type):
+            return max(map(self._of_function, names))
+        if node.op_type in CHECK:  # It must still run when nothing needs its result.
+            return Hazard.WRITE
+        if node.op_type in _READS:
+            return Hazard.READ
+        if not names:
+            return (
+                Hazard.NONE
+                if node.op_type in _HANDLES or not self._effects.acts_itself(node)
+                else Hazard.WRITE
+            )
+        if not self._effects.has_side_effects(node):
+            return max(map(self._of_function, names))
+        return Hazard.WRITE
+
+    def _of_function(self, name: str) -> Hazard:
+        known, functions = self._of_functions, self._functions
+
+        def unvisited_callees(caller: str) -> list[str]:
+            known[caller] = Hazard.WRITE  # Stands for a missing function, and within a recursive one.
+            nodes = functions[caller].nodes if caller in functions else []
+            return [callee for node in nodes for callee in referenced_names(node) if callee not in known]
+
+        if name not in known:
+            for found in post_order([name], unvisited_callees):
+                function = functions.get(found)
+                if function is not None and not (
+                    function.is_generic and _takes_functions(function.signature.attrs)
+                ):
+                    known[found] = max(map(self.of, function.nodes), default=Hazard.NONE)
+        return known[name]
+
+    def behind(self, value: SSAValue) -> Hazard:
+        """The greatest among the nodes of its body that `value` waits for."""
+        if type(value) is not OpResult:
+            return Hazard.NONE
+        known = self._behind
+        if value.op in known:
+            return known[value.op]
+        sources: dict[Operation, list[Operation]] = {}
+
+        def unvisited(op: Operation) -> list[Operation]:
+            if _is_flow(op):
+                return []
+            sources[op] = predecessors(op)
+            return [source for source in sources[op] if source not in known]
+
+        for op in post_order([value.op], unvisited):
+            hazard = (
+                Hazard.FLOW if op not in sources else self.of(op) if isinstance(op, NodeOp) else Hazard.NONE
+            )
+            for source in sources.get(op, ()):
+                hazard = max(hazard, known.get(source, Hazard.FLOW))
+            known[op] = hazard
+        return known[value.op]
+
+
+def _is_flow(op: Operation) -> bool:
+    return isinstance(op, NodeOp) and op.op_type in V1_CONTROL_FLOW
+
+
+def _takes_functions(attrs: Mapping[str, AttrSpec]) -> bool:
+    return any("func" in spec.kind for spec in attrs.values())

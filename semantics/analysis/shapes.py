@@ -1,0 +1,282 @@
+"""What is known of the shape of every value of a module, through calls, branches and loops."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from heapq import heappop, heappush
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import SSAValue
+
+from tfg_dialect.errors import TfgError
+from tfg_dialect.forms.plain_form import plain_view
+from tfg_dialect.ir import op_families as families
+from tfg_dialect.ir.edges import TensorId
+from tfg_dialect.ir.malformed import malformed_names
+from tfg_dialect.ir.module import bodies_of, find_graph
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.ops import BodyOp, FuncOp, GetResultOp
+from tfg_dialect.ir.order import reachable, topological_order
+from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.uses import predecessors
+from tfg_dialect.model.interface import Role, stated_interface
+from tfg_dialect.semantics.analysis.calls import Call, CallGraph
+from tfg_dialect.semantics.analysis.direct_calls import direct_calls, open_functions
+from tfg_dialect.semantics.analysis.instances import Instances
+from tfg_dialect.semantics.shapes import ShapeError, Symbol, TensorInfo, has_shape_rule, infer, join, merge
+from tfg_dialect.semantics.shapes.dims import Shape
+from tfg_dialect.semantics.shapes.renaming import into_call, out_of_call
+from tfg_dialect.semantics.shapes.tensor_info import SCALAR, UNKNOWN
+from tfg_dialect.trampoline import Task, complete
+
+__all__ = ["ShapeAnalysis"]
+
+# Past so many different calls of one function, the values of its arguments are ignored, and then their shapes.
+_CALLS_WITH_VALUES, _CALLS_WITH_SHAPES = 16, 32
+_MAX_LOOP_ROUNDS = 12
+_REFERENCE_VARIABLES = frozenset({"Variable", "VariableV2"})
+
+
+@dataclass(eq=False)
+class _Context:
+    """A body under one description of its arguments."""
+
+    body: BodyOp
+    infos: dict[SSAValue, TensorInfo] = field(default_factory=dict)
+    callees: dict[NodeOp, list[_Context]] = field(default_factory=dict)
+    contradictions: dict[NodeOp, str] = field(default_factory=dict)
+    results: list[TensorInfo] | None = None
+
+
+class ShapeAnalysis:
+    """A snapshot, which stays true of the values that remain under edits that keep what they hold.
+
+    It trusts the shapes that placeholders and variables declare and those of the user's feeds, but
+    neither result types nor `_output_shapes`. Inside a function it gives what holds for all its
+    callers. Symbols can be compared only between values of one body, in one iteration of a loop.
+    """
+
+    def __init__(self, module: ModuleOp) -> None:
+        self._counterparts: dict[SSAValue, SSAValue] = {}
+        module = plain_view(module, self._counterparts)
+        self._module, self._instances = module, Instances()
+        self._malformed = malformed_names(module)
+        self._contexts: dict[Hashable, _Context] = {}
+        self._counts = Counter[str]()
+        self._orders: dict[BodyOp, list[NodeOp]] = {}
+        self._unfed: dict[SSAValue, TensorInfo] = {}
+        self._feeds: dict[str, dict[int, TensorInfo]] = {}
+        for entry in stated_interface(module).entries:
+            for port in entry.feeds:
+                self._note_feed(
+                    port.tensor, TensorInfo.of_shape(port.shape if entry.role == Role.USER else None)
+                )
+        self._is_always_fed = all(entry.role == Role.USER for entry in stated_interface(module).entries)
+        self._variables_change_shape = any(
+            node.op_type == "Assign" and node.attr("validate_shape") is False
+            for body in bodies_of(module)
+            for node in body.nodes
+        )
+        self._infos: dict[SSAValue, TensorInfo] = {}
+        self.contradictions: dict[NodeOp, str] = {}
+        """The nodes that cannot succeed on inputs of the shapes that reach them, and why."""
+        for context in self._analyze():
+            self.contradictions |= context.contradictions
+            for value, info in context.infos.items():
+                self._infos[value] = join(self._infos[value], info) if value in self._infos else info
+
+    def info(self, value: SSAValue) -> TensorInfo:
+        return self._infos.get(self._counterparts.get(value, value), UNKNOWN)
+
+    def shape(self, value: SSAValue) -> Shape:
+        """Numbers and symbols, or None if the rank is unknown."""
+        return self.info(value).shape
+
+    def same_shape(self, a: SSAValue, b: SSAValue) -> bool:
+        """Whether two values of one body are sure to have the same shape."""
+        return a is b or (self.shape(a) is not None and self.shape(a) == self.shape(b))
+
+    def unless_fed(self, value: SSAValue) -> TensorInfo:
+        """What holds of a value in the runs that do not feed it."""
+        return self._unfed.get(self._counterparts.get(value, value)) or self.info(value)
+
+    def _note_feed(self, tensor: TensorId, info: TensorInfo) -> None:
+        ports = self._feeds.setdefault(tensor.node, {})
+        ports[tensor.port] = join(ports.get(tensor.port, info), info)
+
+    def _analyze(self) -> list[_Context]:
+        """The contexts that can occur. Those of the early rounds of a loop are not among them."""
+        call_graph = CallGraph(self._module)
+        self._recursive = call_graph.recursive()
+        opened = open_functions(self._module) | self._recursive
+        live: set[_Context] = set()
+        reached: set[BodyOp] = set()
+
+        def keep(root: _Context) -> None:
+            found = reachable([root], lambda c: (x for xs in c.callees.values() for x in xs if x not in live))
+            live.update(found)
+            reached.update(context.body for context in found)
+
+        roots: list[_Context] = []
+        if (graph := find_graph(self._module)) is not None:
+            roots.append(_Context(graph))
+            complete(self._sweep(roots[0]))
+            keep(roots[0])
+        for function in reversed(call_graph.callees_first()):
+            if not function.is_generic and (function.sym_name in opened or function not in reached):
+                unknown = (UNKNOWN,) * len(function.argument_values)
+                keep(complete(self._context(function, function.sym_name, unknown)))
+        return [*roots, *(context for context in self._contexts.values() if context in live)]
+
+    def _context(self, function: FuncOp, key: Hashable, arguments: tuple[TensorInfo, ...]) -> Task[_Context]:
+        if (key, arguments) not in self._contexts:
+            self._counts[function.sym_name] += 1
+            context = _Context(function, dict(zip(function.argument_values, arguments, strict=True)))
+            self._contexts[key, arguments] = context
+            yield self._sweep(context)
+            context.results = [context.infos.get(value, UNKNOWN) for value in function.return_op.values]
+        return self._contexts[key, arguments]
+
+    def _sweep(self, context: _Context) -> Task[None]:
+        """Visits the nodes in order, and again those that the back edge of a TF1 loop tells more."""
+        if context.body not in self._orders:
+            ordered = topological_order(context.body.block)
+            self._orders[context.body] = [op for op in ordered if isinstance(op, NodeOp)]
+        order, infos = self._orders[context.body], context.infos
+        has_loops = any(node.op_type in families.NEXT_ITERATION for node in order)
+        positions = {node: index for index, node in enumerate(order)} if has_loops else {}
+        feeds = {} if isinstance(context.body, FuncOp) else self._feeds
+        widened: dict[NodeOp, set[Symbol]] = {}
+        rounds = Counter[NodeOp]()
+        pending, queued = list(range(len(order))), set(positions.values())
+        while pending:
+            index = heappop(pending)
+            node = order[index]
+            if node.op_type in families.MERGE:
+                rounds[node] += 1
+                found = _merged(node, infos, widened.setdefault(node, set()), rounds[node])
+            elif has_shape_rule(node.op_type) or node.op_type in families.V1_CONTROL_FLOW:
+                found = self._by_rule(node, context)
+            else:
+                found = yield from self._through_calls(node, context)
+            outputs = node.outputs
+            found = found if len(found) == len(outputs) else [UNKNOWN] * len(outputs)
+            if feeds and node.node_name in feeds:
+                found = self._with_feeds(node, found, context)
+            queued.discard(index)
+            for value, info in zip(outputs, found, strict=True):
+                if has_loops and infos.get(value) != info:
+                    for user in (positions.get(use.operation) for use in value.uses):  # pyright: ignore
+                        if user is not None and user not in queued:
+                            queued.add(user)
+                            heappush(pending, user)
+                infos[value] = info
+
+    def _with_feeds(self, node: NodeOp, found: list[TensorInfo], context: _Context) -> list[TensorInfo]:
+        found = [*found]
+        for port, fed in self._feeds[node.node_name].items():
+            if 0 <= port < len(found):
+                self._unfed[node.results[port]] = found[port]
+                if node.op_type not in families.FEEDABLE:
+                    # Only the user's entry point is sure to supply its feeds.
+                    found[port] = fed if self._is_always_fed else join(found[port], fed)
+                elif node.op_type in families.PLACEHOLDER:
+                    try:
+                        found[port] = merge(found[port], fed)
+                    except ShapeError as error:
+                        context.contradictions[node] = f"the feed's shape does not fit: {error}"
+        return found
+
+    def _is_opaque(self, node: NodeOp) -> bool:
+        if self._malformed and node.node_name in self._malformed:
+            return True
+        return any(type(op) is GetResultOp and op.position is None for op in predecessors(node))
+
+    def _by_rule(self, node: NodeOp, context: _Context) -> list[TensorInfo]:
+        op_type, inputs = node.op_type, [context.infos.get(value, UNKNOWN) for value in node.inputs]
+        if self._is_opaque(node) or (self._variables_change_shape and op_type in _REFERENCE_VARIABLES):
+            return []
+        if op_type in families.V1_CONTROL_FLOW:
+            return inputs[:1] * len(node.outputs)
+        if op_type in families.CONSTANT:
+            tensor = node.attributes.get("value")
+            if isinstance(tensor, TensorAttr) and not (tensor.size <= 2**12 and tensor.is_readable):
+                return [TensorInfo(tensor.shape)] if min(tensor.shape, default=0) >= 0 else []
+        context.contradictions.pop(node, None)
+        try:
+            return infer(op_type, inputs, node.attrs)
+        except ShapeError as error:
+            if not str(error).endswith("is missing"):
+                context.contradictions[node] = str(error).removeprefix(f"{op_type}: ")
+        except (TfgError, TypeError, AttributeError):
+            pass  # An attribute that cannot be read, or that only a call would bind.
+        return []
+
+    def _through_calls(self, node: NodeOp, context: _Context) -> Task[list[TensorInfo]]:
+        calls = direct_calls(node, self._module)
+        if not calls:
+            return []
+        inputs = [context.infos.get(value, UNKNOWN) for value in node.inputs]
+        used = context.callees[node] = []
+        if node.op_type in families.WHILE:
+            condition, body = calls
+            widened: list[set[Symbol]] = [set() for _ in inputs]
+            for number in range(_MAX_LOOP_ROUNDS + 1):
+                used.clear()
+                inputs = [UNKNOWN] * len(inputs) if number == _MAX_LOOP_ROUNDS else inputs
+                results = yield from self._call(body, inputs, len(inputs), used)
+                before, inputs = inputs, list(map(join, inputs, results, widened))
+                if inputs == before:
+                    break
+            yield from self._call(condition, inputs, 1, used)
+            return inputs
+        arguments = inputs[1:] if node.op_type in families.IF | families.CASE else inputs
+        alternatives: list[list[TensorInfo]] = []
+        for call in calls:
+            alternatives.append((yield from self._call(call, arguments, len(node.outputs), used)))
+        return [reduce(join, column) for column in zip(*alternatives, strict=True)]
+
+    def _call(
+        self, call: Call, arguments: Sequence[TensorInfo], count: int, used: list[_Context]
+    ) -> Task[list[TensorInfo]]:
+        name, nothing = call.function.sym_name, [UNKNOWN] * count
+        try:
+            if name in self._recursive or (
+                call.function.is_generic and self._counts[name] > _CALLS_WITH_SHAPES
+            ):
+                return nothing
+            function, key = self._instances.get(call), self._instances.key(call)
+        except TfgError:
+            return nothing
+        unknown = (UNKNOWN,) * len(function.argument_values)
+        inner, way_back = into_call(arguments if len(arguments) == len(unknown) else unknown)
+        if (key, inner) not in self._contexts and self._counts[name] >= _CALLS_WITH_VALUES:
+            inner, way_back = into_call(
+                [replace(info, elements=None) for info in out_of_call(inner, way_back)]
+            )
+            if (key, inner) not in self._contexts and self._counts[name] >= _CALLS_WITH_SHAPES:
+                inner, way_back = unknown, {}
+        callee: _Context = yield from self._context(function, key, inner)
+        used.append(callee)
+        if callee.results is None or len(callee.results) != count:
+            return nothing
+        return out_of_call(callee.results, way_back)
+
+
+def _merged(
+    node: NodeOp, infos: dict[SSAValue, TensorInfo], widened: set[Symbol], rounds: int
+) -> list[TensorInfo]:
+    """A back edge that has not been visited yet is left out. What was said of a loop's value only widens."""
+    sources = [(infos.get(value), value.owner) for value in node.inputs]
+    back = [isinstance(op, NodeOp) and op.op_type in families.NEXT_ITERATION for _, op in sources]
+    known = [info or UNKNOWN for (info, _), is_back in zip(sources, back, strict=True) if info or not is_back]
+    if not any(back):
+        return [reduce(join, known) if known else UNKNOWN, SCALAR]
+    if not known or not node.outputs or rounds > _MAX_LOOP_ROUNDS:
+        return [UNKNOWN, SCALAR]
+    # Equality ignores `constant`, so that losing it in a later round would not be passed on.
+    start = infos.get(node.outputs[0], replace(known[0], constant=None))
+    return [reduce(lambda a, b: join(a, b, widened), known, start), SCALAR]

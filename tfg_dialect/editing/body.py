@@ -1,0 +1,326 @@
+"""Edits a graph or a function so that names, control edges, devices and colocation stay right."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from numpy.typing import ArrayLike
+from xdsl.dialects.builtin import ModuleOp, UnknownLoc
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.editing.building import Input, make_node
+from tfg_dialect.editing.colocation import ColocationIndex, colocated_with
+from tfg_dialect.errors import TfgError, did_you_mean
+from tfg_dialect.ir.edges import CONTROL_PORT, TensorId
+from tfg_dialect.ir.module import module_of
+from tfg_dialect.ir.names import NameScope
+from tfg_dialect.ir.node import NodeOp, nodes_in
+from tfg_dialect.ir.op_families import SWITCH
+from tfg_dialect.ir.ops import BodyOp, FuncOp, GetResultOp, Parameter, ReturnOp
+from tfg_dialect.ir.regions import YieldOp, token_of
+from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.uses import producer, redirect_uses, users
+from tfg_dialect.model.interface import Interface, interface_of
+
+__all__ = ["Body"]
+
+
+class _Names(NameScope):
+    """The names that a body has or had, and the nodes that have them now."""
+
+    def __init__(self, nodes: Iterable[NodeOp], arguments: Iterable[Parameter]) -> None:
+        self.nodes = {node.node_name: node for node in nodes}
+        self.nodes.pop("", None)
+        super().__init__([*self.nodes, *(argument.name for argument in arguments)])
+
+
+class Body:
+    """An editor for one `GraphOp` or `FuncOp`. It indexes the nodes, so make all edits through it."""
+
+    def __init__(self, op: BodyOp, block: Block | None = None) -> None:
+        self.op = op
+        self.block = op.block if block is None else block
+        self.changed = False
+        """Whether anything was edited."""
+        self.rewriter: PatternRewriter | None = None
+        """Is told of every edit, while xDSL's pattern driver runs."""
+        self._anchors: dict[SSAValue, NodeOp] = {}
+
+    @cached_property
+    def _names(self) -> _Names:
+        """Made before the first edit, which most passes on most bodies never make."""
+        op = self.op
+        return _Names(self.nodes, op.arguments if isinstance(op, FuncOp) and self.block is op.block else ())
+
+    @property
+    def module(self) -> ModuleOp:
+        if (module := module_of(self.op)) is None:
+            raise TfgError(f"{self.op.describe()} is in no module")
+        return module
+
+    @property
+    def nodes(self) -> list[NodeOp]:
+        """A snapshot. A node that was erased since has no `parent`."""
+        return nodes_in(self.block)
+
+    def find(self, name: str) -> NodeOp | None:
+        return self._names.nodes.get(name)
+
+    def node(self, name: str) -> NodeOp:
+        if name not in self._names.nodes:
+            raise TfgError(
+                f"{self.op.describe()} has no node '{name}'{did_you_mean(name, self._names.nodes)}"
+            )
+        return self._names.nodes[name]
+
+    def value(self, edge: str | TensorId) -> SSAValue:
+        """The value for `node`, `node:1` or `^node`."""
+        name, port = TensorId.parse(edge) if isinstance(edge, str) else edge
+        node = self.node(name)
+        if port >= len(node.results) - 1:
+            raise TfgError(f"{node.describe()} has {len(node.results) - 1} outputs, so no output {port}")
+        return node.control if port == CONTROL_PORT else node.results[port]
+
+    def fresh_name(self, hint: str) -> str:
+        """A name that no node or argument has or had. It is reserved from now on."""
+        return self._names.fresh(hint)
+
+    @cached_property
+    def interface(self) -> Interface:
+        """The module's interface for the graph, as it was on first use; an empty one for a function."""
+        module = module_of(self.op)
+        return Interface() if module is None or isinstance(self.op, FuncOp) else interface_of(module)
+
+    @cached_property
+    def _pinned_names(self) -> set[str]:
+        return self.interface.node_names
+
+    @cached_property
+    def _fed_ports(self) -> dict[str, set[int]]:
+        ports: dict[str, set[int]] = {}
+        for tensor in self.interface.fed:
+            ports.setdefault(tensor.node, set()).add(tensor.port)
+        return ports
+
+    @cached_property
+    def _fetched(self) -> set[TensorId]:
+        return {fetch.tensor for entry in self.interface.entries for fetch in entry.fetches}
+
+    @cached_property
+    def _colocation(self) -> ColocationIndex:
+        return ColocationIndex(self.nodes)
+
+    def is_fed(self, subject: SSAValue | NodeOp) -> bool:
+        """Whether a caller may supply the value, or any output of the node. Never look through it then."""
+        if not self._fed_ports:
+            return False
+        if isinstance(subject, NodeOp):
+            return subject.node_name in self._fed_ports
+        node = producer(subject)
+        return node is not None and getattr(subject, "index", None) in self._fed_ports.get(node.node_name, ())
+
+    def is_fetched(self, value: SSAValue) -> bool:
+        node = producer(value)
+        return node is not None and TensorId(node.node_name, getattr(value, "index", 0)) in self._fetched
+
+    def is_pinned(self, node: NodeOp) -> bool:
+        """Whether a node of this name must remain: the interface names it, or its function must run it."""
+        if isinstance(self.op, FuncOp):
+            return any(type(use.operation) is ReturnOp for use in node.control.uses)
+        return node.node_name in self._pinned_names
+
+    def add(
+        self,
+        op_type: str,
+        inputs: Sequence[Input] = (),
+        attrs: Mapping[str, Any] | None = None,
+        *,
+        name: str = "",
+        controls: Sequence[SSAValue] = (),
+        device: str = "",
+        before: Operation | None = None,
+        result_types: Sequence[Attribute] | None = None,
+    ) -> NodeOp:
+        """Adds a node. Attributes that the inputs determine are filled in, and `name` is made unique."""
+        node = make_node(self.op, op_type, inputs, attrs, controls, result_types)
+        node.node_name, node.device = self.fresh_name(name or op_type.lstrip("_")), device
+        return self.insert(node, before)
+
+    def constant(self, values: ArrayLike | TensorAttr, dtype: DType | None = None, **options: Any) -> NodeOp:
+        """Adds a Const. The options are those of `add`."""
+        tensor = values if isinstance(values, TensorAttr) else TensorAttr.of(values, dtype)
+        return self.add("Const", (), {"dtype": tensor.dtype, "value": tensor}, **options)
+
+    def insert(self, node: NodeOp, before: Operation | None = None) -> NodeOp:
+        """Inserts a node that was made elsewhere, by default at the end. Its name must be free."""
+        if (name := node.node_name) in self._names.nodes:
+            raise TfgError(f"{self.op.describe()} already has a node '{name}'")
+        last = self.block.last_op
+        before = last if before is None and isinstance(last, ReturnOp | YieldOp) else before
+        if before is None or before.parent is None:
+            self.block.add_op(node)
+        else:
+            before.parent.insert_op_before(node, before)
+        self.note_inserted(node)
+        if colocated_with(node):
+            self._colocation.add(node)
+        self.mark_modified(node)
+        return node
+
+    def note_inserted(self, op: Operation) -> None:
+        """Call this after inserting an op directly, as xDSL's rewriter does."""
+        if isinstance(op, NodeOp) and op.node_name:
+            self._names.nodes[op.node_name] = op
+            self._names.reserve(op.node_name)
+
+    def note_erased(self, op: Operation) -> None:
+        """Call this on erasing an op directly."""
+        if isinstance(op, NodeOp) and self._names.nodes.get(op.node_name) is op:
+            del self._names.nodes[op.node_name]
+
+    def mark_modified(self, op: Operation) -> None:
+        """Call this after changing an op's attributes or operands directly."""
+        self.changed = True
+        if self.rewriter is not None:
+            self.rewriter.notify_op_modified(op)
+
+    def add_controls(self, node: NodeOp, controls: Iterable[SSAValue]) -> None:
+        """Makes `node` wait for more control tokens."""
+        wanted = dict.fromkeys(controls)
+        present = set(node.control_inputs) if wanted else ()
+        if added := [control for control in wanted if control not in present]:
+            node.operands = [*node.operands, *added]
+            self.mark_modified(node)
+
+    def control_of(self, value: SSAValue) -> SSAValue:
+        """A token that is ready when `value` is, and dead when it is dead."""
+        node = producer(value)
+        if node is None:
+            source = value.owner.source if isinstance(value.owner, GetResultOp) else value
+            assert isinstance(source, BlockArgument)
+            return token_of(source)
+        if node.op_type not in SWITCH and not self.is_fed(value):
+            return node.control
+        # A Switch's own token is live on both branches, and that of a fed node would make it run.
+        anchor = self._anchors.get(value)
+        if anchor is None or anchor.parent is None or anchor.operands[0] is not value:
+            name = f"{node.node_name}/output_{getattr(value, 'index', 0)}"
+            anchor = self.add("Identity", [value], name=name, device=node.device, before=node.next_op)
+            self._anchors[value] = anchor
+        return anchor.control
+
+    def redirect(self, old: SSAValue, new: SSAValue) -> None:
+        """Makes the users of `old` use `new`. Nothing else is carried over."""
+        for user in redirect_uses(old, new):
+            self.mark_modified(user)
+
+    def replace(self, old: NodeOp, new: NodeOp) -> NodeOp:
+        """Puts `new`, a node of this body that nothing names yet, in the place of `old`, which is erased.
+
+        It gets the name, control inputs, colocation, location and users of `old`, and its device
+        unless it has one. Outputs that `new` lacks must be unused.
+        """
+        self.add_controls(new, old.control_inputs)
+        new.device = new.device or old.device
+        if colocated_with(old):
+            self._colocation.join(new, colocated_with(old))
+        if isinstance(new.location, UnknownLoc):
+            new.location = old.location
+        for before, after in [*zip(old.outputs, new.outputs, strict=False), (old.control, new.control)]:
+            self.redirect(before, after)
+        if old.node_name:
+            self._swap_names(old, new)
+        self._remove([old])
+        self.mark_modified(new)
+        return new
+
+    def forward(self, old: NodeOp, values: Sequence[SSAValue], controls: Sequence[SSAValue] = ()) -> None:
+        """Replaces a node whose outputs equal existing `values` once `controls` are ready.
+
+        An Identity stands in for it if its name, device or ordering matters. Inputs of `old` that
+        are dropped no longer order it or make it dead: pass their `control_of` if they must.
+        """
+        if controls or self.needs_stand_in(old, values):
+            op_type = {0: "NoOp", 1: "Identity"}.get(len(values), "IdentityN")
+            inputs = [values] if values else []
+            self.replace(
+                old,
+                self.add(op_type, inputs, name=f"{old.node_name}/{op_type}", controls=controls, before=old),
+            )
+            return
+        for output, value in zip(old.outputs, values, strict=True):
+            self.redirect(output, value)
+        self.erase([old])
+
+    def needs_stand_in(self, node: NodeOp, values: Sequence[SSAValue]) -> bool:
+        """Whether the node's name, device or ordering would be lost if its users took `values` directly."""
+        elsewhere = node.device and any((n := producer(v)) is None or n.device != node.device for v in values)
+        is_waited_for = node.control.first_use is not None
+        return bool(node.control_inputs or elsewhere or is_waited_for or self.is_pinned(node))
+
+    def merge(self, duplicate: NodeOp, original: NodeOp) -> None:
+        """Erases a node that computes the same as `original`, with the same control inputs.
+
+        If `duplicate` is pinned, `original` must not be, and takes its name.
+        """
+        index = self._colocation
+        if self.is_pinned(duplicate):
+            self._swap_names(duplicate, original)
+        for before, after in zip(duplicate.results, original.results, strict=True):
+            self.redirect(before, after)
+        self._remove([duplicate])
+        index.release(duplicate, original)
+
+    def rename(self, node: NodeOp, name: str) -> None:
+        """Gives a node a name that no node has. The interface and colocation go on naming the old one."""
+        if name in self._names.nodes:
+            raise TfgError(f"{self.op.describe()} already has a node '{name}'")
+        self._names.nodes.pop(node.node_name, None)
+        node.node_name, self._names.nodes[name] = name, node
+        self._names.reserve(name)
+        self.mark_modified(node)
+
+    def _swap_names(self, first: NodeOp, second: NodeOp) -> None:
+        by_name = self._names.nodes
+        first.node_name, second.node_name = second.node_name, first.node_name
+        by_name |= {node.node_name: node for node in (first, second) if node.node_name}
+
+    def erase(self, nodes: Iterable[NodeOp]) -> None:
+        """Erases nodes that only each other use. What was colocated through them stays together."""
+        if not (nodes := list(nodes)):
+            return
+        index = self._colocation
+        self._remove(nodes)
+        for node in nodes:
+            index.release(node, next(filter(None, map(self.find, colocated_with(node))), None))
+
+    def _remove(self, nodes: Sequence[NodeOp]) -> None:
+        doomed: dict[Operation, None] = dict.fromkeys(nodes)
+        if isinstance(self.op, FuncOp):
+            picks = (u for node in nodes for u in users(node.results[0]) if type(u) is GetResultOp)
+            doomed |= dict.fromkeys(picks)
+        for op in doomed:
+            for result in op.results:
+                if result.first_use is not None:
+                    self._refuse_outside_use(result, doomed)
+        for node in nodes:
+            self._names.nodes.pop(node.node_name, None)
+        for op in doomed:
+            self.changed = True
+            if self.rewriter is not None:
+                self.rewriter.has_done_action = True
+                self.rewriter.handle_operation_removal(op)
+            op.detach()
+            op.drop_all_references()
+
+    @staticmethod
+    def _refuse_outside_use(result: OpResult, doomed: Mapping[Operation, None]) -> None:
+        for use in result.uses:
+            if use.operation not in doomed:
+                owner, user = producer(result), use.operation
+                described = user.describe() if isinstance(user, NodeOp) else user.name
+                raise TfgError(f"cannot erase {owner.describe() if owner else 'a node'}: {described} uses it")

@@ -1,0 +1,44 @@
+"""The editor for one region."""
+
+from __future__ import annotations
+
+from xdsl.ir import Block, SSAValue
+
+from tfg_dialect.editing.body import Body
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.regions import YieldOp
+from tfg_dialect.ir.uses import producer
+
+__all__ = ["RegionBody", "editors_within"]
+
+
+class RegionBody(Body):
+    """Edits the nodes of `block`, a region of one of the nodes of `outer`."""
+
+    def __init__(self, block: Block, outer: Body) -> None:
+        self._outer = outer
+        super().__init__(outer.op, block)
+
+    def _is_captured(self, subject: SSAValue | NodeOp) -> bool:
+        node = subject if isinstance(subject, NodeOp) else producer(subject)
+        return node is not None and node.parent is not self.block
+
+    def is_fed(self, subject: SSAValue | NodeOp) -> bool:
+        return self._is_captured(subject) and self._outer.is_fed(subject)
+
+    def is_fetched(self, value: SSAValue) -> bool:
+        return self._is_captured(value) and self._outer.is_fetched(value)
+
+    def is_pinned(self, node: NodeOp) -> bool:
+        return any(isinstance(use.operation, YieldOp) for use in node.control.uses)
+
+    def control_of(self, value: SSAValue) -> SSAValue:
+        return self._outer.control_of(value) if self._is_captured(value) else super().control_of(value)
+
+
+def editors_within(body: Body) -> list[Body]:
+    """`body`, and an editor for each region in it. Outer ones come first."""
+    editors = [body]
+    for editor in editors:
+        editors += (RegionBody(region.block, editor) for node in editor.nodes for region in node.regions)
+    return editors

@@ -1,0 +1,1 @@
+"""Converts a module or a function between its forms."""

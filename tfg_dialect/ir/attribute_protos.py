@@ -1,0 +1,228 @@
+"""Attributes to and from `AttrValue` and `FullTypeDef`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from google.protobuf.message import DecodeError
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    BytesAttr,
+    FloatAttr,
+    IntegerAttr,
+    StringAttr,
+    UnitAttr,
+    f32,
+    i1,
+    i64,
+)
+from xdsl.ir import Attribute
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.errors import TfgError
+from tfg_dialect.ir.attributes import (
+    FullType,
+    FuncAttr,
+    PlaceholderAttr,
+    RawAttr,
+    ShapeAttr,
+    string_attr,
+)
+from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.tensor_protos import decode_tensor, encode_tensor
+from tfg_dialect.ir.types import dtype_of, element_type
+from tfg_dialect.proto.schemas import AttrValue, FullTypeDef, Proto, encode
+
+__all__ = [
+    "AttrDecoder",
+    "decode_full_type",
+    "decode_shape",
+    "encode_attr",
+    "encode_full_type",
+    "encode_shape",
+    "field_of",
+    "readable_part",
+]
+
+_FULL_TYPE_IDS = FullTypeDef.DESCRIPTOR.fields_by_name["type_id"].enum_type
+
+
+def decode_shape(proto: Proto) -> ShapeAttr:
+    return ShapeAttr(None if proto.unknown_rank else tuple([dim.size for dim in proto.dim[:]]))
+
+
+def encode_shape(shape: ShapeAttr, proto: Proto) -> None:
+    proto.SetInParent()
+    if shape.data is None:
+        proto.unknown_rank = True
+    for size in shape.data or ():
+        proto.dim.add().size = size
+
+
+def _decode_type(number: int) -> Attribute:
+    try:
+        return element_type(DType(number))
+    except ValueError:
+        return element_type(DType.INVALID)
+
+
+def _decode_func(proto: Proto) -> FuncAttr:
+    return FuncAttr.of(proto.name, {name: _decode_exactly(value) for name, value in proto.attr.items()})
+
+
+def _decode_list(proto: Proto) -> Attribute:
+    return ArrayAttr(_DECODERS[field.name](item) for field, items in proto.ListFields() for item in items)
+
+
+_DECODERS: dict[str, Callable[[Any], Attribute]] = {
+    "s": string_attr,
+    "i": lambda number: IntegerAttr(number, i64),
+    "f": lambda number: FloatAttr(number, f32),
+    "b": IntegerAttr.from_bool,
+    "type": _decode_type,
+    "shape": decode_shape,
+    "tensor": decode_tensor,
+    "func": _decode_func,
+    "list": _decode_list,
+    "placeholder": PlaceholderAttr,
+}
+
+
+def _decode(value: Proto) -> Attribute:
+    field = value.WhichOneof("value")
+    return UnitAttr() if field is None else _DECODERS[field](getattr(value, field))
+
+
+def _decode_exactly(value: Proto) -> Attribute:
+    attribute, again = _decode(value), AttrValue()
+    encode_attr(attribute, again)
+    return attribute if encode(again) == encode(value) else RawAttr(encode(value))
+
+
+def readable_part(raw: RawAttr) -> Attribute:
+    """The nearest ordinary attribute."""
+    try:
+        return _decode(AttrValue.FromString(raw.data))
+    except DecodeError:
+        raise TfgError(f"{raw} does not hold an AttrValue") from None
+
+
+def _may_be_large(tensor: Proto) -> bool:
+    dims = tensor.tensor_shape.dim
+    return len(dims) > 1 or (len(dims) == 1 and dims[0].size > 8)
+
+
+class AttrDecoder:
+    """Decodes AttrValues. Equal ones give the same object, which later steps use as a cache key."""
+
+    def __init__(self) -> None:
+        self._decoded: dict[bytes, Attribute] = {}
+
+    def __call__(self, value: Proto) -> Attribute:
+        is_tensor = value.HasField("tensor")
+        if is_tensor and _may_be_large(tensor := value.tensor):
+            return decode_tensor(tensor)
+        key = value.SerializeToString()
+        attribute = self._decoded.get(key)
+        if attribute is None:
+            attribute = self._decoded[key] = (
+                decode_tensor(value.tensor) if is_tensor else _decode_exactly(value)
+            )
+        return attribute
+
+
+_FIELDS: dict[type[Attribute], str] = {
+    StringAttr: "s",
+    BytesAttr: "s",
+    FloatAttr: "f",
+    ShapeAttr: "shape",
+    TensorAttr: "tensor",
+    FuncAttr: "func",
+    ArrayAttr: "list",
+    PlaceholderAttr: "placeholder",
+    UnitAttr: "",
+}
+
+
+def field_of(attribute: Attribute) -> str:
+    """The field of AttrValue that holds `attribute`; "" for an attribute without a value."""
+    if (field := _FIELDS.get(type(attribute))) is not None:
+        return field
+    if type(attribute) is IntegerAttr:
+        return "b" if attribute.type is not i64 and attribute.type == i1 else "i"
+    if type(attribute) is RawAttr:
+        return field_of(readable_part(attribute))
+    if dtype_of(attribute) is not None:
+        return "type"
+    raise TfgError(f"TensorFlow has no attribute like {attribute}")
+
+
+def _scalar(attribute: Any, field: str) -> Any:
+    if field == "type":
+        return dtype_of(attribute)
+    if field == "s":
+        return attribute.data.encode() if isinstance(attribute, StringAttr) else attribute.data
+    if field == "i" and not -(2**63) <= attribute.value.data < 2**63:
+        raise TfgError(f"{attribute} does not fit in 64 signed bits")
+    return bool(attribute) if field == "b" else attribute.value.data
+
+
+def _encode_func(func: FuncAttr, proto: Proto) -> None:
+    proto.SetInParent()
+    proto.name = func.callee
+    for name, attribute in func.attributes.items():
+        encode_attr(attribute, proto.attr[name])
+
+
+def _encode_list(items: ArrayAttr[Attribute], proto: Proto) -> None:
+    proto.SetInParent()
+    for item in items:
+        field = field_of(item)
+        if field in ("list", "placeholder", "") or type(item) is RawAttr:
+            raise TfgError(f"a TensorFlow list cannot hold {item}")
+        if field in _MESSAGE_ENCODERS:
+            _MESSAGE_ENCODERS[field](item, getattr(proto, field).add())
+        else:
+            getattr(proto, field).append(_scalar(item, field))
+
+
+_MESSAGE_ENCODERS: dict[str, Callable[[Any, Proto], None]] = {
+    "shape": encode_shape,
+    "tensor": encode_tensor,
+    "func": _encode_func,
+    "list": _encode_list,
+}
+
+
+def encode_attr(attribute: Attribute, value: Proto) -> None:
+    """Fills the empty AttrValue `value`."""
+    field = field_of(attribute)
+    value.SetInParent()
+    if type(attribute) is RawAttr:
+        value.MergeFromString(attribute.data)
+    elif type(attribute) is PlaceholderAttr:
+        value.placeholder = attribute.data
+    elif field in _MESSAGE_ENCODERS:
+        _MESSAGE_ENCODERS[field](attribute, getattr(value, field))
+    elif field:
+        setattr(value, field, _scalar(attribute, field))
+
+
+def decode_full_type(proto: Proto) -> FullType:
+    named = _FULL_TYPE_IDS.values_by_number.get(proto.type_id)
+    kind = named.name.removeprefix("TFT_").lower() if named else f"id{proto.type_id % 2**32}"
+    literal = proto.WhichOneof("attr")
+    return FullType(kind, tuple(map(decode_full_type, proto.args)), literal and getattr(proto, literal))
+
+
+def encode_full_type(full_type: FullType, proto: Proto) -> None:
+    proto.SetInParent()
+    named, digits = _FULL_TYPE_IDS.values_by_name.get(f"TFT_{full_type.kind.upper()}"), full_type.kind[2:]
+    if named is None and not (full_type.kind.startswith("id") and digits.isdecimal()):
+        raise TfgError(f"'{full_type.kind}' is not a kind of full type")
+    proto.type_id = named.number if named else (int(digits) + 2**31) % 2**32 - 2**31
+    for argument in full_type.arguments:
+        encode_full_type(argument, proto.args.add())
+    if full_type.literal is not None:
+        setattr(proto, "s" if isinstance(full_type.literal, str) else "i", full_type.literal)

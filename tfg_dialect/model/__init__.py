@@ -1,0 +1,1 @@
+"""What surrounds a graph: its interface, a SavedModel's other parts, and checkpoints."""

@@ -1,0 +1,71 @@
+"""The files that belong to a model. Neither a name nor a link may lead outside a SavedModel's folder."""
+
+from __future__ import annotations
+
+import glob
+import os
+from pathlib import Path, PureWindowsPath
+
+from tfg_dialect.errors import TfgError
+from tfg_dialect.ir.edges import TensorId
+from tfg_dialect.model.meta_graph_interface import asset_files
+from tfg_dialect.model.parts import OWN_CHECKPOINT, Model
+
+__all__ = ["asset_paths", "checkpoint_files", "files_of_part"]
+
+_FOLLOW_LINKS = "if you trust the model, copy it with its links followed, as `cp -RL` does"
+
+
+def asset_paths(model: Model) -> dict[TensorId, Path]:
+    """The file that each asset tensor is fed the path of."""
+    paths: dict[TensorId, Path] = {}
+    for asset in asset_files(model.meta_graph):
+        name = PureWindowsPath(asset.filename)  # It knows both kinds of separator.
+        if name.anchor or ".." in name.parts or "\0" in asset.filename:
+            raise TfgError(f"the asset name {asset.filename!r} leads outside the model's folder")
+        path = Path(model.folder or "", "assets", asset.filename)
+        if model.folder is not None:
+            _resolve_inside(model.folder, path)
+        paths[TensorId.parse(asset.tensor_info.name)] = path
+    return paths
+
+
+def checkpoint_files(model: Model) -> dict[Path, Path]:
+    """The checkpoint's files, each by its place in a SavedModel's folder."""
+    prefix = model.checkpoint
+    if prefix is None:
+        return {}
+    is_own = model.folder is not None and prefix == model.folder / OWN_CHECKPOINT
+    if not (prefix.parent if is_own else Path(f"{prefix}.index")).exists():
+        raise TfgError(f"the model's checkpoint '{prefix}' is gone")
+    if is_own:  # The whole folder, which also serves for a V1 checkpoint.
+        return files_of_part(prefix.parent.parent, prefix.parent.name)
+    return {
+        Path(f"{OWN_CHECKPOINT}{file.name.removeprefix(prefix.name)}"): file
+        for end in (".index", ".data-*-of-*")
+        for file in prefix.parent.glob(glob.escape(prefix.name) + end)
+    }
+
+
+def files_of_part(folder: Path, name: str) -> dict[Path, Path]:
+    """The regular files at or under `folder / name`, each by its place in `folder`."""
+    files: dict[Path, Path] = {}
+    listed: set[Path] = set()
+    pending = [folder / name]
+    for path in pending:
+        real = _resolve_inside(folder, path)
+        if real in listed:  # Links that form a circle would have no end.
+            raise TfgError(f"a link leads to the folder '{real}' a second time")
+        if real.is_dir():
+            listed.add(real)
+            pending += sorted(path.iterdir())
+        elif real.is_file():
+            files[path.relative_to(folder)] = real
+    return files
+
+
+def _resolve_inside(folder: Path, path: Path) -> Path:
+    real = Path(os.path.realpath(path))
+    if not real.is_relative_to(os.path.realpath(folder)):
+        raise TfgError(f"'{path}' leads outside the model's folder, to '{real}'; {_FOLLOW_LINKS}")
+    return real

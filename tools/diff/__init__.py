@@ -1,0 +1,1 @@
+"""Finds and words the differences between two modules."""

@@ -1,0 +1,137 @@
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation, SSAValue
+
+from tfg_dialect.editing.body import Body
+from tfg_dialect.ir.module import bodies_of, concrete_bodies
+from tfg_dialect.ir.node import NODE_FIELDS, NodeOp
+from tfg_dialect.ir.op_families import MERGE, SWITCH, VARIABLE
+from tfg_dialect.ir.ops import FuncOp
+from tfg_dialect.ir.order import topological_order
+from tfg_dialect.ir.uses import producer, users
+from tfg_dialect.model.interface import stated_interface
+from tfg_dialect.semantics.analysis.effects import Effects
+from tfg_dialect.semantics.analysis.hazards import Hazards
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+
+__all__ = ["RemoveIdentities"]
+
+_COPIES = frozenset({"Identity", "IdentityN", "NoOp"})
+_GRADIENT_MARKERS = frozenset({"StopGradient", "PreventGradient", "Snapshot"})
+_HARMLESS = NODE_FIELDS | {
+    "T",
+    "message",
+    "_output_shapes",
+    "_class",
+    "_has_manual_control_dependencies",
+    "_acd_function_control_output",
+}
+
+
+@dataclass(frozen=True)
+class RemoveIdentities(TfgPass):
+    """Removes Identity, IdentityN and NoOp nodes, and moves their control edges to their users.
+
+    One stays if it is fed, reads a reference, changes the device, marks a branch of a Switch, has
+    attributes for another tool, or if moving its edges would multiply them. A fetched Identity
+    gives its name to its producer where it can. StopGradient and custom-gradient markers go only
+    from a module that has no variables, object graph or SymbolicGradient to be trained through.
+    """
+
+    name = "tfg-remove-identities"
+
+    def run(self, module: ModuleOp) -> bool:
+        may_train = bool(stated_interface(module).functions) or any(
+            node.op_type in VARIABLE or node.op_type == "SymbolicGradient"
+            for op in bodies_of(module)
+            for node in op.nodes
+        )
+        op_types = _COPIES if may_train else _COPIES | _GRADIENT_MARKERS
+        harmless = _HARMLESS if may_train else _HARMLESS | {"_gradient_op_type"}
+        effects, hazards, changed = Effects(module), Hazards(module), False
+        for op in concrete_bodies(module):
+            body = Body(op)
+            for node in topological_order(op.block):
+                if (
+                    isinstance(node, NodeOp)
+                    and node.op_type in op_types
+                    and node.attributes.keys() <= harmless
+                ):
+                    _remove(node, body, effects, hazards)
+            changed |= body.changed
+        return changed
+
+
+def _remove(node: NodeOp, body: Body, effects: Effects, hazards: Hazards) -> None:
+    sources = [*map(producer, node.inputs)]
+    if node in sources or body.is_fed(node) or not effects.is_pure(node):
+        return
+    if node.device and any(source is None or source.device != node.device for source in sources):
+        return
+    if body.is_pinned(node):
+        _give_name_to_producer(node, body, effects)
+        return
+    waiting = users(node.control)
+    readers = [user for output in node.outputs for user in users(output)]
+    # Each output of an IdentityN waits for all its inputs.
+    is_barrier = len(sources) > 1
+    if (waiting or is_barrier) and any(_needs_anchor(value, body) for value in node.inputs):
+        return
+    input_tokens = [body.control_of(value) for value in node.inputs] if waiting or is_barrier else []
+    for_readers = [
+        *node.control_inputs,
+        *(input_tokens if is_barrier and any(map(hazards.behind, node.inputs)) else ()),
+    ]
+    for_waiting = [*node.control_inputs, *input_tokens]
+    if any(map(_is_wide, waiting)) or not (
+        _can_take(readers, for_readers) and _can_take(waiting, for_waiting)
+    ):
+        return
+    for user in readers if for_readers else ():
+        assert isinstance(user, NodeOp)
+        body.add_controls(user, for_readers)
+    if len(for_waiting) == 1:
+        body.redirect(node.control, for_waiting[0])
+    for user in users(node.control):
+        assert isinstance(user, NodeOp)
+        kept = [token for token in user.control_inputs if token is not node.control]
+        user.operands = [*user.inputs, *dict.fromkeys([*kept, *for_waiting])]
+    for output, value in zip(node.outputs, node.inputs, strict=True):
+        body.redirect(output, value)
+    body.erase([node])
+
+
+def _needs_anchor(value: SSAValue, body: Body) -> bool:
+    source = producer(value)
+    return body.is_fed(value) or (source is not None and source.op_type in SWITCH)
+
+
+def _can_take(receivers: Sequence[Operation], tokens: Sequence[SSAValue]) -> bool:
+    """A Merge ignores the deadness of control inputs, and a return cannot wait on behalf of a result."""
+    if not tokens or not receivers:
+        return True
+    if len(receivers) * len(tokens) > len(receivers) + len(tokens):
+        return False
+    return all(isinstance(op, NodeOp) and op.op_type not in MERGE and not _is_wide(op) for op in receivers)
+
+
+def _is_wide(op: Operation) -> bool:
+    """Changing the number of operands copies them all, which would be quadratic for such a node."""
+    return len(op._operands) >= 1000
+
+
+def _give_name_to_producer(node: NodeOp, body: Body, effects: Effects) -> None:
+    source = producer(node.operands[0]) if len(node.operands) == len(node.outputs) == 1 else None
+    if (
+        source is None
+        or isinstance(body.op, FuncOp)
+        or len(source.outputs) != 1
+        or source.device != node.device
+    ):
+        return
+    if not body.is_pinned(source) and effects.is_pure(source):
+        body.merge(node, source)

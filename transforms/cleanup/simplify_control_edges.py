@@ -1,0 +1,97 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp
+from xdsl.ir import Operation, SSAValue
+
+from tfg_dialect.editing.body import Body
+from tfg_dialect.ir.malformed import malformed_names
+from tfg_dialect.ir.module import bodies_of
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.op_families import V1_CONTROL_FLOW
+from tfg_dialect.ir.ops import FuncOp
+from tfg_dialect.ir.order import topological_order
+from tfg_dialect.ir.types import is_control
+from tfg_dialect.ir.uses import producer
+from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+
+__all__ = ["SimplifyControlEdges"]
+
+_SEARCH_BUDGET = 64
+"""How many edges are followed for each node to find a path that implies a control edge."""
+
+
+@dataclass(frozen=True)
+class SimplifyControlEdges(TfgPass):
+    """Removes control edges that order nothing, or that another path implies.
+
+    An edge orders nothing if no side effect, read of a variable, check, Switch or loop frame lies
+    behind it. A function's control results go on the same terms. Paths through a feed or through
+    TF1 control flow do not count, and the search for a path is bounded.
+    """
+
+    name = "tfg-simplify-control-edges"
+
+    def run(self, module: ModuleOp) -> bool:
+        hazards, malformed, changed = Hazards(module), malformed_names(module), False
+        for op in bodies_of(module):
+            body = Body(op)
+            # Behind an argument there may be anything, which matters to a body that touches state.
+            arguments_matter = isinstance(op, FuncOp) and any(
+                hazards.of(n) or n.op_type in V1_CONTROL_FLOW for n in op.nodes
+            )
+            for node in topological_order(op.block):
+                if isinstance(node, NodeOp) and node.control_inputs and node.node_name not in malformed:
+                    _simplify(node, body, hazards, arguments_matter)
+            if isinstance(op, FuncOp):
+                _drop_idle_control_results(op, body, hazards)
+            changed |= body.changed
+        return changed
+
+
+def _simplify(node: NodeOp, body: Body, hazards: Hazards, arguments_matter: bool) -> None:
+    def orders_something(token: SSAValue) -> bool:
+        source = producer(token)
+        return hazards.behind(token) > Hazard.NONE or (
+            arguments_matter and (source is None or bool(source.operands))
+        )
+
+    tokens = [token for token in dict.fromkeys(node.control_inputs) if orders_something(token)]
+    if tokens and node.op_type not in V1_CONTROL_FLOW:
+        implied = _implied(node, tokens, body)
+        tokens = [token for token in tokens if token not in implied]
+    if len(tokens) != len(node.control_inputs):
+        node.operands = [*node.inputs, *tokens]
+        body.mark_modified(node)
+
+
+def _implied(node: NodeOp, tokens: list[SSAValue], body: Body) -> set[SSAValue]:
+    """Tokens that are ready, or dead, whenever the node's other operands are."""
+    found: set[SSAValue] = set()
+    seen: set[Operation] = {node}
+    pending = [(value, not is_control(value)) for value in [*node.inputs, *tokens]]
+    budget = len(pending) + _SEARCH_BUDGET
+    for value, counts in pending:
+        source = producer(value)
+        if source is node:  # On a cycle, edges would imply each other.
+            return set()
+        if source is None or body.is_fed(source):
+            continue
+        if counts:
+            found.add(source.control)
+        if source not in seen and source.op_type not in V1_CONTROL_FLOW and len(pending) < budget:
+            seen.add(source)
+            pending += [(operand, True) for operand in source._operands[:_SEARCH_BUDGET]]
+    return found
+
+
+def _drop_idle_control_results(function: FuncOp, body: Body, hazards: Hazards) -> None:
+    end = function.return_op
+    pairs = zip(end.controls, end.control_attributes, strict=True)
+    kept = [(token, entry) for token, entry in pairs if hazards.behind(token) > Hazard.NONE]
+    if len(kept) != len(end.controls):
+        end.operands = [*end.values, *(token for token, _ in kept)]
+        end.properties["control_ret_attrs"] = ArrayAttr(DictionaryAttr(entry) for _, entry in kept)
+        body.mark_modified(end)

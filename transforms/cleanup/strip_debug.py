@@ -1,0 +1,42 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.editing.body import Body
+from tfg_dialect.ir.malformed import malformed_names
+from tfg_dialect.ir.module import concrete_bodies
+from tfg_dialect.semantics.analysis.hazards import Hazards
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+
+__all__ = ["StripDebug"]
+
+_DEBUGGING = frozenset({"Assert", "PrintV2", "Print", "CheckNumerics", "CheckNumericsV2"})
+
+
+@dataclass(frozen=True)
+class StripDebug(TfgPass):
+    """Replaces Assert, Print and CheckNumerics with nodes that do nothing.
+
+    A graph that failed a check then runs on. What ran before the node still does, and
+    `tfg-optimize` removes the stand-ins with all that only they needed. Generic functions are left alone.
+    """
+
+    name = "tfg-strip-debug"
+
+    def run(self, module: ModuleOp) -> bool:
+        hazards, malformed, changed = Hazards(module), malformed_names(module), False
+        for op in concrete_bodies(module):
+            body = Body(op)
+            for node in body.nodes:
+                if node.op_type in _DEBUGGING and node.node_name not in malformed:
+                    passed, dropped = node.inputs[: len(node.outputs)], node.inputs[len(node.outputs) :]
+                    tokens = [body.control_of(value) for value in dropped if hazards.behind(value)]
+                    attributes = {"T": node.attr("T")} if passed and node.attr("T") else {}
+                    stand_in = body.add(
+                        "Identity" if passed else "NoOp", passed, attributes, controls=tokens, before=node
+                    )
+                    body.replace(node, stand_in)
+            changed |= body.changed
+        return changed

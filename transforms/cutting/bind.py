@@ -1,0 +1,102 @@
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.utils.arg_spec import ArgSpec
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.editing.body import Body
+from tfg_dialect.errors import TfgError, within
+from tfg_dialect.ir.attribute_kinds import declared_shape
+from tfg_dialect.ir.edges import TensorId
+from tfg_dialect.ir.module import graph_of
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.op_families import FEEDABLE
+from tfg_dialect.ir.tensor import Array, TensorAttr
+from tfg_dialect.ir.types import fits
+from tfg_dialect.model.interface import set_interface
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+
+__all__ = ["Bind"]
+
+
+@dataclass(frozen=True)
+class Bind(TfgPass):
+    """Sets placeholders to constants, as in `tfg-bind{is_training=false keep_prob=1}`.
+
+    The name is that of a Placeholder or PlaceholderWithDefault, or an input's key in a signature.
+    It leaves the interface's feeds. A value is JSON, such as `0.5` or `"[[1, 2]]"`; plain text for a
+    string; or `"@file.npy"`. It must fit the type and shape, and one number fills a known shape.
+    Follow with `tfg-optimize` to fold the branches that depend on it.
+    """
+
+    name = "tfg-bind"
+
+    values: tuple[str, ...] = field(
+        default=(), metadata={"help": 'For names with other characters: `values="net/training=false","k=1"`.'}
+    )
+
+    @classmethod
+    def from_spec(cls, spec: ArgSpec) -> Self:
+        values = [str(value) for value in spec.parameters.get("values", ())]
+        for name, given in spec.parameters.items():
+            if name != "values":
+                one = given[0] if len(given) == 1 else list(given)
+                values.append(f"{name}={one if isinstance(one, str) else json.dumps(one)}")
+        if not values or not all("=" in value for value in values):
+            raise ValueError("tfg-bind takes NAME=VALUE pairs, as in tfg-bind{is_training=false}")
+        return cls(tuple(values))
+
+    def run(self, module: ModuleOp) -> bool:
+        body = Body(graph_of(module))
+        interface, tensors = body.interface, dict[NodeOp, TensorAttr]()
+        by_key = {feed.key: feed.tensor for entry in reversed(interface.entries) for feed in entry.feeds}
+        for name, _, text in (value.partition("=") for value in self.values):
+            tensor = TensorId.parse(name)
+            node = body.node(tensor.node if body.find(tensor.node) else by_key.get(name, tensor).node)
+            with within(node.describe()):
+                tensors[node] = _tensor_for(node, text)
+        bound = {node.node_name for node in tensors}
+        for node, tensor in tensors.items():
+            body.replace(node, body.constant(tensor, before=node))
+        entries = (
+            replace(entry, feeds=tuple(feed for feed in entry.feeds if feed.tensor.node not in bound))
+            for entry in interface.entries
+        )
+        set_interface(module, replace(interface, entries=tuple(entries)))
+        return bool(tensors)
+
+
+def _read(text: str, dtype: DType) -> Array:
+    try:
+        if text.startswith("@"):
+            return np.asarray(np.load(text[1:]))
+        return np.asarray(text if dtype == DType.STRING and not text.startswith("[") else json.loads(text))
+    except (OSError, ValueError, EOFError, RecursionError) as error:
+        raise TfgError(f"cannot read the value '{text}': {error}") from None
+
+
+def _tensor_for(node: NodeOp, text: str) -> TensorAttr:
+    dtype, shape = node.attr("dtype"), declared_shape(node)
+    if node.op_type not in FEEDABLE or not isinstance(dtype, DType):
+        raise TfgError("only a placeholder can be bound")
+    given = _read(text, dtype)
+    is_text = given.dtype.kind in "SU"
+    if is_text != (dtype == DType.STRING) or given.dtype.kind == "O" or not (is_text or dtype.is_numeric):
+        raise TfgError(f"'{text}' is no {dtype}")
+    with np.errstate(all="ignore"):
+        values = given.astype(dtype.numpy)
+    if not (is_text or dtype.is_floating or dtype.is_complex or np.array_equal(values, given)):
+        raise TfgError(f"'{text}' is no {dtype}")
+    if shape is not None and None not in shape and values.ndim == 0:
+        try:
+            values = np.broadcast_to(values, shape)
+        except ValueError:
+            raise TfgError(f"no array can have its shape {list(shape)}") from None
+    if shape is not None and not fits(values.shape, shape):
+        raise TfgError(f"it has the shape {list(shape)}, but the value has {list(values.shape)}")
+    return TensorAttr.of(values, dtype)

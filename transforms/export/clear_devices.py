@@ -1,0 +1,28 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from tfg_dialect.editing.body import Body
+from tfg_dialect.ir.node import ASSIGNED_DEVICE, DEVICE, NodeOp
+from tfg_dialect.semantics.analysis.effects import Effects
+from tfg_dialect.transforms.infrastructure.passes import BodyPass
+from tfg_dialect.transforms.infrastructure.patterns import NodePattern, apply_patterns
+
+__all__ = ["ClearDevices"]
+
+
+class ForgetDevice(NodePattern):
+    def rewrite(self, node: NodeOp, body: Body) -> None:
+        for key in node.attributes.keys() & {DEVICE, ASSIGNED_DEVICE}:
+            del node.attributes[key]
+            body.mark_modified(node)
+
+
+@dataclass(frozen=True)
+class ClearDevices(BodyPass):
+    """Removes the device of every node, so that the graph loads on any machine. Colocation stays."""
+
+    name = "tfg-clear-devices"
+
+    def run_on(self, body: Body, effects: Effects) -> None:
+        apply_patterns(body, [ForgetDevice()])

@@ -1,0 +1,57 @@
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.forms.lifting import lift_graph
+from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.ir.edges import TensorId
+from tfg_dialect.ir.module import find_graph
+from tfg_dialect.model.interface import (
+    Port,
+    Role,
+    set_checked_interface,
+    stated_interface,
+    user_entry,
+)
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+
+__all__ = ["LiftGraphToFunc"]
+
+
+@dataclass(frozen=True)
+class LiftGraphToFunc(TfgPass):
+    """Turns the graph into the function `_mlir_lifted_graph`; `tfg-lower-func-to-graph` turns it back.
+
+    Feeds become arguments, fetches results, and targets control results. An option takes the place of
+    that part of the interface. No pass needs this here: they all work on the graph too.
+    """
+
+    name = "tfg-lift-graph-to-func"
+    forms = ~Form.PLAIN
+
+    feeds: tuple[str, ...] = field(default=(), metadata={"help": "the tensors that become arguments"})
+    fetches: tuple[str, ...] = field(default=(), metadata={"help": "the tensors that become results"})
+    control_rets: tuple[str, ...] = field(
+        default=(), metadata={"help": "the nodes that become control results"}
+    )
+
+    def run(self, module: ModuleOp) -> bool:
+        if find_graph(module) is None:
+            return False
+        if self.feeds or self.fetches or self.control_rets:
+            self._restate_interface(module)
+        lift_graph(module)
+        return True
+
+    def _restate_interface(self, module: ModuleOp) -> None:
+        before = stated_interface(module)
+        entry = user_entry(
+            (Port(TensorId.parse(name)) for name in self.feeds), self.fetches, self.control_rets
+        )
+        for old in before.entries:
+            if old.role == Role.USER:
+                entry = replace(entry if entry.roots else old, feeds=entry.feeds or old.feeds)
+        others = (old for old in before.entries if old.role != Role.USER)
+        set_checked_interface(module, replace(before, entries=(*others, entry)))

@@ -1,0 +1,37 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from tfg_dialect.editing.body import Body
+from tfg_dialect.ir.module import functions_of
+from tfg_dialect.ir.node import NodeOp, attribute_key
+from tfg_dialect.semantics.analysis.effects import Effects
+from tfg_dialect.transforms.infrastructure.passes import BodyPass
+from tfg_dialect.transforms.infrastructure.patterns import NodePattern, apply_patterns
+
+__all__ = ["StripDefaultAttrs"]
+
+
+class DropDefaults(NodePattern):
+    def rewrite(self, node: NodeOp, body: Body) -> None:
+        signature = node.signature
+        if signature is None or node.op_type in functions_of(body.module):
+            return
+        for name, default in signature.defaults.items():
+            if node.attributes.get(attribute_key(name)) == default:
+                del node.attributes[attribute_key(name)]
+                body.mark_modified(node)
+
+
+@dataclass(frozen=True)
+class StripDefaultAttrs(BodyPass):
+    """Removes the attributes that equal their defaults.
+
+    The graph gets smaller, and an older TensorFlow that lacks those attributes can load it.
+    A node with no known signature is left alone, and so is a call of a function by name.
+    """
+
+    name = "tfg-strip-default-attrs"
+
+    def run_on(self, body: Body, effects: Effects) -> None:
+        apply_patterns(body, [DropDefaults()])

@@ -1,1 +1,0 @@
-"""Passes that turn a model's variables and inputs into constants."""

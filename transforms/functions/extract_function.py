@@ -1,0 +1,43 @@
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Self
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.utils.arg_spec import ArgSpec
+
+from tfg_dialect.ir.module import function_named
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.transforms.rewriting.functions.standalone import function_to_graph
+
+__all__ = ["ExtractFunction"]
+
+
+@dataclass(frozen=True)
+class ExtractFunction(TfgPass):
+    """Replaces the module with one function as a graph: `tfg-extract-function{name=f}`.
+
+    Each argument becomes a Placeholder of its name, and each result an Identity named
+    `<result>_output_node_0`. These are the new feeds and fetches, and the control results are the
+    targets. The library keeps what the function needs.
+    """
+
+    name = "tfg-extract-function"
+
+    function: str = field(metadata={"help": "the function's name; the option is also spelled `name`"})
+
+    @classmethod
+    def from_spec(cls, spec: ArgSpec) -> Self:
+        # xDSL keeps the field `name` for the name of the pass.
+        options = {"function" if key == "name" else key: value for key, value in spec.parameters.items()}
+        return super().from_spec(ArgSpec(spec.name, options))
+
+    def run(self, module: ModuleOp) -> bool:
+        extracted = function_to_graph(function_named(module, self.function))
+        for op in list(module.ops):
+            op.detach()
+        for op in list(extracted.ops):
+            op.detach()
+            module.body.block.add_op(op)
+        module.attributes = extracted.attributes
+        return True

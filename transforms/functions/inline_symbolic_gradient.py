@@ -1,0 +1,78 @@
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.editing.body import Body
+from tfg_dialect.errors import TfgError
+from tfg_dialect.ir.module import bodies_of, find_graph, function_named
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.op_families import SYMBOLIC_GRADIENT
+from tfg_dialect.ir.ops import FuncOp
+from tfg_dialect.semantics.analysis.calls import Call, differentiated_in, resolve_reference
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.transforms.rewriting.functions.differentiation import differentiate
+from tfg_dialect.transforms.rewriting.functions.nested_inlining import NestedInliner
+from tfg_dialect.transforms.rewriting.functions.node_budget import max_nodes_option, skipping
+
+__all__ = ["InlineSymbolicGradient"]
+
+
+@dataclass(frozen=True)
+class InlineSymbolicGradient(TfgPass):
+    """Replaces SymbolicGradient nodes with nodes that compute the gradient.
+
+    It inlines the library's gradient function if there is one, and otherwise differentiates the
+    function in reverse mode. A node stays if an op on the way has no gradient rule, or if a function
+    may not be inlined.
+    """
+
+    name = "tfg-inline-symbolic-gradient"
+
+    aggressive: bool = field(default=False, metadata={"help": "also inline functions marked _noinline"})
+    max_nodes: int = max_nodes_option()
+
+    def run(self, module: ModuleOp) -> bool:
+        if not any(map(differentiated_in, bodies_of(module))):
+            return False
+        inliner, changed = NestedInliner(module, self.max_nodes, self.aggressive), False
+        derived: dict[FuncOp, FuncOp | TfgError] = {}
+        # Callees come first, so that a gradient of a gradient finds ordinary ops.
+        for op in filter(None, [*inliner.calls.callees_first(), find_graph(module)]):
+            if op.is_generic:
+                continue
+            body = Body(op)
+            pending = [node for node in reversed(body.nodes) if node.op_type in SYMBOLIC_GRADIENT]
+            while pending:
+                node = pending.pop()
+                with skipping(node):
+                    gradient = _gradient(node, module, inliner, derived)
+                    copies = inliner.inline(body, node, gradient, keep_name=not isinstance(op, FuncOp))
+                    pending += (copy for copy in copies if copy.op_type in SYMBOLIC_GRADIENT)
+            changed |= body.changed
+        return changed
+
+
+def _gradient(
+    node: NodeOp, module: ModuleOp, inliner: NestedInliner, derived: dict[FuncOp, FuncOp | TfgError]
+) -> Call:
+    call = resolve_reference(module, node.attributes.get("f"))
+    if call is None:
+        raise TfgError("its attribute 'f' names no function of the library")
+    name = inliner.gradients.get(call.function.sym_name)
+    custom = None if name is None else function_named(module, name)
+    for function in filter(None, [call.function, custom]):
+        if reason := inliner.obstacle(node, function):
+            raise TfgError(reason)
+    if custom is not None:
+        return Call(custom, call.attributes)
+    function = inliner.instances.get(call)
+    if function not in derived:
+        try:
+            derived[function] = differentiate(function, module, inliner)
+        except TfgError as error:
+            derived[function] = error
+    if isinstance(outcome := derived[function], TfgError):
+        raise outcome
+    return Call(outcome, {})

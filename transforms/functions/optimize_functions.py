@@ -1,0 +1,60 @@
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.ir.module import functions_of
+from tfg_dialect.transforms.functions.inline import Inline
+from tfg_dialect.transforms.functions.inline_symbolic_gradient import InlineSymbolicGradient
+from tfg_dialect.transforms.functions.instantiate import Instantiate
+from tfg_dialect.transforms.functions.specialize import Specializer
+from tfg_dialect.transforms.functions.trim_functions import TrimFunctions
+from tfg_dialect.transforms.infrastructure.passes import TfgPass, run_on_plain
+from tfg_dialect.transforms.rewriting.functions.call_sites import live_bodies
+from tfg_dialect.transforms.rewriting.functions.node_budget import max_nodes_option
+from tfg_dialect.transforms.rewriting.remarks import remarks_once
+
+__all__ = ["OptimizeFunctions"]
+
+
+@dataclass(frozen=True)
+class OptimizeFunctions(TfgPass):
+    """Runs the function passes until nothing changes.
+
+    It inlines gradients and calls first. Then it specializes what stays a call, instantiates the
+    generic functions that are left, such as branches, and trims the library.
+    """
+
+    name = "tfg-optimize-functions"
+
+    inline: bool = field(default=True, metadata={"help": "inline calls"})
+    inline_gradients: bool = field(default=True, metadata={"help": "inline SymbolicGradient nodes"})
+    specialize: bool = field(default=True, metadata={"help": "specialize and instantiate what stays a call"})
+    trim: bool = field(default=True, metadata={"help": "remove the functions that nothing needs"})
+    aggressive: bool = field(default=False, metadata={"help": "also inline functions marked _noinline"})
+    max_nodes: int = max_nodes_option()
+
+    def run(self, module: ModuleOp) -> bool:
+        changed = False
+        with remarks_once():
+            while True:
+                changed |= self.trim and run_on_plain(TrimFunctions(), module)
+                if not (self._inline(module) or self._specialize(module)):
+                    return changed
+                changed = True
+
+    def _inline(self, module: ModuleOp) -> bool:
+        limits = self.aggressive, self.max_nodes
+        changed = self.inline_gradients and run_on_plain(InlineSymbolicGradient(*limits), module)
+        return (self.inline and run_on_plain(Inline(*limits), module)) or changed
+
+    def _specialize(self, module: ModuleOp) -> bool:
+        if not (self.specialize and functions_of(module)):
+            return False
+        specializer, changed = Specializer(module, self.max_nodes), False
+        for op in live_bodies(module, specializer.calls):
+            # The inliner has not seen the calls of a generic body yet.
+            if not (self.inline and op in specializer.from_generic):
+                changed |= specializer.run_on(op)
+        return changed or run_on_plain(Instantiate(self.max_nodes), module)

@@ -1,0 +1,1 @@
+"""What passes are made from, and how they are found and run."""

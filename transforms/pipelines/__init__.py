@@ -1,0 +1,1 @@
+"""Passes that run the passes of other families."""

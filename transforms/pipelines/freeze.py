@@ -1,0 +1,303 @@
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field, replace
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation, SSAValue
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.editing.body import Body
+from tfg_dialect.errors import TfgError
+from tfg_dialect.ir.module import bodies_of, body_of, functions_of, graph_of
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.op_families import VARIABLE
+from tfg_dialect.ir.ops import BodyOp, FuncOp
+from tfg_dialect.ir.order import reachable
+from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.types import dtype_of
+from tfg_dialect.ir.uses import predecessors, set_operand, users
+from tfg_dialect.model.interface import EntryPoint, Interface, Role, set_interface
+from tfg_dialect.model.parts import model_of
+from tfg_dialect.semantics.analysis.calls import reachable_functions, referenced_names
+from tfg_dialect.semantics.analysis.constants import constant_of
+from tfg_dialect.semantics.analysis.handle_flows import Flow, HandleFlows, Obstacle, variable_identity
+from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.liveness import running_nodes
+from tfg_dialect.transforms.cleanup.prune import Prune
+from tfg_dialect.transforms.functions.instantiate import Instantiate
+from tfg_dialect.transforms.functions.trim_functions import TrimFunctions
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.transforms.rewriting.freezing.entry_points import (
+    model_entries,
+    name_after_keys,
+    serving_entries,
+    tell_what_runs_first,
+)
+from tfg_dialect.transforms.rewriting.freezing.handles_to_values import HandlesToValues
+from tfg_dialect.transforms.rewriting.freezing.saved_values import SavedValues
+
+__all__ = ["Freeze"]
+
+_LOWER = "_lower_using_switch_merge"
+_MAX_GRAPH_BYTES = 2**31 - 2**24
+"""Protobuf's limit, less some room for the nodes themselves."""
+
+
+@dataclass(frozen=True)
+class Freeze(TfgPass):
+    """Replaces the variables that the fetched graph reads by their values in the checkpoint.
+
+    It freezes for the given fetches or signature; by default for `serving_default`, or else for the
+    model's only signature. All that this does not need is removed. Handles are followed through
+    calls, branches, loops, Identity, Switch and Enter.
+
+    A variable that the fetched graph writes, or does anything with but read, is an error. Lookup
+    tables keep their initializers and assets, and a remark says what must run first.
+    """
+
+    name = "tfg-freeze"
+
+    keep_written: bool = field(
+        default=False,
+        metadata={"help": "Keep such variables, with an initializer that holds their saved values."},
+    )
+    max_variable_bytes: int | None = field(
+        default=None, metadata={"help": "Leave larger variables in the checkpoint, and keep the saver."}
+    )
+    signature_names: bool = field(
+        default=False, metadata={"help": "Name the inputs and outputs after the signature's keys."}
+    )
+
+    def run(self, module: ModuleOp) -> bool:
+        serving = serving_entries(module)
+        if any(function.is_generic for function in functions_of(module).values()):
+            Instantiate().run(module)
+        freezing = _Freezing(module, serving)
+        freezing.decide(self.keep_written, self.max_variable_bytes)
+        freezing.rewrite()
+        Prune().run(module)
+        TrimFunctions().run(module)
+        _keep_control_flow_whole(module)
+        if self.signature_names:
+            name_after_keys(module)
+        tell_what_runs_first(module)
+        return True
+
+
+def _keep_control_flow_whole(module: ModuleOp) -> None:
+    """Converters run Grappler first, and cannot read the Switch and Merge nodes that it would lower to."""
+    hazards = Hazards(module)
+    for node in (node for body in bodies_of(module) for node in body.nodes):
+        if node.attributes.get(_LOWER) and hazards.of(node) == Hazard.NONE:
+            node.set_attr(_LOWER, False)
+
+
+class _Part:
+    """The nodes and functions that some entry points run."""
+
+    def __init__(self, module: ModuleOp, graph_nodes: set[Operation]) -> None:
+        self.graph_nodes = graph_nodes
+        nodes, functions = (
+            [node for node in graph_of(module).nodes if node in graph_nodes],
+            functions_of(module),
+        )
+        named = [functions[name] for node in nodes for name in referenced_names(node) if name in functions]
+        self.functions = {function.sym_name for function in named} | reachable_functions(
+            module, dict.fromkeys(named)
+        )
+        self.nodes = nodes + [
+            node for name, f in functions.items() if name in self.functions for node in f.nodes
+        ]
+        self.variables = [node for node in self.nodes if node.op_type in VARIABLE and len(node.results) == 2]
+
+    def flow(self, variable: NodeOp, flows: HandleFlows) -> Flow:
+        in_graph = variable in self.graph_nodes
+        flow = flows.of(variable.results[0], self.graph_nodes if in_graph else None)
+        flow.block(Obstacle(variable, "returned") if flow.returned else None)
+        return flow
+
+
+class _Freezing:
+    def __init__(self, module: ModuleOp, serving: list[EntryPoint]) -> None:
+        self._module, self._serving = module, serving
+        self._support = model_entries(module, (Role.INITIALIZER, Role.SAVER))
+        initializers = [entry for entry in self._support if entry.role == Role.INITIALIZER]
+        self._graph = Body(graph_of(module))
+        self._graph.interface = Interface(tuple(serving))
+        self._saved = SavedValues(model_of(module), self._graph)
+        self._fetched = _Part(module, running_nodes(self._graph))
+        roots = [self._graph.node(name) for entry in initializers for name in entry.roots]
+        self._initializing = _Part(module, reachable(list[Operation](roots), predecessors))
+        self._whole = _Part(module, self._fetched.graph_nodes | self._initializing.graph_nodes)
+        self._flows = HandleFlows(module, self._whole.functions)
+        self._frozen: dict[Hashable, NodeOp] = {}
+        self._embedded: dict[Hashable, NodeOp] = {}
+        self._needs_initializer = self._needs_saver = False
+
+    def _obstacles(self, part: _Part) -> dict[Hashable, Obstacle]:
+        found: dict[Hashable, Flow] = {}
+        interface, values = self._graph.interface, self._graph.value
+        named = {
+            values(port.tensor)
+            for e in interface.entries
+            for port in e.fetches
+            if self._is_handle(port.tensor.node)
+        }
+        for variable in part.variables:
+            flow = part.flow(variable, self._flows)
+            flow.block(None if named.isdisjoint(flow.values) else Obstacle(variable, "fetched as a handle"))
+            found.setdefault(variable_identity(variable), Flow()).block(flow.obstacle)
+        return {identity: flow.obstacle for identity, flow in found.items() if flow.obstacle}
+
+    def _is_handle(self, name: str) -> bool:
+        outputs = self._graph.node(name).outputs
+        return bool(outputs) and all(dtype_of(value) == DType.RESOURCE for value in outputs)
+
+    def _overwritten(self) -> set[Hashable]:
+        """A loader runs the initializer after restoring, so the checkpoint lacks these variables' values."""
+        part = self._initializing
+        return {
+            variable_identity(variable)
+            for variable in part.variables
+            if (obstacle := part.flow(variable, self._flows).obstacle)
+            and obstacle.verb == "written"
+            and not self._only_gets_saved_value(variable)
+        }
+
+    def _only_gets_saved_value(self, variable: NodeOp) -> bool:
+        found = [user for user in users(variable.results[0]) if user in self._initializing.graph_nodes]
+        match found:
+            case [NodeOp(op_type="Assign" | "AssignVariableOp", inputs=[_, value]) as writer]:
+                is_last = all(output.first_use is None for output in writer.outputs)
+                tensor = constant_of(value, self._graph) if is_last else None
+                is_comparable = tensor is not None and self._saved.is_restored(variable)
+                return is_comparable and tensor == self._saved.read(variable)
+            case _:
+                return False
+
+    def decide(self, keep_written: bool, max_bytes: int | None) -> None:
+        """Sorts the variables into frozen and kept ones. It changes nothing, and reads few values."""
+        in_fetched, anywhere = self._obstacles(self._fetched), self._obstacles(self._whole)
+        fetched = {variable_identity(variable): variable for variable in self._fetched.variables}
+        resources = [node for node in self._fetched.nodes if _makes_resource(node)]
+        overwritten = self._overwritten()
+        self._needs_initializer = bool(resources) or any(
+            i in overwritten or (i in anywhere and not self._saved.is_restored(v)) for i, v in fetched.items()
+        )
+        self._needs_saver = not set(resources).isdisjoint(self._saved.restoring)
+        if not self._needs_initializer:
+            self._whole, anywhere = self._fetched, in_fetched
+        for variable in self._whole.variables:
+            identity = variable_identity(variable)
+            if identity in in_fetched and not keep_written:
+                raise _refusal(variable, in_fetched[identity])
+            if identity in anywhere and self._needs_initializer and not self._saved.is_restored(variable):
+                continue
+            if max_bytes is not None and self._saved.byte_size(variable) > max_bytes:
+                if not self._saved.is_restored(variable):
+                    raise TfgError(
+                        f"variable '{variable.node_name}' cannot stay in the checkpoint: no saver restores it"
+                    )
+                self._needs_saver = True
+            elif (
+                identity in in_fetched and identity not in overwritten and variable in self._whole.graph_nodes
+            ):
+                self._embedded[identity] = variable
+            elif identity in anywhere:
+                self._needs_saver = True
+            else:
+                self._frozen[identity] = variable
+        if self._needs_saver:  # It restores the written variables too.
+            self._embedded = {i: v for i, v in self._embedded.items() if not self._saved.is_restored(v)}
+        self._check_size()
+
+    def _check_size(self) -> None:
+        sizes = {v.node_name: self._saved.byte_size(v) for v in (self._frozen | self._embedded).values()}
+        tensors = (
+            a for node in self._whole.nodes for a in node.attributes.values() if isinstance(a, TensorAttr)
+        )
+        total = sum(sizes.values()) + sum(
+            t.data.leading.nbytes for t in tensors if t.data.leading is not None
+        )
+        if sizes and total > _MAX_GRAPH_BYTES:
+            largest = max(sizes, key=sizes.__getitem__)
+            raise TfgError(
+                f"the frozen graph would take {total} bytes, over protobuf's limit of 2 GB; leave variables such as "
+                f"'{largest}' ({sizes[largest]} bytes) in the checkpoint with tfg-freeze{{max-variable-bytes=N}}"
+            )
+
+    def rewrite(self) -> None:
+        tensors = {i: self._saved.read(variable) for i, variable in (self._frozen | self._embedded).items()}
+        by_body: dict[BodyOp | None, list[NodeOp]] = {}
+        for variable in self._whole.variables:
+            if variable_identity(variable) in self._frozen:
+                by_body.setdefault(body_of(variable), []).append(variable)
+        conversion = HandlesToValues(self._module, self._flows)
+        # Functions come first, so that the copies made for the graph's variables include their changes.
+        for op in sorted(by_body, key=lambda op: not isinstance(op, FuncOp)):
+            body = Body(op) if isinstance(op, FuncOp) else self._graph
+            self._substitute(body, {v: tensors[variable_identity(v)] for v in by_body[op]}, conversion)
+        conversion.finish()
+
+        wanted = {Role.INITIALIZER: self._needs_initializer, Role.SAVER: self._needs_saver}
+        entries = [entry for entry in self._support if wanted[entry.role]]
+        if self._embedded:
+            entries = self._with_initializer(entries, ((v, tensors[i]) for i, v in self._embedded.items()))
+        set_interface(self._module, Interface((*self._serving, *entries)))
+
+    def _substitute(self, body: Body, tensors: dict[NodeOp, TensorAttr], conversion: HandlesToValues) -> None:
+        among = self._whole.graph_nodes if body is self._graph else None
+        values: dict[SSAValue, DType] = {}
+        for variable, tensor in tensors.items():
+            carried = [*self._whole.flow(variable, self._flows).values][1:]
+            constant = body.constant(tensor, name=f"{variable.node_name}/value", before=variable)
+            if self._needs_saver and among is not None:
+                constant.device = variable.device
+                for use in [use for use in variable.results[0].uses if use.operation in among]:
+                    set_operand(use.operation, use.index, constant.results[0])
+            else:
+                body.replace(variable, constant)
+            values |= dict.fromkeys([constant.results[0], *carried], tensor.dtype)
+        conversion.convert(body, values, among)
+
+    def _with_initializer(
+        self, entries: list[EntryPoint], values: Iterable[tuple[NodeOp, TensorAttr]]
+    ) -> list[EntryPoint]:
+        body, assigned = self._graph, list[SSAValue]()
+        for variable, tensor in values:
+            name, is_resource = variable.node_name, variable.op_type == "VarHandleOp"
+            inputs = [variable, body.constant(tensor, name=f"{name}/saved_value")]
+            attrs = {} if is_resource else {"validate_shape": False}
+            assigned.append(
+                body.add(
+                    "AssignVariableOp" if is_resource else "Assign", inputs, attrs, name=f"{name}/initialize"
+                ).control
+            )
+        old = next(
+            (e for e in entries if e.role == Role.INITIALIZER), EntryPoint("initializer", Role.INITIALIZER)
+        )
+        done = body.add(
+            "NoOp", name="initialize", controls=[*assigned, *(body.node(n).control for n in old.targets)]
+        )
+        return [replace(old, targets=(done.node_name,)), *(entry for entry in entries if entry is not old)]
+
+
+def _makes_resource(node: NodeOp) -> bool:
+    """Whether the node stands for state other than a variable, such as a table. An unknown op may."""
+    if node.op_type in VARIABLE or node.inputs or referenced_names(node)[:1] not in ([], [node.op_type]):
+        return False
+    signature = node.signature
+    return signature is None or (
+        signature.is_stateful and any(arg.is_ref or arg.dtype == DType.RESOURCE for arg in signature.outputs)
+    )
+
+
+def _refusal(variable: NodeOp, obstacle: Obstacle) -> TfgError:
+    body = body_of(obstacle.node)
+    culprit = "" if obstacle.node is variable else f" by {obstacle.node.describe()}"
+    place = f" in {body.describe()}" if isinstance(body, FuncOp) else ""
+    return TfgError(
+        f"variable '{variable.node_name}' is {obstacle.verb}{culprit}{place}, so it cannot be frozen; "
+        "keep such variables with tfg-freeze{keep-written=true}"
+    )

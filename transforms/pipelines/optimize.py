@@ -1,0 +1,96 @@
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import cycle, islice
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.errors import LOG, within
+from tfg_dialect.ir.module import bodies_of, find_graph
+from tfg_dialect.ir.op_families import CASE, ENTER, IF, SWITCH, WHILE
+from tfg_dialect.transforms.cleanup.cse import EliminateCommonSubexpressions
+from tfg_dialect.transforms.cleanup.prune import Prune
+from tfg_dialect.transforms.cleanup.remove_identities import RemoveIdentities
+from tfg_dialect.transforms.cleanup.simplify_control_edges import SimplifyControlEdges
+from tfg_dialect.transforms.cleanup.toposort import Toposort
+from tfg_dialect.transforms.folding.constant_folding import FoldConstants
+from tfg_dialect.transforms.folding.fold_weights import FoldWeights
+from tfg_dialect.transforms.functions.optimize_functions import OptimizeFunctions
+from tfg_dialect.transforms.functions.remove_unused_parameters import RemoveUnusedParameters
+from tfg_dialect.transforms.infrastructure.passes import TfgPass, run_on_plain
+from tfg_dialect.transforms.rewriting.folding.evaluation import one_growth_limit
+from tfg_dialect.transforms.rewriting.remarks import remark, remarks_once
+from tfg_dialect.transforms.simplify.simplify_arithmetic import SimplifyArithmetic
+from tfg_dialect.transforms.simplify.simplify_chains import SimplifyChains
+
+__all__ = ["Optimize"]
+
+_MAX_ROUNDS = 50
+
+
+@dataclass(frozen=True)
+class Optimize(TfgPass):
+    """Runs the passes that shrink a graph until nothing changes, and sorts the result.
+
+    They are `tfg-prune`, `tfg-optimize-functions`, `tfg-simplify-control-edges`,
+    `tfg-remove-identities`, `tfg-constant-folding` with its shape inference, `tfg-fold-weights`,
+    `tfg-simplify-chains`, `tfg-simplify-arithmetic`, `tfg-cse` and `tfg-remove-unused-parameters`.
+    It adds only standard ops. Remarks list the calls and control flow that remain, with the reason.
+    """
+
+    name = "tfg-optimize"
+
+    fold_weights: bool = field(
+        default=True, metadata={"help": "fold batch norms and biases, the only step that changes rounding"}
+    )
+    fast_math: bool = field(default=False, metadata={"help": "as for folding and arithmetic"})
+    aggressive: bool = field(default=False, metadata={"help": "also inline functions marked _noinline"})
+
+    def run(self, module: ModuleOp) -> bool:
+        folding = [FoldWeights()] * self.fold_weights + [FoldConstants(fast_math=self.fast_math)] * (
+            self.fast_math or not self.fold_weights
+        )
+        passes = [
+            Prune(),
+            OptimizeFunctions(aggressive=self.aggressive),
+            SimplifyControlEdges(),
+            RemoveIdentities(),
+            *folding,
+            SimplifyChains(),
+            SimplifyArithmetic(self.fast_math),
+            EliminateCommonSubexpressions(),
+            RemoveUnusedParameters(),
+        ]
+        with remarks_once(), one_growth_limit():
+            changed = _to_fixed_point(passes, module)
+        _list_control_flow(module)
+        return run_on_plain(Toposort(), module) or changed
+
+
+def _to_fixed_point(passes: Sequence[TfgPass], module: ModuleOp) -> bool:
+    changed, idle = False, 0
+    for step in islice(cycle(passes), _MAX_ROUNDS * len(passes)):
+        with within(step.name):
+            progressed = run_on_plain(step, module)
+        changed, idle = changed or progressed, 0 if progressed else idle + 1
+        if idle == len(passes):
+            return changed
+    LOG.info("stopped after %d rounds; another run may shrink the graph further", _MAX_ROUNDS)
+    return changed
+
+
+def _list_control_flow(module: ModuleOp) -> None:
+    """The inliner has already said why each call stays."""
+    for body in bodies_of(module):
+        for node in body.nodes:
+            if node.op_type in WHILE:
+                remark(node, "it stays, since loops are not unrolled")
+            elif node.op_type in IF | CASE:
+                remark(node, "it stays, since its condition is not known before a run; see tfg-bind")
+    graph = find_graph(module)
+    counts = Counter(node.op_type for node in graph.nodes if node.op_type in SWITCH | ENTER) if graph else {}
+    if counts:
+        listed = ", ".join(f"{count} {op_type}" for op_type, count in counts.items())
+        LOG.info("TF1 control flow stays (%s), since its conditions are not known before a run", listed)

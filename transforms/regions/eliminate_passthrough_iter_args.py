@@ -1,0 +1,39 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.editing.body import Body
+from tfg_dialect.editing.region_body import editors_within
+from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.ir.module import bodies_of
+from tfg_dialect.ir.regions import LoopRegionOp
+from tfg_dialect.semantics.analysis.hazards import Hazards
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.transforms.rewriting.regions.loop_values import capture_instead
+
+__all__ = ["EliminatePassthroughIterArgs"]
+
+
+@dataclass(frozen=True)
+class EliminatePassthroughIterArgs(TfgPass):
+    """Makes a loop with regions capture the values that it yields just as it got them.
+
+    Users of such a result take the initial value. If the loop has side effects or may be dead, they
+    still wait for it, through an Identity. A result that is fetched or fed keeps its index, so
+    nothing before it goes; and a While keeps one value, without which TensorFlow cannot run it.
+    """
+
+    name = "tfg-eliminate-passthrough-iter-args"
+    forms = Form.REGIONS
+
+    def run(self, module: ModuleOp) -> bool:
+        hazards, changed = Hazards(module), False
+        for op in bodies_of(module):
+            for body in reversed(editors_within(Body(op))):
+                for loop in body.nodes:
+                    if isinstance(loop, LoopRegionOp):
+                        capture_instead(loop, range(len(loop.outputs)), body, hazards)
+                changed |= body.changed
+        return changed

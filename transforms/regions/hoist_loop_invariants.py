@@ -1,0 +1,158 @@
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, SSAValue
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.editing.body import Body
+from tfg_dialect.editing.region_body import RegionBody, editors_within
+from tfg_dialect.errors import within
+from tfg_dialect.forms.outlining import Outliner
+from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.ir.module import find_graph
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.op_families import CHECK, FOR, WHILE
+from tfg_dialect.ir.ops import FuncOp
+from tfg_dialect.ir.order import post_order
+from tfg_dialect.ir.regions import IfRegionOp, LoopRegionOp, block_of, nested_nodes, terminator_of
+from tfg_dialect.ir.types import dtype_of, is_control
+from tfg_dialect.ir.uses import is_unused, producer
+from tfg_dialect.semantics.analysis.calls import CallGraph, reachable_functions
+from tfg_dialect.semantics.analysis.effects import IN_PLACE, Effects, is_reference
+from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.loops import LoopInvariance
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.transforms.rewriting.functions.node_budget import skipping
+from tfg_dialect.transforms.rewriting.functions.removal import remove_functions
+from tfg_dialect.transforms.rewriting.regions.first_iteration import (
+    condition_nodes,
+    entry_test,
+    needed_ops,
+    surely_runs,
+)
+from tfg_dialect.transforms.rewriting.regions.preheader import FREE, Preheader
+from tfg_dialect.transforms.rewriting.regions.region_builder import RegionBuilder, is_compiled
+from tfg_dialect.transforms.rewriting.remarks import remark
+
+__all__ = ["HoistLoopInvariants"]
+
+
+@dataclass(frozen=True)
+class HoistLoopInvariants(TfgPass):
+    """Moves pure nodes whose inputs never change out of While and For loops, with or without regions.
+
+    A loop that runs zero times must raise no new error. So unless constants show that the body runs,
+    its nodes go into an If on the loop's first test. They stay if that test has side effects.
+
+    Checks, nodes that wait for a side effect, and loops with in-place ops or in compiled functions
+    are left alone.
+    """
+
+    name = "tfg-hoist-loop-invariants"
+    forms = Form.REGIONS
+
+    def run(self, module: ModuleOp) -> bool:
+        hoister, graph = _Hoister(module), find_graph(module)
+        used = reachable_functions(module)
+        for op in [*CallGraph(module).callees_first(), *([graph] if graph else [])]:
+            if not (isinstance(op, FuncOp) and (op.is_generic or is_compiled(op))):
+                with within(op.describe()):
+                    for body in reversed(editors_within(Body(op))):
+                        for node in body.nodes:
+                            hoister.visit(node, body)
+        if hoister.changed:
+            remove_functions(module, used - reachable_functions(module))
+        return hoister.changed
+
+
+class _Hoister:
+    def __init__(self, module: ModuleOp) -> None:
+        self._effects, self._hazards = Effects(module), Hazards(module)
+        self._region_builder, self._invariance = RegionBuilder(module), LoopInvariance(module)
+        self.changed = False
+
+    def visit(self, node: NodeOp, body: Body) -> None:
+        if isinstance(node, LoopRegionOp):
+            self.changed |= bool(self._hoist(node, node, body))
+        elif node.op_type in WHILE | FOR:
+            with skipping(node):
+                loop = self._region_builder.region_form(node, body)
+                assert isinstance(loop, LoopRegionOp)
+                if not (changed := self._hoist(loop, node, body)):
+                    body.erase([loop])
+                    return
+                self.changed = True
+                body.replace(node, loop)
+                for op in changed:
+                    Outliner().outline(op, body)
+
+    def _hoist(self, loop: LoopRegionOp, shown: NodeOp, body: Body) -> list[IfRegionOp | LoopRegionOp]:
+        """Returns the ops with regions that it made or changed. `shown` is the loop as the user knows it."""
+        if any(node.op_type in IN_PLACE for node in nested_nodes(loop)):
+            return []
+        yielded, carried = terminator_of(loop.body_block).values, loop.carried(loop.body_block)
+        fixed = [i for i, value in enumerate(yielded) if self._invariance.source(value, body) is carried[i]]
+        fixed = [i for i in fixed if not is_reference(loop.initial_values[i])]
+        outside: dict[SSAValue, SSAValue] = {
+            loop.carried(block)[i]: loop.initial_values[i] for block in loop.blocks for i in fixed
+        }
+        *always, repeated = (self._invariants(block, outside) for block in loop.blocks)
+        needs_guard = bool(repeated) and not surely_runs(loop, body)
+        if needs_guard and condition_nodes(loop, self._effects) is None:
+            remark(shown, "nothing is hoisted from its body: it may run zero times, and its test is not pure")
+            repeated, needs_guard = [], False
+        if not repeated and not any(always):
+            return []
+        preheader = Preheader(loop, shown, body, self._hazards)
+        for nodes in always if needs_guard else [*always, repeated]:
+            preheader.copy(nodes, values := dict(outside))
+            self._retire(nodes, values, body)
+        if not needs_guard:
+            return [loop]
+        predicate = entry_test(
+            loop, condition_nodes(loop, self._effects) or [], body, preheader.copy, preheader.gate
+        )
+        guard, values = preheader.guarded(repeated, dict(outside), predicate)
+        self._retire(repeated, values, body)
+        return [guard, loop]
+
+    def _invariants(self, block: Block, outside: dict[SSAValue, SSAValue]) -> list[NodeOp]:
+        """The nodes to hoist, sorted. Those that the region's results do not need may never run, and stay."""
+        found: dict[NodeOp, None] = {}
+        nodes = [op for op in needed_ops(block) if isinstance(op, NodeOp)]
+        has_checks = any(node.op_type in CHECK for node in nodes)
+
+        def is_ready(value: SSAValue) -> bool:
+            if block_of(value) is not block or value in outside or value.owner in found:
+                return True
+            return is_control(value) and self._hazards.behind(value) == Hazard.NONE and not has_checks
+
+        for node in nodes:
+            if node.regions or node.op_type in CHECK or not self._effects.is_pure(node):
+                continue
+            has_plain_values = all(
+                d and (d.is_numeric or d in (DType.BOOL, DType.STRING)) for d in map(dtype_of, node.outputs)
+            )
+            if node.outputs and has_plain_values and all(map(is_ready, node.operands)):
+                found[node] = None
+        costly = [node for node in found if node.op_type not in FREE]
+        return post_order(costly, lambda node: [p for p in map(producer, node.inputs) if p and p in found])
+
+    @staticmethod
+    def _retire(nodes: Sequence[NodeOp], hoisted: dict[SSAValue, SSAValue], body: Body) -> None:
+        """Makes the region use the hoisted values."""
+        if not nodes or nodes[0].parent is None:
+            return
+        region = RegionBody(nodes[0].parent, body)
+        for node in reversed(nodes):
+            if node.op_type not in FREE:
+                for value in node.outputs:
+                    region.redirect(value, hoisted.get(value, value))
+                if node.control.first_use is not None:  # What waits for it must still wait for its inputs.
+                    waits = [*map(region.control_of, node.inputs)]
+                    region.replace(node, region.add("NoOp", name=node.node_name, controls=waits, before=node))
+            if node.parent is not None and is_unused(node):
+                region.erase([node])

@@ -1,0 +1,1 @@
+"""Rewrites that passes share. Nothing here is a pass."""

@@ -1,0 +1,1 @@
+"""Replaces nodes whose results are known with constants."""

@@ -1,0 +1,1 @@
+"""Inlining, copying and differentiating functions, and changing their parameters."""

@@ -1,0 +1,76 @@
+"""What the inliner must know of a function. It is worked out once, for all calls."""
+
+from __future__ import annotations
+
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+
+from tfg_dialect.errors import TfgError
+from tfg_dialect.ir.malformed import malformed_names
+from tfg_dialect.ir.module import module_of
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.op_families import MERGE, V1_CONTROL_FLOW
+from tfg_dialect.ir.ops import FuncOp, GetResultOp
+from tfg_dialect.ir.order import reachable, topological_order
+from tfg_dialect.ir.uses import predecessors
+from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+
+__all__ = ["InliningPlan"]
+
+_BOUND_TO_THEIR_FUNCTION = frozenset({"_Arg", "_Retval", "_DeviceArg", "_DeviceRetval"})
+
+
+class InliningPlan:
+    """Sets of arguments and `last_effects` are bit masks: first a bit for each argument, then the effects."""
+
+    def __init__(self, function: FuncOp, hazards: Hazards) -> None:
+        end = function.return_op
+        self.function = function
+        self.arguments = function.arguments
+        self.results = end.values
+        self.nodes = [op for op in topological_order(function.block) if isinstance(op, NodeOp)]
+        self.picks = [op for op in function.block.ops if isinstance(op, GetResultOp)]
+        malformed = malformed_names(module_of(function))
+        for node in self.nodes:
+            if node.op_type in _BOUND_TO_THEIR_FUNCTION or node.node_name in malformed:
+                raise TfgError(f"{node.describe()} cannot leave {function.describe()}")
+        self.flow_ops = {node.op_type for node in self.nodes} & V1_CONTROL_FLOW
+        self.effects = {node: hazard for node in self.nodes if (hazard := hazards.of(node))}
+
+        def may_be_dead(token: SSAValue) -> bool:
+            return bool(self.flow_ops) and hazards.behind(token) == Hazard.FLOW
+
+        self.conditional_controls = [token for token in end.controls if may_be_dead(token)]
+        """Control results in a TF1 branch. The call is live even if they are dead."""
+        conditional = [node for node in self.effects if may_be_dead(node.control)]
+        if conditional and not reachable([end], predecessors).issuperset(conditional):
+            raise TfgError(
+                f"nothing waits for a side effect in a TF1 branch or loop of {function.describe()}"
+            )
+        self.results_carry_effects = bool(conditional)
+
+        required = [*end.controls, *(node.control for node in self.effects)]
+        tokens = [token for token in dict.fromkeys(required) if not may_be_dead(token)]
+        owners = [token.op for token in tokens if isinstance(token, OpResult)]
+        implied = reachable((source for op in owners for source in predecessors(op)), predecessors)
+        self.last_effects = [t for t in tokens if isinstance(t, OpResult) and t.op not in implied]
+        """The tokens that are ready when all side effects and control results are."""
+        first = len(self.arguments)
+        self.effect_bits = ((1 << len(self.last_effects)) - 1) << first
+        bits = {token.op: 1 << index for index, token in enumerate(self.last_effects, first)}
+        self._masks: dict[Operation, int] = {}
+        for node in self.nodes:
+            mask = bits.get(node, 0)
+            for operand in () if node.op_type in MERGE else node._operands:
+                mask |= self.awaited_by(operand)
+            self._masks[node] = mask
+        self.entries = {node for node in self.nodes if not predecessors(node)}
+        """The nodes that wait for no other node."""
+
+    def awaited_by(self, value: SSAValue) -> int:
+        """The arguments and last effects that are certain to be ready before `value`."""
+        if isinstance(value, BlockArgument):
+            return 1 << value.index // 2
+        owner = value.owner
+        if isinstance(owner, GetResultOp):
+            return self.awaited_by(owner.source)
+        return self._masks.get(owner, 0) if isinstance(owner, Operation) else 0

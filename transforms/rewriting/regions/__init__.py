@@ -1,0 +1,1 @@
+"""Builds ops with regions, and moves values into and out of loops."""

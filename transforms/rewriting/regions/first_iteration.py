@@ -1,0 +1,94 @@
+"""Whether a loop runs at least once: as a value of the graph, or known in advance."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from xdsl.ir import Block, Operation, SSAValue
+
+from tfg_dialect.editing.body import Body
+from tfg_dialect.errors import TfgError
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.op_families import IDENTITY
+from tfg_dialect.ir.order import post_order
+from tfg_dialect.ir.regions import ForRegionOp, LoopRegionOp, terminator_of
+from tfg_dialect.ir.uses import predecessors, producer
+from tfg_dialect.semantics.analysis.constants import constant_of
+from tfg_dialect.semantics.analysis.effects import Effects
+from tfg_dialect.semantics.kernels.registry import evaluate
+
+__all__ = ["condition_nodes", "entry_test", "needed_ops", "surely_runs"]
+
+_MAX_EVALUATED = 64
+_EXACT = IDENTITY | {"Less", "LessEqual", "Greater", "GreaterEqual", "Equal", "NotEqual", "LogicalAnd"}
+
+
+def needed_ops(block: Block) -> list[Operation]:
+    """The ops that a region's terminator waits for, sorted."""
+    end: list[Operation] = [terminator_of(block)]
+    *needed, _ = post_order(end, lambda op: [p for p in predecessors(op) if p.parent is block])
+    return needed
+
+
+def condition_nodes(loop: LoopRegionOp, effects: Effects) -> list[NodeOp] | None:
+    """What the predicate needs, sorted. None unless that can be run once more without a difference."""
+    if isinstance(loop, ForRegionOp):
+        return []
+    needed = needed_ops(loop.blocks[0])
+    nodes = [op for op in needed if isinstance(op, NodeOp)]
+    is_repeatable = all(effects.is_pure(node) and not node.regions for node in nodes)
+    return nodes if is_repeatable and len(nodes) == len(needed) else None
+
+
+def entry_test(
+    loop: LoopRegionOp,
+    nodes: Sequence[NodeOp],
+    body: Body,
+    copy: Callable[..., None],
+    gate: Sequence[SSAValue],
+) -> SSAValue:
+    """Adds the nodes that tell whether the body runs. `copy` copies `nodes` in front of the loop."""
+    if isinstance(loop, ForRegionOp):
+        start, limit, step = loop.inputs[:3]
+        place: dict[str, Any] = {
+            "name": f"{loop.node_name or loop.op_type}/runs",
+            "before": loop,
+            "controls": gate,
+        }
+        upwards = body.add("Greater", [step, body.add("ZerosLike", [step], **place)], **place)
+        tests = [body.add(op_type, [start, limit], **place) for op_type in ("Less", "Greater")]
+        return body.add("Select", [upwards, *tests], **place).results[0]
+    block = loop.blocks[0]
+    values: dict[SSAValue, SSAValue] = dict(zip(loop.carried(block), loop.initial_values, strict=True))
+    copy(nodes, values)
+    predicate = terminator_of(block).values[0]
+    return values.get(predicate, predicate)
+
+
+def surely_runs(loop: LoopRegionOp, body: Body) -> bool:
+    """Whether comparisons of constants decide that the body runs."""
+    initial: dict[SSAValue, SSAValue] = dict(
+        zip(loop.carried(loop.blocks[0]), loop.initial_values, strict=True)
+    )
+    steps = 0
+
+    def value_of(value: SSAValue) -> Any:
+        nonlocal steps
+        value, steps = initial.get(value, value), steps + 1
+        node = producer(value)
+        if steps > _MAX_EVALUATED or node is None or body.is_fed(value) or node.regions:
+            raise TfgError("not a constant")
+        if (tensor := constant_of(value, body)) is not None and tensor.size == 1:
+            return tensor.numpy()
+        if node.op_type not in _EXACT:
+            raise TfgError("not a constant")
+        return evaluate(node.op_type, [*map(value_of, node.inputs)], dict(node.attrs))[0]
+
+    with suppress(TfgError):
+        if isinstance(loop, ForRegionOp):
+            start, limit, step = (value_of(value).item() for value in loop.inputs[:3])
+            return (limit - start) * step > 0
+        return bool(value_of(terminator_of(loop.blocks[0]).values[0]).item())
+    return False

@@ -1,0 +1,114 @@
+"""When each value of a body with Switch and Merge is live."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from xdsl.ir import Operation, OpResult, SSAValue
+
+from tfg_dialect.editing.body import Body
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.op_families import EXIT, IDENTITY, MERGE, NEXT_ITERATION, SWITCH, TRIGGER
+from tfg_dialect.ir.order import topological_order
+from tfg_dialect.ir.types import is_control
+from tfg_dialect.ir.uses import producer
+from tfg_dialect.semantics.analysis.effects import is_reference
+
+__all__ = ["Choice", "Context", "FlowContexts", "is_loop_merge"]
+
+_MAX_CHOICES = 128
+
+
+class Choice(NamedTuple):
+    """The Switches of one `key` took `port`. A choice whose key is no Switch's stands for something unknown."""
+
+    key: Hashable
+    port: int
+
+
+Context = frozenset[Choice]
+"""A value is live when all these choices were made."""
+_ALWAYS: Context = frozenset()
+
+
+def is_loop_merge(node: NodeOp) -> bool:
+    sources = filter(None, map(producer, node.inputs))
+    return node.op_type in MERGE and any(source.op_type in NEXT_ITERATION for source in sources)
+
+
+class FlowContexts:
+    """A snapshot."""
+
+    def __init__(self, body: Body) -> None:
+        self._body = body
+        self._of_op: dict[Operation, Context] = {}
+        self._origins: dict[SSAValue, SSAValue] = {}
+        self.key_of: dict[NodeOp, Hashable] = {}
+        """For each Switch, and for each Merge that joins the sides of one key: what is equal for the same choice."""
+        self.ports_of: dict[NodeOp, list[int]] = {}
+        """For such a Merge, the port that each of its inputs comes from."""
+        self.order = topological_order(body.block)
+        for op in self.order:
+            self._of_op[op] = self._visit(op)
+
+    def of_node(self, op: Operation) -> Context:
+        return self._of_op.get(op, _ALWAYS)
+
+    def of(self, value: SSAValue) -> Context:
+        if not isinstance(value, OpResult):
+            return _ALWAYS
+        context, node = self.of_node(value.op), value.op
+        if not isinstance(node, NodeOp) or is_control(value):
+            return context
+        if (context or node.op_type in SWITCH) and self._body.is_fed(value):
+            return frozenset([Choice(("fed", value), 0)])
+        if node.op_type in SWITCH and node in self.key_of:
+            return context | {Choice(self.key_of[node], value.index)}
+        return context
+
+    def origin(self, predicate: SSAValue) -> SSAValue:
+        """The predicate behind any Identity."""
+        return self._origins.get(predicate, predicate)
+
+    def _visit(self, op: Operation) -> Context:
+        if isinstance(op, NodeOp) and op.op_type in MERGE:
+            return self._visit_merge(op)
+        if isinstance(op, NodeOp) and op.op_type == TRIGGER:
+            return _ALWAYS
+        distinct = {context for context in map(self.of, op._operands) if context}
+        context = distinct.pop() if len(distinct) == 1 else _ALWAYS.union(*distinct)
+        if len(context) > _MAX_CHOICES:
+            context = frozenset([Choice(("unknown", op), 0)])
+        if not isinstance(op, NodeOp) or not op.inputs:
+            return context
+        if op.op_type in IDENTITY and not self._body.is_fed(op) and not is_reference(op.inputs[0]):
+            self._origins[op.results[0]] = self.origin(op.inputs[0])
+        elif op.op_type in SWITCH and len(op.inputs) == 2:
+            key = self.origin(op.inputs[1]), op.op_type == "_SwitchN", len(op.outputs)
+            is_decided = any(choice.key == key for choice in context)
+            self.key_of[op] = op if is_decided or is_reference(op.inputs[1]) else key
+        elif op.op_type in EXIT and (switch := producer(op.inputs[0])) is not None and switch in self.key_of:
+            return context - {Choice(self.key_of[switch], 0)}
+        return context
+
+    def _visit_merge(self, merge: NodeOp) -> Context:
+        contexts = [*map(self.of, merge.inputs)]
+        if is_loop_merge(merge):
+            sources = zip(map(producer, merge.inputs), contexts, strict=True)
+            return _ALWAYS.union(
+                *(c for node, c in sources if not node or node.op_type not in NEXT_ITERATION)
+            )
+        common = _ALWAYS.union(*contexts[:1]).intersection(*contexts)
+        own = [context - common for context in contexts]
+        choices = [choice for context in own for choice in context]
+        ports, keys = [choice.port for choice in choices], {choice.key for choice in choices}
+        if len(keys) == 1 and all(len(context) == 1 for context in own):
+            key = keys.pop()
+            count = len(key.outputs) if isinstance(key, NodeOp) else key[-1]  # pyright: ignore[reportIndexIssue]
+            is_complete = isinstance(count, int) and sorted(ports) == [*range(count)]
+            if is_complete and all(self.of(token) <= common for token in merge.control_inputs):
+                self.key_of[merge], self.ports_of[merge] = key, ports
+                return common
+        # It is live if any input is, which no set of choices says.
+        return common | {Choice(("unknown", merge), 0)}

@@ -1,0 +1,91 @@
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.transforms.infrastructure.passes import ignored_option
+from tfg_dialect.transforms.rules import Match, RulePass, Term, Value, op, rule, var, x
+
+__all__ = ["Remapper"]
+
+_WEIGHTS, _BIAS = var("weights"), var("bias")
+_ACTIVATION = op.Relu | op.Relu6 | op.Elu | op.LeakyRelu
+_COPIED = {
+    "MatMul": ("transpose_a", "transpose_b"),
+    "Conv2D": ("strides", "padding", "explicit_paddings", "data_format", "dilations", "use_cudnn_on_gpu"),
+}
+
+_CONVOLUTION_LISTS: dict[str, Any] = {
+    "T": DType.FLOAT32,
+    "num_args": 1,
+    "TArgs": [DType.FLOAT32],
+    "num_host_args": 0,
+}
+
+
+def _is_on_one_cpu(*nodes: NodeOp) -> bool:
+    device = nodes[0].device
+    return all(node.device == device for node in nodes) and (not device or "cpu" in device.lower())
+
+
+def _kernel_fits(linear: NodeOp, x: Value, weights: Value, bias: Value, match: Match) -> bool:
+    """The fused kernels have no groups, do not check the bias's size, and drop it if the inputs are empty."""
+    shape, source = match.shape(weights), match.shape(x)
+    if linear.attr("T") != DType.FLOAT32 or not shape or not all(isinstance(n, int) and n > 0 for n in shape):
+        return False
+    if linear.op_type == "MatMul":
+        return len(shape) == 2 and match.shape(bias) == (shape[0 if linear.attr("transpose_b") else 1],)
+    has_one_group = len(shape) == 4 and source is not None and source[3:] == shape[2:3]
+    return has_one_group and linear.attr("data_format") == "NHWC" and match.shape(bias) == shape[3:]
+
+
+@rule(op.BiasAdd((op.MatMul | op.Conv2D)(x, _WEIGHTS).exclusive().named("linear"), _BIAS, data_format="NHWC"))
+def fuse_bias(x: Value, weights: Value, bias: Value, linear: NodeOp, match: Match) -> Term | None:
+    if not _is_on_one_cpu(linear, match.root) or not _kernel_fits(linear, x, weights, bias, match):
+        return None
+    attrs: dict[str, Any] = {name: linear.attribute(name) for name in _COPIED[linear.op_type]}
+    if linear.op_type == "MatMul":
+        return op["_FusedMatMul"](x, weights, [bias], fused_ops=["BiasAdd"], **attrs)
+    return op["_FusedConv2D"](x, weights, [bias], fused_ops=["BiasAdd"], **_CONVOLUTION_LISTS, **attrs)
+
+
+@rule(_ACTIVATION((op["_FusedMatMul"] | op["_FusedConv2D"])(x, _WEIGHTS, _BIAS).exclusive().named("fused")))
+def fuse_activation(x: Value, weights: Value, bias: Value, fused: NodeOp, match: Match) -> Term | None:
+    activation = match.root
+    if fused.attr("fused_ops") != ("BiasAdd",) or not _is_on_one_cpu(fused, activation):
+        return None
+    attrs: dict[str, Any] = {k: a for k, a in fused.explicit_attributes.items() if not k.startswith("_")}
+    attrs["fused_ops"] = ["BiasAdd", activation.op_type]
+    if activation.op_type == "LeakyRelu":
+        attrs["leakyrelu_alpha"] = activation.attr("alpha")
+    return op[fused.op_type](x, weights, [bias], **attrs)
+
+
+@dataclass(frozen=True)
+class Remapper(RulePass):
+    """Fuses MatMul or Conv2D with its BiasAdd and activation into `_FusedMatMul` or `_FusedConv2D`.
+
+    The activations are Relu, Relu6, Elu and LeakyRelu. The result is for TensorFlow's CPU runtime:
+    converters do not know these ops, so `tfg-optimize` never does this.
+
+    The nodes must be float32, on one CPU or on no device, and have no other users. The shapes of
+    weights and bias must be known, and a convolution must be NHWC with one group.
+    """
+
+    name = "tfg-remapper"
+    rules = (fuse_bias, fuse_activation)
+
+    enable_onednn_patterns: bool = ignored_option(False)
+    verify_pdll_patterns_only: bool = field(
+        default=False, metadata={"help": "apply only PDLL patterns, of which there are none here"}
+    )
+    xla_auto_clustering: bool = field(
+        default=False, metadata={"help": "fuse nothing, since XLA does it itself"}
+    )
+
+    def run(self, module: ModuleOp) -> bool:
+        return not (self.xla_auto_clustering or self.verify_pdll_patterns_only) and super().run(module)
