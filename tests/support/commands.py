@@ -1,11 +1,14 @@
 """Runs the installed commands."""
 
 import os
+import resource
 import subprocess
 import sysconfig
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+EXAMPLES = ROOT / "examples"
+DENSE = EXAMPLES / "dense.pbtxt"
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 TFG_OPT = SCRIPTS / "tfg-opt"
 
@@ -29,3 +32,12 @@ def run(*words, check=True, timeout=600, **options):
         f"exit {done.returncode}\n{done.stdout[-4000:]}\n{done.stderr[-4000:]}"
     )
     return done
+
+
+def capped(*command, **options):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+
+    return run(
+        *command, check=False, timeout=120, preexec_fn=cap, env={"OPENBLAS_NUM_THREADS": "1"}, **options
+    )

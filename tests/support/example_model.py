@@ -25,3 +25,12 @@ def score(path, **options):
     tfg.run_passes(module, "tfg-freeze")
     (result,) = tfg.Interpreter(module).run({"x": np.array([[4, 0.5]], np.float32)}).values()
     return result.item()
+
+
+def put(folder, name, content=b"mine"):
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    (folder / name).write_bytes(content)
+
+
+def list_asset(model, name):
+    edit(model, lambda s: s.meta_graphs[0].asset_file_def.add(filename=name, tensor_info={"name": "x:0"}))

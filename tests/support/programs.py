@@ -43,3 +43,12 @@ def graph_builder(module):
 def partitioned_call(g, function, *inputs):
     dtypes = [dtype_of(result.type) for result in function.returns]
     return g.node("StatefulPartitionedCall", list(inputs), f=FuncAttr.of(function.sym_name), Tout=dtypes)
+
+
+def function_calling(callee, gradient):
+    tensor = tensor_type(F32)
+    function = FuncOp("f", [Parameter.of("x", tensor)], [Parameter.of("y", tensor)])
+    call = Body(function).add(callee, function.argument_values, name="call", result_types=[tensor])
+    function.block.add_op(ReturnOp(call.outputs))
+    function.gradient = gradient
+    return function
