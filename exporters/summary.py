@@ -13,10 +13,10 @@ from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.module import find_graph, functions_of
 from tfg_dialect.ir.node import NodeOp, node_class_for_ir_name
-from tfg_dialect.ir.op_families import CONSTANT, PLACEHOLDER, VARIABLE
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.signatures import tensorflow_signature
 from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.traits import Constant, Placeholder, Variable
 from tfg_dialect.ir.types import dtype_of, shape_of
 from tfg_dialect.model.interface import Port, Role
 
@@ -51,9 +51,9 @@ def summary(module: ModuleOp) -> str:
 
 
 def _parameters(nodes: list[NodeOp]) -> list[str]:
-    shapes = [declared_shape(node) or () for node in nodes if node.op_type in VARIABLE]
+    shapes = [declared_shape(node) or () for node in nodes if node.has_trait(Variable)]
     sizes = [math.prod(size or 0 for size in shape) for shape in shapes]
-    constants = (node.attributes.get("value") for node in nodes if node.op_type in CONSTANT)
+    constants = (node.attributes.get("value") for node in nodes if node.has_trait(Constant))
     tensors = (value for value in constants if isinstance(value, TensorAttr))
     weights = [t.size for t in tensors if t.dtype.is_floating or t.dtype.is_quantized]
     return [
@@ -69,7 +69,7 @@ def _entry_points(body: Body) -> list[str]:
             continue
         feeds = list(entry.feeds)
         if entry.role == Role.USER and not feeds:
-            feeds = [Port(TensorId(node.node_name)) for node in body.nodes if node.op_type in PLACEHOLDER]
+            feeds = [Port(TensorId(node.node_name)) for node in body.nodes if node.has_trait(Placeholder)]
         rows = [_port("input", port, body) for port in feeds]
         rows += [_port("output", port, body) for port in entry.fetches]
         rows += [("target", "", name, "", "") for name in entry.targets]
@@ -83,7 +83,7 @@ def _entry_points(body: Body) -> list[str]:
 def _port(side: str, port: Port, body: Body) -> tuple[str, ...]:
     node = body.node(port.tensor.node)
     value = node.outputs[port.tensor.port] if port.tensor.port < len(node.outputs) else None
-    declared = declared_shape(node) if node.op_type in PLACEHOLDER else None
+    declared = declared_shape(node) if node.has_trait(Placeholder) else None
     shape = next((s for s in (port.shape, declared, value and shape_of(value)) if s is not None), None)
     sizes = ", ".join("?" if size is None else str(size) for size in shape or ())
     dtype = port.dtype or (value and dtype_of(value)) or "?"

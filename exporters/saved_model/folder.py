@@ -12,7 +12,8 @@ from xdsl.dialects.builtin import ModuleOp
 from tfg_dialect.errors import LOG, TfgError
 from tfg_dialect.exporters.files import copy_file, encode_message, temporary_path, write_file
 from tfg_dialect.exporters.saved_model.meta_graph import to_saved_model
-from tfg_dialect.ir.op_families import VARIABLE
+from tfg_dialect.ir.op_traits import op_has_trait
+from tfg_dialect.ir.traits import Variable
 from tfg_dialect.model.files import asset_paths, checkpoint_files, files_of_part
 from tfg_dialect.model.meta_graph_interface import asset_files, initializer_names
 from tfg_dialect.model.parts import Model, model_of
@@ -79,7 +80,8 @@ def _is_restored_by_loader(meta_graph: Proto) -> bool:
 
 def _needs_checkpoint(meta_graph: Proto) -> bool:
     return _is_restored_by_loader(meta_graph) or (
-        not initializer_names(meta_graph) and any(node.op in VARIABLE for node in meta_graph.graph_def.node)
+        not initializer_names(meta_graph)
+        and any(op_has_trait(node.op, Variable) for node in meta_graph.graph_def.node)
     )
 
 

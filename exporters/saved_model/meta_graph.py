@@ -18,9 +18,10 @@ from tfg_dialect.ir.library import SPECIALIZED
 from tfg_dialect.ir.module import functions_of, graph_of
 from tfg_dialect.ir.names import NameScope
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import PLACEHOLDER, VARIABLE
+from tfg_dialect.ir.op_traits import op_has_trait
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.signatures import tensorflow_op_def
+from tfg_dialect.ir.traits import ImmutableTable, Placeholder, Variable
 from tfg_dialect.ir.types import dtype_of, shape_of
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.model.interface import DEFAULT_SIGNATURE, EntryPoint, Interface, Port, Role
@@ -128,7 +129,7 @@ def _add_signature(signature: Proto, entry: EntryPoint, body: Body) -> None:
         return () if node.node_name in fed else filter(None, map(producer, node.operands))
 
     needed = reachable([*map(body.node, entry.roots)], sources)
-    unfed = [n for n in body.nodes if n in needed and n.op_type in PLACEHOLDER and n.node_name not in fed]
+    unfed = [n for n in body.nodes if n in needed and n.has_trait(Placeholder) and n.node_name not in fed]
     feeds = [*entry.feeds, *(Port(TensorId(node.node_name)) for node in unfed)]
     signature.method_name = "tensorflow/serving/predict"
     for infos, ports in [(signature.inputs, feeds), (signature.outputs, entry.fetches)]:
@@ -137,7 +138,7 @@ def _add_signature(signature: Proto, entry: EntryPoint, body: Body) -> None:
             node, value = body.node(port.tensor.node), body.value(port.tensor)
             if (dtype := port.dtype or dtype_of(value)) is None:
                 raise TfgError(f"the type of '{port.tensor}' is not known, but a signature must state it")
-            stated = declared_shape(node) if node.op_type in PLACEHOLDER else shape_of(value)
+            stated = declared_shape(node) if node.has_trait(Placeholder) else shape_of(value)
             info = infos[keys.fresh(port.key or str(port.tensor).replace(":", "_"))]
             info.name, info.dtype = port.tensor.with_port(), dtype
             encode_shape(ShapeAttr.of(stated if port.shape is None else port.shape), info.tensor_shape)
@@ -170,7 +171,7 @@ def _update_initializer(meta_graph: Proto, interface: Interface) -> None:
 
 def _warn_of_empty_tables(graph_def: Proto) -> None:
     for node in graph_def.node:
-        if node.op in ("HashTable", "HashTableV2"):
+        if op_has_trait(node.op, ImmutableTable):
             LOG.warning(
                 "no loader will fill table '%s': the initializer was pruned; a signature keeps it", node.name
             )
@@ -194,7 +195,7 @@ def _update_saver(meta_graph: Proto, body: Body) -> None:
     roles, saver = {entry.role for entry in body.interface.entries}, meta_graph.saver_def
     if Role.SAVER in roles or not meta_graph.HasField("saver_def"):
         return
-    variable = next((node for node in body.nodes if node.op_type in VARIABLE), None)
+    variable = next((node for node in body.nodes if node.has_trait(Variable)), None)
     if variable is None or Role.INITIALIZER in roles:
         meta_graph.ClearField("saver_def")
     elif body.find(TensorId.parse(saver.restore_op_name).node) is None:

@@ -6,8 +6,8 @@ from xdsl.dialects.builtin import ArrayAttr
 from xdsl.ir import Attribute
 
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import CASE, IF
 from tfg_dialect.ir.tensor import Array
+from tfg_dialect.ir.traits import Case, If, SwitchN
 from tfg_dialect.semantics.errors import KernelError
 
 __all__ = ["branches_of", "is_true", "taken_branch", "taken_output"]
@@ -15,10 +15,10 @@ __all__ = ["branches_of", "is_true", "taken_branch", "taken_output"]
 
 def branches_of(node: NodeOp) -> list[Attribute | None]:
     """The attributes that name the branches of an If or a Case, or the condition and body of a While."""
-    if node.op_type in CASE:
+    if node.has_trait(Case):
         listed = node.attributes.get("branches")
         return [*listed.data] if isinstance(listed, ArrayAttr) and listed.data else [None]
-    keys = ("then_branch", "else_branch") if node.op_type in IF else ("cond", "body")
+    keys = ("then_branch", "else_branch") if node.has_trait(If) else ("cond", "body")
     return [node.attributes.get(key) for key in keys]
 
 
@@ -50,12 +50,12 @@ def _index(selector: Array, count: int) -> int:
 def taken_branch(node: NodeOp, selector: Array) -> Attribute | None:
     """The one of `branches_of` that an If or a Case runs."""
     branches = branches_of(node)
-    return branches[_index(selector, len(branches)) if node.op_type in CASE else not is_true(selector)]
+    return branches[_index(selector, len(branches)) if node.has_trait(Case) else not is_true(selector)]
 
 
 def taken_output(switch: NodeOp, selector: Array) -> int:
     """The output of a Switch that is not dead."""
-    if switch.op_type == "_SwitchN":
+    if switch.has_trait(SwitchN):
         return _index(selector, len(switch.outputs))
     if selector.ndim or selector.dtype.kind != "b":
         raise KernelError("the predicate must be a boolean scalar")

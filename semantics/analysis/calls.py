@@ -13,11 +13,11 @@ from tfg_dialect.ir.attributes import FuncAttr, function_attributes
 from tfg_dialect.ir.library import gradients_of, registered_gradients_of
 from tfg_dialect.ir.module import find_graph, functions_of, module_of
 from tfg_dialect.ir.node import NODE_FIELDS, NodeOp
-from tfg_dialect.ir.op_families import PARTITIONED_CALL, SYMBOLIC_GRADIENT
 from tfg_dialect.ir.ops import BodyOp, FuncOp
 from tfg_dialect.ir.order import cyclic, post_order, reachable
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.signatures import tensorflow_signature
+from tfg_dialect.ir.traits import PartitionedCall, SymbolicGradient
 from tfg_dialect.model.interface import stated_interface
 
 __all__ = [
@@ -72,7 +72,7 @@ def resolve_reference(module: ModuleOp, reference: Attribute | None) -> Call | N
 
 def resolve_call(node: NodeOp) -> Call | None:
     """What a call by name or a partitioned call runs. None for other nodes, and if the function is missing."""
-    is_partitioned = node.op_type in PARTITIONED_CALL
+    is_partitioned = node.has_trait(PartitionedCall)
     if (not is_partitioned and tensorflow_signature(node.op_type)) or (module := module_of(node)) is None:
         return None
     if is_partitioned:
@@ -83,7 +83,7 @@ def resolve_call(node: NodeOp) -> Call | None:
 
 def differentiated_in(body: BodyOp) -> list[str]:
     """The names that the body's SymbolicGradient nodes differentiate."""
-    references = (node.attributes.get("f") for node in body.nodes if node.op_type in SYMBOLIC_GRADIENT)
+    references = (node.attributes.get("f") for node in body.nodes if node.has_trait(SymbolicGradient))
     return [reference.callee for reference in references if isinstance(reference, FuncAttr)]
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from xdsl.ir import SSAValue
 
 from tfg_dialect.editing.body import Body
-from tfg_dialect.ir.op_families import CONSTANT
 from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.traits import Constant
 from tfg_dialect.ir.types import dtype_of, is_control
 from tfg_dialect.ir.uses import producer
 
@@ -19,7 +19,7 @@ def constant_of(value: SSAValue, body: Body) -> TensorAttr | None:
     The Const may have control inputs, which order its users and can make them dead.
     """
     node = producer(value)
-    if node is None or node.op_type not in CONSTANT or is_control(value) or body.is_fed(node) or node.inputs:
+    if node is None or not node.has_trait(Constant) or is_control(value) or body.is_fed(node) or node.inputs:
         return None
     tensor = node.attributes.get("value")
     return tensor if isinstance(tensor, TensorAttr) and tensor.dtype == dtype_of(value) else None

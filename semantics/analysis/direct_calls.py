@@ -9,8 +9,8 @@ from tfg_dialect.ir.library import gradients_of, registered_gradients_of
 from tfg_dialect.ir.malformed import malformed_names
 from tfg_dialect.ir.module import bodies_of, find_graph, functions_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import CASE, IF, WHILE
 from tfg_dialect.ir.ops import GetResultOp
+from tfg_dialect.ir.traits import Branching, While
 from tfg_dialect.model.interface import stated_interface
 from tfg_dialect.semantics.analysis.branches import branches_of
 from tfg_dialect.semantics.analysis.calls import (
@@ -29,7 +29,7 @@ def direct_calls(node: NodeOp, module: ModuleOp) -> list[Call]:
 
     There are none if a function is missing, or if an operand stands for a whole list.
     """
-    if node.op_type in IF or node.op_type in CASE or node.op_type in WHILE:
+    if node.has_trait(Branching) or node.has_trait(While):
         calls = [resolve_reference(module, reference) for reference in branches_of(node)]
     else:
         calls = [resolve_call(node)]

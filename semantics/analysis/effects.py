@@ -12,40 +12,25 @@ from tfg_dialect.ir.attributes import PlaceholderAttr
 from tfg_dialect.ir.malformed import malformed_names
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import PLACEHOLDER, V1_CONTROL_FLOW
+from tfg_dialect.ir.op_traits import op_has_trait
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.signatures import tensorflow_signature
+from tfg_dialect.ir.traits import (
+    Feedable,
+    Forwards,
+    HasEffects,
+    Irreplaceable,
+    MayGiveReference,
+    SharesBuffer,
+    V1ControlFlow,
+    WritesInPlace,
+)
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.semantics.analysis.calls import referenced_names
 
-__all__ = ["IN_PLACE", "Effects", "is_reference"]
-
-IN_PLACE = frozenset({"InplaceAdd", "InplaceSub", "InplaceUpdate", "_ParallelConcatUpdate"})
-"""These write into the buffer of their first input, though their signatures do not say so."""
-
-_UNDECLARED_EFFECTS = IN_PLACE | {
-    "Abort",
-    "PyFuncStateless",
-    "DebugIdentity",
-    "DebugNanCount",
-    "DebugNumericSummary",
-}
-
-_IRREPLACEABLE = (
-    PLACEHOLDER
-    | V1_CONTROL_FLOW
-    | {"PlaceholderWithDefault", "FakeParam", "DeepCopy", "Copy", "CopyHost"}
-    | {"TPUReplicatedInput", "TPUReplicatedOutput", "TPUReplicateMetadata", "TPUCompilationResult"}
-    | {"TPUPartitionedInput", "TPUPartitionedInputV2", "TPUPartitionedOutput", "TPUPartitionedOutputV2"}
-)
-"""Without effects, but they stand for something from outside, or give the graph its structure."""
-
-_HANDLE_CARRIERS = V1_CONTROL_FLOW | PLACEHOLDER | {"Identity", "IdentityN", "PlaceholderWithDefault"}
-_BUFFER_SHARERS = _HANDLE_CARRIERS | {"Reshape", "Squeeze", "ExpandDims", "StopGradient", "Bitcast"}
-_MAY_PASS_REFERENCES = PLACEHOLDER | {"_Arg", "_Recv", "_HostRecv"}
-"""Their type attribute may be a reference type, which their signatures do not show."""
+__all__ = ["Effects", "is_reference"]
 
 
 def is_reference(value: SSAValue) -> bool:
@@ -54,7 +39,7 @@ def is_reference(value: SSAValue) -> bool:
     if node is None or node.regions:
         return False
     signature = node.signature
-    if signature is not None and not signature.has_references and node.op_type not in _MAY_PASS_REFERENCES:
+    if signature is not None and not signature.has_references and not node.has_trait(MayGiveReference):
         return False
     slots = node.layout.outputs
     if slots is None or node.is_bundled:
@@ -76,7 +61,7 @@ class Effects:
 
     def is_pure(self, node: NodeOp) -> bool:
         """Whether the node may be merged with an equal one, or replaced by the values that it computes."""
-        if node.op_type in _IRREPLACEABLE or self.has_side_effects(node):
+        if node.has_trait(Irreplaceable) or self.has_side_effects(node):
             return False
         return not any(map(is_reference, node.inputs)) and node not in self._overwritten
 
@@ -85,11 +70,9 @@ class Effects:
         """The nodes whose output buffer may reach an in-place op, directly or through ops that share it."""
 
         def shared_from(node: NodeOp | None) -> list[NodeOp | None]:
-            return (
-                [*map(producer, node.inputs)] if node is not None and node.op_type in _BUFFER_SHARERS else []
-            )
+            return [*map(producer, node.inputs)] if node is not None and node.has_trait(SharesBuffer) else []
 
-        writers = [node for node in nested_nodes(self._module) if node.op_type in IN_PLACE]
+        writers = [node for node in nested_nodes(self._module) if node.has_trait(WritesInPlace)]
         return reachable([producer(value) for writer in writers for value in writer.inputs[:1]], shared_from)
 
     @cached_property
@@ -112,23 +95,24 @@ class Effects:
         if name in self._functions:
             return self._functions[name].is_stateful or name in self._acting_functions
         signature = tensorflow_signature(name)
-        return signature is None or signature.is_stateful
+        return signature is None or signature.is_stateful or op_has_trait(name, HasEffects)
 
     def acts_itself(self, node: NodeOp) -> bool:
         """Like `has_side_effects`, but without regard to the functions that the node calls."""
         if node.regions:
             return any(self.acts_itself(inner) for inner in nested_nodes(node) if not inner.regions)
         signature = node.signature
-        if signature is None or signature.is_stateful or node.op_type in _UNDECLARED_EFFECTS:
+        if signature is None or signature.is_stateful or node.has_trait(HasEffects):
             return True
         if self._malformed and node.node_name in self._malformed:
             return True
-        if node.op_type in V1_CONTROL_FLOW:
+        if node.has_trait(V1ControlFlow):
             return False
         if signature.has_references:
             return True
         takes_handle = DType.RESOURCE in map(dtype_of, node._operands)
-        return takes_handle and node.op_type not in _HANDLE_CARRIERS and not referenced_names(node)
+        only_passes_it_on = node.has_trait(Forwards) or node.has_trait(Feedable)
+        return takes_handle and not only_passes_it_on and not referenced_names(node)
 
 
 def _may_be_function(node: NodeOp, key: str) -> bool:

@@ -13,20 +13,24 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.attribute_kinds import attr_of_kind
 from tfg_dialect.ir.malformed import malformed_names
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import CASE, ENTER, EXIT, IF, MERGE, NEXT_ITERATION, SWITCH, WHILE
 from tfg_dialect.ir.ops import FuncOp, ReturnOp
+from tfg_dialect.ir.traits import (
+    Branching,
+    Forwards,
+    FrameEdge,
+    Freezable,
+    Merge,
+    ResourceVariable,
+    Switch,
+    While,
+    WritesVariable,
+)
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.analysis.calls import CallGraph, resolve_call, resolve_reference
 from tfg_dialect.semantics.analysis.effects import is_reference
 
 __all__ = ["ANONYMOUS", "Callee", "Flow", "HandleFlows", "Obstacle", "callees_of", "variable_identity"]
 
-_READERS = frozenset(
-    {"ReadVariableOp", "_ReadVariablesOp", "ResourceGather", "ResourceGatherNd", "VariableShape"}
-    | {"VarIsInitializedOp", "IsVariableInitialized", "DisableCopyOnRead"}
-)
-_CARRIERS = ENTER | EXIT | NEXT_ITERATION | {"Identity", "RefIdentity", "StopGradient", "PreventGradient"}
-_WRITER_PREFIXES = ("Assign", "Apply", "SparseApply", "Scatter", "CountUpTo", "StridedSliceAssign", "Destroy")
 ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 """The shared name by which eager execution asks for a variable that nothing else can find."""
 
@@ -35,7 +39,7 @@ def variable_identity(node: NodeOp) -> Hashable:
     """Equal for the nodes that stand for the same variable."""
     name = attr_of_kind(node, "shared_name", "string") or node.node_name
     container = attr_of_kind(node, "container", "string")
-    return node if name in ("", ANONYMOUS) else (node.op_type == "VarHandleOp", container, name)
+    return node if name in ("", ANONYMOUS) else (node.has_trait(ResourceVariable), container, name)
 
 
 class Callee(NamedTuple):
@@ -52,14 +56,14 @@ def callees_of(node: NodeOp, module: ModuleOp) -> list[Callee] | None:
     """For a call, If, Case or While. None for other nodes, and if a function is missing or does not fit."""
     if (call := resolve_call(node)) is not None:
         callees = [Callee(call.function, "" if call.function.sym_name == node.op_type else "f", None, 0)]
-    elif node.op_type in IF | CASE | WHILE:
+    elif node.has_trait(Branching) or node.has_trait(While):
         callees = []
         for key in ("cond", "body", "then_branch", "else_branch", "branches"):
             given = node.attributes.get(key, ArrayAttr(()))
             for position, reference in enumerate(given) if isinstance(given, ArrayAttr) else [(None, given)]:
                 if (call := resolve_reference(module, reference)) is None:
                     return None
-                callees.append(Callee(call.function, key, position, int(node.op_type not in WHILE)))
+                callees.append(Callee(call.function, key, position, int(not node.has_trait(While))))
     else:
         return None
     count = len(node.inputs)
@@ -119,7 +123,7 @@ class HandleFlows:
                 if isinstance(user, ReturnOp):
                     flow.returned.add(use.index)
                 elif isinstance(user, NodeOp) and (among is None or user in among):
-                    merges += [user] if user.op_type in MERGE and _takes_handle(user, use) else []
+                    merges += [user] if user.has_trait(Merge) and _takes_handle(user, use) else []
                     for result in self._onward(user, use, flow):
                         if result not in flow.values:
                             flow.values[result] = None
@@ -131,29 +135,27 @@ class HandleFlows:
 
     def _onward(self, node: NodeOp, use: Use, flow: Flow) -> list[SSAValue]:
         """The results of `node` that are the handle too."""
-        op_type = node.op_type
         has_unknown_lists = node.signature and (node.layout.inputs is None or node.layout.outputs is None)
         if has_unknown_lists or node.node_name in self._malformed:
             flow.block(Obstacle(node, "used"))
             return []
-        if not _takes_handle(node, use) or op_type in _READERS:
+        if not _takes_handle(node, use) or node.has_trait(Freezable):
             return []
-        if op_type in _CARRIERS | MERGE:
+        if node.has_trait(FrameEdge) or node.has_trait(Merge):
             return [node.results[0]]
-        if op_type in SWITCH:
+        if node.has_trait(Switch):
             return [*node.outputs]
-        if op_type == "IdentityN":
+        if node.has_trait(Forwards):
             return [node.results[use.index]]
         if (callees := self.callees(node)) is not None:
             return self._through_functions(node, use.index, callees, flow)
-        is_write = op_type.removeprefix("Resource").startswith(_WRITER_PREFIXES)
-        flow.block(Obstacle(node, "written" if is_write else "used"))
+        flow.block(Obstacle(node, "written" if node.has_trait(WritesVariable) else "used"))
         return []
 
     def _through_functions(
         self, node: NodeOp, index: int, callees: list[Callee], flow: Flow
     ) -> list[SSAValue]:
-        returned: list[set[int]] = [{index}] if node.op_type in WHILE else []
+        returned: list[set[int]] = [{index}] if node.has_trait(While) else []
         for callee in callees:
             inner = self._of_arguments.get(callee.function.block.args[2 * (index - callee.first_input)])
             if inner is None:

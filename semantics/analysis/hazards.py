@@ -10,21 +10,14 @@ from xdsl.ir import Operation, OpResult, SSAValue
 
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import CASE, CHECK, IF, PARTITIONED_CALL, V1_CONTROL_FLOW, WHILE
 from tfg_dialect.ir.order import post_order
 from tfg_dialect.ir.signatures import AttrSpec
+from tfg_dialect.ir.traits import Check, ReadsVariable, ResourceVariable, RunsFunctions, V1ControlFlow
 from tfg_dialect.ir.uses import predecessors
 from tfg_dialect.semantics.analysis.calls import referenced_names
 from tfg_dialect.semantics.analysis.effects import Effects
 
 __all__ = ["Hazard", "Hazards"]
-
-_ONLY_CALLS = PARTITIONED_CALL | IF | CASE | WHILE
-_HANDLES = frozenset({"VarHandleOp"})
-_READS = frozenset(
-    {"ReadVariableOp", "_ReadVariablesOp", "ResourceGather", "ResourceGatherNd"}
-    | {"VariableShape", "VarIsInitializedOp"}
-)
 
 
 class Hazard(IntEnum):
@@ -50,16 +43,16 @@ class Hazards:
     def of(self, node: NodeOp) -> Hazard:
         """That of running the node, with the functions that it calls. At most `WRITE`."""
         names = referenced_names(node)
-        if names and (node.op_type in _ONLY_CALLS or names[0] == node.op_type):
+        if names and (node.has_trait(RunsFunctions) or names[0] == node.op_type):
             return max(map(self._of_function, names))
-        if node.op_type in CHECK:  # It must still run when nothing needs its result.
+        if node.has_trait(Check):  # It must still run when nothing needs its result.
             return Hazard.WRITE
-        if node.op_type in _READS:
+        if node.has_trait(ReadsVariable):
             return Hazard.READ
         if not names:
             return (
                 Hazard.NONE
-                if node.op_type in _HANDLES or not self._effects.acts_itself(node)
+                if node.has_trait(ResourceVariable) or not self._effects.acts_itself(node)
                 else Hazard.WRITE
             )
         if not self._effects.has_side_effects(node):
@@ -109,7 +102,7 @@ class Hazards:
 
 
 def _is_flow(op: Operation) -> bool:
-    return isinstance(op, NodeOp) and op.op_type in V1_CONTROL_FLOW
+    return isinstance(op, NodeOp) and op.has_trait(V1ControlFlow)
 
 
 def _takes_functions(attrs: Mapping[str, AttrSpec]) -> bool:

@@ -10,6 +10,7 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import reachable
+from tfg_dialect.ir.traits import OptionalInput
 from tfg_dialect.ir.uses import predecessors, producer
 from tfg_dialect.model.interface import EntryPoint, Port, Role
 
@@ -28,7 +29,7 @@ def running_nodes(body: Body, also: Iterable[NodeOp] = ()) -> set[Operation]:
     """What the interface, and the nodes in `also`, need. The user's feeds hide what lies behind them."""
     feeds = cutting_feeds(body)
     # An optional input is a cut only where it is supplied, so its default stays.
-    cuts = {tensor for tensor in feeds if body.node(tensor.node).op_type != "PlaceholderWithDefault"}
+    cuts = {tensor for tensor in feeds if not body.node(tensor.node).has_trait(OptionalInput)}
     hidden = {value for tensor in cuts for value in body.node(tensor.node).outputs[tensor.port :][:1]}
 
     def visible_predecessors(op: Operation) -> Iterable[Operation]:

@@ -10,16 +10,14 @@ from xdsl.ir import Attribute, OpResult, SSAValue
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import WHILE
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import post_order
+from tfg_dialect.ir.traits import Copy, While
 from tfg_dialect.ir.types import is_control
 from tfg_dialect.semantics.analysis.calls import resolve_reference
 from tfg_dialect.semantics.analysis.instances import Instances
 
 __all__ = ["LoopInvariance"]
-
-_PASS_THROUGH = frozenset({"Identity", "IdentityN"})
 
 
 class LoopInvariance:
@@ -65,7 +63,7 @@ class LoopInvariance:
         return found
 
     def _body_of(self, node: NodeOp) -> FuncOp | None:
-        return self.function(node.attributes.get("body")) if node.op_type in WHILE else None
+        return self.function(node.attributes.get("body")) if node.has_trait(While) else None
 
     def _unvisited_inner_bodies(self, function: FuncOp) -> list[FuncOp]:
         self._invariants[function] = frozenset()  # Holds within a loop that runs itself.
@@ -76,7 +74,7 @@ class LoopInvariance:
     def _copied_from(self, value: SSAValue) -> SSAValue | None:
         if not isinstance(value, OpResult) or not isinstance(node := value.op, NodeOp) or is_control(value):
             return None
-        if node.op_type not in _PASS_THROUGH and value.index not in self.invariants(node):
+        if not node.has_trait(Copy) and value.index not in self.invariants(node):
             return None
         given = node.operands[value.index] if value.index < len(node.operands) else None
         return None if given is None or is_control(given) or node.is_bundled else given

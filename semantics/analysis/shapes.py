@@ -13,7 +13,6 @@ from xdsl.ir import SSAValue
 
 from tfg_dialect.errors import TfgError
 from tfg_dialect.forms.plain_form import plain_view
-from tfg_dialect.ir import op_families as families
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.malformed import malformed_names
 from tfg_dialect.ir.module import bodies_of, find_graph
@@ -21,6 +20,18 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp, GetResultOp
 from tfg_dialect.ir.order import reachable, topological_order
 from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.traits import (
+    AssignsVariable,
+    Branching,
+    Constant,
+    Feedable,
+    Merge,
+    NextIteration,
+    Placeholder,
+    ReferenceVariable,
+    V1ControlFlow,
+    While,
+)
 from tfg_dialect.ir.uses import predecessors
 from tfg_dialect.model.interface import Role, stated_interface
 from tfg_dialect.semantics.analysis.calls import Call, CallGraph
@@ -37,7 +48,6 @@ __all__ = ["ShapeAnalysis"]
 # Past so many different calls of one function, the values of its arguments are ignored, and then their shapes.
 _CALLS_WITH_VALUES, _CALLS_WITH_SHAPES = 16, 32
 _MAX_LOOP_ROUNDS = 12
-_REFERENCE_VARIABLES = frozenset({"Variable", "VariableV2"})
 
 
 @dataclass(eq=False)
@@ -76,7 +86,10 @@ class ShapeAnalysis:
                 )
         self._is_always_fed = all(entry.role == Role.USER for entry in stated_interface(module).entries)
         self._variables_change_shape = any(
-            node.op_type == "Assign" and node.attr("validate_shape") is False
+            node.has_trait(AssignsVariable)
+            and node.signature
+            and node.signature.has_references
+            and node.attr("validate_shape") is False
             for body in bodies_of(module)
             for node in body.nodes
         )
@@ -146,7 +159,7 @@ class ShapeAnalysis:
             ordered = topological_order(context.body.block)
             self._orders[context.body] = [op for op in ordered if isinstance(op, NodeOp)]
         order, infos = self._orders[context.body], context.infos
-        has_loops = any(node.op_type in families.NEXT_ITERATION for node in order)
+        has_loops = any(node.has_trait(NextIteration) for node in order)
         positions = {node: index for index, node in enumerate(order)} if has_loops else {}
         feeds = {} if isinstance(context.body, FuncOp) else self._feeds
         widened: dict[NodeOp, set[Symbol]] = {}
@@ -155,10 +168,10 @@ class ShapeAnalysis:
         while pending:
             index = heappop(pending)
             node = order[index]
-            if node.op_type in families.MERGE:
+            if node.has_trait(Merge):
                 rounds[node] += 1
                 found = _merged(node, infos, widened.setdefault(node, set()), rounds[node])
-            elif has_shape_rule(node.op_type) or node.op_type in families.V1_CONTROL_FLOW:
+            elif has_shape_rule(node.op_type) or node.has_trait(V1ControlFlow):
                 found = self._by_rule(node, context)
             else:
                 found = yield from self._through_calls(node, context)
@@ -180,10 +193,10 @@ class ShapeAnalysis:
         for port, fed in self._feeds[node.node_name].items():
             if 0 <= port < len(found):
                 self._unfed[node.results[port]] = found[port]
-                if node.op_type not in families.FEEDABLE:
+                if not node.has_trait(Feedable):
                     # Only the user's entry point is sure to supply its feeds.
                     found[port] = fed if self._is_always_fed else join(found[port], fed)
-                elif node.op_type in families.PLACEHOLDER:
+                elif node.has_trait(Placeholder):
                     try:
                         found[port] = merge(found[port], fed)
                     except ShapeError as error:
@@ -197,11 +210,11 @@ class ShapeAnalysis:
 
     def _by_rule(self, node: NodeOp, context: _Context) -> list[TensorInfo]:
         op_type, inputs = node.op_type, [context.infos.get(value, UNKNOWN) for value in node.inputs]
-        if self._is_opaque(node) or (self._variables_change_shape and op_type in _REFERENCE_VARIABLES):
+        if self._is_opaque(node) or (self._variables_change_shape and node.has_trait(ReferenceVariable)):
             return []
-        if op_type in families.V1_CONTROL_FLOW:
+        if node.has_trait(V1ControlFlow):
             return inputs[:1] * len(node.outputs)
-        if op_type in families.CONSTANT:
+        if node.has_trait(Constant):
             tensor = node.attributes.get("value")
             if isinstance(tensor, TensorAttr) and not (tensor.size <= 2**12 and tensor.is_readable):
                 return [TensorInfo(tensor.shape)] if min(tensor.shape, default=0) >= 0 else []
@@ -221,7 +234,7 @@ class ShapeAnalysis:
             return []
         inputs = [context.infos.get(value, UNKNOWN) for value in node.inputs]
         used = context.callees[node] = []
-        if node.op_type in families.WHILE:
+        if node.has_trait(While):
             condition, body = calls
             widened: list[set[Symbol]] = [set() for _ in inputs]
             for number in range(_MAX_LOOP_ROUNDS + 1):
@@ -233,7 +246,7 @@ class ShapeAnalysis:
                     break
             yield from self._call(condition, inputs, 1, used)
             return inputs
-        arguments = inputs[1:] if node.op_type in families.IF | families.CASE else inputs
+        arguments = inputs[1:] if node.has_trait(Branching) else inputs
         alternatives: list[list[TensorInfo]] = []
         for call in calls:
             alternatives.append((yield from self._call(call, arguments, len(node.outputs), used)))
@@ -271,7 +284,7 @@ def _merged(
 ) -> list[TensorInfo]:
     """A back edge that has not been visited yet is left out. What was said of a loop's value only widens."""
     sources = [(infos.get(value), value.owner) for value in node.inputs]
-    back = [isinstance(op, NodeOp) and op.op_type in families.NEXT_ITERATION for _, op in sources]
+    back = [isinstance(op, NodeOp) and op.has_trait(NextIteration) for _, op in sources]
     known = [info or UNKNOWN for (info, _), is_back in zip(sources, back, strict=True) if info or not is_back]
     if not any(back):
         return [reduce(join, known) if known else UNKNOWN, SCALAR]

@@ -14,9 +14,9 @@ from tfg_dialect.errors import ResultChanged, TfgError, within
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.module import find_graph
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import CHECK, CONSTANT, FEEDABLE, MERGE
 from tfg_dialect.ir.order import reachable
-from tfg_dialect.ir.uses import predecessors, producer
+from tfg_dialect.ir.traits import Check, Constant, Feedable, Merge
+from tfg_dialect.ir.uses import comes_from, predecessors
 from tfg_dialect.model.interface import EntryPoint, stated_interface
 from tfg_dialect.semantics.errors import Unsupported
 from tfg_dialect.semantics.kernels import SessionState
@@ -58,7 +58,7 @@ class _Trial:
 
     def record(self, node: NodeOp, outputs: Sequence[Any]) -> None:
         if node.node_name not in self.inner:
-            self.room -= 0 if node.op_type in CONSTANT else sum(getattr(x, "nbytes", 0) for x in outputs)
+            self.room -= 0 if node.has_trait(Constant) else sum(getattr(x, "nbytes", 0) for x in outputs)
             if self.room >= 0:
                 self.inner[node.node_name] = outputs
 
@@ -103,7 +103,7 @@ class Checker:
     def _placeholders(self) -> dict[str, bool]:
         """For each node of the graph, whether it may be fed without being among the feeds."""
         graph = find_graph(self._module)
-        return {node.node_name: node.op_type in FEEDABLE for node in graph.nodes} if graph else {}
+        return {node.node_name: node.has_trait(Feedable) for node in graph.nodes} if graph else {}
 
     def _has_new_interface(self) -> bool:
         """Binding a placeholder changes it too, even if no entry point lists that among its feeds."""
@@ -218,7 +218,7 @@ class Checker:
                 return
             pending.remove(node)
             # A Merge that loses dead inputs rightly numbers the rest anew.
-            earlier = trial.inner.get(node.node_name, ())[: 1 if node.op_type in MERGE else None]
+            earlier = trial.inner.get(node.node_name, ())[: 1 if node.has_trait(Merge) else None]
             for port, (a, b) in enumerate(zip(earlier, outputs, strict=False)):
                 if isinstance(a, np.ndarray) and (how := difference(a, b, self._tolerance)) is not None:
                     self._first_node = node.node_name
@@ -251,15 +251,14 @@ class Checker:
 
 def _is_failed_check(error: TfgError) -> bool:
     node = failed_node(error)
-    return node is not None and node.op_type in CHECK and not isinstance(error, Unsupported)
+    return node is not None and node.has_trait(Check) and not isinstance(error, Unsupported)
 
 
 def _require_input(interpreter: Interpreter, name: str, entry: EntryPoint) -> None:
     """Passes look through any other tensor, so that feeding it would raise a false alarm."""
     with within(f"input '{name}'"):
         value = interpreter.fed_value(name, entry)
-        op_type = getattr(producer(value), "op_type", "")
-        if not interpreter.graph.is_fed(value) and op_type not in FEEDABLE:
+        if not interpreter.graph.is_fed(value) and not comes_from(value, Feedable):
             raise TfgError("it is no placeholder, so name it among the feeds too")
 
 

@@ -10,7 +10,7 @@ from xdsl.ir import SSAValue
 
 from tfg_dialect.ir.attribute_kinds import frame_name_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import ENTER, EXIT, NEXT_ITERATION, TRIGGER
+from tfg_dialect.ir.traits import Enter, Exit, NextIteration, Trigger
 from tfg_dialect.semantics.errors import KernelError
 from tfg_dialect.semantics.running.plan import CONTROL, Edge, Plan, Step
 
@@ -79,17 +79,17 @@ class Dataflow:
     def finish(self, firing: Firing, outputs: Sequence[Any] | None) -> None:
         """Hands on the outputs of a node, or None if it is dead."""
         step, _, frame, iteration = firing
-        op_type = step.node.op_type
+        node = step.node
         self.finished.add(step.node)
-        if op_type in ENTER:
+        if node.has_trait(Enter):
             self._enter(step, outputs, frame, iteration)
-        elif op_type in EXIT:
+        elif node.has_trait(Exit):
             if frame.parent is None:
                 raise KernelError("it is in no loop")
             frame.exits[step] = frame.exits.get(step, False) or outputs is not None
             if outputs is not None:
                 self._publish(step, outputs, frame.parent, frame.key[0])
-        elif op_type not in NEXT_ITERATION:
+        elif not node.has_trait(NextIteration):
             self._publish(step, outputs, frame, iteration)
         elif outputs is not None:
             if iteration + 1 == frame.iterations:
@@ -159,6 +159,6 @@ class Dataflow:
                 inbox.has_fired = True
                 # A Merge ignores whether its control inputs are dead, and so does a ControlTrigger.
                 is_dead = not inbox.has_live_value if step.is_merge else inbox.is_dead
-                is_dead = is_dead and step.node.op_type != TRIGGER
+                is_dead = is_dead and not step.node.has_trait(Trigger)
                 frame.busy += 1
                 self._ready.append(Firing(step, None if is_dead else inbox.values, frame, iteration))

@@ -12,12 +12,22 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, SSAValue
 
 from tfg_dialect.errors import TfgError
-from tfg_dialect.ir import op_families as families
 from tfg_dialect.ir.attributes import FuncAttr
 from tfg_dialect.ir.library import gradients_of
 from tfg_dialect.ir.malformed import malformed_names
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
+from tfg_dialect.ir.traits import (
+    Merge,
+    PartitionedCall,
+    Placeholder,
+    ReferenceTwin,
+    RunsFunctions,
+    Switch,
+    SymbolicGradient,
+    V1ControlFlow,
+    While,
+)
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.semantics.analysis.branches import branches_of, is_true, taken_branch, taken_output
 from tfg_dialect.semantics.analysis.calls import Call, resolve_call, resolve_reference
@@ -36,10 +46,6 @@ __all__ = ["Executor", "Observer", "Trace", "failed_node"]
 
 Observer = Callable[[NodeOp, Sequence[Any]], None]
 """Is shown the outputs of each node of the graph that runs."""
-
-_CALLING = (
-    families.PARTITIONED_CALL | families.IF | families.CASE | families.WHILE | families.SYMBOLIC_GRADIENT
-)
 
 
 @dataclass
@@ -90,7 +96,7 @@ class Executor:
                 if inputs is not None:
                     if self._malformed and node.node_name in self._malformed:
                         raise Unsupported("the node does not fit its signature")
-                    if node.op_type in families.V1_CONTROL_FLOW:
+                    if node.has_trait(V1ControlFlow):
                         outputs = _route(node, inputs)
                     elif has_kernel(node.op_type) or node.op_type in RANDOM_OPS or node.op_type == RESTORE:
                         outputs = self._compute(node, inputs)
@@ -130,16 +136,16 @@ class Executor:
     def _run_functions(self, node: NodeOp, inputs: list[Any], depth: int) -> Task[list[Any]]:
         """A node with no kernel must be a call, a branch or a loop."""
         op_type = node.op_type
-        if op_type in families.PLACEHOLDER:
+        if node.has_trait(Placeholder):
             raise KernelError("it needs a value")
-        if op_type not in _CALLING:
+        if not (node.has_trait(RunsFunctions) or node.has_trait(SymbolicGradient)):
             if (call := resolve_call(node)) is None:
                 raise Unsupported(f"there is no kernel for {op_type}")
-        elif op_type in families.PARTITIONED_CALL:
+        elif node.has_trait(PartitionedCall):
             call = self._resolve(node.attributes.get("f"))
-        elif op_type in families.SYMBOLIC_GRADIENT:
+        elif node.has_trait(SymbolicGradient):
             call = self._gradient(node.attributes.get("f"))
-        elif op_type not in families.WHILE:
+        elif not node.has_trait(While):
             call, inputs = self._resolve(taken_branch(node, _predicate(inputs[:1]))), inputs[1:]
         else:
             condition, body = map(self._resolve, branches_of(node))
@@ -191,12 +197,12 @@ def _predicate(values: Sequence[Any]) -> Any:
 
 def _route(node: NodeOp, inputs: list[Any]) -> list[Any]:
     """The outputs of an op of TF1 control flow."""
-    if not node.op_type.startswith("Ref"):
+    if not node.has_trait(ReferenceTwin):
         inputs = [*map(dereference, inputs)]
-    if node.op_type in families.SWITCH:
+    if node.has_trait(Switch):
         taken = taken_output(node, _predicate([dereference(inputs[1])]))
         return [inputs[0] if index == taken else DEAD for index in range(len(node.outputs))]
-    if node.op_type in families.MERGE:
+    if node.has_trait(Merge):
         index = next(index for index, value in enumerate(inputs) if value is not DEAD)
         return [inputs[index], np.array(index, np.int32)][: len(node.outputs)]
     return inputs

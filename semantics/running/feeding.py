@@ -9,8 +9,8 @@ from xdsl.ir import SSAValue
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attribute_kinds import declared_shape
-from tfg_dialect.ir.op_families import FEEDABLE
 from tfg_dialect.ir.tensor import Array
+from tfg_dialect.ir.traits import Feedable
 from tfg_dialect.ir.types import dtype_of, fits
 from tfg_dialect.ir.uses import producer
 
@@ -25,7 +25,7 @@ def as_input(given: ArrayLike, value: SSAValue) -> Array:
         raise TfgError(str(error)) from None
     if dtype is not None:
         array = _as_strings(array) if dtype.base is DType.STRING else _as_numbers(array, dtype)
-    if node is not None and node.op_type in FEEDABLE and not fits(array.shape, shape := declared_shape(node)):
+    if node is not None and node.has_trait(Feedable) and not fits(array.shape, shape := declared_shape(node)):
         expected = ", ".join("?" if size is None else str(size) for size in shape)
         raise TfgError(f"it takes shape [{expected}], not {list(array.shape)}")
     return array

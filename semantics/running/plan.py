@@ -11,8 +11,8 @@ from xdsl.ir import OpResult, SSAValue
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attribute_kinds import frame_name_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import ENTER, MERGE, NEXT_ITERATION, PLACEHOLDER
 from tfg_dialect.ir.order import post_order
+from tfg_dialect.ir.traits import Enter, Merge, NextIteration, Placeholder
 from tfg_dialect.ir.types import is_control
 from tfg_dialect.ir.uses import producer
 
@@ -49,18 +49,18 @@ class Plan:
         self.given_edges: dict[SSAValue, list[Edge]] = {value: [] for value in given}
         # A placeholder that is fed has nothing left to do, even for those that wait for it.
         self._settled = {
-            node for node in map(producer, given) if node is not None and node.op_type in PLACEHOLDER
+            node for node in map(producer, given) if node is not None and node.has_trait(Placeholder)
         }
         roots = [*self._sources(wanted), *(node for node in targets if node not in self._settled)]
         nodes = post_order(roots, lambda node: self._sources(node.operands))
-        self.steps = {node: Step(node, is_merge=node.op_type in MERGE) for node in nodes}
+        self.steps = {node: Step(node, is_merge=node.has_trait(Merge)) for node in nodes}
         for step in self.steps.values():
             self._wire(step)
         for value in dict.fromkeys(wanted):
             if isinstance(value, OpResult) and value not in self.given_edges:
                 self.steps[self._sources([value])[0]].results.append(value.index)
         self.starts = [step for step in self.steps.values() if not step.data_count + step.control_count]
-        self.enter_counts = Counter(frame_name_of(node) for node in nodes if node.op_type in ENTER)
+        self.enter_counts = Counter(frame_name_of(node) for node in nodes if node.has_trait(Enter))
 
     def _sources(self, values: Iterable[SSAValue]) -> list[NodeOp]:
         found = (producer(value) for value in values if value not in self.given_edges)
@@ -82,7 +82,7 @@ class Plan:
             else:
                 # What a `get_result` picks from has no kernel, so that the index does not matter.
                 self.steps[source].edges.append((getattr(value, "index", 0), step, position))
-                step.back_edges += source.op_type in NEXT_ITERATION
+                step.back_edges += source.has_trait(NextIteration)
 
     def users_of(self, node: NodeOp) -> list[NodeOp]:
         return [step.node for _, step, _ in self.steps[node].edges]

@@ -13,7 +13,7 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import within
 from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.edges import TensorId
-from tfg_dialect.ir.op_families import PLACEHOLDER
+from tfg_dialect.ir.traits import Placeholder
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.model.interface import EntryPoint
@@ -45,13 +45,13 @@ def random_inputs(
             supplied.append(interpreter.fed_value(name, entry))
     ports = {graph.value(port.tensor): port for port in entry.feeds}
     needed = interpreter.plan(entry, dict.fromkeys([*supplied, *ports])).steps
-    placeholders = [value for node in needed if node.op_type in PLACEHOLDER for value in node.outputs]
+    placeholders = [value for node in needed if node.has_trait(Placeholder) for value in node.outputs]
     analysis, inputs = None, dict[str, Any]()
     for value in [*ports, *placeholders]:
         node, dtype = producer(value), dtype_of(value)
         if value in supplied or node is None or dtype is None:
             continue
-        if node.op_type in PLACEHOLDER:
+        if node.has_trait(Placeholder):
             shape = declared_shape(node)
         else:
             analysis = analysis or ShapeAnalysis(interpreter.module)

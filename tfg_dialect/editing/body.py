@@ -12,17 +12,17 @@ from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAVal
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tfg_dialect.dtypes import DType
-from tfg_dialect.editing.building import Input, make_node
+from tfg_dialect.editing.building import Input, copy_op_for, make_node
 from tfg_dialect.editing.colocation import ColocationIndex, colocated_with
 from tfg_dialect.errors import TfgError, did_you_mean
 from tfg_dialect.ir.edges import CONTROL_PORT, TensorId
 from tfg_dialect.ir.module import module_of
 from tfg_dialect.ir.names import NameScope
 from tfg_dialect.ir.node import NodeOp, nodes_in
-from tfg_dialect.ir.op_families import SWITCH
 from tfg_dialect.ir.ops import BodyOp, FuncOp, GetResultOp, Parameter, ReturnOp
 from tfg_dialect.ir.regions import YieldOp, token_of
 from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.traits import Switch
 from tfg_dialect.ir.uses import producer, redirect_uses, users
 from tfg_dialect.model.interface import Interface, interface_of
 
@@ -203,7 +203,7 @@ class Body:
             source = value.owner.source if isinstance(value.owner, GetResultOp) else value
             assert isinstance(source, BlockArgument)
             return token_of(source)
-        if node.op_type not in SWITCH and not self.is_fed(value):
+        if not node.has_trait(Switch) and not self.is_fed(value):
             return node.control
         # A Switch's own token is live on both branches, and that of a fed node would make it run.
         anchor = self._anchors.get(value)
@@ -245,7 +245,7 @@ class Body:
         are dropped no longer order it or make it dead: pass their `control_of` if they must.
         """
         if controls or self.needs_stand_in(old, values):
-            op_type = {0: "NoOp", 1: "Identity"}.get(len(values), "IdentityN")
+            op_type = copy_op_for(len(values))
             inputs = [values] if values else []
             self.replace(
                 old,

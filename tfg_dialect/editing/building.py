@@ -15,7 +15,7 @@ from tfg_dialect.ir.python_values import to_attribute
 from tfg_dialect.ir.signatures import Signature, tensorflow_op_names
 from tfg_dialect.ir.types import CONTROL, OPAQUE, dtype_of
 
-__all__ = ["Input", "make_node", "value_of"]
+__all__ = ["Input", "copy_op_for", "make_node", "value_of"]
 
 Input: TypeAlias = "SSAValue | NodeOp | Sequence[SSAValue | NodeOp]"
 """A value, a node that stands for its first output, or a list of those for a list input."""
@@ -30,6 +30,13 @@ def value_of(source: SSAValue | NodeOp) -> SSAValue:
     if signature is not None and signature.outputs and source.is_bundled:
         return source.result(signature.outputs[0].name)
     return source.outputs[0]
+
+
+def copy_op_for(count: int) -> str:
+    """The op that passes on so many values and does nothing else."""
+    if count == 0:
+        return "NoOp"
+    return "Identity" if count == 1 else "IdentityN"
 
 
 def make_node(

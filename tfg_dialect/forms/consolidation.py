@@ -11,9 +11,9 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.attributes import ShapeAttr
 from tfg_dialect.ir.module import concrete_bodies
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import CASE, FOR, IF, WHILE
 from tfg_dialect.ir.ops import FuncOp, Parameter
 from tfg_dialect.ir.regions import nested_nodes
+from tfg_dialect.ir.traits import Branching, For, If, While
 from tfg_dialect.ir.types import TfType, dtype_of, element_type, shape_of, tensor_type
 
 __all__ = ["CONSOLIDATED", "REGENERATE", "consolidate", "restate_attributes", "type_attributes"]
@@ -23,22 +23,25 @@ CONSOLIDATED = "tfg.consolidated"
 REGENERATE = "tfg.regenerate_output_shapes"
 _REGENERATE_INPUTS = "tfg.regenerate_input_shapes"
 _HANDLE_DATA = "tfg.handle_data"
-_SHAPED = IF | CASE | WHILE
+
+
+def _states_output_shapes(node: NodeOp) -> bool:
+    return node.has_trait(Branching) or node.has_trait(While)
 
 
 def type_attributes(node: NodeOp) -> dict[str, Attribute]:
     """Those of an If, Case, While or For, from its values. Empty for other ops, and if a type is unknown."""
-    if node.op_type not in _SHAPED and node.op_type not in FOR:
+    if not _states_output_shapes(node) and not node.has_trait(For):
         return {}
     dtypes = [dtype_of(value) for value in (*node.inputs, *node.outputs)]
     types = [element_type(dtype.base) for dtype in dtypes if dtype is not None]
     inputs, outputs = types[: len(node.inputs)], types[len(node.inputs) :]
     if len(types) != len(dtypes):
         return {}
-    if node.op_type in WHILE | FOR:
+    if node.has_trait(While) or node.has_trait(For):
         return {"T": ArrayAttr(outputs)}
     lists: dict[str, Attribute] = {"Tin": ArrayAttr(inputs[1:]), "Tout": ArrayAttr(outputs)}
-    return lists | {"Tcond": inputs[0]} if node.op_type in IF and inputs else lists
+    return lists | {"Tcond": inputs[0]} if node.has_trait(If) and inputs else lists
 
 
 def _refine(value: SSAValue, stated: ShapeAttr) -> None:
@@ -84,7 +87,7 @@ def consolidate(module: ModuleOp) -> None:
     module.attributes[CONSOLIDATED] = UnitAttr()
     for body in concrete_bodies(module):
         for node in nested_nodes(body):
-            if node.op_type in _SHAPED:
+            if _states_output_shapes(node):
                 _absorb(node.attributes, "output_shapes", node.outputs)
             if not node.is_bundled and _absorb(node.attributes, "_output_shapes", node.outputs):
                 node.attributes[REGENERATE] = UnitAttr()
@@ -133,7 +136,7 @@ def restate_attributes(module: ModuleOp) -> None:
                 node.attributes["_output_shapes"] = _shapes(node.outputs)
             if stated := type_attributes(node):
                 node.attributes = stated | node.attributes
-                if node.op_type in _SHAPED:
+                if _states_output_shapes(node):
                     node.attributes.setdefault("output_shapes", _shapes(node.outputs))
         if isinstance(body, FuncOp):
             if body.attributes.pop(_REGENERATE_INPUTS, None) is not None:

@@ -8,7 +8,6 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.attributes import text_of
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import SWITCH
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.regions import (
     ConditionOp,
@@ -18,6 +17,7 @@ from tfg_dialect.ir.regions import (
     terminator_of,
     token_of,
 )
+from tfg_dialect.ir.traits import Switch
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import producer
 
@@ -58,7 +58,7 @@ def _is_token_of(token: SSAValue, value: SSAValue, body: Body) -> bool:
         return token is token_of(value)
     node = producer(value)
     return (
-        node is not None and token is node.control and node.op_type not in SWITCH and not body.is_fed(value)
+        node is not None and token is node.control and not node.has_trait(Switch) and not body.is_fed(value)
     )
 
 

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr, StringAttr
 from xdsl.ir import Attribute, Block, Operation, OpResult, OpTraits, SSAValue, SSAValues, Use
+from xdsl.traits import OpTrait
 
 from tfg_dialect.errors import TfgError, did_you_mean
 from tfg_dialect.ir.attributes import ShapeAttr, text_of
 from tfg_dialect.ir.module import body_of, find_signature, producer_of
+from tfg_dialect.ir.op_traits import traits_of
 from tfg_dialect.ir.ops import FuncOp, GetResultOp, TfgOp
 from tfg_dialect.ir.python_values import to_attribute, to_python
 from tfg_dialect.ir.signatures import Layout, Signature, tensorflow_signature
+from tfg_dialect.ir.traits import HadNoScalarShape
 from tfg_dialect.ir.types import ControlType, OpaqueTensorType
 
 if TYPE_CHECKING:
@@ -78,6 +81,7 @@ class NodeOp(TfgOp):
     """The name of the TensorFlow op or library function, such as `AddV2`."""
 
     traits = OpTraits(tuple)
+    _trait_kinds: ClassVar[Collection[type]] = ()
 
     def __init__(
         self,
@@ -104,6 +108,11 @@ class NodeOp(TfgOp):
 
         given = {key: adopt_attribute(value) for key, value in {**properties, **attributes}.items()}
         return super().create(attributes=given, **parts)
+
+    @classmethod
+    def has_trait(cls, trait: type[OpTrait] | OpTrait, *, value_if_unregistered: bool = True) -> bool:
+        """Whether the op has a fact of this kind, or this very one."""
+        return trait in cls._trait_kinds if type(trait) is type else super().has_trait(trait)
 
     def connect(self, operands: Sequence[SSAValue]) -> None:
         """Sets the operands of a node that has none yet. Quicker than assigning to `operands`."""
@@ -209,7 +218,7 @@ class NodeOp(TfgOp):
         if found is None:
             signature = self.signature
             return None if signature is None else signature.defaults.get(name)
-        if name == "shape" and self.op_type == "Placeholder" and found == ShapeAttr(()):
+        if name == "shape" and self.has_trait(HadNoScalarShape) and found == ShapeAttr(()):
             is_old = producer_of(self) <= _LAST_PRODUCER_WITHOUT_SCALAR_PLACEHOLDERS
             return _UNKNOWN_SHAPE if is_old else found
         return found
@@ -279,7 +288,14 @@ class _AttrView(Mapping[str, Any]):
 def node_class(op_type: str) -> type[NodeOp]:
     """The class of the nodes of one op or function, for `isinstance` and xDSL's typed patterns."""
     escape = _OP_ESCAPE if op_type in _STRUCTURAL_OPS or op_type.startswith(_OP_ESCAPE) else ""
-    return type("NodeOp", (NodeOp,), {"name": f"tfg.{escape}{op_type}", "op_type": op_type})
+    traits = traits_of(op_type)
+    fields = {
+        "name": f"tfg.{escape}{op_type}",
+        "op_type": op_type,
+        "traits": traits,
+        "_trait_kinds": traits.kinds,
+    }
+    return type("NodeOp", (NodeOp,), fields)
 
 
 def ops_in(block: Block) -> list[Operation]:

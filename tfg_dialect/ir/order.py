@@ -8,7 +8,7 @@ from typing import TypeVar
 from xdsl.ir import Block, Operation, OpResult
 
 from tfg_dialect.ir.node import NodeOp, ops_in
-from tfg_dialect.ir.op_families import NEXT_ITERATION
+from tfg_dialect.ir.traits import NextIteration
 from tfg_dialect.ir.uses import predecessors
 
 __all__ = [
@@ -77,8 +77,7 @@ def forward_predecessors(op: Operation) -> list[Operation]:
     return [
         source
         for source in predecessors(op)
-        if source.parent is op.parent
-        and not (isinstance(source, NodeOp) and source.op_type in NEXT_ITERATION)
+        if source.parent is op.parent and not (isinstance(source, NodeOp) and source.has_trait(NextIteration))
     ]
 
 

@@ -3,13 +3,23 @@
 from __future__ import annotations
 
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue, SSAValues
+from xdsl.traits import OpTrait
 
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import GetResultOp
 from tfg_dialect.ir.regions import RegionOp
 from tfg_dialect.ir.types import is_control
 
-__all__ = ["followers", "is_unused", "predecessors", "producer", "redirect_uses", "set_operand", "users"]
+__all__ = [
+    "comes_from",
+    "followers",
+    "is_unused",
+    "predecessors",
+    "producer",
+    "redirect_uses",
+    "set_operand",
+    "users",
+]
 
 _WIDE = 64
 
@@ -19,6 +29,12 @@ def producer(value: SSAValue) -> NodeOp | None:
     if type(value) is OpResult and type(value.op) is GetResultOp:
         value = value.op.source
     return value.op if type(value) is OpResult and isinstance(value.op, NodeOp) else None
+
+
+def comes_from(value: SSAValue, trait: type[OpTrait]) -> bool:
+    """Whether the node that gives `value` has the trait."""
+    node = producer(value)
+    return node is not None and node.has_trait(trait)
 
 
 def predecessors(op: Operation) -> list[Operation]:

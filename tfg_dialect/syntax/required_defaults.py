@@ -12,9 +12,9 @@ from xdsl.dialects.builtin import ArrayAttr, ModuleOp
 
 from tfg_dialect.ir.attributes import text_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import WHILE
 from tfg_dialect.ir.ops import BodyOp
 from tfg_dialect.ir.python_values import to_attribute
+from tfg_dialect.ir.traits import While
 
 __all__ = ["required_defaults_stated", "unstate_required_defaults"]
 
@@ -29,7 +29,7 @@ def _loops(module: ModuleOp) -> dict[NodeOp, tuple[str, str]]:
         for body in module.ops
         if isinstance(body, BodyOp)
         for node in body.walk()
-        if isinstance(node, NodeOp) and node.op_type in WHILE
+        if isinstance(node, NodeOp) and node.has_trait(While)
     }
 
 

@@ -11,8 +11,8 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.attributes import ShapeAttr
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import CONSTANT, PLACEHOLDER, V1_CONTROL_FLOW
 from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.traits import Constant, Placeholder, V1ControlFlow
 from tfg_dialect.ir.types import dtype_of, tensor_type
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 
@@ -30,7 +30,7 @@ def edits_for(body: Body) -> Iterator[Edit]:
     if any(node.device or _annotations(node) for node in nodes):
         yield _drop_annotations
     for node in nodes:
-        if node.op_type in V1_CONTROL_FLOW:
+        if node.has_trait(V1ControlFlow):
             continue
         for index, value in enumerate(node.inputs):
             if (
@@ -76,7 +76,7 @@ def _drop_controls(name: str, body: Body) -> None:
 
 
 def _weights(node: NodeOp) -> TensorAttr | None:
-    tensor = node.attributes.get("value") if node.op_type in CONSTANT else None
+    tensor = node.attributes.get("value") if node.has_trait(Constant) else None
     return (
         tensor if isinstance(tensor, TensorAttr) and tensor.is_readable and tensor.dtype.is_floating else None
     )
@@ -85,7 +85,7 @@ def _weights(node: NodeOp) -> TensorAttr | None:
 def _sizes(node: NodeOp) -> tuple[int | None, ...]:
     if (weights := _weights(node)) is not None:
         return weights.shape
-    return (declared_shape(node) or ()) if node.op_type in PLACEHOLDER else ()
+    return (declared_shape(node) or ()) if node.has_trait(Placeholder) else ()
 
 
 def _resize(size: int, smaller: int, body: Body) -> None:

@@ -20,9 +20,9 @@ from tfg_dialect.ir.attributes import ShapeAttr
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.module import graph_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import CONSTANT, PLACEHOLDER, V1_CONTROL_FLOW
 from tfg_dialect.ir.ops import GraphOp
 from tfg_dialect.ir.order import forward_predecessors, post_order, reachable
+from tfg_dialect.ir.traits import Constant, Placeholder, V1ControlFlow
 from tfg_dialect.ir.types import dtype_of, is_control, tensor_type
 from tfg_dialect.ir.uses import is_unused, producer
 from tfg_dialect.model.interface import Interface, Port, set_interface, stated_interface, user_entry
@@ -41,7 +41,7 @@ _SPARE_STEPS = 5000
 
 
 def _is_source(node: NodeOp) -> bool:
-    return node.op_type in CONSTANT | PLACEHOLDER and not node.operands
+    return (node.has_trait(Constant) or node.has_trait(Placeholder)) and not node.operands
 
 
 class Excerpts:
@@ -100,7 +100,7 @@ class Excerpts:
 
     def _with_needs(self, chosen: Collection[NodeOp]) -> set[NodeOp]:
         """Nothing can stand in for a handle, or for an edge inside a TF1 loop or branch that stays."""
-        has_flow = any(node.op_type in V1_CONTROL_FLOW for node in chosen)
+        has_flow = any(node.has_trait(V1ControlFlow) for node in chosen)
 
         def needs(node: NodeOp) -> Iterator[NodeOp]:
             for value in node.operands:

@@ -7,14 +7,12 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import topological_order
 from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.traits import CreatesList
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.transforms.infrastructure.passes import BodyPass
 from tfg_dialect.transforms.rewriting.node_keys import NodeKeys, value_key
 
 __all__ = ["EliminateCommonSubexpressions"]
-
-_NEW_LISTS = frozenset({"TensorListReserve", "EmptyTensorList"})
-"""A shared list is copied at its first write, and converters expect each loop to have its own."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class EliminateCommonSubexpressions(BodyPass):
         originals: dict[Hashable, NodeOp] = {}
 
         def original_of(node: NodeOp) -> NodeOp:
-            if node.op_type in _NEW_LISTS or body.is_fed(node) or not effects.is_pure(node):
+            if node.has_trait(CreatesList) or body.is_fed(node) or not effects.is_pure(node):
                 return node
             return originals.setdefault(keys.of(node), node)
 

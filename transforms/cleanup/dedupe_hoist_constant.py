@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tfg_dialect.editing.body import Body
 from tfg_dialect.editing.copying import unconnected_copy
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import CONSTANT
+from tfg_dialect.ir.traits import Constant
 from tfg_dialect.ir.uses import followers
 from tfg_dialect.semantics.analysis.calls import referenced_names
 from tfg_dialect.semantics.analysis.constants import constant_of
@@ -38,7 +38,7 @@ class DedupeHoistConstant(BodyPass):
         keys, hazards = NodeKeys(), Hazards(body.module)
         groups: dict[Hashable, list[NodeOp]] = {}
         for node in body.nodes:
-            tensor = constant_of(node.results[0], body) if node.op_type in CONSTANT else None
+            tensor = constant_of(node.results[0], body) if node.has_trait(Constant) else None
             is_small = tensor is not None and tensor.size <= self.max_size and effects.is_pure(node)
             if is_small and hazards.behind(node.control) < Hazard.FLOW:
                 groups.setdefault(keys.computation(node), []).append(node)

@@ -11,9 +11,9 @@ from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.module import bodies_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import PLACEHOLDER
 from tfg_dialect.ir.ops import BodyOp, FuncOp
 from tfg_dialect.ir.order import reachable
+from tfg_dialect.ir.traits import IdentityN, Placeholder
 from tfg_dialect.ir.uses import predecessors, producer
 from tfg_dialect.model.interface import Port
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
@@ -71,7 +71,7 @@ def _cut_at_feeds(body: Body) -> set[Operation]:
         node = body.node(feed.tensor.node)
         feeds_of.setdefault(node, []).append(feed)
         if (
-            node.op_type in PLACEHOLDER
+            node.has_trait(Placeholder)
             and feed.shape not in (None, declared_shape(node))
             and feed.shape != ()
         ):
@@ -94,12 +94,12 @@ def _cut_at_feeds(body: Body) -> set[Operation]:
 
 
 def _is_placeholder(node: NodeOp | None) -> bool:
-    return node is not None and node.op_type in PLACEHOLDER and not node.operands
+    return node is not None and node.has_trait(Placeholder) and not node.operands
 
 
 def _must_stay(node: NodeOp, feeds: Sequence[Port], body: Body) -> bool:
     """Whether a node that never runs is its own stand-in already, or cannot have one."""
-    sources = [*map(producer, node.operands)] if node.op_type == "IdentityN" else [node]
+    sources = [*map(producer, node.operands)] if node.has_trait(IdentityN) else [node]
     if all(map(_is_placeholder, sources)):
         return True
     try:

@@ -9,9 +9,9 @@ from xdsl.ir import Operation, SSAValue
 from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.module import bodies_of, concrete_bodies
 from tfg_dialect.ir.node import NODE_FIELDS, NodeOp
-from tfg_dialect.ir.op_families import MERGE, SWITCH, VARIABLE
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import topological_order
+from tfg_dialect.ir.traits import Copy, DoesNothing, Merge, Switch, SymbolicGradient, TrainingMarker, Variable
 from tfg_dialect.ir.uses import producer, users
 from tfg_dialect.model.interface import stated_interface
 from tfg_dialect.semantics.analysis.effects import Effects
@@ -20,8 +20,6 @@ from tfg_dialect.transforms.infrastructure.passes import TfgPass
 
 __all__ = ["RemoveIdentities"]
 
-_COPIES = frozenset({"Identity", "IdentityN", "NoOp"})
-_GRADIENT_MARKERS = frozenset({"StopGradient", "PreventGradient", "Snapshot"})
 _HARMLESS = NODE_FIELDS | {
     "T",
     "message",
@@ -46,11 +44,11 @@ class RemoveIdentities(TfgPass):
 
     def run(self, module: ModuleOp) -> bool:
         may_train = bool(stated_interface(module).functions) or any(
-            node.op_type in VARIABLE or node.op_type == "SymbolicGradient"
+            node.has_trait(Variable) or node.has_trait(SymbolicGradient)
             for op in bodies_of(module)
             for node in op.nodes
         )
-        op_types = _COPIES if may_train else _COPIES | _GRADIENT_MARKERS
+        removable = (Copy, DoesNothing) if may_train else (Copy, DoesNothing, TrainingMarker)
         harmless = _HARMLESS if may_train else _HARMLESS | {"_gradient_op_type"}
         effects, hazards, changed = Effects(module), Hazards(module), False
         for op in concrete_bodies(module):
@@ -58,7 +56,7 @@ class RemoveIdentities(TfgPass):
             for node in topological_order(op.block):
                 if (
                     isinstance(node, NodeOp)
-                    and node.op_type in op_types
+                    and any(map(node.has_trait, removable))
                     and node.attributes.keys() <= harmless
                 ):
                     _remove(node, body, effects, hazards)
@@ -107,7 +105,7 @@ def _remove(node: NodeOp, body: Body, effects: Effects, hazards: Hazards) -> Non
 
 def _needs_anchor(value: SSAValue, body: Body) -> bool:
     source = producer(value)
-    return body.is_fed(value) or (source is not None and source.op_type in SWITCH)
+    return body.is_fed(value) or (source is not None and source.has_trait(Switch))
 
 
 def _can_take(receivers: Sequence[Operation], tokens: Sequence[SSAValue]) -> bool:
@@ -116,7 +114,7 @@ def _can_take(receivers: Sequence[Operation], tokens: Sequence[SSAValue]) -> boo
         return True
     if len(receivers) * len(tokens) > len(receivers) + len(tokens):
         return False
-    return all(isinstance(op, NodeOp) and op.op_type not in MERGE and not _is_wide(op) for op in receivers)
+    return all(isinstance(op, NodeOp) and not op.has_trait(Merge) and not _is_wide(op) for op in receivers)
 
 
 def _is_wide(op: Operation) -> bool:

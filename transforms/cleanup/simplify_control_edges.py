@@ -9,9 +9,9 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.malformed import malformed_names
 from tfg_dialect.ir.module import bodies_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import V1_CONTROL_FLOW
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import topological_order
+from tfg_dialect.ir.traits import V1ControlFlow
 from tfg_dialect.ir.types import is_control
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
@@ -40,7 +40,7 @@ class SimplifyControlEdges(TfgPass):
             body = Body(op)
             # Behind an argument there may be anything, which matters to a body that touches state.
             arguments_matter = isinstance(op, FuncOp) and any(
-                hazards.of(n) or n.op_type in V1_CONTROL_FLOW for n in op.nodes
+                hazards.of(n) or n.has_trait(V1ControlFlow) for n in op.nodes
             )
             for node in topological_order(op.block):
                 if isinstance(node, NodeOp) and node.control_inputs and node.node_name not in malformed:
@@ -59,7 +59,7 @@ def _simplify(node: NodeOp, body: Body, hazards: Hazards, arguments_matter: bool
         )
 
     tokens = [token for token in dict.fromkeys(node.control_inputs) if orders_something(token)]
-    if tokens and node.op_type not in V1_CONTROL_FLOW:
+    if tokens and not node.has_trait(V1ControlFlow):
         implied = _implied(node, tokens, body)
         tokens = [token for token in tokens if token not in implied]
     if len(tokens) != len(node.control_inputs):
@@ -81,7 +81,7 @@ def _implied(node: NodeOp, tokens: list[SSAValue], body: Body) -> set[SSAValue]:
             continue
         if counts:
             found.add(source.control)
-        if source not in seen and source.op_type not in V1_CONTROL_FLOW and len(pending) < budget:
+        if source not in seen and not source.has_trait(V1ControlFlow) and len(pending) < budget:
             seen.add(source)
             pending += [(operand, True) for operand in source._operands[:_SEARCH_BUDGET]]
     return found

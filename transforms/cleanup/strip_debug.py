@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.editing.body import Body
+from tfg_dialect.editing.building import copy_op_for
 from tfg_dialect.ir.malformed import malformed_names
 from tfg_dialect.ir.module import concrete_bodies
+from tfg_dialect.ir.traits import Debugging
 from tfg_dialect.semantics.analysis.hazards import Hazards
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
 
 __all__ = ["StripDebug"]
-
-_DEBUGGING = frozenset({"Assert", "PrintV2", "Print", "CheckNumerics", "CheckNumericsV2"})
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,12 @@ class StripDebug(TfgPass):
         for op in concrete_bodies(module):
             body = Body(op)
             for node in body.nodes:
-                if node.op_type in _DEBUGGING and node.node_name not in malformed:
+                if node.has_trait(Debugging) and node.node_name not in malformed:
                     passed, dropped = node.inputs[: len(node.outputs)], node.inputs[len(node.outputs) :]
                     tokens = [body.control_of(value) for value in dropped if hazards.behind(value)]
                     attributes = {"T": node.attr("T")} if passed and node.attr("T") else {}
                     stand_in = body.add(
-                        "Identity" if passed else "NoOp", passed, attributes, controls=tokens, before=node
+                        copy_op_for(len(passed)), passed, attributes, controls=tokens, before=node
                     )
                     body.replace(node, stand_in)
             changed |= body.changed

@@ -15,8 +15,8 @@ from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.module import graph_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import FEEDABLE
 from tfg_dialect.ir.tensor import Array, TensorAttr
+from tfg_dialect.ir.traits import Feedable
 from tfg_dialect.ir.types import fits
 from tfg_dialect.model.interface import set_interface
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
@@ -82,7 +82,7 @@ def _read(text: str, dtype: DType) -> Array:
 
 def _tensor_for(node: NodeOp, text: str) -> TensorAttr:
     dtype, shape = node.attr("dtype"), declared_shape(node)
-    if node.op_type not in FEEDABLE or not isinstance(dtype, DType):
+    if not node.has_trait(Feedable) or not isinstance(dtype, DType):
         raise TfgError("only a placeholder can be bound")
     given = _read(text, dtype)
     is_text = given.dtype.kind in "SU"

@@ -9,7 +9,7 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.module import graph_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import PLACEHOLDER
+from tfg_dialect.ir.traits import Placeholder
 from tfg_dialect.model.interface import EntryPoint, Port, Role, set_interface
 from tfg_dialect.semantics.analysis.liveness import cutting_feeds
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
@@ -70,7 +70,7 @@ def _take_over_names(placeholders: Mapping[TensorId, NodeOp], body: Body) -> Non
     taken.update(target for entry in entries for target in entry.targets)
     for tensor in sorted(placeholders):
         old, new = body.node(tensor.node), placeholders[tensor]
-        if old.op_type in PLACEHOLDER:
+        if old.has_trait(Placeholder):
             body.replace(old, new)
         elif tensor.node not in taken:
             taken.add(tensor.node)

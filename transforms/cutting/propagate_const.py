@@ -10,9 +10,9 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.attributes import FuncAttr
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import CASE, IF, WHILE
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.traits import Branching, While
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import set_operand
 from tfg_dialect.semantics.analysis.constants import constant_of
@@ -51,12 +51,12 @@ class _Propagation:
         self._loops, self._hazards = LoopInvariance(module), Hazards(module)
 
     def visit(self, node: NodeOp, body: Body) -> None:
-        if node.op_type in IF or node.op_type in CASE:
+        if node.has_trait(Branching):
             arguments = node.inputs[1:]
             constants = self._constants(arguments, range(len(arguments)), body)
             for key in ("then_branch", "else_branch", "branches"):
                 self._enter(node, key, len(arguments), constants, body)
-        elif node.op_type in WHILE:
+        elif node.has_trait(While):
             constants = self._constants(node.inputs, self._loops.invariants(node), body)
             for key in ("cond", "body"):
                 self._enter(node, key, len(node.inputs), constants, body)

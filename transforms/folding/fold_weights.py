@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import MAX_TENSOR_BYTES, Array
+from tfg_dialect.ir.traits import Elementwise
 from tfg_dialect.transforms.folding.constant_folding import FoldConstants
 from tfg_dialect.transforms.infrastructure.passes import run_on_plain
 from tfg_dialect.transforms.rules import Match, RulePass, Term, Value, const, op, rule, x
@@ -46,7 +47,7 @@ class _Channels(NamedTuple):
 
     def vector(self, node: NodeOp, constant: Array) -> Array | None:
         """One number for each channel, if `node` applies `constant` along the channels and no other way."""
-        if node.op_type == "BiasAdd" or node.op_type.startswith("FusedBatchNorm"):
+        if not node.has_trait(Elementwise):  # A bias or a batch norm finds the channels by its format.
             is_aligned = self.rank == 2 or node.attr("data_format") == self.data_format
             return constant.astype(np.float64) if is_aligned and constant.shape == (self.size,) else None
         shape = (1,) * (self.rank - constant.ndim) + constant.shape

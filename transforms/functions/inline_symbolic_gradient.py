@@ -8,8 +8,8 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.module import bodies_of, find_graph, function_named
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import SYMBOLIC_GRADIENT
 from tfg_dialect.ir.ops import FuncOp
+from tfg_dialect.ir.traits import SymbolicGradient
 from tfg_dialect.semantics.analysis.calls import Call, differentiated_in, resolve_reference
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
 from tfg_dialect.transforms.rewriting.functions.differentiation import differentiate
@@ -43,13 +43,13 @@ class InlineSymbolicGradient(TfgPass):
             if op.is_generic:
                 continue
             body = Body(op)
-            pending = [node for node in reversed(body.nodes) if node.op_type in SYMBOLIC_GRADIENT]
+            pending = [node for node in reversed(body.nodes) if node.has_trait(SymbolicGradient)]
             while pending:
                 node = pending.pop()
                 with skipping(node):
                     gradient = _gradient(node, module, inliner, derived)
                     copies = inliner.inline(body, node, gradient, keep_name=not isinstance(op, FuncOp))
-                    pending += (copy for copy in copies if copy.op_type in SYMBOLIC_GRADIENT)
+                    pending += (copy for copy in copies if copy.has_trait(SymbolicGradient))
             changed |= body.changed
         return changed
 

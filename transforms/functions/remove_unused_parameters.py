@@ -11,10 +11,10 @@ from tfg_dialect.ir.attribute_kinds import attr_of_kind
 from tfg_dialect.ir.attributes import FuncAttr
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import FULL_TYPE, NodeOp
-from tfg_dialect.ir.op_families import WHILE
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.python_values import to_attribute
+from tfg_dialect.ir.traits import While
 from tfg_dialect.ir.types import CONTROL
 from tfg_dialect.ir.uses import predecessors
 from tfg_dialect.model.interface import stated_interface
@@ -89,7 +89,7 @@ class _Needs:
 class _Trimming:
     def __init__(self, node: NodeOp, callees: list[Callee], body: Body, hazards: Hazards) -> None:
         self._node, self._callees, self._body, self._hazards = node, callees, body, hazards
-        self._is_loop, self._first = node.op_type in WHILE, callees[0].first_input
+        self._is_loop, self._first = node.has_trait(While), callees[0].first_input
 
     def run(self, copies: FunctionCopies) -> None:
         node, outputs = self._node, self._node.outputs

@@ -11,10 +11,10 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.module import bodies_of, body_of, functions_of, graph_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import VARIABLE
 from tfg_dialect.ir.ops import BodyOp, FuncOp
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.traits import AssignsVariable, ResourceVariable, Variable
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import predecessors, set_operand, users
 from tfg_dialect.model.interface import EntryPoint, Interface, Role, set_interface
@@ -109,7 +109,7 @@ class _Part:
         self.nodes = nodes + [
             node for name, f in functions.items() if name in self.functions for node in f.nodes
         ]
-        self.variables = [node for node in self.nodes if node.op_type in VARIABLE and len(node.results) == 2]
+        self.variables = [node for node in self.nodes if node.has_trait(Variable) and len(node.results) == 2]
 
     def flow(self, variable: NodeOp, flows: HandleFlows) -> Flow:
         in_graph = variable in self.graph_nodes
@@ -168,7 +168,7 @@ class _Freezing:
     def _only_gets_saved_value(self, variable: NodeOp) -> bool:
         found = [user for user in users(variable.results[0]) if user in self._initializing.graph_nodes]
         match found:
-            case [NodeOp(op_type="Assign" | "AssignVariableOp", inputs=[_, value]) as writer]:
+            case [NodeOp(inputs=[_, value]) as writer] if writer.has_trait(AssignsVariable):
                 is_last = all(output.first_use is None for output in writer.outputs)
                 tensor = constant_of(value, self._graph) if is_last else None
                 is_comparable = tensor is not None and self._saved.is_restored(variable)
@@ -266,7 +266,7 @@ class _Freezing:
     ) -> list[EntryPoint]:
         body, assigned = self._graph, list[SSAValue]()
         for variable, tensor in values:
-            name, is_resource = variable.node_name, variable.op_type == "VarHandleOp"
+            name, is_resource = variable.node_name, variable.has_trait(ResourceVariable)
             inputs = [variable, body.constant(tensor, name=f"{name}/saved_value")]
             attrs = {} if is_resource else {"validate_shape": False}
             assigned.append(
@@ -285,7 +285,7 @@ class _Freezing:
 
 def _makes_resource(node: NodeOp) -> bool:
     """Whether the node stands for state other than a variable, such as a table. An unknown op may."""
-    if node.op_type in VARIABLE or node.inputs or referenced_names(node)[:1] not in ([], [node.op_type]):
+    if node.has_trait(Variable) or node.inputs or referenced_names(node)[:1] not in ([], [node.op_type]):
         return False
     signature = node.signature
     return signature is None or (

@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.errors import LOG, within
 from tfg_dialect.ir.module import bodies_of, find_graph
-from tfg_dialect.ir.op_families import CASE, ENTER, IF, SWITCH, WHILE
+from tfg_dialect.ir.traits import Branching, Enter, Switch, While
 from tfg_dialect.transforms.cleanup.cse import EliminateCommonSubexpressions
 from tfg_dialect.transforms.cleanup.prune import Prune
 from tfg_dialect.transforms.cleanup.remove_identities import RemoveIdentities
@@ -85,12 +85,13 @@ def _list_control_flow(module: ModuleOp) -> None:
     """The inliner has already said why each call stays."""
     for body in bodies_of(module):
         for node in body.nodes:
-            if node.op_type in WHILE:
+            if node.has_trait(While):
                 remark(node, "it stays, since loops are not unrolled")
-            elif node.op_type in IF | CASE:
+            elif node.has_trait(Branching):
                 remark(node, "it stays, since its condition is not known before a run; see tfg-bind")
     graph = find_graph(module)
-    counts = Counter(node.op_type for node in graph.nodes if node.op_type in SWITCH | ENTER) if graph else {}
+    nodes = graph.nodes if graph else []
+    counts = Counter(node.op_type for node in nodes if node.has_trait(Switch) or node.has_trait(Enter))
     if counts:
         listed = ", ".join(f"{count} {op_type}" for op_type, count in counts.items())
         LOG.info("TF1 control flow stays (%s), since its conditions are not known before a run", listed)

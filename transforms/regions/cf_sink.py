@@ -10,9 +10,9 @@ from tfg_dialect.editing.copying import copy_ops
 from tfg_dialect.editing.region_body import RegionBody
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import CHECK
 from tfg_dialect.ir.order import topological_order
 from tfg_dialect.ir.regions import CaseRegionOp, IfRegionOp
+from tfg_dialect.ir.traits import Check
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.transforms.infrastructure.passes import BodyPass
@@ -60,7 +60,7 @@ def _only_branch(node: NodeOp) -> Block | None:
 
 
 def _may_move(node: NodeOp, body: Body, effects: Effects) -> bool:
-    if node.regions or node.op_type in CHECK or colocated_with(node) or body.is_pinned(node):
+    if node.regions or node.has_trait(Check) or colocated_with(node) or body.is_pinned(node):
         return False
     return effects.is_pure(node) and all(map(dtype_of, [*node.inputs, *node.outputs]))
 

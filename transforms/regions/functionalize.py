@@ -10,9 +10,9 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attribute_kinds import frame_name_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import ENTER, IDENTITY, MERGE, SWITCH, V1_CONTROL_FLOW
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import cyclic, forward_predecessors, reachable
+from tfg_dialect.ir.traits import Enter, Identity, Merge, Switch, V1ControlFlow
 from tfg_dialect.ir.uses import followers, is_unused, predecessors, producer
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.transforms.infrastructure.passes import BodyPass
@@ -42,7 +42,7 @@ class Functionalize(BodyPass):
     name = "tfg-functionalize"
 
     def run_on(self, body: Body, effects: Effects) -> None:
-        first = next((node for node in body.nodes if node.op_type in V1_CONTROL_FLOW), None)
+        first = next((node for node in body.nodes if node.has_trait(V1ControlFlow)), None)
         if first is None:
             return
         if body.op.is_generic:
@@ -65,7 +65,7 @@ class Functionalize(BodyPass):
                 construct.convert(body)
             _erase_idle_switches(body, [s for c in ready if isinstance(c, Conditional) for s in c.switches])
         else:
-            refusals = {node: "it is nested too deeply" for node in body.nodes if node.op_type in MERGE}
+            refusals = {node: "it is nested too deeply" for node in body.nodes if node.has_trait(Merge)}
         for node, reason in refusals.items():
             remark(node, f"not converted: {reason}")
 
@@ -77,7 +77,7 @@ def _erase_unneeded(body: Body, effects: Effects) -> None:
     else:
         roots = [*filter(body.is_pinned, body.nodes)]
     needed = reachable(roots, predecessors)
-    after_flow = reachable(list[Operation](n for n in body.nodes if n.op_type in V1_CONTROL_FLOW), followers)
+    after_flow = reachable(list[Operation](n for n in body.nodes if n.has_trait(V1ControlFlow)), followers)
     body.erase(node for node in body.nodes if node in after_flow and node not in needed)
 
 
@@ -102,9 +102,9 @@ def _find(
     frames: dict[str, list[NodeOp]] = {}
     refusals: dict[NodeOp, str] = {}
     for node in body.nodes:
-        if node.op_type in ENTER:
+        if node.has_trait(Enter):
             frames.setdefault(frame_name_of(node), []).append(node)
-        elif node.op_type in MERGE and node not in contexts.ports_of and not is_loop_merge(node):
+        elif node.has_trait(Merge) and node not in contexts.ports_of and not is_loop_merge(node):
             refusals[node] = "its inputs are not the sides of one predicate"
     candidates: dict[NodeOp, Callable[[], Construct]] = {}
     for merges in merge_groups(contexts, needs, by_switch=by_switch):
@@ -123,7 +123,7 @@ def _find(
         except TfgError as error:
             refusals[node] = str(error)
     if not refusals and not candidates:
-        refusals = {n: "no Merge joins its sides" for n in body.nodes if n.op_type in SWITCH}
+        refusals = {n: "no Merge joins its sides" for n in body.nodes if n.has_trait(Switch)}
     return constructs, refusals
 
 
@@ -143,5 +143,5 @@ def _erase_idle_switches(body: Body, pending: list[NodeOp]) -> None:
     while pending:
         node = pending.pop()
         if node.parent is not None and is_unused(node) and not body.is_pinned(node):
-            pending += (p for p in map(producer, node.inputs[-1:]) if p and p.op_type in IDENTITY)
+            pending += (p for p in map(producer, node.inputs[-1:]) if p and p.has_trait(Identity))
             body.erase([node])

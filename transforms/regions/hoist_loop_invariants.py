@@ -14,14 +14,14 @@ from tfg_dialect.forms.outlining import Outliner
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.module import find_graph
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import CHECK, FOR, WHILE
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import post_order
 from tfg_dialect.ir.regions import IfRegionOp, LoopRegionOp, block_of, nested_nodes, terminator_of
+from tfg_dialect.ir.traits import Check, For, While, WritesInPlace
 from tfg_dialect.ir.types import dtype_of, is_control
 from tfg_dialect.ir.uses import is_unused, producer
 from tfg_dialect.semantics.analysis.calls import CallGraph, reachable_functions
-from tfg_dialect.semantics.analysis.effects import IN_PLACE, Effects, is_reference
+from tfg_dialect.semantics.analysis.effects import Effects, is_reference
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.semantics.analysis.loops import LoopInvariance
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
@@ -33,7 +33,7 @@ from tfg_dialect.transforms.rewriting.regions.first_iteration import (
     needed_ops,
     surely_runs,
 )
-from tfg_dialect.transforms.rewriting.regions.preheader import FREE, Preheader
+from tfg_dialect.transforms.rewriting.regions.preheader import Preheader, is_free
 from tfg_dialect.transforms.rewriting.regions.region_builder import RegionBuilder, is_compiled
 from tfg_dialect.transforms.rewriting.remarks import remark
 
@@ -77,7 +77,7 @@ class _Hoister:
     def visit(self, node: NodeOp, body: Body) -> None:
         if isinstance(node, LoopRegionOp):
             self.changed |= bool(self._hoist(node, node, body))
-        elif node.op_type in WHILE | FOR:
+        elif node.has_trait(While) or node.has_trait(For):
             with skipping(node):
                 loop = self._region_builder.region_form(node, body)
                 assert isinstance(loop, LoopRegionOp)
@@ -91,7 +91,7 @@ class _Hoister:
 
     def _hoist(self, loop: LoopRegionOp, shown: NodeOp, body: Body) -> list[IfRegionOp | LoopRegionOp]:
         """Returns the ops with regions that it made or changed. `shown` is the loop as the user knows it."""
-        if any(node.op_type in IN_PLACE for node in nested_nodes(loop)):
+        if any(node.has_trait(WritesInPlace) for node in nested_nodes(loop)):
             return []
         yielded, carried = terminator_of(loop.body_block).values, loop.carried(loop.body_block)
         fixed = [i for i, value in enumerate(yielded) if self._invariance.source(value, body) is carried[i]]
@@ -123,7 +123,7 @@ class _Hoister:
         """The nodes to hoist, sorted. Those that the region's results do not need may never run, and stay."""
         found: dict[NodeOp, None] = {}
         nodes = [op for op in needed_ops(block) if isinstance(op, NodeOp)]
-        has_checks = any(node.op_type in CHECK for node in nodes)
+        has_checks = any(node.has_trait(Check) for node in nodes)
 
         def is_ready(value: SSAValue) -> bool:
             if block_of(value) is not block or value in outside or value.owner in found:
@@ -131,14 +131,14 @@ class _Hoister:
             return is_control(value) and self._hazards.behind(value) == Hazard.NONE and not has_checks
 
         for node in nodes:
-            if node.regions or node.op_type in CHECK or not self._effects.is_pure(node):
+            if node.regions or node.has_trait(Check) or not self._effects.is_pure(node):
                 continue
             has_plain_values = all(
                 d and (d.is_numeric or d in (DType.BOOL, DType.STRING)) for d in map(dtype_of, node.outputs)
             )
             if node.outputs and has_plain_values and all(map(is_ready, node.operands)):
                 found[node] = None
-        costly = [node for node in found if node.op_type not in FREE]
+        costly = [node for node in found if not is_free(node)]
         return post_order(costly, lambda node: [p for p in map(producer, node.inputs) if p and p in found])
 
     @staticmethod
@@ -148,7 +148,7 @@ class _Hoister:
             return
         region = RegionBody(nodes[0].parent, body)
         for node in reversed(nodes):
-            if node.op_type not in FREE:
+            if not is_free(node):
                 for value in node.outputs:
                     region.redirect(value, hoisted.get(value, value))
                 if node.control.first_use is not None:  # What waits for it must still wait for its inputs.

@@ -11,6 +11,7 @@ from tfg_dialect.editing.colocation import colocated_with
 from tfg_dialect.ir.node import NAME, NodeOp
 from tfg_dialect.ir.ops import GetResultOp
 from tfg_dialect.ir.types import dtype_of
+from tfg_dialect.semantics.analysis.algebra import is_commutative
 
 __all__ = ["NodeKeys", "value_key"]
 
@@ -44,7 +45,7 @@ class NodeKeys:
         inputs = tuple(map(value_key, node.inputs))
         return (
             node.op_type,
-            frozenset(inputs) if signature.is_commutative and _order_is_invisible(node) else inputs,
+            frozenset(inputs) if is_commutative(node) and _order_is_invisible(node) else inputs,
             frozenset([(key, self._number(a)) for key, a in attributes.items() if key not in _IGNORED]),
             frozenset(colocated_with(node)) - {node.node_name},
             tuple(map(dtype_of, node.results)),

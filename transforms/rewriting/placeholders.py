@@ -9,8 +9,8 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import FEEDABLE
 from tfg_dialect.ir.signatures import Slot
+from tfg_dialect.ir.traits import Feedable
 from tfg_dialect.ir.types import dtype_of, shape_of
 from tfg_dialect.model.interface import Port
 
@@ -46,7 +46,7 @@ def fed_dtype(feed: Port, body: Body) -> DType:
 def add_placeholder(feed: Port, body: Body, name: str, before: Operation | None = None) -> NodeOp:
     """Its shape is the feed's, or else what the graph states for the tensor."""
     node, value, shape = body.node(feed.tensor.node), fed_value(feed, body), feed.shape
-    if shape is None and node.op_type in FEEDABLE:
+    if shape is None and node.has_trait(Feedable):
         shape = declared_shape(node)
     if shape is None and value is not None:
         shape = shape_of(value)

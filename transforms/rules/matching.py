@@ -16,8 +16,10 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.python_values import to_python
 from tfg_dialect.ir.tensor import Array, TensorAttr
+from tfg_dialect.ir.traits import Elementwise
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import producer
+from tfg_dialect.semantics.analysis.algebra import is_commutative
 from tfg_dialect.semantics.analysis.constants import constant_of
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.hazards import Hazards
@@ -109,7 +111,7 @@ class Matcher:
                 return self._fail(match, f"{node.describe()} has {name} = {actual!r}, not {expected!r}")
         match = replace(match, bound=bound, nodes=(*match.nodes, node))
         orders = (
-            [node.inputs, node.inputs[::-1]] if self._commutes and _is_commutative(node) else [node.inputs]
+            [node.inputs, node.inputs[::-1]] if self._commutes and is_commutative(node) else [node.inputs]
         )
         return (found for inputs in orders for found in self._inputs(term, node, inputs, match))
 
@@ -223,8 +225,7 @@ def _overlooked_attribute(term: Term, node: NodeOp) -> str | None:
 
 def _number_may_broadcast(term: Term, node: NodeOp, inputs: Sequence[SSAValue], match: Match) -> bool:
     """Whoever writes `Mul(x, 1)` does not mean ones that give the result another shape than that of x."""
-    signature = node.signature
-    if signature is None or [arg.name for arg in signature.inputs] != ["x", "y"]:  # The elementwise ops.
+    if not node.has_trait(Elementwise) or len(inputs) != 2:
         return False
     for pattern, value, other in zip(term.operands, inputs, reversed(inputs), strict=True):
         if not isinstance(pattern, Term | Variable) and getattr(match.constant(value), "ndim", 0):
@@ -235,12 +236,6 @@ def _number_may_broadcast(term: Term, node: NodeOp, inputs: Sequence[SSAValue], 
 def _is_negative(number: Any) -> bool:
     """Tells -0.0 from 0.0."""
     return not isinstance(number, bytes | str) and bool(np.signbit(complex(number).real))
-
-
-def _is_commutative(node: NodeOp) -> bool:
-    signature = node.signature
-    is_sum = node.op_type == "Add" and dtype_of(node.results[0]) != DType.STRING
-    return len(node.inputs) == 2 and (is_sum or (signature is not None and signature.is_commutative))
 
 
 def _objection(term: Term, node: NodeOp, match: Match) -> str:

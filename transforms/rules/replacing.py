@@ -12,6 +12,7 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.module import find_signature
 from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.traits import Identity
 from tfg_dialect.ir.types import dtype_of, is_control
 from tfg_dialect.ir.uses import predecessors
 from tfg_dialect.semantics.analysis.hazards import Hazard
@@ -38,7 +39,7 @@ def put_in_place(match: Match, old: SSAValue, replacement: Any) -> bool:
     dropped = [value for value in match.leaves if value not in kept and hazards.behind(value) > Hazard.NONE]
     controls = [*(c for node in inner for c in node.control_inputs), *map(body.control_of, dropped)]
     if (
-        root.op_type == "Identity"
+        root.has_trait(Identity)
         and replacement is root.operands[0]
         and body.needs_stand_in(root, [replacement])
     ):

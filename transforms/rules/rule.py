@@ -66,6 +66,10 @@ class Rule(NodePattern):
                         f"rule {self.name}: {pattern!r} has no '{name}'{did_you_mean(name, known)}"
                     )
 
+    def with_patterns(self, patterns: Sequence[Term]) -> Rule:
+        """The same function, called when one of these patterns matches."""
+        return Rule(patterns, self._function, self._commute)
+
     def rewrite(self, node: NodeOp, body: Body) -> None:
         patterns = self._patterns
         if not TRACE.isEnabledFor(logging.DEBUG):

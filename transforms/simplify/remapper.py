@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.signatures import tensorflow_signature
 from tfg_dialect.transforms.infrastructure.passes import ignored_option
 from tfg_dialect.transforms.rules import Match, RulePass, Term, Value, op, rule, var, x
 
@@ -14,11 +15,6 @@ __all__ = ["Remapper"]
 
 _WEIGHTS, _BIAS = var("weights"), var("bias")
 _ACTIVATION = op.Relu | op.Relu6 | op.Elu | op.LeakyRelu
-_COPIED = {
-    "MatMul": ("transpose_a", "transpose_b"),
-    "Conv2D": ("strides", "padding", "explicit_paddings", "data_format", "dilations", "use_cudnn_on_gpu"),
-}
-
 _CONVOLUTION_LISTS: dict[str, Any] = {
     "T": DType.FLOAT32,
     "num_args": 1,
@@ -43,14 +39,23 @@ def _kernel_fits(linear: NodeOp, x: Value, weights: Value, bias: Value, match: M
     return has_one_group and linear.attr("data_format") == "NHWC" and match.shape(bias) == shape[3:]
 
 
+def _attributes_for(fused_type: str, linear: NodeOp) -> dict[str, Any]:
+    """Those of `linear` that the fused op has too."""
+    signature = tensorflow_signature(fused_type)
+    assert signature is not None
+    return {name: found for name in signature.attrs if (found := linear.attribute(name)) is not None}
+
+
 @rule(op.BiasAdd((op.MatMul | op.Conv2D)(x, _WEIGHTS).exclusive().named("linear"), _BIAS, data_format="NHWC"))
 def fuse_bias(x: Value, weights: Value, bias: Value, linear: NodeOp, match: Match) -> Term | None:
     if not _is_on_one_cpu(linear, match.root) or not _kernel_fits(linear, x, weights, bias, match):
         return None
-    attrs: dict[str, Any] = {name: linear.attribute(name) for name in _COPIED[linear.op_type]}
     if linear.op_type == "MatMul":
-        return op["_FusedMatMul"](x, weights, [bias], fused_ops=["BiasAdd"], **attrs)
-    return op["_FusedConv2D"](x, weights, [bias], fused_ops=["BiasAdd"], **_CONVOLUTION_LISTS, **attrs)
+        fused, lists = "_FusedMatMul", {}
+    else:
+        fused, lists = "_FusedConv2D", _CONVOLUTION_LISTS
+    attrs = _attributes_for(fused, linear) | lists | {"fused_ops": ["BiasAdd"]}
+    return op[fused](x, weights, [bias], **attrs)
 
 
 @rule(_ACTIVATION((op["_FusedMatMul"] | op["_FusedConv2D"])(x, _WEIGHTS, _BIAS).exclusive().named("fused")))

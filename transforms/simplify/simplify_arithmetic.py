@@ -4,9 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from xdsl.traits import OpTrait
 
+from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.op_traits import ops_with_trait
 from tfg_dialect.ir.tensor import Array
+from tfg_dialect.ir.traits import Idempotent, Involution
 from tfg_dialect.transforms.rules import Match, Rule, RulePass, Term, Value, const, op, rule, x, y
 
 __all__ = ["SimplifyArithmetic"]
@@ -32,7 +36,7 @@ def neutral_operand(x: Value, match: Match) -> Value | None:
 
 @rule(Add(x, 0), op.FloorDiv(x, 1), op.LogicalAnd(x, True), op.LogicalOr(x, False))
 def neutral_integer(x: Value, match: Match) -> Value | None:
-    is_discrete = match.dtype.is_integer or match.root.op_type.startswith("Logical")
+    is_discrete = match.dtype.is_integer or match.dtype == DType.BOOL
     return _unless_broadcast(x, match) if is_discrete and not _are_all_constant(match) else None
 
 
@@ -41,14 +45,23 @@ def _are_all_constant(match: Match) -> bool:
     return all(match.constant(value) is not None for value in match.root.inputs)
 
 
-@rule(*(op[name](op[name](x)) for name in ("Neg", "LogicalNot", "Invert", "Conj")))
-def involution(x: Value) -> Value:
-    return x
+def _applied_twice(trait: type[OpTrait]) -> list[Term]:
+    return [op[name](op[name](x).named("inner")) for name in ops_with_trait(trait)]
 
 
-@rule(*(op[name](op[name](x).named("inner")) for name in ("Relu", "Relu6", "Abs", "Floor", "Ceil", "Round")))
-def idempotence(inner: NodeOp) -> NodeOp:
-    return inner
+def _is_same_function(inner: NodeOp, outer: NodeOp) -> bool:
+    declared = inner.signature.attrs if inner.signature else ()
+    return all(inner.attribute(name) == outer.attribute(name) for name in declared)
+
+
+@rule(*_applied_twice(Involution))
+def involution(x: Value, inner: NodeOp, match: Match) -> Value | None:
+    return x if _is_same_function(inner, match.root) else None
+
+
+@rule(*_applied_twice(Idempotent))
+def idempotence(inner: NodeOp, match: Match) -> NodeOp | None:
+    return inner if _is_same_function(inner, match.root) else None
 
 
 @rule(op.AddN(x))
@@ -89,7 +102,7 @@ def double_reciprocal(x: Value, match: Match) -> Value | None:
     return x if match.dtype.is_floating else None
 
 
-@rule(*(op[name](op[name](x, const("a")).exclusive(), c) for name in ("AddV2", "Mul")))
+@rule(*(step(step(x, const("a")).exclusive(), c) for step in (op.AddV2, op.Mul)))
 def gather_constants(x: Value, a: Array, c: Array, match: Match) -> Term | None:
     if (
         not match.dtype.is_floating
@@ -105,8 +118,6 @@ def gather_constants(x: Value, a: Array, c: Array, match: Match) -> Term | None:
 _EXACT = (
     neutral_operand,
     neutral_integer,
-    involution,
-    idempotence,
     sum_of_one,
     add_negation,
     subtract_negation,
@@ -134,4 +145,9 @@ class SimplifyArithmetic(RulePass):
     )
 
     def active_rules(self) -> Sequence[Rule]:
-        return _EXACT + _FAST if self.fast_math else _EXACT
+        # A plugin may have given these traits to more ops since this file was loaded.
+        by_trait = (
+            involution.with_patterns(_applied_twice(Involution)),
+            idempotence.with_patterns(_applied_twice(Idempotent)),
+        )
+        return by_trait + _EXACT + (_FAST if self.fast_math else ())

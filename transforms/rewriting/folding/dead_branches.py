@@ -12,19 +12,15 @@ from xdsl.ir import Operation, SSAValue
 from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.attribute_kinds import frame_name_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import ENTER, MERGE, NEXT_ITERATION
 from tfg_dialect.ir.order import forward_predecessors, post_order, reachable, topological_order
+from tfg_dialect.ir.traits import Enter, Merge, NextIteration, Random, ReferenceTwin, SeesDeadInputs, Variable
 from tfg_dialect.ir.types import is_control
-from tfg_dialect.ir.uses import followers, predecessors, producer
+from tfg_dialect.ir.uses import comes_from, followers, predecessors, producer
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.transforms.rewriting.remarks import remark
 
 __all__ = ["DeadBranches"]
 
-_SEE_DEAD_INPUTS = frozenset({"ControlTrigger", "_Send", "_HostSend", "Send"})
-_HARMLESS_STATE = frozenset(
-    {"Variable", "VariableV2", "RandomUniform", "RandomStandardNormal", "TruncatedNormal"}
-)
 _MAX_SEARCHED = 5000
 
 
@@ -38,7 +34,7 @@ class DeadBranches:
         """The dead nodes, and the Switches whose live side has been rerouted."""
         self._enters: dict[str, list[NodeOp]] = {}
         for node in body.nodes:
-            if node.op_type in ENTER and not node.attr("is_constant"):
+            if node.has_trait(Enter) and not node.attr("is_constant"):
                 self._enters.setdefault(frame_name_of(node), []).append(node)
 
     def order(self) -> list[NodeOp]:
@@ -54,8 +50,8 @@ class DeadBranches:
 
     @staticmethod
     def _frames(op: Operation) -> list[str]:
-        sources = map(producer, op.inputs) if isinstance(op, NodeOp) and op.op_type in MERGE else ()
-        return [frame_name_of(node) for node in sources if node is not None and node.op_type in ENTER]
+        sources = map(producer, op.inputs) if isinstance(op, NodeOp) and op.has_trait(Merge) else ()
+        return [frame_name_of(node) for node in sources if node is not None and node.has_trait(Enter)]
 
     def _is_dead(self, value: SSAValue) -> bool:
         return value in self._values
@@ -67,7 +63,7 @@ class DeadBranches:
         self._nodes[switch] = None
         if live.first_use is not None or switch.control.first_use is not None:
             passed = body.add(
-                "RefIdentity" if switch.op_type == "RefSwitch" else "Identity",
+                "RefIdentity" if switch.has_trait(ReferenceTwin) else "Identity",
                 [switch.inputs[0]],
                 {key: a for key, a in switch.explicit_attributes.items() if key in ("T", "_class")},
                 name=f"{switch.node_name}/taken",
@@ -82,10 +78,10 @@ class DeadBranches:
         """Returns whether the node is dead, or a Merge that has been dealt with."""
         if not self._values or not any(map(self._is_dead, node.operands)):
             return False
-        if self._body.is_fed(node) or node.op_type in _SEE_DEAD_INPUTS:
+        if self._body.is_fed(node) or node.has_trait(SeesDeadInputs):
             return False
-        if node.op_type in MERGE:
-            forward = [v for v in node.inputs if getattr(producer(v), "op_type", "") not in NEXT_ITERATION]
+        if node.has_trait(Merge):
+            forward = [v for v in node.inputs if not comes_from(v, NextIteration)]
             if len(forward) < len(node.inputs):
                 # A back edge brings nothing only if nothing live enters the loop.
                 entering = [e.control for name in self._frames(node) for e in self._enters.get(name, ())]
@@ -101,7 +97,7 @@ class DeadBranches:
     def _narrow(self, merge: NodeOp) -> None:
         body, inputs = self._body, merge.inputs
         live = [index for index, value in enumerate(inputs) if not self._is_dead(value)]
-        if len(live) == len(inputs) or merge.op_type != "Merge" or len(merge.outputs) != 2:
+        if len(live) == len(inputs) or merge.has_trait(ReferenceTwin) or len(merge.outputs) != 2:
             return
         if self._would_lose_effect(merge):
             remark(merge, "a side effect runs only because a dead input depends on it")
@@ -125,7 +121,9 @@ class DeadBranches:
 
     @cached_property
     def _writers(self) -> set[Operation]:
-        nodes = (node for node in self._body.nodes if node.op_type not in _HARMLESS_STATE)
+        nodes = (
+            node for node in self._body.nodes if not (node.has_trait(Variable) or node.has_trait(Random))
+        )
         return {node for node in nodes if self._hazards.of(node) >= Hazard.WRITE}
 
     @cached_property

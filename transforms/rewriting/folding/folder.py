@@ -11,11 +11,11 @@ from xdsl.ir import Operation, SSAValue
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
-from tfg_dialect.ir import op_families as families
 from tfg_dialect.ir.attributes import FuncAttr
 from tfg_dialect.ir.malformed import malformed_names
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.traits import Branching, Constant, FillsLike, Identity, IdentityN, MeasuresShape, Switch
 from tfg_dialect.ir.types import dtype_of, is_control
 from tfg_dialect.ir.uses import predecessors, producer, set_operand
 from tfg_dialect.semantics.analysis.branches import taken_branch, taken_output
@@ -34,9 +34,6 @@ from tfg_dialect.transforms.rewriting.orphans import erase_orphans
 
 __all__ = ["Folder"]
 
-_MEASURING = frozenset({"Shape", "ShapeN", "Size", "Rank", "TensorListLength"})
-_FILLING = {"ZerosLike": 0, "OnesLike": 1}
-_BRANCHING = families.IF | families.CASE
 _BRANCHING_ONLY = {"_lower_using_switch_merge", "_read_only_resource_inputs", "_output_shapes", "_class"}
 _MAX_INHERITED = 8
 """More control edges than this are not copied along a chain, which would take quadratic time."""
@@ -64,7 +61,7 @@ class Folder:
         for node in self._dead.order():
             if node.parent is None or node.node_name in self._malformed or self._dead.visit(node):
                 continue
-            if node.op_type in families.CONSTANT or self._body.is_fed(node) or node.is_bundled:
+            if node.has_trait(Constant) or self._body.is_fed(node) or node.is_bundled:
                 continue
             try:
                 self._fold(node)
@@ -78,7 +75,7 @@ class Folder:
 
     def _empty_if_only_waited_for(self, op: Operation) -> None:
         """Freezing leaves control edges from weights, which must not keep them beside their folded copies."""
-        if not isinstance(op, NodeOp) or op.parent is None or op.op_type not in families.CONSTANT:
+        if not isinstance(op, NodeOp) or op.parent is None or not op.has_trait(Constant):
             return
         is_unused = all(value.first_use is None for value in op.outputs)
         if is_unused and not self._body.is_pinned(op) and self._effects.is_pure(op):
@@ -93,18 +90,18 @@ class Folder:
 
     def _fold(self, node: NodeOp) -> None:
         op_type, inputs = node.op_type, node.inputs
-        if op_type in families.SWITCH:
+        if node.has_trait(Switch):
             if len(inputs) == 2 and (predicate := self._constant(inputs[1])) is not None:
                 taken = taken_output(node, predicate.numpy())
                 self._dead.take(node, taken, self._tokens(self._needs(inputs[1])))
-        elif op_type in _BRANCHING:
+        elif node.has_trait(Branching):
             if inputs and (predicate := self._constant(inputs[0])) is not None:
                 self._call_taken_branch(node, predicate)
         elif not node.outputs or not has_kernel(op_type):
             return
-        elif op_type in _MEASURING or not all(constant_of(value, self._body) for value in inputs):
-            is_measured = op_type in _MEASURING or any(value in self._measured for value in inputs)
-            if (is_measured or op_type in _FILLING) and self._effects.is_pure(node):
+        elif node.has_trait(MeasuresShape) or not all(constant_of(value, self._body) for value in inputs):
+            is_measured = node.has_trait(MeasuresShape) or any(value in self._measured for value in inputs)
+            if (is_measured or node.has_trait(FillsLike)) and self._effects.is_pure(node):
                 self._fold_by_shapes(node)
         elif self._effects.is_pure(node) and all(dtype_of(v) is not DType.VARIANT for v in node.outputs):
             tensors = [tensor for value in inputs if (tensor := self._constant(value)) is not None]
@@ -113,7 +110,7 @@ class Folder:
 
     def _evaluate(self, node: NodeOp, tensors: Sequence[TensorAttr]) -> None:
         body, inputs = self._body, node.inputs
-        is_stand_in = node.op_type == "IdentityN" and body.is_pinned(node)
+        is_stand_in = node.has_trait(IdentityN) and body.is_pinned(node)
         if is_stand_in and all(value.first_use is None for value in node.outputs):
             return
         sources = dict(zip(inputs, tensors, strict=True))
@@ -123,7 +120,7 @@ class Folder:
         try:
             results = self._evaluator.results(node, tensors, freed)
         except TooLarge:
-            source = producer(inputs[0]) if node.op_type == "Identity" else None
+            source = producer(inputs[0]) if node.has_trait(Identity) else None
             is_tied = node.control_inputs or node.control.first_use is not None or body.is_pinned(node)
             if source is None or is_tied or node.device not in ("", source.device):
                 raise
@@ -170,7 +167,7 @@ class Folder:
             body.replace(node, constant(known[0], f"{name}/folded"))
         else:
             is_whole = len(known) == len(tensors)
-            stands_in = is_whole and body.is_pinned(node) and node.op_type != "IdentityN"
+            stands_in = is_whole and body.is_pinned(node) and not node.has_trait(IdentityN)
             values: list[SSAValue] = []
             for output, tensor in zip(node.outputs, tensors, strict=True):
                 if tensor is not None and (stands_in or output.first_use is not None):
@@ -186,16 +183,16 @@ class Folder:
                 self._released.append(node)
         for source in sources:
             # Constants go at once, so that the weights of a chain of folds are not all held together.
-            if isinstance(source, NodeOp) and source.op_type in families.CONSTANT and not source.operands:
+            if isinstance(source, NodeOp) and source.has_trait(Constant) and not source.operands:
                 erase_orphans(body, self._effects, [source])
         self._released += sources
 
     def _fold_by_shapes(self, node: NodeOp) -> None:
-        if node.op_type in _FILLING:
+        if (filling := node.get_trait(FillsLike)) is not None:
             info, dtype = self._shapes().info(node.outputs[0]), dtype_of(node.outputs[0])
             if info.size is not None and dtype is not None and dtype.is_numeric and not dtype.is_quantized:
                 self._evaluator.require_room(info.size * dtype.numpy.itemsize)
-                splat = np.broadcast_to(np.array(_FILLING[node.op_type], dtype.numpy), info.shape)  # pyright: ignore
+                splat = np.broadcast_to(np.array(filling.value, dtype.numpy), info.shape)  # pyright: ignore
                 self._replace(node, [TensorAttr.of(splat, dtype)], self._all_needs(node))
             return
         tensors = [*map(self._known_integers, node.outputs)]
@@ -265,7 +262,9 @@ class Folder:
             if key in ("Tin", "Tout") or (key.startswith("_") and key not in _BRANCHING_ONLY)
         }
         call = body.add(
-            "PartitionedCall" if node.op_type.startswith("Stateless") else "StatefulPartitionedCall",
+            "PartitionedCall"
+            if node.signature and not node.signature.is_stateful
+            else "StatefulPartitionedCall",
             [node.inputs[1:]],
             {**attrs, "f": branch},
             name=f"{node.node_name}/taken",

@@ -16,6 +16,7 @@ from tfg_dialect.ir.node import FULL_TYPE, NodeOp
 from tfg_dialect.ir.ops import FuncOp, Parameter
 from tfg_dialect.ir.python_values import to_attribute
 from tfg_dialect.ir.signatures import ArgSpec, Slot
+from tfg_dialect.ir.traits import ReferenceTwin
 from tfg_dialect.ir.types import dtype_of, element_type, tensor_type
 from tfg_dialect.ir.uses import users
 from tfg_dialect.semantics.analysis.handle_flows import Callee, HandleFlows
@@ -90,9 +91,9 @@ class HandlesToValues:
             node.set_attr("_read_only_resource_inputs", [index for index in read_only if index not in inputs])
         for callee in callees or ():
             node = self._call_copy(node, callee, inputs, body)
-        if node.op_type.startswith("Ref"):
+        if (twin := node.get_trait(ReferenceTwin)) is not None:
             attributes = node.explicit_attributes
-            plain = body.add(node.op_type.removeprefix("Ref"), node.inputs, attributes, before=node)
+            plain = body.add(twin.plain, node.inputs, attributes, before=node)
             body.replace(node, plain)
 
     def _call_copy(self, node: NodeOp, callee: Callee, inputs: Mapping[int, DType], body: Body) -> NodeOp:

@@ -16,10 +16,10 @@ from tfg_dialect.ir.attribute_kinds import attr_of_kind, declared_shape
 from tfg_dialect.ir.attributes import string_attr, text_of
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import VARIABLE
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import forward_predecessors, post_order, topological_order
 from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.traits import AssignsVariable, Constant, Copy, Restores, Variable
 from tfg_dialect.ir.types import fits
 from tfg_dialect.model.checkpoint import Checkpoint
 from tfg_dialect.model.files import checkpoint_files
@@ -64,18 +64,18 @@ class SavedValues:
         self, node: NodeOp, known: dict[SSAValue, _Known]
     ) -> tuple[FuncOp, dict[SSAValue, _Known]] | None:
         """Notes what the node gives or assigns. For a call, returns the function and its known arguments."""
-        inputs, op_type = [known.get(value) for value in node.inputs], node.op_type
+        inputs = [known.get(value) for value in node.inputs]
         outputs: list[_Known | None] = []
-        if op_type in VARIABLE:
+        if node.has_trait(Variable):
             outputs = [node]
-        elif op_type == "Const" and isinstance(tensor := node.attributes.get("value"), TensorAttr):
+        elif node.has_trait(Constant) and isinstance(tensor := node.attributes.get("value"), TensorAttr):
             outputs = [tensor]
-        elif op_type in ("Identity", "IdentityN"):
+        elif node.has_trait(Copy):
             outputs = inputs
-        elif op_type == "Reshape" and len(inputs) == 2:
+        elif node.op_type == "Reshape" and len(inputs) == 2:
             if isinstance(inputs[0], _Saved) and isinstance(sizes := inputs[1], TensorAttr):
                 outputs = [inputs[0]._replace(reshaped=tuple(sizes.numpy().ravel().tolist()))]
-        elif op_type in ("RestoreV2", "RestoreSlice", "Restore"):
+        elif node.has_trait(Restores):
             columns = [
                 t.numpy().ravel()
                 for t in inputs[1:]
@@ -84,7 +84,7 @@ class SavedValues:
             if columns and len(columns) == len(inputs) - 1:
                 texts = ([text_of(string_attr(s)) for s in row] for row in zip(*columns, strict=True))
                 outputs = [_Saved(key, "".join(optional_slice)) for key, *optional_slice in texts]
-        elif op_type in ("Assign", "AssignVariableOp") and len(inputs) == 2:
+        elif node.has_trait(AssignsVariable) and len(inputs) == 2:
             if isinstance(inputs[0], NodeOp):
                 saved = inputs[1] if isinstance(inputs[1], _Saved) else None
                 self._saved[variable_identity(inputs[0])] = saved

@@ -15,7 +15,7 @@ from tfg_dialect.ir.attributes import FuncAttr
 from tfg_dialect.ir.library import gradients_of, set_gradients
 from tfg_dialect.ir.module import function_named
 from tfg_dialect.ir.node import NodeOp, attribute_key, node_class
-from tfg_dialect.ir.op_families import PARTITIONED_CALL
+from tfg_dialect.ir.traits import NeverRunsFunctions, PartitionedCall, RemembersFunction, SymbolicGradient
 from tfg_dialect.semantics.analysis.calls import resolve_call
 
 __all__ = ["AssociatedFunction", "Association", "associated_functions", "rewrite_associated_function"]
@@ -40,11 +40,11 @@ class AssociatedFunction(NamedTuple):
 
 def associated_functions(node: NodeOp) -> list[AssociatedFunction]:
     """XlaHostCompute has none: its function serves only shape inference."""
-    if node.op_type not in PARTITIONED_CALL and (call := resolve_call(node)) is not None:
+    if not node.has_trait(PartitionedCall) and (call := resolve_call(node)) is not None:
         return [AssociatedFunction(Association.CALL, node.op_type, call.attributes)]
-    if node.op_type == "XlaHostCompute":
+    if node.has_trait(NeverRunsFunctions):
         return []
-    kind = Association.GRADIENT if node.op_type == "SymbolicGradient" else Association.ATTRIBUTE
+    kind = Association.GRADIENT if node.has_trait(SymbolicGradient) else Association.ATTRIBUTE
     return [
         AssociatedFunction(kind, item.callee, item.attributes, name, position)
         for name, attribute in sorted(node.explicit_attributes.items())
@@ -81,7 +81,7 @@ def rewrite_associated_function(
                 reference if i == associated.position else item for i, item in enumerate(old)
             )
         node.attributes[key] = reference
-        if node.op_type == "TPUPartitionedCall":  # The runtime may fall back on the original.
+        if node.has_trait(RemembersFunction):
             node.set_attr("_orig_f", node.attr("_orig_f", associated.name))
     body.mark_modified(node)
     return node

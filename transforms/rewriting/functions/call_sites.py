@@ -15,9 +15,9 @@ from tfg_dialect.ir.library import gradients_of, registered_gradients_of
 from tfg_dialect.ir.malformed import malformed_names
 from tfg_dialect.ir.module import find_graph, functions_of, module_of
 from tfg_dialect.ir.node import FULL_TYPE, NAME, NodeOp, attribute_key, node_class
-from tfg_dialect.ir.op_families import PARTITIONED_CALL
 from tfg_dialect.ir.ops import BodyOp, FuncOp
 from tfg_dialect.ir.python_values import to_attribute, to_python
+from tfg_dialect.ir.traits import PartitionedCall
 from tfg_dialect.ir.types import CONTROL, dtype_of
 from tfg_dialect.model.interface import stated_interface
 from tfg_dialect.semantics.analysis.calls import Call, CallGraph, referenced_names
@@ -81,7 +81,7 @@ def retarget(
 ) -> NodeOp:
     """Replaces a call with one of the concrete `function`, which has only the listed inputs and outputs."""
     attributes = {key: value for key, value in node.attributes.items() if key != NAME}
-    if node.op_type in PARTITIONED_CALL:
+    if node.has_trait(PartitionedCall):
         op_type, signature = node.op_type, function.signature
         attributes["f"] = FuncAttr.of(function.sym_name, annotations_among(call.attributes))
         attributes["Tin"] = to_attribute([spec.dtype for spec in signature.inputs])

@@ -10,15 +10,16 @@ from xdsl.ir import BlockArgument, SSAValue
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
+from tfg_dialect.editing.building import copy_op_for
 from tfg_dialect.editing.colocation import colocated_with, set_colocated_with
 from tfg_dialect.editing.copying import unconnected_copy
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attribute_kinds import frame_name_of
 from tfg_dialect.ir.names import NameScope
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import ENTER, MERGE
 from tfg_dialect.ir.ops import BodyOp, FuncOp, GetResultOp
 from tfg_dialect.ir.signatures import tensorflow_signature
+from tfg_dialect.ir.traits import Enter, Merge
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.semantics.analysis.calls import Call
@@ -76,9 +77,7 @@ class Inliner:
         tokens = [*node.control_inputs, *controls]
         if any(producer(value) is node for value in [*operands, *tokens]):
             raise TfgError("it waits for itself")
-        if "ControlTrigger" in plan.flow_ops and Hazard.FLOW in map(
-            self.hazards.behind, [*operands, *tokens]
-        ):
+        if plan.has_trigger and Hazard.FLOW in map(self.hazards.behind, [*operands, *tokens]):
             raise TfgError(f"a ControlTrigger in {function.describe()} would run even if the call is dead")
         self.budget.spend(len(plan.nodes) + 1)
         self._plans.pop(body.op, None)
@@ -94,7 +93,7 @@ class Inliner:
 
     def _frames_of(self, body: Body) -> NameScope:
         if body.op not in self._frames:
-            self._frames[body.op] = NameScope(frame_name_of(n) for n in body.nodes if n.op_type in ENTER)
+            self._frames[body.op] = NameScope(frame_name_of(n) for n in body.nodes if n.has_trait(Enter))
         return self._frames[body.op]
 
 
@@ -173,7 +172,7 @@ class _Site:
             if not plan.flow_ops and self._at_least[conflicting] & ~awaited:
                 return self._ready(conflicting)
         hazard = Hazard.READ if plan.flow_ops else Hazard.FLOW
-        if node in plan.entries and node.op_type not in MERGE:
+        if node in plan.entries and not node.has_trait(Merge):
             return self._ready(hazard) if self._controls or self._at_least[hazard] & ~awaited else []
         return []
 
@@ -184,7 +183,7 @@ class _Site:
         if operand.index % 2:
             return self._body.control_of(self._operands[index])
         # A Merge runs on any one live input, whatever else is dead.
-        if user.op_type in MERGE and (ready := self._ready(Hazard.READ)):
+        if user.has_trait(Merge) and (ready := self._ready(Hazard.READ)):
             argument = self._plan.arguments[index]
             return self._identity(self._operands[index], dtype_of(argument.type), argument.name, ready)
         return self._operands[index]
@@ -226,7 +225,7 @@ class _Site:
                 copy.device = device
             elif device:
                 relocation.place(copy, device)
-            if node.op_type in ENTER:
+            if node.has_trait(Enter):
                 if (frame := frame_name_of(node)) not in frame_names:
                     frame_names[frame] = frames.fresh(f"{self._prefix}/{frame}")
                 copy.attributes["frame_name"] = StringAttr(frame_names[frame])
@@ -273,7 +272,7 @@ class _Site:
         """One node with the call's name gives its results."""
         call, results = self._call, self._plan.results
         dtypes = [spec.dtype for spec in self._plan.function.signature.outputs]
-        op_type = {0: "NoOp", 1: "Identity"}.get(len(results), "IdentityN")
+        op_type = copy_op_for(len(results))
         stand_in = self._body.add(
             op_type,
             [[self._values[result] for result in results]] if results else [],

@@ -8,15 +8,13 @@ from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.malformed import malformed_names
 from tfg_dialect.ir.module import module_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import MERGE, V1_CONTROL_FLOW
 from tfg_dialect.ir.ops import FuncOp, GetResultOp
 from tfg_dialect.ir.order import reachable, topological_order
+from tfg_dialect.ir.traits import FunctionBoundary, Merge, Trigger, V1ControlFlow
 from tfg_dialect.ir.uses import predecessors
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 
 __all__ = ["InliningPlan"]
-
-_BOUND_TO_THEIR_FUNCTION = frozenset({"_Arg", "_Retval", "_DeviceArg", "_DeviceRetval"})
 
 
 class InliningPlan:
@@ -31,9 +29,10 @@ class InliningPlan:
         self.picks = [op for op in function.block.ops if isinstance(op, GetResultOp)]
         malformed = malformed_names(module_of(function))
         for node in self.nodes:
-            if node.op_type in _BOUND_TO_THEIR_FUNCTION or node.node_name in malformed:
+            if node.has_trait(FunctionBoundary) or node.node_name in malformed:
                 raise TfgError(f"{node.describe()} cannot leave {function.describe()}")
-        self.flow_ops = {node.op_type for node in self.nodes} & V1_CONTROL_FLOW
+        self.flow_ops = [node for node in self.nodes if node.has_trait(V1ControlFlow)]
+        self.has_trigger = any(node.has_trait(Trigger) for node in self.flow_ops)
         self.effects = {node: hazard for node in self.nodes if (hazard := hazards.of(node))}
 
         def may_be_dead(token: SSAValue) -> bool:
@@ -60,7 +59,7 @@ class InliningPlan:
         self._masks: dict[Operation, int] = {}
         for node in self.nodes:
             mask = bits.get(node, 0)
-            for operand in () if node.op_type in MERGE else node._operands:
+            for operand in () if node.has_trait(Merge) else node._operands:
                 mask |= self.awaited_by(operand)
             self._masks[node] = mask
         self.entries = {node for node in self.nodes if not predecessors(node)}

@@ -11,6 +11,7 @@ from tfg_dialect.editing.colocation import colocated_with, set_colocated_with
 from tfg_dialect.ir.library import SPECIALIZED
 from tfg_dialect.ir.node import NODE_FIELDS, NodeOp
 from tfg_dialect.ir.ops import FuncOp
+from tfg_dialect.ir.traits import UsesNodeName
 
 __all__ = ["inherited_attributes", "keep_resource_name", "name_prefix", "place", "rename_colocation"]
 
@@ -30,7 +31,6 @@ _OF_THE_WHOLE_FUNCTION = NODE_FIELDS | {
     "_reference",
     "_tf_data_function",
 }
-_NAMED_AFTER_THEIR_NODE = frozenset({"Variable", "VariableV2"})
 _TASK_FIELDS = ("job", "replica", "task")
 
 
@@ -65,7 +65,7 @@ def rename_colocation(node: NodeOp, names: Mapping[str, str]) -> None:
 
 def keep_resource_name(node: NodeOp, original: NodeOp) -> None:
     """A resource that was named after its node must be the same one in every copy."""
-    is_named_so = node.op_type in _NAMED_AFTER_THEIR_NODE or (
+    is_named_so = node.has_trait(UsesNodeName) or (
         "use_node_name_sharing" in node.attributes and original.attr("use_node_name_sharing")
     )
     if is_named_so and original.node_name and not original.attr("shared_name"):

@@ -25,8 +25,8 @@ from tfg_dialect.ir.malformed import malformed_names, set_malformed_names
 from tfg_dialect.ir.module import copy_op_signatures, functions_of, graph_of, module_of, producer_of
 from tfg_dialect.ir.names import NameScope
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import IDENTITY
 from tfg_dialect.ir.ops import FuncOp, GetResultOp, GraphOp, ReturnOp
+from tfg_dialect.ir.traits import Identity
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import is_unused
 from tfg_dialect.model.interface import EntryPoint, Interface, Port, Role, set_interface, stated_interface
@@ -134,7 +134,7 @@ def function_from_graph(
     results: list[SSAValue] = []
     for fetch in entry.fetches:
         node = graph.node(fetch.tensor.node)
-        is_plain = node.op_type in IDENTITY and len(node.operands) == 1 and not node.device
+        is_plain = node.has_trait(Identity) and len(node.operands) == 1 and not node.device
         if is_plain and node.node_name not in entry.targets and is_unused(node):
             dropped.add(node)
             results.append(node.operands[0])

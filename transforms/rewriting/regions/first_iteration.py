@@ -11,7 +11,6 @@ from xdsl.ir import Block, Operation, SSAValue
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import IDENTITY
 from tfg_dialect.ir.order import post_order
 from tfg_dialect.ir.regions import ForRegionOp, LoopRegionOp, terminator_of
 from tfg_dialect.ir.uses import predecessors, producer
@@ -22,7 +21,7 @@ from tfg_dialect.semantics.kernels.registry import evaluate
 __all__ = ["condition_nodes", "entry_test", "needed_ops", "surely_runs"]
 
 _MAX_EVALUATED = 64
-_EXACT = IDENTITY | {"Less", "LessEqual", "Greater", "GreaterEqual", "Equal", "NotEqual", "LogicalAnd"}
+_EXACT = {"Identity", "Less", "LessEqual", "Greater", "GreaterEqual", "Equal", "NotEqual", "LogicalAnd"}
 
 
 def needed_ops(block: Block) -> list[Operation]:

@@ -11,17 +11,18 @@ from tfg_dialect.editing.colocation import set_colocated_with
 from tfg_dialect.editing.copying import unconnected_copy
 from tfg_dialect.editing.region_body import RegionBody
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import CONSTANT, IDENTITY
 from tfg_dialect.ir.regions import IfRegionOp, LoopRegionOp, YieldOp, block_of, terminator_of
+from tfg_dialect.ir.traits import Constant, Identity
 from tfg_dialect.ir.types import dtype_of, is_control, tensor_type
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.transforms.rewriting.functions.relocation import name_prefix, place
 
-__all__ = ["FREE", "Preheader"]
+__all__ = ["Preheader", "is_free"]
 
 
-FREE = CONSTANT | IDENTITY
-"""These cost nothing, so they leave a loop only as inputs of other nodes."""
+def is_free(node: NodeOp) -> bool:
+    """Such a node costs nothing, so it leaves a loop only as an input of another."""
+    return node.has_trait(Constant) or node.has_trait(Identity)
 
 
 class Preheader:
@@ -58,7 +59,7 @@ class Preheader:
         self, nodes: Sequence[NodeOp], values: dict[SSAValue, SSAValue], predicate: SSAValue
     ) -> tuple[IfRegionOp, dict[SSAValue, SSAValue]]:
         """An If that runs copies of `nodes`, or else gives empty tensors that nothing reads; and its results."""
-        costly = {node for node in nodes if node.op_type not in FREE}
+        costly = {node for node in nodes if not is_free(node)}
         wanted = [
             value
             for node in nodes

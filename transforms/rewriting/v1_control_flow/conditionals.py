@@ -12,9 +12,9 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.editing.region_body import RegionBody
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import IDENTITY, SWITCH, V1_CONTROL_FLOW
 from tfg_dialect.ir.order import post_order, reachable
 from tfg_dialect.ir.regions import CaseRegionOp, IfRegionOp, YieldOp, terminator_of
+from tfg_dialect.ir.traits import Identity, ReferenceTwin, Switch, SwitchN, V1ControlFlow
 from tfg_dialect.ir.types import dtype_of, tensor_type
 from tfg_dialect.ir.uses import predecessors, producer
 from tfg_dialect.transforms.rewriting.v1_control_flow.construct import Construct, copy_into, require_movable
@@ -29,7 +29,7 @@ def _inside(op: Operation, key: Hashable, contexts: FlowContexts) -> list[Operat
 
 
 def _is_flow(op: Operation) -> TypeGuard[NodeOp]:
-    return isinstance(op, NodeOp) and op.op_type in V1_CONTROL_FLOW
+    return isinstance(op, NodeOp) and op.has_trait(V1ControlFlow)
 
 
 def merge_groups(
@@ -52,7 +52,7 @@ def merge_groups(
                 seen.add(step)
                 pending.append((source, key))
         for source in map(producer, op.inputs) if by_switch else ():
-            if source is not None and source.op_type in SWITCH and contexts.key_of.get(source) == key:
+            if source is not None and source.has_trait(Switch) and contexts.key_of.get(source) == key:
                 link(item, (source, needs.get(op), None))
     groups: dict[Hashable, list[NodeOp]] = {}
     leaders: dict[Hashable, Hashable] = {}
@@ -85,16 +85,16 @@ class Conditional(Construct):
                 raise TfgError(f"{node.describe()} in one of its branches is also used outside")
         if len({contexts.of_node(merge) for merge in merges}) > 1:
             raise TfgError("its results are live under different conditions")
-        if any(body.is_fed(merge) or merge.op_type == "RefMerge" or merge.is_bundled for merge in merges):
+        if any(body.is_fed(merge) or merge.has_trait(ReferenceTwin) or merge.is_bundled for merge in merges):
             raise TfgError("one of its results is fed, or is a reference to a variable")
         sources = (producer(value) for node in self.members for value in node.inputs)
         self.switches = [
             node
             for node in dict.fromkeys(sources)
-            if node and node.op_type in SWITCH and contexts.key_of.get(node) == key
+            if node and node.has_trait(Switch) and contexts.key_of.get(node) == key
         ]
         if not self.switches or any(
-            s.op_type == "RefSwitch" or body.is_fed(s) or s.is_bundled for s in self.switches
+            s.has_trait(ReferenceTwin) or body.is_fed(s) or s.is_bundled for s in self.switches
         ):
             raise TfgError("one of its Switches is fed, or passes on a reference to a variable")
         if not all(dtype_of(value) for node in [*merges, *self.switches] for value in node.inputs):
@@ -108,7 +108,7 @@ class Conditional(Construct):
         first, merges = self.switches[0], self._merges
         indexed = [m for m in merges if m.outputs[1].first_use is not None or body.is_fetched(m.outputs[1])]
         blocks = [Block() for _ in self._branches]
-        is_case = first.op_type == "_SwitchN"
+        is_case = first.has_trait(SwitchN)
         types = [tensor_type(dtype_of(merge.outputs[0])) for merge in merges]
         types += [tensor_type(DType.INT32)] * len(indexed)
         op = (CaseRegionOp if is_case else IfRegionOp).of(
@@ -140,7 +140,7 @@ class Conditional(Construct):
             source = producer(node.inputs[-1])
             return (
                 [source]
-                if source and source.op_type in IDENTITY and source.inputs and not body.is_fed(source)
+                if source and source.has_trait(Identity) and source.inputs and not body.is_fed(source)
                 else []
             )
 

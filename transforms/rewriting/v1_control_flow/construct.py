@@ -12,8 +12,8 @@ from tfg_dialect.editing.copying import unconnected_copy
 from tfg_dialect.errors import TfgError
 from tfg_dialect.forms.outlining import Outliner
 from tfg_dialect.ir.node import NodeOp, node_class
-from tfg_dialect.ir.op_families import PLACEHOLDER, TRIGGER, V1_CONTROL_FLOW
 from tfg_dialect.ir.regions import RegionOp
+from tfg_dialect.ir.traits import FunctionBoundary, Placeholder, Trigger, V1ControlFlow
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.analysis.effects import is_reference
 from tfg_dialect.transforms.rewriting.functions.relocation import keep_resource_name
@@ -48,7 +48,7 @@ def require_movable(nodes: Iterable[Operation], body: Body) -> None:
             raise TfgError(
                 f"{node.describe()} inside it is fetched, fed or run; name the real outputs with --fetches"
             )
-        if node.op_type in PLACEHOLDER or node.op_type in ("_Arg", "_Retval"):
+        if node.has_trait(Placeholder) or node.has_trait(FunctionBoundary):
             raise TfgError(f"{node.describe()} inside it stands for something outside")
         if any(map(is_reference, [*node.inputs, *node.outputs])):
             raise TfgError(f"{node.describe()} uses a reference to a variable, which a function cannot take")
@@ -63,9 +63,9 @@ def copy_into(
     values = dict(outer)
     for node in nodes:
         copy = unconnected_copy(node)
-        if node.op_type == TRIGGER:  # Nothing is dead in a function without Switches.
+        if node.has_trait(Trigger):  # Nothing is dead in a function without Switches.
             copy = node_class("NoOp")([node.control.type], copy.attributes, node.location)
-        elif node.op_type in V1_CONTROL_FLOW:  # LoopCond and NextIteration only pass their input on.
+        elif node.has_trait(V1ControlFlow):  # LoopCond and NextIteration only pass their input on.
             copy = node_class("Identity")(
                 [result.type for result in node.results], copy.attributes, node.location
             )

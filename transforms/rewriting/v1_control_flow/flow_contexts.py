@@ -9,8 +9,8 @@ from xdsl.ir import Operation, OpResult, SSAValue
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import EXIT, IDENTITY, MERGE, NEXT_ITERATION, SWITCH, TRIGGER
 from tfg_dialect.ir.order import topological_order
+from tfg_dialect.ir.traits import Exit, Identity, Merge, NextIteration, Switch, SwitchN, Trigger
 from tfg_dialect.ir.types import is_control
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.semantics.analysis.effects import is_reference
@@ -34,7 +34,7 @@ _ALWAYS: Context = frozenset()
 
 def is_loop_merge(node: NodeOp) -> bool:
     sources = filter(None, map(producer, node.inputs))
-    return node.op_type in MERGE and any(source.op_type in NEXT_ITERATION for source in sources)
+    return node.has_trait(Merge) and any(source.has_trait(NextIteration) for source in sources)
 
 
 class FlowContexts:
@@ -61,9 +61,9 @@ class FlowContexts:
         context, node = self.of_node(value.op), value.op
         if not isinstance(node, NodeOp) or is_control(value):
             return context
-        if (context or node.op_type in SWITCH) and self._body.is_fed(value):
+        if (context or node.has_trait(Switch)) and self._body.is_fed(value):
             return frozenset([Choice(("fed", value), 0)])
-        if node.op_type in SWITCH and node in self.key_of:
+        if node.has_trait(Switch) and node in self.key_of:
             return context | {Choice(self.key_of[node], value.index)}
         return context
 
@@ -72,9 +72,9 @@ class FlowContexts:
         return self._origins.get(predicate, predicate)
 
     def _visit(self, op: Operation) -> Context:
-        if isinstance(op, NodeOp) and op.op_type in MERGE:
+        if isinstance(op, NodeOp) and op.has_trait(Merge):
             return self._visit_merge(op)
-        if isinstance(op, NodeOp) and op.op_type == TRIGGER:
+        if isinstance(op, NodeOp) and op.has_trait(Trigger):
             return _ALWAYS
         distinct = {context for context in map(self.of, op._operands) if context}
         context = distinct.pop() if len(distinct) == 1 else _ALWAYS.union(*distinct)
@@ -82,13 +82,13 @@ class FlowContexts:
             context = frozenset([Choice(("unknown", op), 0)])
         if not isinstance(op, NodeOp) or not op.inputs:
             return context
-        if op.op_type in IDENTITY and not self._body.is_fed(op) and not is_reference(op.inputs[0]):
+        if op.has_trait(Identity) and not self._body.is_fed(op) and not is_reference(op.inputs[0]):
             self._origins[op.results[0]] = self.origin(op.inputs[0])
-        elif op.op_type in SWITCH and len(op.inputs) == 2:
-            key = self.origin(op.inputs[1]), op.op_type == "_SwitchN", len(op.outputs)
+        elif op.has_trait(Switch) and len(op.inputs) == 2:
+            key = self.origin(op.inputs[1]), op.has_trait(SwitchN), len(op.outputs)
             is_decided = any(choice.key == key for choice in context)
             self.key_of[op] = op if is_decided or is_reference(op.inputs[1]) else key
-        elif op.op_type in EXIT and (switch := producer(op.inputs[0])) is not None and switch in self.key_of:
+        elif op.has_trait(Exit) and (switch := producer(op.inputs[0])) is not None and switch in self.key_of:
             return context - {Choice(self.key_of[switch], 0)}
         return context
 
@@ -96,9 +96,7 @@ class FlowContexts:
         contexts = [*map(self.of, merge.inputs)]
         if is_loop_merge(merge):
             sources = zip(map(producer, merge.inputs), contexts, strict=True)
-            return _ALWAYS.union(
-                *(c for node, c in sources if not node or node.op_type not in NEXT_ITERATION)
-            )
+            return _ALWAYS.union(*(c for node, c in sources if not node or not node.has_trait(NextIteration)))
         common = _ALWAYS.union(*contexts[:1]).intersection(*contexts)
         own = [context - common for context in contexts]
         choices = [choice for context in own for choice in context]

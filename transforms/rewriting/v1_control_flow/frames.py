@@ -6,14 +6,26 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from xdsl.ir import Block, Operation, SSAValue
+from xdsl.traits import OpTrait
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_families import ENTER, EXIT, MERGE, NEXT_ITERATION, SWITCH, TRIGGER, V1_CONTROL_FLOW
 from tfg_dialect.ir.order import post_order, reachable
 from tfg_dialect.ir.python_values import to_attribute
 from tfg_dialect.ir.regions import ConditionOp, WhileRegionOp, YieldOp, data_arguments, loop_block
+from tfg_dialect.ir.traits import (
+    Enter,
+    Exit,
+    LoopCondition,
+    Merge,
+    NextIteration,
+    ReferenceTwin,
+    Switch,
+    SwitchN,
+    Trigger,
+    V1ControlFlow,
+)
 from tfg_dialect.ir.types import dtype_of, tensor_type
 from tfg_dialect.ir.uses import followers, predecessors, producer, users
 from tfg_dialect.semantics.analysis.effects import Effects
@@ -31,8 +43,8 @@ class _Variable(NamedTuple):
     next: NodeOp
 
 
-def _of_type(ops: Collection[Operation], op_types: Collection[str]) -> list[NodeOp]:
-    return [op for op in ops if isinstance(op, NodeOp) and op.op_type in op_types]
+def _with_trait(ops: Collection[Operation], trait: type[OpTrait]) -> list[NodeOp]:
+    return [op for op in ops if isinstance(op, NodeOp) and op.has_trait(trait)]
 
 
 class Frame(Construct):
@@ -42,12 +54,13 @@ class Frame(Construct):
         self, enters: Sequence[NodeOp], contexts: FlowContexts, body: Body, effects: Effects
     ) -> None:
         self._enters, entering = enters, set[Operation](enters)
-        stops = EXIT | ENTER
         inside = post_order(
             list[Operation](enters),
-            lambda op: followers(op) if op in entering or not _of_type([op], stops) else [],
+            lambda op: (
+                followers(op) if op in entering or not (op.has_trait(Enter) or op.has_trait(Exit)) else []
+            ),
         )[::-1]
-        tests = _of_type(inside, {"LoopCond"})
+        tests = _with_trait(inside, LoopCondition)
         if len(tests) != 1 or len(tests[0].inputs) != 1:
             raise TfgError(f"its frame has {len(tests)} LoopCond nodes")
         self._test = tests[0]
@@ -70,8 +83,8 @@ class Frame(Construct):
         """The frame must hold no other control flow, and take its inputs through its Enters."""
         enters = set[Operation](self._enters)
         exits = {node for variable in self._variables for node in variable.exits}
-        for node in _of_type(inside, V1_CONTROL_FLOW - {TRIGGER}):
-            if node not in self._skeleton or node.op_type.startswith("Ref"):
+        for node in _with_trait(inside, V1ControlFlow):
+            if node.has_trait(ReferenceTwin) or not (node in self._skeleton or node.has_trait(Trigger)):
                 raise TfgError(f"{node.describe()} inside it could not be converted")
         require_movable([op for op in inside if op not in enters and op not in exits], body)
         for enter in self._enters:
@@ -98,7 +111,7 @@ class Frame(Construct):
         test, skeleton = self._test, self._skeleton
         taken = [user for v in self._variables for switch in v.switches for user in users(switch.outputs[1])]
         # A trigger is live even when its inputs are dead.
-        triggers = set[Operation](_of_type(self.members, {TRIGGER}))
+        triggers = set[Operation](_with_trait(self.members, Trigger))
         repeated = reachable(taken, lambda op: [] if op in skeleton or op in triggers else followers(op))
         if not triggers.isdisjoint(self._condition):
             raise TfgError("its predicate waits for a ControlTrigger")
@@ -119,7 +132,7 @@ class Frame(Construct):
         irregular = TfgError(
             f"the variable that starts at {enter.describe()} is not wired as tf.while_loop does it"
         )
-        merges = _of_type(entered := followers(enter), MERGE)
+        merges = _with_trait(entered := followers(enter), Merge)
         if (
             len(entered) != 1
             or len(merges) != 1
@@ -128,7 +141,7 @@ class Frame(Construct):
         ):
             raise irregular
         merge = merges[0]
-        nexts = _of_type(predecessors(merge), NEXT_ITERATION)
+        nexts = _with_trait(predecessors(merge), NextIteration)
         if (
             len(nexts) != 1
             or len(nexts[0].inputs) != 1
@@ -138,11 +151,13 @@ class Frame(Construct):
             raise irregular
         switches = [
             switch
-            for switch in _of_type(users(merge.outputs[0]), SWITCH - {"_SwitchN"})
-            if len(switch.inputs) == 2 and contexts.origin(switch.inputs[1]) is self._test.outputs[0]
+            for switch in _with_trait(users(merge.outputs[0]), Switch)
+            if not switch.has_trait(SwitchN)
+            and len(switch.inputs) == 2
+            and contexts.origin(switch.inputs[1]) is self._test.outputs[0]
         ]
         leaving = [user for switch in switches for user in users(switch.outputs[0])]
-        exits = _of_type(leaving, EXIT)
+        exits = _with_trait(leaving, Exit)
         if len(exits) != len(leaving) or any(node.control_inputs for node in [*switches, *exits]):
             raise irregular
         return _Variable(enter, merge, switches, exits, nexts[0])
