@@ -10,9 +10,12 @@ import pytest
 from support.sessions import tensorflow_answers
 
 import tfg_dialect as tfg
-from tfg_dialect.ir.op_families import V1_CONTROL_FLOW
+from tfg_dialect.ir.op_traits import ops_with_trait
 from tfg_dialect.ir.regions import nested_nodes
+from tfg_dialect.ir.traits import V1ControlFlow
 from tfg_dialect.transforms.infrastructure.registry import PASSES
+
+V1_CONTROL_FLOW = set(ops_with_trait(V1ControlFlow))
 
 TO, BACK = "tfg-functional-to-region", "tfg-region-to-functional"
 SINK, PASSTHROUGH, HOIST = "tfg-cf-sink", "tfg-eliminate-passthrough-iter-args", "tfg-hoist-loop-invariants"

@@ -10,7 +10,6 @@ from support.example_model import edit
 from support.protos import message, placeholder
 
 import tfg_dialect as tfg
-from tfg_dialect.ir.op_families import VARIABLE
 
 SAMPLES = ["dense.pbtxt", "functions.mlir", "loop.mlir"]
 ODD_WORDS = ["", "-1", "99999999999999999999", "1e999", "0x", '""', "x"]
@@ -120,7 +119,7 @@ def test_a_shape_of_another_kind_is_unknown(value):
 def test_a_variable_with_an_attribute_of_another_kind(name, value, model):
     def damage(saved):
         for node in saved.meta_graphs[0].graph_def.node:
-            if node.op in VARIABLE:
+            if node.op in ("VarHandleOp", "VariableV2", "Variable"):
                 set_attr(node, name, value)
 
     edit(model, damage)
