@@ -22,7 +22,7 @@ __all__ = ["PLUGIN_PASSES", "load_installed_plugins", "load_plugin"]
 
 PLUGIN_PASSES: dict[str, Callable[[], type[ModulePass]]] = {}
 
-_GROUP = "tfg_dialect.api.plugins"
+_GROUP = "tfg_dialect.plugins"
 
 
 def load_plugin(source: str | os.PathLike[str]) -> ModuleType:

@@ -14,7 +14,7 @@ import tfg_dialect as tfg
 def test_an_installed_plugin_is_found_and_a_broken_one_is_not_fatal(tmp_path):
     (info := tmp_path / "mine-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: mine\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[tfg_dialect.api.plugins]\na = absent\nb = fuse_swish\n")
+    (info / "entry_points.txt").write_text("[tfg_dialect.plugins]\na = absent\nb = fuse_swish\n")
     env = {"PYTHONPATH": f"{tmp_path}:{EXAMPLES}"}
     done = run("tfg-opt", DENSE, "-p", "tfg-cse,fuse-swish", "-o", tmp_path / "fused.pb", env=env)
     assert "warning: plugin absent" in done.stderr
