@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import sys
 from operator import attrgetter
 
 import pytest
@@ -21,7 +20,7 @@ PAGES = [
 def test_examples(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    run(sys.executable, ROOT / "tests/support/manual.py", page, cwd=tmp_path)
+    run("warm-python", ROOT / "tests/support/manual.py", page, cwd=tmp_path)
 
 
 def test_the_api_page_lists_the_public_names():
@@ -30,7 +29,7 @@ def test_the_api_page_lists_the_public_names():
 
 
 def test_the_pass_reference_is_current():
-    run(sys.executable, ROOT / "scripts/write_pass_reference.py", "--check")
+    run("warm-python", ROOT / "scripts/write_pass_reference.py", "--check")
 
 
 def test_each_counterpart_of_a_tensorflow_utility_exists():

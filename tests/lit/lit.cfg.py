@@ -11,5 +11,6 @@ config.suffixes = [".mlir", ".pbtxt", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = str(Path(__file__).parent)
 config.test_exec_root = lit_config.params.get("output", str(Path(__file__).parents[2] / "build" / "lit"))
-config.environment["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+commands = lit_config.params.get("commands", sysconfig.get_path("scripts"))
+config.environment["PATH"] = os.pathsep.join([commands, os.environ["PATH"]])
 config.substitutions.append(("%examples", str(Path(__file__).parents[2] / "examples")))

@@ -1,7 +1,7 @@
 """Input past a limit is refused, in a process that has too little memory to do otherwise."""
 
 import pytest
-from support.commands import TFG_OPT, capped
+from support.commands import capped
 from support.protos import FLOAT, placeholder
 
 GRAPH = "tfg.graph #tf_type.version<producer = 2474, min_consumer = 0> {{\n{}\n}}\n"
@@ -43,7 +43,7 @@ TOO_MUCH = {
 def test_refused(name, tmp_path):
     text, cause = TOO_MUCH[name]
     (tmp_path / name).write_text(text)
-    done = capped(TFG_OPT, name, "-p", "tfg-optimize", cwd=tmp_path)
+    done = capped("tfg-opt", name, "-p", "tfg-optimize", cwd=tmp_path)
     assert done.returncode == 1
     assert done.stderr.startswith(f"tfg-opt: error: {name}")
     assert cause in done.stderr
@@ -54,4 +54,4 @@ def test_refused(name, tmp_path):
 def test_a_file_that_is_too_large_is_not_read(name, size, tmp_path):
     with (tmp_path / name).open("wb") as file:
         file.truncate(size)
-    assert "larger than the limit" in capped(TFG_OPT, tmp_path / name).stderr
+    assert "larger than the limit" in capped("tfg-opt", tmp_path / name).stderr

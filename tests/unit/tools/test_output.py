@@ -17,7 +17,7 @@ def test_output_is_deterministic_and_may_replace_the_input(tmp_path):
     path.write_bytes(GRAPH.SerializeToString())
     path.chmod(0o640)
     for seed in "123":
-        run(TFG_OPT, path, "-p", "tfg-cse,tfg-add-default-attrs", "-o", path, env={"PYTHONHASHSEED": seed})
+        run("tfg-opt", path, "-p", "tfg-cse,tfg-add-default-attrs", "-o", path, env={"PYTHONHASHSEED": seed})
         contents.add(path.read_bytes())
     assert len(contents) == 1
     assert path.stat().st_mode & 0o777 == 0o640
@@ -25,7 +25,7 @@ def test_output_is_deterministic_and_may_replace_the_input(tmp_path):
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")  # noqa: PTH110
 def test_a_full_disk_is_an_error():
-    done = run(TFG_OPT, EXAMPLE, "-t", "pb", "-o", "/dev/full", check=False)
+    done = run("tfg-opt", EXAMPLE, "-t", "pb", "-o", "/dev/full", check=False)
     assert (done.returncode, done.stderr) == (
         1,
         "tfg-opt: error: /dev/full: cannot write it: No space left on device\n",
@@ -47,7 +47,7 @@ def test_standard_output_that_is_cut_short_is_an_error(unbuffered, size, tmp_pat
     [("-o a.pb >&-", 0), ("-p tfg-cse -o a.pb 2>&-", 0), (">&-", 1), ("--fetches z 2>&-", 1)],
 )
 def test_closed_streams(rest, status, tmp_path):
-    done = run("sh", "-c", f'tfg-opt "$0" {rest}', EXAMPLE, cwd=tmp_path, check=False)
+    done = run("sh", "-c", f'tfg-opt "$0" {rest}', EXAMPLE, cwd=tmp_path, check=False, cold=True)
     assert (done.returncode, done.stdout, "Traceback" in done.stderr) == (status, "", False)
 
 
@@ -97,7 +97,7 @@ def test_ctrl_c_while_writing_leaves_the_old_output(tmp_path):
     (output := tmp_path / "out" / "graph.pb").parent.mkdir()
     output.write_bytes(b"old")
     source = ROOT / "examples/dense.pbtxt"
-    done = run(TFG_OPT, source, "--load", tmp_path / "interrupt.py", "-o", output, check=False)
+    done = run("tfg-opt", source, "--load", tmp_path / "interrupt.py", "-o", output, check=False, cold=True)
     assert done.returncode == 128 + signal.SIGINT
     assert "Traceback" not in done.stderr
     assert [path.read_bytes() for path in output.parent.iterdir()] == [b"old"]

@@ -71,7 +71,7 @@ def test_bad_input_is_named_and_loses_nothing(name, tmp_path):
     content, expected = BAD_INPUTS[name]
     (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     (tmp_path / "out.pb").write_text("earlier result")
-    done = run(TFG_OPT, name, "-o", "out.pb", cwd=tmp_path, check=False)
+    done = run("tfg-opt", name, "-o", "out.pb", cwd=tmp_path, check=False)
     assert done.returncode == 1
     assert done.stderr.startswith(f"tfg-opt: error: {name}")
     assert expected in done.stderr
@@ -97,14 +97,15 @@ def test_bad_input_is_named_and_loses_nothing(name, tmp_path):
     ],
 )
 def test_bad_calls(arguments, status, expected, tmp_path):
-    done = run(TFG_OPT, EXAMPLE, *arguments, cwd=tmp_path, check=False)
+    done = run("tfg-opt", EXAMPLE, *arguments, cwd=tmp_path, check=False)
     assert (done.returncode, expected in done.stderr, "Traceback" in done.stderr) == (status, True, False)
 
 
 def test_empty_flags_name_nothing():
-    plain = run(TFG_OPT, EXAMPLE, "-p", "tfg-prune").stdout
+    plain = run("tfg-opt", EXAMPLE, "-p", "tfg-prune").stdout
     assert (
-        run(TFG_OPT, EXAMPLE, "-p", "tfg-prune", "--feeds", "", "--fetches=", "--targets", "").stdout == plain
+        run("tfg-opt", EXAMPLE, "-p", "tfg-prune", "--feeds", "", "--fetches=", "--targets", "").stdout
+        == plain
     )
     assert 'name("loss")' in plain
 
@@ -112,24 +113,24 @@ def test_empty_flags_name_nothing():
 @pytest.mark.parametrize("newline", ["\r\n", "\r"], ids=["crlf", "cr"])
 @pytest.mark.parametrize(("suffix", "comment"), [(".pbtxt", "#"), (".mlir", "//")])
 def test_text_from_other_systems_reads_the_same(suffix, comment, newline, tmp_path):
-    run(TFG_OPT, EXAMPLE, "-o", clean := tmp_path / f"clean{suffix}")
+    run("tfg-opt", EXAMPLE, "-o", clean := tmp_path / f"clean{suffix}")
     saved = tmp_path / f"SAVED{suffix.upper()}"
     saved.write_text(f"{comment} A model\n{clean.read_text()}", "utf-8-sig", newline=newline)
-    assert run(TFG_OPT, saved).stdout == run(TFG_OPT, clean).stdout
+    assert run("tfg-opt", saved).stdout == run("tfg-opt", clean).stdout
 
 
 def test_an_empty_file_gets_a_warning(tmp_path):
     (empty := tmp_path / "graph.pb").touch()
-    assert "graph.pb: the file is empty" in run(TFG_OPT, empty).stderr
+    assert "graph.pb: the file is empty" in run("tfg-opt", empty).stderr
 
 
 def test_pass_help():
-    assert "Merges nodes that compute the same." in run(TFG_OPT, "--list-passes").stdout
-    assert "A fed node is never merged." in run(TFG_OPT, "--help-pass", "tfg-cse").stdout
+    assert "Merges nodes that compute the same." in run("tfg-opt", "--list-passes").stdout
+    assert "A fed node is never merged." in run("tfg-opt", "--help-pass", "tfg-cse").stdout
 
 
 def test_a_binary_file_is_not_split(model):
-    assert "a text format as input" in run(TFG_OPT, model, "--split-input-file", check=False).stderr
+    assert "a text format as input" in run("tfg-opt", model, "--split-input-file", check=False).stderr
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ import tfg_dialect as tfg
 
 def test_the_output_may_be_the_input(model):
     (model / "notes.txt").write_text("mine")
-    run(TFG_OPT, model, "-p", "tfg-optimize", "-o", model)
+    run("tfg-opt", model, "-p", "tfg-optimize", "-o", model)
     assert (score(model), (model / "notes.txt").read_text()) == (3, "mine")
 
 
@@ -24,7 +24,7 @@ def test_rewriting_in_place_keeps_every_file(model):
     for name in ("assets/unlisted", "assets.extra/a", "debug/info", "variables/checkpoint", "notes.txt"):
         put(model, name)
     before = contents(model.parent)
-    run(TFG_OPT, model, "-p", "tfg-optimize", "-o", model)
+    run("tfg-opt", model, "-p", "tfg-optimize", "-o", model)
     after = contents(model.parent)
     assert after.pop(Path("model/saved_model.pb")) != before.pop(Path("model/saved_model.pb"))
     assert after == before

@@ -1,7 +1,7 @@
 """What a written SavedModel or MetaGraph holds."""
 
 import pytest
-from support.commands import ROOT, TFG_OPT, run
+from support.commands import ROOT, run
 from support.example_model import contents, edit, score
 from support.meta_graphs import exported, with_initializers
 
@@ -24,7 +24,7 @@ def test_a_table_that_loses_its_initializer_is_named(fetch, caplog):
     "passes", ["", "tfg-optimize", "tfg-freeze", "tfg-freeze{max-variable-bytes=4},tfg-optimize"]
 )
 def test_a_written_model_computes_the_same(model, tmp_path, passes):
-    run(TFG_OPT, model, "-p", passes, "-o", f"{tmp_path}/new/")
+    run("tfg-opt", model, "-p", passes, "-o", f"{tmp_path}/new/")
     assert score(tmp_path / "new") == 3
     assert any((tmp_path / "new/variables").iterdir()) == (passes != "tfg-freeze")
 
@@ -37,13 +37,13 @@ def test_a_model_without_passes_keeps_all_its_parts(model, tmp_path):
 
 
 def test_fetches_become_the_signature_and_keep_the_saver(model, tmp_path):
-    run(TFG_OPT, model, "--fetches", "MatMul", "-p", "tfg-prune", "-o", f"{tmp_path}/new/")
+    run("tfg-opt", model, "--fetches", "MatMul", "-p", "tfg-prune", "-o", f"{tmp_path}/new/")
     assert score(tmp_path / "new") == 1
 
 
 def test_a_frozen_graph_is_wrapped(tmp_path):
     run(
-        TFG_OPT,
+        "tfg-opt",
         ROOT / "examples/dense.pbtxt",
         "--fetches",
         "logits",
@@ -62,14 +62,14 @@ def test_a_frozen_graph_is_wrapped(tmp_path):
 
 def test_a_meta_graph_without_signatures_keeps_its_outputs(model, tmp_path):
     edit(model, lambda saved: saved.meta_graphs[0].ClearField("signature_def"))
-    run(TFG_OPT, model, "-p", "tfg-optimize", "-o", tmp_path / "small.meta")
+    run("tfg-opt", model, "-p", "tfg-optimize", "-o", tmp_path / "small.meta")
     module = tfg.load(tmp_path / "small.meta")
     assert tfg.Body(tfg.graph_of(module)).find("y") is not None
     assert not model_of(module).meta_graph.signature_def
 
 
 def test_a_lifted_graph_is_written_as_a_graph(model, tmp_path):
-    run(TFG_OPT, model, "-p", "tfg-lift-graph-to-func,tfg-name-compress", "-o", f"{tmp_path}/new/")
+    run("tfg-opt", model, "-p", "tfg-lift-graph-to-func,tfg-name-compress", "-o", f"{tmp_path}/new/")
     assert score(tmp_path / "new") == score(model)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support.commands import SCRIPTS, TFG_OPT, capped
+from support.commands import capped
 
 import tfg_dialect as tfg
 from tfg_dialect.semantics.running.comparison import difference
@@ -15,10 +15,10 @@ EXP = '%e, %ctl_0 = Exp(%c) name("out") {T = f32} : (tensor<*xf32>) -> (tensor<*
 
 def test_a_huge_splat_is_neither_folded_nor_run(tmp_path):
     (source := tmp_path / "splat.mlir").write_text(GRAPH.format(f"{ONES}\n{EXP}"))
-    optimized = capped(TFG_OPT, source, "-p", "tfg-optimize")
+    optimized = capped("tfg-opt", source, "-p", "tfg-optimize")
     assert optimized.returncode == 0
     assert HUGE in optimized.stdout
-    ran = capped(SCRIPTS / "tfg-run", source, "--random-inputs")
+    ran = capped("tfg-run", source, "--random-inputs")
     assert ran.returncode == 1
     assert "node 'out'" in ran.stderr
 
@@ -43,7 +43,7 @@ def test_a_huge_result_is_refused_before_it_is_allocated(op_type, inputs, tmp_pa
     attrs = {"dtype": tfg.DType.FLOAT32} if op_type == "RandomUniform" else {}
     body.add(op_type, [*map(body.constant, inputs)], attrs, name="out")
     tfg.save(module, tmp_path / "huge.pb")
-    done = capped(SCRIPTS / "tfg-run", tmp_path / "huge.pb")
+    done = capped("tfg-run", tmp_path / "huge.pb")
     assert done.returncode == 1
     assert "node 'out'" in done.stderr
     assert f"over the limit of {2**30}" in done.stderr
@@ -84,16 +84,18 @@ def test_a_size_that_no_shape_rule_tells_is_limited_too(case, tmp_path):
 
     add(*case, name="out")
     tfg.save(module, source)
-    done = capped(SCRIPTS / "tfg-run", source, "--fetches", "out")
+    done = capped("tfg-run", source, "--fetches", "out")
     assert done.returncode == 1
     assert "node 'out'" in done.stderr
     assert "over the limit of" in done.stderr
-    assert case[0] in capped(TFG_OPT, source, "-p", "tfg-optimize", "--fetches", "out").stdout
+    assert case[0] in capped("tfg-opt", source, "-p", "tfg-optimize", "--fetches", "out").stdout
 
 
 def test_a_huge_splat_is_compared_but_not_spelled_out(tmp_path):
     (path := tmp_path / "splat.mlir").write_text(GRAPH.format(ONES))
-    assert "check: 1 unchanged, 0 unchecked" in capped(TFG_OPT, path, "-p", "tfg-optimize", "--check").stderr
+    assert (
+        "check: 1 unchanged, 0 unchecked" in capped("tfg-opt", path, "-p", "tfg-optimize", "--check").stderr
+    )
     assert "over 2 GiB when spelled out" in capped("tfg-run", path, "-o", tmp_path / "out.npz").stderr
     ones, twos = (np.broadcast_to([value, 0.0], (10**12, 2)) for value in (1.0, 2.0))
     assert difference(ones, twos).startswith(f"{10**12} of {2 * 10**12} elements differ, by up to 1:")

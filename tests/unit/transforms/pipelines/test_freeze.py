@@ -6,7 +6,7 @@ from unittest import mock
 import numpy as np
 import pytest
 from support.checkpoint_writer import write_checkpoint
-from support.commands import TFG_OPT, run
+from support.commands import run
 from support.example_model import edit, saved_model, score
 from support.programs import F32, define
 
@@ -54,7 +54,7 @@ def test_a_value_that_the_saver_computes_is_not_taken_by_name(model):
 
 
 def test_a_meta_graph_finds_its_checkpoint(model, tmp_path):
-    run(TFG_OPT, model, "-o", model / "variables/variables.meta")
+    run("tfg-opt", model, "-o", model / "variables/variables.meta")
     assert score(model / "variables/variables.meta") == 3
     write_checkpoint(tmp_path / "other", {"w": np.ones((3, 1), np.float32), "scale": np.ones(1, np.float32)})
     with pytest.raises(tfg.TfgError, match=r"'w' is float32 of shape \[2, 1\], but .* \[3, 1\]"):
@@ -65,7 +65,14 @@ def test_a_meta_graph_finds_its_checkpoint(model, tmp_path):
 
 def test_feed_shapes_and_signature_names_reach_the_signature(model, tmp_path):
     run(
-        TFG_OPT, model, "--feeds", "x=8x2", "-p", "tfg-freeze{signature-names=true}", "-o", f"{tmp_path}/new/"
+        "tfg-opt",
+        model,
+        "--feeds",
+        "x=8x2",
+        "-p",
+        "tfg-freeze{signature-names=true}",
+        "-o",
+        f"{tmp_path}/new/",
     )
     module = tfg.load(tmp_path / "new")
     (entry,) = tfg.interface_of(module).entries
