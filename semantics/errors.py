@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from tfg_dialect.errors import TfgError
 
-__all__ = ["KernelError", "LimitExceeded", "ShapeError", "Unsupported", "require"]
+__all__ = ["InvalidNode", "KernelError", "LimitExceeded", "ShapeError", "Unsupported", "require"]
 
 
 class KernelError(TfgError):
     """TensorFlow's kernel fails on these inputs too."""
+
+
+class InvalidNode(KernelError):
+    """The attributes or the inputs of a node break its signature."""
 
 
 class Unsupported(TfgError):

@@ -6,7 +6,7 @@ from .api.verifying import verify
 from .dtypes import DType
 from .editing.body import Body
 from .editing.region_body import RegionBody, editors_within
-from .errors import ResultChanged, TfgError
+from .errors import OpBug, ResultChanged, TfgError
 from .exporters.graphdef.edge_names import edge_name
 from .exporters.graphdef.function import add_to_library, to_function_def
 from .exporters.graphdef.graph import to_graph_def
@@ -46,10 +46,12 @@ from .semantics.analysis.instances import Instances
 from .semantics.analysis.loops import LoopInvariance
 from .semantics.analysis.shapes import ShapeAnalysis
 from .semantics.errors import KernelError, Unsupported
-from .semantics.kernels import kernel
+from .semantics.ops.core.building import Backward, Builder
+from .semantics.ops.core.table import decomposition, gradient_rule, kernel, shape_rule
+from .semantics.ops.shape_support.dims import Symbol
+from .semantics.ops.shape_support.tensor_info import TensorInfo
 from .semantics.running.checker import CheckReport
 from .semantics.running.interpreter import Interpreter
-from .semantics.shapes import Symbol, TensorInfo, shape_rule
 from .transforms.cutting.feed_placeholders import insert_feed_placeholders
 from .transforms.infrastructure.passes import BodyPass, TfgPass
 from .transforms.infrastructure.patterns import NodePattern, apply_patterns
@@ -59,8 +61,6 @@ from .transforms.rewriting.functions.associated import (
     associated_functions,
     rewrite_associated_function,
 )
-from .transforms.rewriting.functions.backward import Backward
-from .transforms.rewriting.functions.gradient_rules import gradient_rule
 from .transforms.rewriting.functions.parameters import remove_outputs, replace_inputs_with_constants
 from .transforms.rewriting.functions.standalone import function_from_graph, function_to_graph
 from .xla import add_dtype_to_kernel_constraint, random_seed
@@ -71,6 +71,7 @@ __all__ = [
     "Backward",
     "Body",
     "BodyPass",
+    "Builder",
     "Call",
     "CaseRegionOp",
     "CheckReport",
@@ -94,6 +95,7 @@ __all__ = [
     "LoopRegionOp",
     "NodeOp",
     "NodePattern",
+    "OpBug",
     "Parameter",
     "PlaceholderAttr",
     "Port",
@@ -120,6 +122,7 @@ __all__ = [
     "body_parameters",
     "check_passes",
     "choose_interface",
+    "decomposition",
     "dtype_of",
     "edge_name",
     "editors_within",

@@ -12,6 +12,7 @@ from xdsl.utils.exceptions import DiagnosticException
 __all__ = [
     "LOG",
     "TRACE",
+    "OpBug",
     "ResultChanged",
     "TfgError",
     "TfgSyntaxError",
@@ -43,6 +44,13 @@ class ResultChanged(TfgError):
     """The name of the graph's first node to give another value, if that is known."""
 
 
+class OpBug(Exception):
+    """A mistake in the code of an op: in its kernel, shape rule, gradient rule or decomposition.
+
+    It is not a `TfgError`, so that nothing that copes with bad input hides it.
+    """
+
+
 def describe_exception(error: Exception) -> str:
     """One line for a fault in a user's code, with the innermost place that is not in a library."""
     frames = [
@@ -56,7 +64,7 @@ def describe_exception(error: Exception) -> str:
 
 
 class within:
-    """A context that puts `place` in front of the message of a `TfgError` raised inside."""
+    """A context that puts `place` in front of the message of a `TfgError` or an `OpBug` raised inside."""
 
     def __init__(self, place: object) -> None:
         self._place = place
@@ -65,7 +73,7 @@ class within:
         pass
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        if isinstance(error, TfgError):
+        if error is not None and isinstance(error, TfgError | OpBug):
             error.args = (f"{self._place}: {error}",)
 
 

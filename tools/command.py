@@ -16,7 +16,7 @@ from xdsl.utils.exceptions import DiagnosticException
 from tfg_dialect.api.loading import InterfaceOptions, load
 from tfg_dialect.api.plugins import load_installed_plugins, load_plugin
 from tfg_dialect.api.selection import Selection
-from tfg_dialect.errors import LOG
+from tfg_dialect.errors import LOG, OpBug
 
 __all__ = [
     "add_input_arguments",
@@ -44,7 +44,7 @@ def run_command(program: str, work: Callable[[], int | None], error_status: int 
         sys.stdout.flush()
     except BrokenPipeError:
         status = 141
-    except (DiagnosticException, OSError, MemoryError) as error:
+    except (DiagnosticException, OpBug, OSError, MemoryError) as error:
         print(f"{program}: error: {str(error) or 'out of memory'}", file=sys.stderr)
         status = error_status
     try:

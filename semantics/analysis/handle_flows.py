@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import ArrayAttr, ModuleOp
 from xdsl.ir import Operation, SSAValue, Use
 
 from tfg_dialect.dtypes import DType
-from tfg_dialect.ir.attribute_kinds import attr_of_kind
+from tfg_dialect.ir.attribute_kinds import ANONYMOUS, attr_of_kind
 from tfg_dialect.ir.malformed import malformed_names
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp, ReturnOp
@@ -29,10 +29,7 @@ from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.analysis.calls import CallGraph, resolve_call, resolve_reference
 from tfg_dialect.semantics.analysis.effects import is_reference
 
-__all__ = ["ANONYMOUS", "Callee", "Flow", "HandleFlows", "Obstacle", "callees_of", "variable_identity"]
-
-ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
-"""The shared name by which eager execution asks for a variable that nothing else can find."""
+__all__ = ["Callee", "Flow", "HandleFlows", "Obstacle", "callees_of", "variable_identity"]
 
 
 def variable_identity(node: NodeOp) -> Hashable:

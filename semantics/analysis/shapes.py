@@ -11,7 +11,7 @@ from heapq import heappop, heappush
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
-from tfg_dialect.errors import TfgError
+from tfg_dialect.errors import OpBug, TfgError
 from tfg_dialect.forms.plain_form import plain_view
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.malformed import malformed_names
@@ -37,10 +37,13 @@ from tfg_dialect.model.interface import Role, stated_interface
 from tfg_dialect.semantics.analysis.calls import Call, CallGraph
 from tfg_dialect.semantics.analysis.direct_calls import direct_calls, open_functions
 from tfg_dialect.semantics.analysis.instances import Instances
-from tfg_dialect.semantics.shapes import ShapeError, Symbol, TensorInfo, has_shape_rule, infer, join, merge
-from tfg_dialect.semantics.shapes.dims import Shape
-from tfg_dialect.semantics.shapes.renaming import into_call, out_of_call
-from tfg_dialect.semantics.shapes.tensor_info import SCALAR, UNKNOWN
+from tfg_dialect.semantics.errors import ShapeError
+from tfg_dialect.semantics.ops.core.faults import name_node
+from tfg_dialect.semantics.ops.core.inference import has_shape_rule, infer
+from tfg_dialect.semantics.ops.shape_support.dims import Symbol, SymbolicShape
+from tfg_dialect.semantics.ops.shape_support.lattice import join, merge
+from tfg_dialect.semantics.ops.shape_support.renaming import into_call, out_of_call
+from tfg_dialect.semantics.ops.shape_support.tensor_info import SCALAR, UNKNOWN, TensorInfo
 from tfg_dialect.trampoline import Task, complete
 
 __all__ = ["ShapeAnalysis"]
@@ -104,7 +107,7 @@ class ShapeAnalysis:
     def info(self, value: SSAValue) -> TensorInfo:
         return self._infos.get(self._counterparts.get(value, value), UNKNOWN)
 
-    def shape(self, value: SSAValue) -> Shape:
+    def shape(self, value: SSAValue) -> SymbolicShape:
         """Numbers and symbols, or None if the rank is unknown."""
         return self.info(value).shape
 
@@ -220,11 +223,13 @@ class ShapeAnalysis:
                 return [TensorInfo(tensor.shape)] if min(tensor.shape, default=0) >= 0 else []
         context.contradictions.pop(node, None)
         try:
-            return infer(op_type, inputs, node.attrs)
+            return infer(op_type, inputs, node.attrs, node.signature)
         except ShapeError as error:
-            if not str(error).endswith("is missing"):
-                context.contradictions[node] = str(error).removeprefix(f"{op_type}: ")
-        except (TfgError, TypeError, AttributeError):
+            context.contradictions[node] = str(error).removeprefix(f"{op_type}: ")
+        except OpBug as bug:
+            name_node(bug, node)
+            raise
+        except TfgError:
             pass  # An attribute that cannot be read, or that only a call would bind.
         return []
 

@@ -19,7 +19,7 @@ from tfg_dialect.ir.traits import Check, Constant, Feedable, Merge
 from tfg_dialect.ir.uses import comes_from, predecessors
 from tfg_dialect.model.interface import EntryPoint, stated_interface
 from tfg_dialect.semantics.errors import Unsupported
-from tfg_dialect.semantics.kernels import SessionState
+from tfg_dialect.semantics.ops.kernel_support.values import SessionState
 from tfg_dialect.semantics.running.comparison import difference, is_telling
 from tfg_dialect.semantics.running.executor import Observer, failed_node
 from tfg_dialect.semantics.running.interpreter import MAX_STEPS, Interpreter, Outcome, runnable_entries

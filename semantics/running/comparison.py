@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tfg_dialect.dtypes import DType
-from tfg_dialect.semantics.kernels import TensorList
+from tfg_dialect.semantics.ops.kernel_support.values import TensorList
 
 __all__ = ["difference", "is_telling"]
 

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 from xdsl.ir import SSAValue
 
 from tfg_dialect.ir.attribute_kinds import frame_name_of
+from tfg_dialect.ir.edges import CONTROL_PORT
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.traits import Enter, Exit, NextIteration, Trigger
 from tfg_dialect.semantics.errors import KernelError
-from tfg_dialect.semantics.running.plan import CONTROL, Edge, Plan, Step
+from tfg_dialect.semantics.running.plan import Edge, Plan, Step
 
 __all__ = ["DEAD", "Dataflow", "Firing"]
 
@@ -140,7 +141,7 @@ class Dataflow:
                 if step.is_merge and step.back_edges:
                     expected = step.back_edges if iteration else expected - step.back_edges
                 inbox = inboxes[key] = _Inbox([DEAD] * step.data_count, expected, step.control_count)
-            if position == CONTROL:
+            if position == CONTROL_PORT:
                 inbox.missing_controls -= 1
                 inbox.is_dead |= outputs is None
             else:

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, SSAValue
 
-from tfg_dialect.errors import TfgError
+from tfg_dialect.errors import OpBug, TfgError
 from tfg_dialect.ir.attributes import FuncAttr
 from tfg_dialect.ir.library import gradients_of
 from tfg_dialect.ir.malformed import malformed_names
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.traits import (
+    Forwards,
     Merge,
     PartitionedCall,
     Placeholder,
@@ -34,12 +34,12 @@ from tfg_dialect.semantics.analysis.calls import Call, resolve_call, resolve_ref
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.instances import Instances
 from tfg_dialect.semantics.errors import KernelError, LimitExceeded, Unsupported
-from tfg_dialect.semantics.kernels import SessionState, dereference, evaluate, has_kernel
+from tfg_dialect.semantics.ops.core.computing import evaluate, has_kernel
+from tfg_dialect.semantics.ops.core.faults import name_node
+from tfg_dialect.semantics.ops.core.size_limit import require_room
+from tfg_dialect.semantics.ops.kernel_support.values import SessionState, dereference
 from tfg_dialect.semantics.running.dataflow import DEAD, Dataflow
 from tfg_dialect.semantics.running.plan import Plan
-from tfg_dialect.semantics.running.random_ops import RANDOM_OPS, draw
-from tfg_dialect.semantics.running.restore_op import RESTORE, read_saved
-from tfg_dialect.semantics.running.size_limit import require_room
 from tfg_dialect.trampoline import Task, complete
 
 __all__ = ["Executor", "Observer", "Trace", "failed_node"]
@@ -58,18 +58,13 @@ class Trace:
 
 
 class Executor:
-    def __init__(
-        self, module: ModuleOp, state: SessionState, max_steps: int, max_depth: int, seed: int | None
-    ) -> None:
-        self._generator = None if seed is None else np.random.default_rng(seed)
+    def __init__(self, module: ModuleOp, state: SessionState, max_steps: int, max_depth: int) -> None:
         self._module, self._state = module, state
         self._max_steps, self._max_depth = max_steps, max_depth
         self._effects, self._instances = Effects(module), Instances()
         self._malformed = malformed_names(module)
         self._plans: dict[FuncOp, Plan] = {}
         self.steps = 0
-        self.checkpoint: Path | None = None
-        """The prefix that a restore op may read."""
 
     def execute(
         self, plan: Plan, given: Mapping[SSAValue, Any], observer: Observer | None, keep_going: bool
@@ -98,7 +93,7 @@ class Executor:
                         raise Unsupported("the node does not fit its signature")
                     if node.has_trait(V1ControlFlow):
                         outputs = _route(node, inputs)
-                    elif has_kernel(node.op_type) or node.op_type in RANDOM_OPS or node.op_type == RESTORE:
+                    elif has_kernel(node.op_type):
                         outputs = self._compute(node, inputs)
                     else:
                         outputs = yield from self._run_functions(node, [*map(dereference, inputs)], depth)
@@ -121,15 +116,15 @@ class Executor:
 
     def _compute(self, node: NodeOp, inputs: list[Any]) -> list[Any]:
         try:
-            require_room(node.op_type, inputs, attrs := node.attrs)
-            if has_kernel(node.op_type):
-                return evaluate(node.op_type, inputs, attrs, state=self._state, node_name=node.node_name)
-            inputs = [*map(dereference, inputs)]
-            if node.op_type == RESTORE:
-                return read_saved(node, inputs, self.checkpoint)
-            return draw(node, inputs, self._generator)
-        except (TypeError, AttributeError) as error:
-            raise Unsupported(f"the kernel does not take these inputs: {error}") from error
+            attrs, state = node.attrs, self._state
+            if not node.has_trait(Forwards):  # A huge splat may be passed on, which takes no room.
+                require_room(node.op_type, inputs, attrs)
+            return evaluate(
+                node.op_type, inputs, attrs, state=state, node_name=node.node_name, signature=node.signature
+            )
+        except OpBug as bug:
+            name_node(bug, node)
+            raise
         except MemoryError as error:
             raise LimitExceeded("there is not enough memory") from error
 

@@ -29,7 +29,7 @@ from tfg_dialect.model.interface import (
 )
 from tfg_dialect.model.parts import model_of
 from tfg_dialect.semantics.errors import KernelError
-from tfg_dialect.semantics.kernels import SessionState, dereference
+from tfg_dialect.semantics.ops.kernel_support.values import SessionState, dereference
 from tfg_dialect.semantics.running.dataflow import DEAD
 from tfg_dialect.semantics.running.executor import Executor, Observer
 from tfg_dialect.semantics.running.feeding import as_input
@@ -94,8 +94,8 @@ class Interpreter:
             interface = interface_of(module)
             set_interface(plain := plain_view(module), interface)
         self.graph = Body(graph_of(plain))
-        self.state = SessionState()
-        self._executor = Executor(plain, self.state, max_steps, max_depth, seed)
+        self.state = SessionState(seed)
+        self._executor = Executor(plain, self.state, max_steps, max_depth)
         self._plans: dict[tuple[Any, ...], Plan] = {}
 
     def run(
@@ -142,7 +142,7 @@ class Interpreter:
             return {
                 "saver": TfgError("the graph has no restore op; run tfg-freeze to read variables by name")
             }
-        self._executor.checkpoint = model.checkpoint
+        self.state.checkpoint = model.checkpoint
         feeds = {saver.filename_tensor_name: os.fsencode(model.checkpoint)}
         return self.attempt(user_entry((), (), [restore.node_name]), feeds).failures
 

@@ -10,16 +10,14 @@ from xdsl.ir import OpResult, SSAValue
 
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attribute_kinds import frame_name_of
+from tfg_dialect.ir.edges import CONTROL_PORT
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import post_order
 from tfg_dialect.ir.traits import Enter, Merge, NextIteration, Placeholder
 from tfg_dialect.ir.types import is_control
 from tfg_dialect.ir.uses import producer
 
-__all__ = ["CONTROL", "Edge", "Plan", "Step"]
-
-CONTROL = -1
-"""Stands for the token among a step's outputs, and for a control edge among its inputs."""
+__all__ = ["Edge", "Plan", "Step"]
 
 
 @dataclass(eq=False, slots=True)
@@ -36,7 +34,7 @@ class Step:
 
 
 Edge = tuple[int, Step, int]
-"""An output, the step that it goes to, and which of its inputs it is."""
+"""An output, the step that it goes to, and which of its inputs it is. A control edge has `CONTROL_PORT` for both."""
 
 
 class Plan:
@@ -72,7 +70,7 @@ class Plan:
             if is_control(value):
                 if source is not None and source not in self._settled:
                     step.control_count += 1
-                    self.steps[source].edges.append((CONTROL, step, CONTROL))
+                    self.steps[source].edges.append((CONTROL_PORT, step, CONTROL_PORT))
                 continue
             step.data_count += 1
             if value in self.given_edges:

@@ -14,7 +14,6 @@ from xdsl.dialects.builtin import UnitAttr
 import tfg_dialect as tfg
 from tfg_dialect import DType, FuncAttr
 from tfg_dialect.ir.module import bodies_of
-from tfg_dialect.transforms.rewriting.functions.backward import RULES
 
 PASSES = [
     "tfg-instantiate",
@@ -341,7 +340,7 @@ def gradient_program(shapes, build):
     """The gradients of the results are computed from the results, so that they have their shapes."""
     module, rng = tfg.new_module(), np.random.default_rng(0)
     define(module, "inner", [F32], lambda g, x: g.Mul(g.Sin(x), x))
-    function = define(module, "f", [F32] * len(shapes), build)
+    define(module, "f", [F32] * len(shapes), build)
     body, g = graph_builder(module)
     xs = [placeholder(body, f"x{index}") for index in range(len(shapes))]
 
@@ -351,7 +350,7 @@ def gradient_program(shapes, build):
     inputs = [*xs, *map(uneven, g.node("f", *xs).outputs)]
     body.add("SymbolicGradient", [inputs], {"f": FuncAttr.of("f"), "Tout": [F32] * len(xs)}, name="gradient")
     feeds = {f"x{i}:0": np.float32(rng.uniform(0.1, 0.9, shape)) for i, shape in enumerate(shapes)}
-    return (module, [feeds], [f"gradient:{i}" for i in range(len(xs))]), {n.op_type for n in function.nodes}
+    return module, [feeds], [f"gradient:{i}" for i in range(len(xs))]
 
 
 def has_no_gradient_node(module):
@@ -359,9 +358,8 @@ def has_no_gradient_node(module):
 
 
 def test_gradients_agree_with_tensorflow(tensorflow):
-    built = {name: gradient_program(shapes, build) for name, shapes, build in gradient_cases()}
-    assert RULES.keys() - {op for _, ops in built.values() for op in ops} == {"AddN", "IdentityN"}
-    programs = {name: program for name, (program, _) in built.items()}
+    """The recorded cases cover every rule. Here TensorFlow also runs the nodes that the rules build."""
+    programs = {name: gradient_program(shapes, build) for name, shapes, build in gradient_cases()}
     assert_same_runs(tensorflow, programs, "tfg-inline-symbolic-gradient", has_no_gradient_node)
 
 
@@ -379,7 +377,7 @@ def test_gradients_that_tensorflow_lacks_agree_with_those_of_equal_functions(ten
     jobs = []
     for pair in pairs:
         for build, passes in zip(pair, ("tfg-inline-symbolic-gradient", ""), strict=True):
-            (module, [feeds], fetches), _ = gradient_program([(2, 3)], build)
+            module, [feeds], fetches = gradient_program([(2, 3)], build)
             tfg.run_passes(module, passes)
             jobs.append((tfg.to_bytes(module), [{"x0:0": (feeds["x0:0"].tolist(), "float32")}], fetches, []))
     results = tensorflow("run", jobs)

@@ -15,7 +15,7 @@ from xdsl.passes import ModulePass
 from tfg_dialect.api.pipeline import check_passes, run_pipeline
 from tfg_dialect.api.saving import write
 from tfg_dialect.api.verifying import verify
-from tfg_dialect.errors import TfgError, describe_exception
+from tfg_dialect.errors import OpBug, TfgError, describe_exception
 from tfg_dialect.formats import Format
 
 __all__ = ["Failure", "command_failure", "pipeline_failure"]
@@ -44,7 +44,7 @@ def pipeline_failure(
         else:
             check_passes(module.clone(), passes, seed=check[0], tolerance=check[1], between=between)
     except Exception as error:
-        message = str(error) if isinstance(error, TfgError) else describe_exception(error)
+        message = str(error) if isinstance(error, TfgError | OpBug) else describe_exception(error)
         return Failure((len(finished), type(error), type(error.__cause__)), message)
     return None
 

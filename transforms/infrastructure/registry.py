@@ -18,6 +18,7 @@ _FAMILIES_AND_CLASSES = {
     "tfg-consolidate-attrs": ("export", "ConsolidateAttrs"),
     "tfg-constant-folding": ("folding", "FoldConstants"),
     "tfg-cse": ("cleanup", "EliminateCommonSubexpressions"),
+    "tfg-decompose": ("simplify", "Decompose"),
     "tfg-dedupe-hoist-constant": ("cleanup", "DedupeHoistConstant"),
     "tfg-drop-unregistered-output-shapes": ("export", "DropOutputShapes"),
     "tfg-eliminate-passthrough-iter-args": ("regions", "EliminatePassthroughIterArgs"),

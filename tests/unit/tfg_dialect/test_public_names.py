@@ -21,4 +21,4 @@ def test_any_public_name_can_be_the_first_to_load():
 
 
 def test_importing_the_package_loads_no_kernels():
-    run("python", "-c", "import sys, tfg_dialect; assert 'tfg_dialect.semantics.kernels' not in sys.modules")
+    run("python", "-c", "import sys, tfg_dialect; assert 'tfg_dialect.semantics.ops' not in sys.modules")

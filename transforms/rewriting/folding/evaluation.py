@@ -12,13 +12,15 @@ from typing import Any
 import numpy as np
 
 from tfg_dialect.dtypes import DType
-from tfg_dialect.errors import TfgError
+from tfg_dialect.errors import OpBug, TfgError
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array, TensorAttr
+from tfg_dialect.ir.traits import Identity
 from tfg_dialect.ir.types import dtype_of
-from tfg_dialect.semantics.exactness import is_exact_on, may_be_exact
-from tfg_dialect.semantics.kernels import evaluate
-from tfg_dialect.semantics.shapes import TensorInfo, has_shape_rule, infer
+from tfg_dialect.semantics.ops.core.computing import cpu_refuses, evaluate, evaluate_exactly, may_be_exact
+from tfg_dialect.semantics.ops.core.faults import name_node
+from tfg_dialect.semantics.ops.core.inference import has_shape_rule, infer
+from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
 __all__ = ["Declined", "Evaluator", "Inexact", "TooLarge", "one_growth_limit", "stored_bytes"]
 
@@ -89,18 +91,21 @@ class Evaluator:
         """`freed` is the size of the constants that go if the node does."""
         try:
             return self._results(node, inputs, freed)
-        except (TfgError, TypeError, AttributeError, MemoryError) as error:
+        except OpBug as bug:
+            name_node(bug, node)
+            raise
+        except (TfgError, MemoryError) as error:
             raise Declined(str(error).removeprefix(f"{node.op_type}: ")) from None
 
     def _results(self, node: NodeOp, inputs: Sequence[TensorAttr], freed: int) -> list[TensorAttr]:
-        op_type, attrs = node.op_type, node.attrs
+        op_type, attrs, signature = node.op_type, node.attrs, node.signature
         dtypes = [dtype_of(value) or DType.INVALID for value in node.outputs]
         if [slot.dtype for slot in node.layout.inputs or ()] != [tensor.dtype for tensor in inputs]:
             raise Declined("its inputs do not have the types that it states")
-        if op_type == "Identity":
+        if node.has_trait(Identity):
             self.spend(stored_bytes(inputs[0]) - freed)
             return [inputs[0]]
-        if _cpu_refuses(node):
+        if cpu_refuses(op_type, attrs):
             raise Declined("TensorFlow's CPU kernel does not take this layout or dilation")
         must_be_exact = self.approximate is not None and op_type not in self.approximate
         if must_be_exact and not may_be_exact(op_type, dtypes):
@@ -110,14 +115,16 @@ class Evaluator:
             raise TooLarge("its inputs are too large to expand")
         arrays = [tensor.numpy() for tensor in inputs]
         if has_shape_rule(op_type):
-            infos = infer(op_type, [*map(TensorInfo.of_constant, arrays)], attrs)
+            infos = infer(op_type, [*map(TensorInfo.of_constant, arrays)], attrs, signature)
             self.require_room(sum(map(_estimate, infos, dtypes)) - freed)
-        results: list[Any] = evaluate(op_type, arrays, attrs)
+        results: list[Any] | None
+        if not must_be_exact:
+            results = evaluate(op_type, arrays, attrs, signature=signature)
+        elif (results := evaluate_exactly(op_type, arrays, attrs, signature)) is None:
+            raise Inexact
         found = [result.dtype if isinstance(result, np.ndarray) else object() for result in results]
         if len(found) != len(dtypes) or any(a != b.numpy for a, b in zip(found, dtypes, strict=True)):
             raise Declined("its results are not plain tensors of the types that it states")
-        if must_be_exact and not is_exact_on(op_type, arrays, attrs, results):
-            raise Inexact
         self.spend(sum(map(_bytes, results)) - freed)
         return [TensorAttr.of(result, dtype) for result, dtype in zip(results, dtypes, strict=True)]
 
@@ -125,10 +132,3 @@ class Evaluator:
 def _estimate(info: TensorInfo, dtype: DType) -> int:
     """A size that depends on the data, as in Unique, is bounded by the inputs and checked afterwards."""
     return math.prod(size for size in info.static_shape or () if size is not None) * dtype.numpy.itemsize
-
-
-def _cpu_refuses(node: NodeOp) -> bool:
-    if "Conv" not in node.op_type and "Pool" not in node.op_type:
-        return False
-    is_dilated = node.op_type != "Conv2D" and max(node.attr("dilations", ()), default=1) > 1
-    return is_dilated or node.attr("data_format", "").startswith("NC")

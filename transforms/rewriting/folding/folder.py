@@ -25,9 +25,9 @@ from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.semantics.errors import KernelError
-from tfg_dialect.semantics.kernels import has_kernel
-from tfg_dialect.semantics.shapes.dims import product
-from tfg_dialect.semantics.shapes.shape_values import SIZE_TYPES
+from tfg_dialect.semantics.ops.core.computing import has_kernel
+from tfg_dialect.semantics.ops.shape_support.dims import product
+from tfg_dialect.semantics.ops.shape_support.elements import SIZE_TYPES
 from tfg_dialect.transforms.rewriting.folding.dead_branches import DeadBranches
 from tfg_dialect.transforms.rewriting.folding.evaluation import Declined, Evaluator, TooLarge, stored_bytes
 from tfg_dialect.transforms.rewriting.orphans import erase_orphans

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
@@ -19,8 +21,10 @@ from tfg_dialect.ir.uses import predecessors, producer, users
 from tfg_dialect.ir.verifier import verify_dialect_op
 from tfg_dialect.semantics.analysis.calls import resolve_call
 from tfg_dialect.semantics.analysis.hazards import Hazard
-from tfg_dialect.transforms.rewriting.functions import gradient_rules as gradient_rules
-from tfg_dialect.transforms.rewriting.functions.backward import RULES, Backward, Gradients
+from tfg_dialect.semantics.ops.core.building import Backward, Gradients
+from tfg_dialect.semantics.ops.core.gradients import apply_gradient_rule
+from tfg_dialect.semantics.ops.core.table import record_of
+from tfg_dialect.transforms.rewriting.decomposing import Decomposer
 from tfg_dialect.transforms.rewriting.functions.nested_inlining import NestedInliner
 
 __all__ = ["differentiate"]
@@ -57,8 +61,10 @@ def differentiate(function: FuncOp, module: ModuleOp, inliner: NestedInliner) ->
     # Differentiating each callee by itself would compute the forward pass again at every level.
     inliner.inline_calls(body, is_differentiated=True)
 
+    undecomposed = _decompose_ops_without_rules(body, inliner, result.argument_values[:count])
+
     seeds = zip(forward_end.values, result.argument_values[count:], strict=True)
-    sweep = _Sweep(body, inliner, result.argument_values[:count], list(seeds))
+    sweep = _Sweep(body, inliner, result.argument_values[:count], list(seeds), undecomposed)
     with within(function.describe()):
         gradients = sweep.run()
     result.block.erase_op(forward_end)
@@ -70,6 +76,34 @@ def differentiate(function: FuncOp, module: ModuleOp, inliner: NestedInliner) ->
     return result
 
 
+def _varying(arguments: Sequence[SSAValue]) -> set[Operation]:
+    """The ops whose data depends on the arguments."""
+
+    def consumers(op: Operation) -> list[Operation]:
+        outputs = op.outputs if isinstance(op, NodeOp) else op.results
+        return [user for output in outputs for user in users(output)]
+
+    return reachable((user for value in arguments for user in users(value)), consumers)
+
+
+def _decompose_ops_without_rules(
+    body: Body, inliner: NestedInliner, arguments: Sequence[SSAValue]
+) -> dict[NodeOp, str]:
+    """Returns the nodes whose decomposition cannot be used, and why."""
+    decomposer = Decomposer(
+        body.module, lambda record: record.gradient is None and record.name not in inliner.gradients
+    )
+    failures: dict[NodeOp, str] = {}
+    candidates = [node for node in body.nodes if decomposer.wants(node)]
+    varying = _varying(arguments) if candidates else ()
+    for node in [node for node in candidates if node in varying]:
+        try:
+            decomposer.decompose(node, body)
+        except TfgError as error:
+            failures[node] = str(error)
+    return failures
+
+
 class _Sweep:
     def __init__(
         self,
@@ -77,7 +111,9 @@ class _Sweep:
         inliner: NestedInliner,
         arguments: tuple[SSAValue, ...],
         seeds: list[tuple[SSAValue, SSAValue]],
+        undecomposed: dict[NodeOp, str],
     ) -> None:
+        self._undecomposed = undecomposed
         self._body, self._inliner, self._arguments = body, inliner, arguments
         self._terms: dict[SSAValue, list[SSAValue]] = {}
         for value, gradient in seeds:
@@ -88,11 +124,7 @@ class _Sweep:
         return g.ZerosLike(value) if not terms else terms[0] if len(terms) == 1 else g.AddN(terms)
 
     def run(self) -> list[SSAValue]:
-        def consumers(op: Operation) -> list[Operation]:
-            outputs = op.outputs if isinstance(op, NodeOp) else op.results
-            return [user for output in outputs for user in users(output)]
-
-        varying = reachable((user for value in self._arguments for user in users(value)), consumers)
+        varying = _varying(self._arguments)
         for op in reversed(topological_order(self._body.op.block)):
             if op not in varying or not any(result in self._terms for result in op.results):
                 continue
@@ -119,15 +151,14 @@ class _Sweep:
         call = resolve_call(node)
         custom = self._inliner.gradients.get(call.function.sym_name if call else node.op_type)
         if custom is None:
-            if node.op_type not in RULES:
-                reason = self._inliner.obstacle(node, call.function) if call else None
+            record = record_of(node.op_type, node.signature)
+            if record is None or record.gradient is None:
+                reason = self._inliner.obstacle(node, call.function) if call else self._undecomposed.get(node)
                 raise TfgError(reason or f"there is no gradient rule for {node.op_type}")
-            is_built_in = RULES[node.op_type].__module__ == gradient_rules.__name__
-            if any(dtype is None or (is_built_in and dtype.is_complex) for dtype in dtypes):
+            if any(dtype is None or (dtype.is_complex and not record.complex_gradient) for dtype in dtypes):
                 raise TfgError("its gradient rule is for real numbers")
+            return apply_gradient_rule(record.gradient, g, node, [self._total(g, y) for y in node.outputs])
         totals = [self._total(g, output) for output in node.outputs]
-        if custom is None:
-            return RULES[node.op_type](g, node, *totals)
         declared = function_named(self._body.module, custom).signature.attrs
         given = call.attributes if call else node.explicit_attributes
         attrs = {name: value for name, value in given.items() if name in declared}

@@ -9,19 +9,20 @@ from typing import Any
 from xdsl.ir import Block, Operation, SSAValue
 
 from tfg_dialect.editing.body import Body
-from tfg_dialect.errors import TfgError
+from tfg_dialect.errors import OpBug, TfgError
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import post_order
 from tfg_dialect.ir.regions import ForRegionOp, LoopRegionOp, terminator_of
+from tfg_dialect.ir.traits import Elementwise, Identity
 from tfg_dialect.ir.uses import predecessors, producer
 from tfg_dialect.semantics.analysis.constants import constant_of
 from tfg_dialect.semantics.analysis.effects import Effects
-from tfg_dialect.semantics.kernels.registry import evaluate
+from tfg_dialect.semantics.ops.core.computing import evaluate_exactly
+from tfg_dialect.semantics.ops.core.faults import name_node
 
 __all__ = ["condition_nodes", "entry_test", "needed_ops", "surely_runs"]
 
 _MAX_EVALUATED = 64
-_EXACT = {"Identity", "Less", "LessEqual", "Greater", "GreaterEqual", "Equal", "NotEqual", "LogicalAnd"}
 
 
 def needed_ops(block: Block) -> list[Operation]:
@@ -67,7 +68,7 @@ def entry_test(
 
 
 def surely_runs(loop: LoopRegionOp, body: Body) -> bool:
-    """Whether comparisons of constants decide that the body runs."""
+    """Whether constants alone decide that the body runs."""
     initial: dict[SSAValue, SSAValue] = dict(
         zip(loop.carried(loop.blocks[0]), loop.initial_values, strict=True)
     )
@@ -81,9 +82,17 @@ def surely_runs(loop: LoopRegionOp, body: Body) -> bool:
             raise TfgError("not a constant")
         if (tensor := constant_of(value, body)) is not None and tensor.size == 1:
             return tensor.numpy()
-        if node.op_type not in _EXACT:
+        results = None
+        if node.has_trait(Identity) or node.has_trait(Elementwise):
+            inputs = [*map(value_of, node.inputs)]
+            try:
+                results = evaluate_exactly(node.op_type, inputs, node.attrs, node.signature)
+            except OpBug as bug:
+                name_node(bug, node)
+                raise
+        if not results or results[0].size != 1:
             raise TfgError("not a constant")
-        return evaluate(node.op_type, [*map(value_of, node.inputs)], dict(node.attrs))[0]
+        return results[0]
 
     with suppress(TfgError):
         if isinstance(loop, ForRegionOp):

@@ -3,12 +3,11 @@
 from support.programs import F32, define, graph_builder
 
 import tfg_dialect as tfg
-from tfg_dialect.transforms.rewriting.functions.backward import RULES
+from tfg_dialect.semantics.ops.core.table import temporary_registrations
 
 
-def test_a_gradient_rule_can_be_added(monkeypatch):
-    monkeypatch.setitem(RULES, "Softplus", None)
-
+@temporary_registrations()
+def test_a_gradient_rule_can_be_added():
     @tfg.gradient_rule("Softplus")
     def softplus(g, node, dy):
         return [g.Mul(dy, g.Sigmoid(node.inputs[0]))]

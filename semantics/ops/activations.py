@@ -1,0 +1,104 @@
+"""Activation functions."""
+
+from __future__ import annotations
+
+import numpy as np
+from xdsl.ir import SSAValue
+
+from tfg_dialect.ir.tensor import Array
+from tfg_dialect.semantics.ops.core.building import Builder, chain_rule
+from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.kernel_support.exactness import has_no_ties
+from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic, widen
+from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, INEXACT, REALS
+from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_input
+
+__all__ = ["SELU_ALPHA", "SELU_SCALE"]
+
+
+@arithmetic
+def relu(x: Array) -> Array:
+    return np.maximum(x, 0)
+
+
+# Not exact: the sign that TensorFlow gives to Relu(-0) depends on its place in the tensor.
+define(
+    "Relu",
+    kernel=relu,
+    types=REALS,
+    exact_if=has_no_ties,
+    shape=like_first_input,
+    gradient=chain_rule(lambda g, x, y, dy: g.ReluGrad(dy, x)),
+)
+
+
+@arithmetic
+def relu6(x: Array) -> Array:
+    return np.minimum(np.maximum(x, 0), 6)
+
+
+define(
+    "Relu6",
+    kernel=relu6,
+    types=REALS,
+    exact_if=has_no_ties,
+    shape=like_first_input,
+    gradient=chain_rule(lambda g, x, y, dy: g.Relu6Grad(dy, x)),
+)
+
+
+def leaky_relu(x: Array, *, alpha: float = 0.2) -> Array:
+    scaled = arithmetic(np.multiply)(x, np.array(alpha, np.float32).astype(x.dtype))
+    return np.where(widen(x) > 0, x, scaled)
+
+
+define("LeakyRelu", kernel=leaky_relu, types=FLOATS, exact=True, shape=like_first_input)
+
+
+@arithmetic
+def elu(x: Array) -> Array:
+    return np.where(x < 0, np.expm1(x), x)
+
+
+define("Elu", kernel=elu, types=FLOATS, shape=like_first_input)
+
+SELU_SCALE = 1.0507009873554805
+
+SELU_ALPHA = 1.6732632423543772
+
+
+@arithmetic
+def selu(x: Array) -> Array:
+    return SELU_SCALE * np.where(x < 0, SELU_ALPHA * np.expm1(x), x)
+
+
+define("Selu", kernel=selu, types=FLOATS, shape=like_first_input)
+
+
+@arithmetic
+def sigmoid(x: Array) -> Array:
+    return 1 / (1 + np.exp(-x))
+
+
+define(
+    "Sigmoid",
+    kernel=sigmoid,
+    types=INEXACT,
+    shape=like_first_input,
+    gradient=chain_rule(lambda g, x, y, dy: g.Mul(dy, g.Mul(y, g.Sub(1, y)))),
+)
+
+
+@arithmetic
+def softplus(x: Array) -> Array:
+    return np.logaddexp(x, 0)
+
+
+define("Softplus", kernel=softplus, types=FLOATS, shape=like_first_input)
+
+
+def softsign(g: Builder, x: SSAValue) -> SSAValue:
+    return g.RealDiv(x, g.AddV2(g.Abs(x), 1))
+
+
+define("Softsign", decomposition=softsign)

@@ -1,0 +1,117 @@
+"""Changes of element type, and the parts of complex numbers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.ir.tensor import Array
+from tfg_dialect.ir.types import dtype_of
+from tfg_dialect.semantics.errors import Unsupported, require
+from tfg_dialect.semantics.ops.core.building import chain_rule
+from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic, flush_subnormals
+from tfg_dialect.semantics.ops.kernel_support.type_sets import (
+    BOOL,
+    COMPLEX,
+    FLOATS,
+    HALVES,
+    INEXACT,
+    INTEGERS,
+    NUMBERS,
+    WIDE_FLOATS,
+    require_type,
+)
+from tfg_dialect.semantics.ops.shape_support.common_rules import broadcasting, like_first_input
+from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape
+from tfg_dialect.semantics.ops.shape_support.elements import SIZE_TYPES, held_by
+from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+
+__all__: list[str] = []
+
+
+def _to_integer(x: Array, target: np.dtype[Any]) -> Array:
+    if x.dtype in FLOATS:
+        x, limits = np.trunc(x.astype(np.float64)), np.iinfo(target)
+        if not ((x >= float(limits.min)) & (x < float(limits.max + 1))).all():
+            raise Unsupported(f"a float that {target} cannot hold casts differently on each processor")
+    return x.astype(target)
+
+
+def cast(x: Array, *, DstT: DType, SrcT: DType = DType.INVALID, Truncate: bool = False) -> Array:
+    target = DstT.numpy
+    if DstT.is_quantized or SrcT.is_quantized:
+        raise Unsupported("casts of quantized types are not implemented")
+    if x.dtype == target:
+        return x
+    require_type(x.dtype, NUMBERS | BOOL)
+    require_type(target, NUMBERS | BOOL)
+    if Truncate and x.dtype in INEXACT and target in INEXACT:
+        raise Unsupported("a truncating cast between floats is not implemented")
+    if target in BOOL:
+        return (x if x.dtype in HALVES else flush_subnormals(x)) != 0
+    if x.dtype in COMPLEX and target not in COMPLEX:
+        x = np.real(x)
+    if target in INTEGERS:
+        return _to_integer(x, target)
+    if target in HALVES:
+        # By way of float32, which rounds twice.
+        narrow = x if x.dtype == np.float32 else flush_subnormals(x.astype(np.float32))
+        return narrow.astype(target)
+    if x.dtype in HALVES:
+        x = x.astype(np.float32)
+    # Subnormals are lost only where the processor converts between precisions.
+    if np.real(x).dtype == np.real(np.zeros((), target)).dtype:
+        return x.astype(target)
+    return flush_subnormals(flush_subnormals(x).astype(target))
+
+
+def cast_shape(x: TensorInfo, *, DstT: DType) -> TensorInfo | SymbolicShape:
+    if x.elements is None or DstT not in SIZE_TYPES:
+        return x.shape
+    return TensorInfo(x.shape, tuple(held_by(DstT, element) for element in x.elements))
+
+
+define(
+    "Cast",
+    kernel=cast,
+    exact=True,
+    shape=cast_shape,
+    gradient=chain_rule(lambda g, x, y, dy: g.cast(dy, dtype_of(x))),
+)
+
+
+def bitcast(x: Array, *, type: DType) -> Array:
+    require_type(type.numpy, NUMBERS)
+    size, shape = type.numpy.itemsize, x.shape
+    if size > x.itemsize:
+        require(shape[-1:] == (size // x.itemsize,), f"the last axis of {shape} does not make one {type}")
+        shape = shape[:-1]
+    elif size < x.itemsize:
+        shape = (*shape, x.itemsize // size)
+    return x.ravel().view(type.numpy).reshape(shape)
+
+
+def bitcast_shape(x: TensorInfo, *, T: DType, type: DType) -> SymbolicShape:
+    old, new = T.numpy.itemsize, type.numpy.itemsize
+    if x.shape is None or old == new:
+        return x.shape
+    return x.shape[:-1] if new > old else (*x.shape, old // new)
+
+
+define("Bitcast", kernel=bitcast, types=NUMBERS, exact=True, shape=bitcast_shape)
+
+
+def make_complex(real: Array, imaginary: Array) -> Array:
+    result = np.empty(np.broadcast_shapes(real.shape, imaginary.shape), np.result_type(real, np.complex64))
+    result.real, result.imag = real, imaginary
+    return result
+
+
+define("Complex", kernel=make_complex, types=WIDE_FLOATS, exact=True, shape=broadcasting)
+define("Real", kernel=lambda x: np.real(x), types=COMPLEX, exact=True, shape=like_first_input)
+define("Imag", kernel=lambda x: x.imag, types=COMPLEX, exact=True, shape=like_first_input)
+define("Conj", kernel=lambda x: np.conj(x), types=COMPLEX, exact=True, shape=like_first_input)
+define("ComplexAbs", kernel=arithmetic(lambda x: np.abs(x)), types=COMPLEX, shape=like_first_input)

@@ -1,0 +1,1 @@
+"""The table of op records, and the ways to run their parts."""

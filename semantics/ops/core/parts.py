@@ -1,0 +1,116 @@
+"""The functions that a record is made of, and whether their parameters fit an op's signature."""
+
+from __future__ import annotations
+
+import inspect
+import math
+from collections.abc import Callable, Iterator, Mapping
+from enum import Enum
+from typing import Any, NamedTuple
+
+from tfg_dialect.errors import did_you_mean
+from tfg_dialect.ir.signatures import Signature
+from tfg_dialect.proto.schemas import Proto
+from tfg_dialect.semantics.errors import InvalidNode
+
+__all__ = ["Arguments", "Part", "PartKind"]
+
+_FROM_THE_SESSION = frozenset({"state", "node_name"})
+
+
+class PartKind(Enum):
+    KERNEL = "kernel"
+    SHAPE_RULE = "shape rule"
+    GRADIENT = "gradient rule"
+    DECOMPOSITION = "decomposition"
+
+
+_LEADING_PARAMETERS = {PartKind.GRADIENT: ("g", "node"), PartKind.DECOMPOSITION: ("g",)}
+
+
+class Arguments(NamedTuple):
+    """What an op's parts must agree with: the names of its inputs, outputs and attributes.
+
+    The name of a list starts with `*`. Making this is much quicker than decoding a whole `Signature`.
+    """
+
+    op_name: str
+    inputs: list[str]
+    outputs: list[str]
+    attrs: list[str]
+
+    @staticmethod
+    def of(source: Proto | Signature) -> Arguments:
+        if isinstance(source, Signature):
+            sides, attrs = (source.inputs, source.outputs), list(source.attrs)
+        else:
+            sides, attrs = (source.input_arg, source.output_arg), [attr.name for attr in source.attr]
+        inputs, outputs = (
+            [f"*{arg.name}" if arg.number_attr or arg.type_list_attr else arg.name for arg in side]
+            for side in sides
+        )
+        return Arguments(source.name, inputs, outputs, attrs)
+
+
+class Part:
+    """A kernel, shape rule, gradient rule or decomposition. Keyword-only parameters receive attributes."""
+
+    def __init__(self, kind: PartKind, function: Callable[..., Any]) -> None:
+        self.kind, self.function = kind, function
+        self.parameters = list(inspect.signature(function).parameters.values())
+        keywords = [p for p in self.parameters if p.kind is p.KEYWORD_ONLY]
+        positional = [p for p in self.parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+        self.keywords = tuple(p.name for p in keywords)
+        self._required = frozenset(p.name for p in keywords if p.default is p.empty)
+        self._positional = [p.name for p in positional]
+        self._fewest = sum(p.default is p.empty for p in positional)
+        self._most = math.inf if any(p.kind is p.VAR_POSITIONAL for p in self.parameters) else len(positional)
+
+    def __str__(self) -> str:
+        return self.kind.value
+
+    def pick(self, attrs: Mapping[str, Any]) -> dict[str, Any]:
+        """Reads only the attributes that are asked for: others may be costly to decode."""
+        picked = {name: attrs[name] for name in self.keywords if name in attrs}
+        if len(picked) < len(self.keywords) and (missing := self._required - picked.keys()):
+            raise InvalidNode(f"attribute {min(missing)!r} is missing")
+        return picked
+
+    def takes(self, count: int) -> bool:
+        """Whether it can be called with so many inputs, or gradients of outputs."""
+        return self._fewest <= len(_LEADING_PARAMETERS.get(self.kind, ())) + count <= self._most
+
+    def misfits(self, op: Arguments) -> Iterator[str]:
+        """The reasons why a valid node of this op cannot be handed to it."""
+        names = op.outputs if self.kind is PartKind.GRADIENT else op.inputs
+        leading = _LEADING_PARAMETERS.get(self.kind, ())
+        single = sum(not name.startswith("*") for name in names)
+        fits = self.takes(single) if single == len(names) else len(leading) + single <= self._most
+        if not fits:
+            is_gradient = self.kind is PartKind.GRADIENT
+            given = [*leading, *(f"{name}_gradient" if is_gradient else name for name in names)]
+            misplaced = [name for name in self._positional[len(given) :] if name in op.attrs]
+            hint = f"; did you mean '*, {misplaced[0]}'?" if misplaced and not is_gradient else ""
+            yield (
+                f"the {self} of {op.op_name} takes ({', '.join(self._positional)}), "
+                f"but will be given ({', '.join(given)}){hint}"
+            )
+        for name in self.foreign_keywords(op):
+            if name in self._required:
+                yield self.describe_foreign(name, op)
+
+    def foreign_keywords(self, op: Arguments) -> list[str]:
+        """Those that the op has no value for. Any node may have attributes that start with `_`."""
+        if self.kind is PartKind.GRADIENT:
+            return list(self.keywords)
+        offered = _FROM_THE_SESSION if self.kind is PartKind.KERNEL else ()
+        return [
+            name for name in self.keywords if name not in op.attrs and name not in offered and name[0] != "_"
+        ]
+
+    def describe_foreign(self, keyword: str, op: Arguments) -> str:
+        if self.kind is PartKind.GRADIENT:
+            reason = f"a gradient rule gets no attributes; did you mean node.attr({keyword!r})?"
+        else:
+            reason = f"the op has no such attribute{did_you_mean(keyword, op.attrs)}"
+        return f"the {self} of {op.op_name} asks for {keyword!r}, but {reason}"

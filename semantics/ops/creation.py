@@ -1,0 +1,169 @@
+"""Ops that make a tensor from a recipe. Where all elements are equal, the result is a broadcast view."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from xdsl.ir import SSAValue
+
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.tensor import Array
+from tfg_dialect.semantics.errors import require
+from tfg_dialect.semantics.ops.core.building import Backward, Gradients, no_gradient
+from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.geometry.axes import positive_axis
+from tfg_dialect.semantics.ops.geometry.ranges import range_length
+from tfg_dialect.semantics.ops.kernel_support.exactness import KernelRun, stays_on_grid
+from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic
+from tfg_dialect.semantics.ops.kernel_support.operands import scalar, sizes, zeros
+from tfg_dialect.semantics.ops.kernel_support.type_sets import BOOL, FLOATS, INDICES, NUMBERS, WIDE_FLOATS
+from tfg_dialect.semantics.ops.kernel_support.values import TensorList
+from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_input
+from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, SymbolicShape, merge_shapes
+from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+
+__all__: list[str] = []
+
+
+def fill(dims: Array, value: Array) -> Array:
+    require(value.shape in ((), (1,)), f"expected a scalar, not shape {value.shape}")
+    return np.broadcast_to(value.reshape(()), sizes(dims))
+
+
+def fill_shape(dims: TensorInfo, value: TensorInfo) -> TensorInfo:
+    result = TensorInfo(dims.as_shape())
+    slots = result.flat()
+    return replace(result, elements=value.elements[:1] * len(slots)) if slots and value.elements else result
+
+
+def fill_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    return [None, g.Sum(dy, g.Range(0, g.Rank(dy), 1))]
+
+
+define("Fill", kernel=fill, exact=True, sized_by_values=True, shape=fill_shape, gradient=fill_gradient)
+
+
+def zeros_like(x: Any) -> Any:
+    if isinstance(x, TensorList):
+        return replace(x, items=tuple(None if item is None else zeros_like(item) for item in x.items))
+    require(isinstance(x, np.ndarray), "a resource has no zero")
+    return np.broadcast_to(zeros((), x.dtype), x.shape)
+
+
+def zeros_like_shape(x: TensorInfo) -> TensorInfo:
+    return TensorInfo(x.shape, handle=x.handle)
+
+
+define(
+    "ZerosLike",
+    kernel=zeros_like,
+    exact=True,
+    takes_handles=True,
+    shape=zeros_like_shape,
+    gradient=no_gradient,
+)
+
+
+def ones_like(x: Array) -> Array:
+    return np.broadcast_to(np.ones((), x.dtype), x.shape)
+
+
+define(
+    "OnesLike",
+    kernel=ones_like,
+    types=NUMBERS | BOOL,
+    exact=True,
+    shape=like_first_input,
+    gradient=no_gradient,
+)
+
+
+def broadcast_to(x: Array, shape: Array) -> Array:
+    return np.broadcast_to(x, sizes(shape))
+
+
+def broadcast_to_shape(x: TensorInfo, shape: TensorInfo) -> SymbolicShape:
+    target = shape.as_shape()
+    if target is None or x.static_shape is None:
+        return target
+    fixed = tuple(None if dim == 1 else dim for dim in x.static_shape)
+    return merge_shapes(target, (None,) * (len(target) - len(fixed)) + fixed)
+
+
+def broadcast_to_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    return [g.unbroadcast([node.inputs[0], dy], [dy, dy])[0], None]
+
+
+define(
+    "BroadcastTo",
+    kernel=broadcast_to,
+    exact=True,
+    sized_by_values=True,
+    shape=broadcast_to_shape,
+    gradient=broadcast_to_gradient,
+)
+
+
+def _counts_without_rounding(run: KernelRun) -> bool:
+    return stays_on_grid(run, lambda: 2 * sum(float(np.abs(x).max()) for x in run.floats))
+
+
+def range_of(start: Array, limit: Array, delta: Array) -> Array:
+    first, last, step = (x.reshape(()) for x in (start, limit, delta))
+    count = range_length(first, last, step)
+    if start.dtype in INDICES:
+        return first + np.arange(count, dtype=start.dtype) * step
+    return arithmetic(lambda a, d: a + np.arange(count).astype(a.dtype) * d)(first, step)
+
+
+def range_of_shape(start: TensorInfo, limit: TensorInfo, delta: TensorInfo) -> TensorInfo | PartialShape:
+    first, last, step = start.integer, limit.integer, delta.integer
+    if first is not None and last is not None and step is not None:
+        result = TensorInfo((range_length(first, last, step),))
+        return replace(result, elements=tuple(range(first, last, step))) if result.flat() else result
+    if (first, step) == (0, 1):
+        return (limit.as_size(),)
+    constants = [x.constant.reshape(()) for x in (start, limit, delta) if x.constant is not None]
+    return (range_length(*constants) if len(constants) == 3 else None,)
+
+
+define(
+    "Range",
+    kernel=range_of,
+    types=FLOATS | INDICES,
+    exact_if=_counts_without_rounding,
+    sized_by_values=True,
+    shape=range_of_shape,
+    gradient=no_gradient,
+)
+
+
+@arithmetic
+def lin_space(start: Array, stop: Array, num: Array) -> Array:
+    require(scalar(num) > 0, "the count must be positive")
+    return np.linspace(scalar(start), scalar(stop), scalar(num)).astype(start.dtype)
+
+
+def lin_space_shape(start: TensorInfo, stop: TensorInfo, num: TensorInfo) -> SymbolicShape:
+    return (num.as_size(),)
+
+
+define("LinSpace", kernel=lin_space, types=WIDE_FLOATS, sized_by_values=True, shape=lin_space_shape)
+
+
+def one_hot(indices: Array, depth: Array, on: Array, off: Array, *, axis: int = -1) -> Array:
+    require(on.ndim == off.ndim == 0, "the on and off values must be scalars")
+    require(scalar(depth) >= 0 and -1 <= axis <= indices.ndim, "the depth or the axis is out of range")
+    return np.moveaxis(np.where(indices[..., None] == np.arange(scalar(depth)), on, off), -1, axis)
+
+
+def one_hot_shape(indices: TensorInfo, depth: TensorInfo, *_: TensorInfo, axis: int = -1) -> SymbolicShape:
+    if indices.shape is None:
+        return None
+    at = positive_axis(axis, len(indices.shape) + 1)
+    return (*indices.shape[:at], depth.as_size(), *indices.shape[at:])
+
+
+define("OneHot", kernel=one_hot, exact=True, sized_by_values=True, shape=one_hot_shape)

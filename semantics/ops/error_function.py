@@ -1,0 +1,60 @@
+"""Erf and Erfc, which NumPy lacks."""
+
+from __future__ import annotations
+
+import math
+from functools import cache
+
+import numpy as np
+
+from tfg_dialect.ir.tensor import Array
+from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic
+from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS
+from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_input
+
+__all__: list[str] = []
+
+# Beyond this, erfc is zero in float32.
+_ERFC_LIMIT = 11.0
+
+
+@cache
+def _erfc_series() -> np.polynomial.Chebyshev:
+    """log(erfc(x) / t) + x**2 is smooth in t = 2 / (2 + x), so a short series fits it."""
+
+    def residue(t: Array) -> Array:
+        x = 2 / t - 2
+        return np.log(np.vectorize(math.erfc)(x) / t) + x * x
+
+    return np.polynomial.Chebyshev.interpolate(residue, 12, domain=[2 / (2 + _ERFC_LIMIT), 1])
+
+
+def _erfc_of_float32(x: Array) -> Array:
+    """Calling `math.erfc` for each element is too slow for a GELU."""
+    size = np.minimum(np.abs(x), _ERFC_LIMIT).astype(np.float64)
+    t = 2 / (2 + size)
+    tail = t * np.exp(_erfc_series()(t) - size * size)
+    return np.where(x < 0, 2 - tail, tail)
+
+
+@arithmetic
+def erfc(x: Array) -> Array:
+    if x.dtype == np.float64:
+        return np.vectorize(math.erfc, [np.float64])(x)
+    return _erfc_of_float32(x).astype(x.dtype)
+
+
+define("Erfc", kernel=erfc, types=FLOATS, shape=like_first_input)
+
+
+@arithmetic
+def erf(x: Array) -> Array:
+    if x.dtype == np.float64:
+        return np.vectorize(math.erf, [np.float64])(x)
+    # Near zero, 1 - erfc cancels; there the Taylor series is short.
+    series = 2 / math.sqrt(math.pi) * x * (1 - x**2 / 3 + x**4 / 10)
+    return np.where(np.abs(x) < 0.1, series, 1 - _erfc_of_float32(x)).astype(x.dtype)
+
+
+define("Erf", kernel=erf, types=FLOATS, shape=like_first_input)

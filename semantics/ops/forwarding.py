@@ -1,0 +1,109 @@
+"""Ops that pass their input on, or check it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from xdsl.ir import SSAValue
+
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.tensor import Array
+from tfg_dialect.ir.types import Shape, fits
+from tfg_dialect.semantics.errors import KernelError, require
+from tfg_dialect.semantics.ops.core.building import Backward, Gradients, no_gradient
+from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.kernel_support.operands import scalar
+from tfg_dialect.semantics.ops.kernel_support.type_sets import BOOL, FLOATS, NUMBERS
+from tfg_dialect.semantics.ops.kernel_support.values import Ref, RuntimeValue
+from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_input, no_outputs
+from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, merge_shapes
+from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+
+__all__ = ["identity"]
+
+
+def identity(*values: RuntimeValue) -> Sequence[RuntimeValue]:
+    return values
+
+
+def identity_shape(*inputs: TensorInfo) -> list[TensorInfo]:
+    return list(inputs)
+
+
+def identity_gradient(g: Backward, node: NodeOp, *dy: SSAValue) -> Gradients:
+    return dy
+
+
+define(
+    "Identity",
+    "IdentityN",
+    kernel=identity,
+    exact=True,
+    takes_handles=True,
+    shape=identity_shape,
+    gradient=identity_gradient,
+)
+
+define(
+    "StopGradient",
+    kernel=identity,
+    exact=True,
+    takes_handles=True,
+    shape=identity_shape,
+    gradient=no_gradient,
+)
+
+define("PreventGradient", "DeepCopy", kernel=identity, exact=True, takes_handles=True, shape=identity_shape)
+
+
+def snapshot(x: Array) -> Array:
+    return x
+
+
+define("Snapshot", kernel=snapshot, types=NUMBERS | BOOL, exact=True, shape=identity_shape)
+
+
+def ref_identity(ref: Ref) -> Ref:
+    return ref
+
+
+define("RefIdentity", kernel=ref_identity, exact=True, takes_ref=True, shape=identity_shape)
+
+
+def ensure_shape(x: Array, *, shape: Shape) -> Array:
+    require(fits(x.shape, shape), f"shape {x.shape} is not {shape}")
+    return x
+
+
+def ensured_shape(x: TensorInfo, *, shape: PartialShape) -> TensorInfo:
+    return replace(x, shape=merge_shapes(x.shape, shape))
+
+
+define("EnsureShape", kernel=ensure_shape, exact=True, shape=ensured_shape)
+
+
+def check_numerics(x: Array, *, message: str) -> Array:
+    require(np.isfinite(x).all(), f"{message}: the tensor has a NaN or an infinity")
+    return x
+
+
+define("CheckNumerics", kernel=check_numerics, types=FLOATS, exact=True, shape=like_first_input)
+
+
+def assert_true(condition: Array, *data: Array, summarize: int = 3) -> None:
+    if not scalar(condition):
+        shown = (str(x.ravel()[: summarize if summarize >= 0 else None].tolist()) for x in data)
+        raise KernelError(f"assertion failed: {' '.join(shown)}")
+
+
+define("Assert", kernel=assert_true, exact=True, shape=no_outputs)
+
+
+def no_op() -> None:
+    """It exists for its control edges."""
+
+
+define("NoOp", kernel=no_op, exact=True, shape=no_outputs)
+define("PrintV2", shape=no_outputs)

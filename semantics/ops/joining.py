@@ -1,0 +1,165 @@
+"""Ops that join and split. Partly known values move with the data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from xdsl.ir import SSAValue
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.tensor import Array
+from tfg_dialect.semantics.errors import require
+from tfg_dialect.semantics.ops.core.building import Backward, Gradients
+from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.geometry.axes import positive_axis, split_sizes
+from tfg_dialect.semantics.ops.kernel_support.operands import scalar, single, vector
+from tfg_dialect.semantics.ops.shape_support.dims import (
+    Dim,
+    Element,
+    PartialShape,
+    SymbolicShape,
+    exact_quotient,
+    merge_dims,
+    merge_shapes,
+    total,
+    unknown_dims,
+)
+from tfg_dialect.semantics.ops.shape_support.tensor_info import UNKNOWN, TensorInfo
+
+__all__: list[str] = []
+
+
+def pack(*values: Array, axis: int = 0) -> Array:
+    return np.stack(values, axis)
+
+
+def _arrays(inputs: Sequence[TensorInfo]) -> list[Array]:
+    """The partly known values of all inputs, or nothing if there is none to pass on."""
+    if all(x.elements is None for x in inputs):
+        return []
+    arrays = [array for x in inputs if (array := x.array()) is not None]
+    return arrays if len(arrays) == len(inputs) else []
+
+
+def pack_shape(*inputs: TensorInfo, axis: int = 0) -> TensorInfo | SymbolicShape:
+    shape = merge_shapes(*(x.shape for x in inputs))
+    if shape is None:
+        return None
+    at = positive_axis(axis, len(shape) + 1)
+    if arrays := _arrays([replace(x, shape=shape) for x in inputs]):
+        return TensorInfo.of_elements(np.stack(arrays, at))
+    return (*shape[:at], len(inputs), *shape[at:])
+
+
+def pack_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    return g.node("Unpack", dy, num=len(node.inputs), axis=node.attr("axis")).outputs
+
+
+define("Pack", kernel=pack, exact=True, shape=pack_shape, gradient=pack_gradient)
+
+
+def unpack(x: Array, *, num: int, axis: int = 0) -> list[Array]:
+    rows = np.moveaxis(x, axis, 0)
+    require(len(rows) == num, f"cannot unpack {len(rows)} items into {num}")
+    return list(rows)
+
+
+def unpack_shape(x: TensorInfo, *, num: int, axis: int = 0) -> list[TensorInfo]:
+    if x.shape is None:
+        return [UNKNOWN] * num
+    at = positive_axis(axis, len(x.shape))
+    merge_dims(x.shape[at], num)
+    if arrays := _arrays([x]):
+        return [TensorInfo.of_elements(row) for row in np.moveaxis(arrays[0], at, 0)]
+    return [TensorInfo(x.shape[:at] + x.shape[at + 1 :])] * num
+
+
+def unpack_gradient(g: Backward, node: NodeOp, *dy: SSAValue) -> Gradients:
+    return [g.Pack(dy, axis=node.attr("axis"))]
+
+
+define("Unpack", kernel=unpack, exact=True, shape=unpack_shape, gradient=unpack_gradient)
+
+
+def concat_v2(*operands: Array) -> Array:
+    return np.concatenate(operands[:-1], single(operands[-1]))
+
+
+def concat(axis: Array, *values: Array) -> Array:
+    return concat_v2(*values, axis)
+
+
+def concat_shape(axis: TensorInfo, *inputs: TensorInfo) -> TensorInfo | SymbolicShape:
+    rank = next((x.rank for x in inputs if x.rank is not None), None)
+    if rank is None or axis.integer is None:
+        return None if rank is None else unknown_dims(rank)
+    at = positive_axis(axis.integer, rank)
+    if arrays := _arrays(inputs):
+        return TensorInfo.of_elements(np.concatenate(arrays, at))
+    columns = zip(*(x.dims(rank) for x in inputs), strict=True)
+    return tuple(total(dims) if i == at else merge_dims(*dims) for i, dims in enumerate(columns))
+
+
+define("Concat", kernel=concat, exact=True, shape=concat_shape)
+
+
+def concat_v2_shape(*inputs: TensorInfo) -> TensorInfo | SymbolicShape:
+    return concat_shape(inputs[-1], *inputs[:-1])
+
+
+def concat_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    *parts, axis = node.inputs
+    shapes = [g.Shape(part) for part in parts]
+    offsets = g.node("ConcatOffset", g.cast(axis, DType.INT32), shapes).outputs
+    return [*(g.Slice(dy, offset, shape) for offset, shape in zip(offsets, shapes, strict=True)), None]
+
+
+define("ConcatV2", kernel=concat_v2, exact=True, shape=concat_v2_shape, gradient=concat_gradient)
+
+
+def split(axis: Array, x: Array, *, num_split: int) -> list[Array]:
+    return np.split(x, num_split, scalar(axis))
+
+
+def _parts(
+    x: TensorInfo, axis: TensorInfo, count: int, lengths: Callable[[Dim], Sequence[Element]]
+) -> list[PartialShape]:
+    if x.shape is None or axis.integer is None:
+        return [x.shape and (None,) * len(x.shape)] * count
+    at = positive_axis(axis.integer, len(x.shape))
+    return [(*x.shape[:at], length, *x.shape[at + 1 :]) for length in lengths(x.shape[at])]
+
+
+def split_shape(axis: TensorInfo, x: TensorInfo, *, num_split: int) -> list[PartialShape]:
+    return _parts(x, axis, num_split, lambda whole: [exact_quotient(whole, num_split)] * num_split)
+
+
+def split_gradient(g: Backward, node: NodeOp, *dy: SSAValue) -> Gradients:
+    return [None, *(dy if len(dy) < 2 else [g.ConcatV2(dy, node.inputs[0])])]
+
+
+define("Split", kernel=split, exact=True, shape=split_shape, gradient=split_gradient)
+
+
+def split_v(x: Array, lengths: Array, axis: Array, *, num_split: int) -> list[Array]:
+    require(lengths.shape == (num_split,), f"expected {num_split} sizes")
+    along = positive_axis(single(axis), x.ndim)
+    return np.split(x, np.cumsum(split_sizes(vector(lengths), x.shape[along]))[:-1], along)
+
+
+def split_v_shape(
+    x: TensorInfo, sizes: TensorInfo, axis: TensorInfo, *, num_split: int
+) -> list[PartialShape]:
+    def lengths(whole: Dim) -> Sequence[Element]:
+        if isinstance(whole, int) and sizes.integers is not None:
+            return split_sizes(sizes.integers, whole)
+        return [None if size == -1 else size for size in sizes.flat() or (None,) * num_split]
+
+    require(sizes.size in (None, num_split), f"expected {num_split} sizes")
+    return _parts(x, axis, num_split, lengths)
+
+
+define("SplitV", kernel=split_v, exact=True, shape=split_v_shape)

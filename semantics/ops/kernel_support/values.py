@@ -1,0 +1,96 @@
+"""What flows between kernels besides arrays, and what outlives a run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.ir.tensor import Array
+from tfg_dialect.ir.types import Shape
+from tfg_dialect.semantics.errors import KernelError
+
+__all__ = [
+    "Ref",
+    "Resource",
+    "RuntimeValue",
+    "SessionState",
+    "TensorList",
+    "Variable",
+    "dereference",
+]
+
+
+class Resource:
+    """A mutable object. It is its own handle: aliases are the same Python object."""
+
+
+@dataclass(eq=False)
+class Variable(Resource):
+    """An assignment replaces `value` and never writes into it, so earlier reads keep what they saw."""
+
+    name: str
+    value: Any = None
+    declared_shape: Shape = None
+
+    def read(self) -> Any:
+        if self.value is None:
+            raise KernelError(f"variable {self.name!r} is not initialized")
+        return self.value
+
+
+@dataclass(frozen=True)
+class Ref:
+    """A tensor of a reference type. It is read when its consumer runs."""
+
+    variable: Variable
+
+
+@dataclass(frozen=True, eq=False)
+class TensorList:
+    """An immutable list. An item that was never set is None."""
+
+    dtype: DType
+    element_shape: Shape
+    items: tuple[Array | None, ...] = ()
+    capacity: int | None = None
+
+
+RuntimeValue: TypeAlias = Array | Resource | Ref | TensorList
+_R = TypeVar("_R", bound=Resource)
+
+
+def dereference(value: RuntimeValue) -> RuntimeValue:
+    """The present value behind a `Ref`; any other value as it is."""
+    return value.variable.read() if isinstance(value, Ref) else value
+
+
+class SessionState:
+    """The named resources of one session, and what its ops may take from outside."""
+
+    def __init__(self, seed: int | None = None) -> None:
+        self.generator = None if seed is None else np.random.default_rng(seed)
+        """That of random ops, which are unsupported without one."""
+        self.checkpoint: Path | None = None
+        """The prefix that a restore op may read."""
+        self._resources: dict[tuple[str, str, str], Any] = {}
+
+    def resource(self, kind: str, container: str, name: str, create: Callable[[], _R]) -> _R:
+        """The resource of this kind and name, made on first use."""
+        key = kind, container, name
+        if key not in self._resources:
+            self._resources[key] = create()
+        return self._resources[key]
+
+    def copy_variables_from(self, other: SessionState) -> None:
+        """Later assignments in either session do not show in the other."""
+        self._resources |= {k: replace(v) for k, v in other._resources.items() if isinstance(v, Variable)}
+
+    def variables(self) -> dict[str, Any]:
+        """The present values of the variables that have one, by name."""
+        found = (item for item in self._resources.values() if isinstance(item, Variable))
+        return {variable.name: variable.value for variable in found if variable.value is not None}

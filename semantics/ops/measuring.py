@@ -1,0 +1,120 @@
+"""Ops that turn shapes into values, and compute with such values."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.ir.tensor import Array
+from tfg_dialect.semantics.errors import require
+from tfg_dialect.semantics.ops.core.building import no_gradient
+from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.geometry.axes import positive_axis
+from tfg_dialect.semantics.ops.kernel_support.operands import scalar, vector
+from tfg_dialect.semantics.ops.kernel_support.type_sets import INDICES
+from tfg_dialect.semantics.ops.kernel_support.values import RuntimeValue
+from tfg_dialect.semantics.ops.shape_support.common_rules import shapes_as_values
+from tfg_dialect.semantics.ops.shape_support.dims import (
+    PartialShape,
+    Symbol,
+    SymbolicShape,
+    broadcast,
+    merge_shapes,
+    product,
+)
+from tfg_dialect.semantics.ops.shape_support.elements import held_by
+from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+
+__all__: list[str] = []
+
+
+def _counted(counts: Any, out_type: DType) -> Array:
+    counts = np.array(counts, np.int64)
+    require(counts.max(initial=0) <= np.iinfo(out_type.numpy).max, f"a size does not fit {out_type}")
+    return counts.astype(out_type.numpy)
+
+
+def _shape_of(value: RuntimeValue) -> tuple[int, ...]:
+    return value.shape if isinstance(value, np.ndarray) else ()
+
+
+def shapes(*values: RuntimeValue, out_type: DType = DType.INT32) -> list[Array]:
+    return [_counted(_shape_of(value), out_type) for value in values]
+
+
+define("Shape", kernel=shapes, exact=True, takes_handles=True, shape=shapes_as_values, gradient=no_gradient)
+define("ShapeN", kernel=shapes, exact=True, takes_handles=True, shape=shapes_as_values)
+
+
+def size(value: RuntimeValue, *, out_type: DType = DType.INT32) -> Array:
+    return _counted(math.prod(_shape_of(value)), out_type)
+
+
+def size_shape(x: TensorInfo, *, out_type: DType = DType.INT32) -> TensorInfo:
+    return TensorInfo.of_elements(Symbol() if x.shape is None else held_by(out_type, product(x.shape)))
+
+
+define("Size", kernel=size, exact=True, takes_handles=True, shape=size_shape, gradient=no_gradient)
+
+
+def rank(value: RuntimeValue) -> Array:
+    return np.array(len(_shape_of(value)), np.int32)
+
+
+def rank_shape(x: TensorInfo) -> TensorInfo:
+    return TensorInfo.of_elements(x.rank)
+
+
+define("Rank", kernel=rank, exact=True, takes_handles=True, shape=rank_shape, gradient=no_gradient)
+
+
+def broadcast_args(a: Array, b: Array) -> Array:
+    return np.array(np.broadcast_shapes(vector(a), vector(b)), a.dtype)
+
+
+def broadcast_args_shape(a: TensorInfo, b: TensorInfo) -> TensorInfo:
+    return shapes_as_values(TensorInfo(broadcast(a.as_shape(), b.as_shape())))[0]
+
+
+define("BroadcastArgs", kernel=broadcast_args, types=INDICES, exact=True, shape=broadcast_args_shape)
+
+
+def broadcast_gradient_args(a: Array, b: Array) -> list[Array]:
+    """For each shape, the axes to sum a gradient over: those of length one, unless the shapes are equal."""
+    rank = len(broadcast_args(a, b))
+    padded = [np.pad(shape, (rank - len(shape), 0), constant_values=1) for shape in (a, b)]
+    differ = not np.array_equal(a, b)
+    return [np.flatnonzero((shape == 1) & differ).astype(a.dtype) for shape in padded]
+
+
+def broadcast_gradient_args_shape(a: TensorInfo, b: TensorInfo) -> list[PartialShape]:
+    return [(None,), (None,)]
+
+
+define(
+    "BroadcastGradientArgs",
+    kernel=broadcast_gradient_args,
+    types=INDICES,
+    exact=True,
+    shape=broadcast_gradient_args_shape,
+)
+
+
+def concat_offset(axis: Array, *shapes: Array) -> list[Array]:
+    table = np.stack(shapes)
+    require(table.ndim == 2, "the shapes must be vectors")
+    along = positive_axis(scalar(axis), table.shape[1])
+    require(not np.delete(table - table[0], along, 1).any(), "the shapes differ on another axis")
+    offsets = np.zeros_like(table)
+    offsets[1:, along] = np.cumsum(table[:-1, along])
+    return list(offsets)
+
+
+def concat_offset_shape(axis: TensorInfo, *inputs: TensorInfo) -> list[SymbolicShape]:
+    return [merge_shapes(*(x.dims(1) for x in inputs))] * len(inputs)
+
+
+define("ConcatOffset", kernel=concat_offset, exact=True, shape=concat_offset_shape)

@@ -1,0 +1,114 @@
+"""Batch norm and local response normalization."""
+
+from __future__ import annotations
+
+import math
+from functools import reduce
+
+import numpy as np
+
+from tfg_dialect.ir.tensor import Array
+from tfg_dialect.semantics.errors import require
+from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic, flush_subnormals, widen
+from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements
+from tfg_dialect.semantics.ops.kernel_support.patches import channels_last, restore_layout
+from tfg_dialect.semantics.ops.kernel_support.type_sets import HALVES, type_set
+from tfg_dialect.semantics.ops.shape_support.common_rules import like_image
+from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, merge_dims
+from tfg_dialect.semantics.ops.shape_support.image_dims import image_dims, image_shape
+from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+
+__all__: list[str] = []
+
+
+def batch_norm(
+    x: Array,
+    scale: Array,
+    offset: Array,
+    mean: Array,
+    variance: Array,
+    *,
+    epsilon: float = 1e-4,
+    exponential_avg_factor: float = 1.0,
+    data_format: str = "NHWC",
+    is_training: bool = True,
+) -> list[Array]:
+    """The outputs are the result, the running mean and variance, and those that normalized this batch."""
+    image = widen(channels_last(x, data_format))
+    uses_history = not is_training or exponential_avg_factor != 1
+    for values in (scale, offset, mean, variance) if uses_history else (scale, offset):
+        require(values.shape == image.shape[-1:], f"{values.shape} does not fit {image.shape[-1]} channels")
+    running = [mean, variance]
+    if is_training:
+        count, axes = math.prod(image.shape[:-1]), tuple(range(x.ndim - 1))
+        mean = (image.sum(axes, np.float64) / count).astype(np.float32)
+        variance = (np.square(image - mean).sum(axes, np.float64) / count).astype(np.float32)
+        latest = [mean, variance * (count / max(count - 1, 1))]
+        weight = exponential_avg_factor
+        running = (
+            [(1 - weight) * old + weight * new for old, new in zip(running, latest, strict=True)]
+            if uses_history
+            else latest
+        )
+    result = (image - mean) * (scale / np.sqrt(variance + epsilon)) + offset
+    return [
+        restore_layout(flush_subnormals(result).astype(x.dtype, copy=False), data_format),
+        *running,
+        mean,
+        variance,
+    ]
+
+
+def batch_norm_shape(
+    x: TensorInfo, scale: TensorInfo, offset: TensorInfo, *_: TensorInfo, data_format: str = "NHWC"
+) -> list[PartialShape]:
+    *outer, channels = image_dims(x, data_format)
+    channels = merge_dims(channels, *scale.dims(1), *offset.dims(1))
+    return [image_shape([*outer, channels], data_format), *[(channels,)] * 4]
+
+
+define("FusedBatchNorm", kernel=batch_norm, types=type_set("float32"), shape=batch_norm_shape)
+
+_MIXED = HALVES | type_set("float32")
+
+define("FusedBatchNormV2", kernel=batch_norm, types=_MIXED, shape=batch_norm_shape)
+
+
+def batch_norm_v3(
+    *inputs: Array,
+    epsilon: float = 1e-4,
+    exponential_avg_factor: float = 1.0,
+    data_format: str = "NHWC",
+    is_training: bool = True,
+) -> list[Array]:
+    """The sixth output is scratch space that only a GPU fills."""
+    outputs = batch_norm(
+        *inputs,
+        epsilon=epsilon,
+        exponential_avg_factor=exponential_avg_factor,
+        data_format=data_format,
+        is_training=is_training,
+    )
+    return [*outputs, np.zeros((), np.float32)]
+
+
+def batch_norm_v3_shape(*inputs: TensorInfo, data_format: str = "NHWC") -> list[PartialShape]:
+    return [*batch_norm_shape(*inputs, data_format=data_format), None]
+
+
+define("FusedBatchNormV3", kernel=batch_norm_v3, types=_MIXED, shape=batch_norm_v3_shape)
+
+
+@arithmetic
+def local_response_norm(
+    x: Array, *, depth_radius: int = 5, bias: float = 1.0, alpha: float = 1.0, beta: float = 0.5
+) -> Array:
+    require(x.ndim == 4, "the input must have four axes")
+    limit_elements((*x.shape[:3], x.shape[3] + 2 * depth_radius))
+    squares = np.pad(np.square(x), [(0, 0)] * 3 + [(depth_radius, depth_radius)])
+    nearby = reduce(np.add, (squares[..., i : i + x.shape[3]] for i in range(2 * depth_radius + 1)))
+    return x * (bias + alpha * nearby) ** -beta
+
+
+define("LRN", kernel=local_response_norm, types=type_set("float16 float32"), shape=like_image)

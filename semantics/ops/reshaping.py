@@ -1,0 +1,173 @@
+"""Ops that reshape and reorder. Partly known values move with the data."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from xdsl.ir import SSAValue
+
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.tensor import Array
+from tfg_dialect.semantics.errors import require
+from tfg_dialect.semantics.ops.core.building import Backward, Gradients
+from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.geometry.axes import distinct_axes, positive_axis
+from tfg_dialect.semantics.ops.kernel_support.operands import require_in_range, single, vector
+from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_input
+from tfg_dialect.semantics.ops.shape_support.dims import (
+    Dim,
+    Element,
+    PartialShape,
+    SymbolicShape,
+    exact_quotient,
+    merge_dims,
+    product,
+    unknown_dims,
+)
+from tfg_dialect.semantics.ops.shape_support.tensor_info import UNKNOWN, TensorInfo
+
+__all__: list[str] = []
+
+
+def reshape(x: Array, shape: Array) -> Array:
+    require(
+        shape.ndim <= 1 and (shape >= -1).all(), "the shape must be a vector of sizes, with at most one -1"
+    )
+    dims = shape.ravel().tolist()
+    if 0 in dims and dims.count(-1) == 1:
+        # NumPy finds this ambiguous. TensorFlow leaves the zeros of both shapes out of the division.
+        dims[dims.index(-1)] = math.prod(d for d in x.shape if d) // math.prod(d for d in dims if d > 0)
+    return x.reshape(dims)
+
+
+def _reshaped(x: TensorInfo, shape: Sequence[Element]) -> TensorInfo:
+    result = TensorInfo.of_shape(shape)
+    return (
+        replace(result, elements=x.elements) if result.size is not None and result.size == x.size else result
+    )
+
+
+def _missing_size(old: Sequence[Dim], others: Sequence[Dim]) -> Element:
+    """The size that makes a reshape fit.
+
+    If one of the others is zero, TensorFlow leaves the zeros of both shapes out of the division. So a
+    symbol, which may be zero, cancels only against the same size of the input.
+    """
+    rest, numbers = list(old), [dim for dim in others if isinstance(dim, int) and dim]
+    for dim in others:
+        if dim not in numbers:
+            if dim not in rest:
+                return None
+            rest.remove(dim)
+    if len(numbers) < len(others):
+        left = [dim for dim in rest if isinstance(dim, int) and dim]
+        return math.prod(left) // math.prod(numbers) if len(left) == len(rest) else None
+    return exact_quotient(product(rest), product(numbers))
+
+
+def reshape_shape(x: TensorInfo, shape: TensorInfo) -> TensorInfo:
+    flat = shape.flat()
+    if flat is None:
+        return UNKNOWN
+    dims = [None if dim == -1 else dim for dim in flat]
+    known = [dim for dim in dims if dim is not None]
+    symbols = [i for i, dim in enumerate(dims) if not isinstance(dim, int)]
+    if x.shape is None:
+        return _reshaped(x, dims)
+    if not symbols:
+        merge_dims(product(x.shape), product(known))
+    elif len(symbols) == 1 and 0 not in dims:
+        (at,) = symbols
+        dims[at] = merge_dims(dims[at], _missing_size(x.shape, [d for d in dims if isinstance(d, int)]))
+    elif flat.count(-1) == 1 and len(known) == len(dims) - 1:
+        dims[flat.index(-1)] = _missing_size(x.shape, known)
+    return _reshaped(x, dims)
+
+
+def reshape_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    return [g.Reshape(dy, g.Shape(node.inputs[0])), None][: len(node.inputs)]
+
+
+define("Reshape", kernel=reshape, exact=True, shape=reshape_shape, gradient=reshape_gradient)
+
+
+def expand_dims(x: Array, axis: Array) -> Array:
+    return np.expand_dims(x, single(axis))
+
+
+def expand_dims_shape(x: TensorInfo, axis: TensorInfo) -> TensorInfo | SymbolicShape:
+    if x.shape is None:
+        return None
+    if axis.integer is None:
+        return unknown_dims(len(x.shape) + 1)
+    at = positive_axis(axis.integer, len(x.shape) + 1)
+    return _reshaped(x, (*x.shape[:at], 1, *x.shape[at:]))
+
+
+define("ExpandDims", kernel=expand_dims, exact=True, shape=expand_dims_shape, gradient=reshape_gradient)
+
+
+def squeeze(x: Array, *, squeeze_dims: Sequence[int] = ()) -> Array:
+    return x.squeeze(tuple({positive_axis(axis, x.ndim) for axis in squeeze_dims}) or None)
+
+
+def squeeze_shape(x: TensorInfo, *, squeeze_dims: Sequence[int] = ()) -> TensorInfo:
+    if x.shape is None or (not squeeze_dims and x.size is None):
+        return UNKNOWN
+    dropped = {positive_axis(axis, len(x.shape)) for axis in squeeze_dims}
+    merge_dims(1, *(x.shape[axis] for axis in dropped))
+    return _reshaped(x, [d for i, d in enumerate(x.shape) if (i not in dropped if dropped else d != 1)])
+
+
+define("Squeeze", kernel=squeeze, exact=True, shape=squeeze_shape, gradient=reshape_gradient)
+
+
+def transpose(x: Array, permutation: Array) -> Array:
+    return x.transpose(vector(permutation))
+
+
+def transpose_shape(x: TensorInfo, permutation: TensorInfo) -> PartialShape:
+    rank = permutation.size if x.rank is None else x.rank
+    if rank is None:
+        return None
+    dims, order = x.dims(rank), permutation.flat() or (None,) * rank
+    require(len(order) == rank, f"the permutation does not fit rank {rank}")
+    return tuple(dims[axis] if isinstance(axis, int) else dims[0] if rank == 1 else None for axis in order)
+
+
+def transpose_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    return [g.Transpose(dy, g.InvertPermutation(node.inputs[1])), None]
+
+
+define("Transpose", kernel=transpose, exact=True, shape=transpose_shape, gradient=transpose_gradient)
+
+
+def reverse(x: Array, axes: Array) -> Array:
+    return np.flip(x, distinct_axes(vector(axes), x.ndim)) if x.size and x.ndim else x
+
+
+define("ReverseV2", kernel=reverse, exact=True, shape=like_first_input)
+
+
+def reverse_sequence(x: Array, lengths: Array, *, seq_dim: int, batch_dim: int = 0) -> Array:
+    require(min(seq_dim, batch_dim) >= 0, "an axis is negative")
+    rows = np.moveaxis(x, (batch_dim, seq_dim), (0, 1))
+    require(lengths.shape == rows.shape[:1], "expected a length for each sequence")
+    require_in_range(lengths, rows.shape[1] + 1)
+    steps, ends = np.arange(rows.shape[1]), lengths[:, None]
+    reversed_rows = rows[np.arange(len(rows))[:, None], np.where(steps < ends, ends - 1 - steps, steps)]
+    return np.moveaxis(reversed_rows, (0, 1), (batch_dim, seq_dim))
+
+
+def reverse_sequence_shape(x: TensorInfo, lengths: TensorInfo, *, batch_dim: int = 0) -> SymbolicShape:
+    if x.shape is None:
+        return None
+    dims = list(x.shape)
+    dims[batch_dim] = merge_dims(dims[batch_dim], *lengths.dims(1))
+    return tuple(dims)
+
+
+define("ReverseSequence", kernel=reverse_sequence, exact=True, shape=reverse_sequence_shape)

@@ -1,0 +1,24 @@
+"""Rounding, and the kinds of floating-point numbers."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from tfg_dialect.semantics.ops.core.building import no_gradient
+from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.kernel_support.float_mode import unary
+from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, INDICES, WIDE_FLOATS
+from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_input
+
+__all__: list[str] = []
+
+define(
+    "Floor", kernel=unary(np.floor), types=FLOATS, exact=True, shape=like_first_input, gradient=no_gradient
+)
+
+define("Ceil", kernel=unary(np.ceil), types=FLOATS, exact=True, shape=like_first_input)
+define("Rint", kernel=unary(np.rint), types=WIDE_FLOATS, exact=True, shape=like_first_input)
+define("Round", kernel=unary(np.round), types=FLOATS | INDICES, exact=True, shape=like_first_input)
+define("IsNan", kernel=unary(np.isnan), types=FLOATS, exact=True, shape=like_first_input)
+define("IsInf", kernel=unary(np.isinf), types=FLOATS, exact=True, shape=like_first_input)
+define("IsFinite", kernel=unary(np.isfinite), types=FLOATS, exact=True, shape=like_first_input)

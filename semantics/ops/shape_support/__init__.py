@@ -1,0 +1,1 @@
+"""What shape rules are written with."""

@@ -1,0 +1,133 @@
+"""What is known of a tensor before the graph runs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.ir.tensor import Array
+from tfg_dialect.ir.types import Shape
+from tfg_dialect.semantics.errors import require
+from tfg_dialect.semantics.ops.shape_support.dims import (
+    Dim,
+    Element,
+    PartialShape,
+    Symbol,
+    SymbolicShape,
+    unknown_dims,
+)
+
+__all__ = ["SCALAR", "UNKNOWN", "Handle", "TensorInfo"]
+
+_MAX_ELEMENTS = 256
+
+
+@dataclass(frozen=True)
+class Handle:
+    """What a resource or a tensor list holds. A size of None may differ between reads or between items.
+
+    `declared_rank` is that of the element shape which a list was made with, if that had one.
+    """
+
+    dtype: DType
+    shape: PartialShape
+    length: Dim | None = None
+    declared_rank: int | None = None
+
+
+@dataclass(frozen=True)
+class TensorInfo:
+    """An abstract tensor.
+
+    - `shape` is None for an unknown rank.
+    - `elements` is the flat, partly known value of a small integer tensor.
+    - `constant` is the whole value, of any type, where the caller has it. It takes no part in equality.
+    """
+
+    shape: SymbolicShape = None
+    elements: tuple[Element, ...] | None = None
+    handle: Handle | None = None
+    constant: Array | None = field(default=None, compare=False, repr=False)
+
+    @staticmethod
+    def of_shape(shape: Iterable[Element] | None) -> TensorInfo:
+        """Each size of None becomes a new symbol."""
+        if shape is None:
+            return UNKNOWN
+        dims = tuple(Symbol() if dim is None else dim for dim in shape)
+        require(all(isinstance(dim, Symbol) or dim >= 0 for dim in dims), f"shape {dims} has a negative size")
+        return TensorInfo(dims)
+
+    @staticmethod
+    def of_constant(value: Array) -> TensorInfo:
+        small = value.dtype.kind in "iu" and value.size <= _MAX_ELEMENTS
+        return TensorInfo(value.shape, tuple(value.ravel().tolist()) if small else None, constant=value)
+
+    @staticmethod
+    def of_elements(elements: Any) -> TensorInfo:
+        """From an element, or from nested lists or an array of them."""
+        array = np.asarray(elements, object)
+        telling = array.size <= _MAX_ELEMENTS and (not array.size or any(e is not None for e in array.flat))
+        return TensorInfo(array.shape, tuple(array.flat) if telling else None)
+
+    @property
+    def rank(self) -> int | None:
+        return None if self.shape is None else len(self.shape)
+
+    @property
+    def static_shape(self) -> Shape:
+        """The shape as a type holds it, with None for each symbol."""
+        return None if self.shape is None else tuple(d if isinstance(d, int) else None for d in self.shape)
+
+    @property
+    def size(self) -> int | None:
+        """The number of elements, if every size is a number."""
+        numbers = [dim for dim in self.shape or () if isinstance(dim, int)]
+        return math.prod(numbers) if len(numbers) == self.rank else None
+
+    @property
+    def integers(self) -> tuple[int, ...] | None:
+        """The flat value of an integer tensor, if every element is a number."""
+        if self.elements is None:
+            return () if self.size == 0 else None
+        numbers = tuple(element for element in self.elements if isinstance(element, int))
+        return numbers if len(numbers) == len(self.elements) else None
+
+    @property
+    def integer(self) -> int | None:
+        """The value of an integer tensor of one element."""
+        numbers = self.integers
+        return numbers[0] if numbers and len(numbers) == 1 else None
+
+    def dims(self, rank: int) -> tuple[Dim, ...]:
+        """The shape of an input that must have this rank."""
+        require(self.rank in (None, rank), f"expected rank {rank}, not shape {self.shape}")
+        return unknown_dims(rank) if self.shape is None else self.shape
+
+    def flat(self) -> tuple[Element, ...] | None:
+        """The elements of any small tensor, with None for those that are unknown."""
+        size = self.size
+        return None if size is None or size > _MAX_ELEMENTS else self.elements or (None,) * size
+
+    def array(self) -> Array | None:
+        """`flat` as an object array, for NumPy to rearrange."""
+        flat = self.flat()
+        return None if flat is None else np.array(flat, object).reshape(self.static_shape)  # pyright: ignore
+
+    def as_size(self) -> Dim:
+        """The size that this scalar gives."""
+        shape = TensorInfo.of_shape(self.flat()).shape
+        return shape[0] if shape else Symbol()
+
+    def as_shape(self) -> SymbolicShape:
+        """The shape that this vector gives."""
+        return TensorInfo.of_shape(self.flat()).shape
+
+
+UNKNOWN = TensorInfo()
+SCALAR = TensorInfo(())

@@ -1,0 +1,143 @@
+"""Slices. Partly known values move with the data."""
+
+from __future__ import annotations
+
+from tfg_dialect.ir.tensor import Array
+from tfg_dialect.semantics.errors import require
+from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.geometry.strided_slice import strided_index
+from tfg_dialect.semantics.ops.kernel_support.operands import require_same_shape, sizes, vector, zeros
+from tfg_dialect.semantics.ops.shape_support.common_rules import given_by_first_input
+from tfg_dialect.semantics.ops.shape_support.dims import Dim, Element, PartialShape, Symbol, merge_dims, total
+from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+
+__all__: list[str] = []
+
+
+def slice_of(x: Array, begin: Array, size: Array) -> Array:
+    require(begin.shape == size.shape == (x.ndim,), f"begin and size must have {x.ndim} elements")
+    index = []
+    for start, count, length in zip(vector(begin), vector(size), x.shape, strict=True):
+        stop = length if count == -1 else start + count
+        require(0 <= start <= stop <= length, f"[{start}, {stop}) is not within a length of {length}")
+        index.append(slice(start, stop))
+    return x[(*index, ...)]
+
+
+def slice_of_shape(x: TensorInfo, begin: TensorInfo, size: TensorInfo) -> TensorInfo | PartialShape:
+    rank = merge_dims(x.rank, begin.size, size.size)
+    if isinstance(rank, Symbol):
+        return None
+    starts, counts = (operand.flat() or (None,) * rank for operand in (begin, size))
+    dims = [
+        count if count != -1 else total([length, -start]) if isinstance(start, int) else None
+        for length, start, count in zip(x.dims(rank), starts, counts, strict=True)
+    ]
+    result, array = TensorInfo.of_shape(dims), x.array()
+    if x.elements is None or array is None or begin.integers is None or result.size is None:
+        return result
+    return TensorInfo.of_elements(
+        array[tuple(slice(i, None) for i in begin.integers)][tuple(map(slice, dims))]
+    )
+
+
+define("Slice", kernel=slice_of, exact=True, shape=slice_of_shape)
+
+
+def strided_slice(
+    x: Array,
+    begin: Array,
+    end: Array,
+    strides: Array,
+    *,
+    begin_mask: int = 0,
+    end_mask: int = 0,
+    ellipsis_mask: int = 0,
+    new_axis_mask: int = 0,
+    shrink_axis_mask: int = 0,
+) -> Array:
+    masks = begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
+    return x[(*strided_index(x.ndim, vector(begin), vector(end), vector(strides), masks), ...)]
+
+
+class _Opaque:
+    """An unknown bound, where None would mean an open end."""
+
+
+def _slice_length(part: slice, length: Dim) -> Element:
+    bounds = part.start, part.stop, part.step
+    if isinstance(length, int) and all(bound is None or isinstance(bound, int) for bound in bounds):
+        return len(range(length)[part])
+    whole = (part.start is None and part.stop is None and part.step in (None, 1, -1)) or (
+        part.start in (None, 0) and part.stop in (None, length) and part.step == 1 and length != 0
+    )
+    return length if whole else None
+
+
+def strided_slice_shape(
+    x: TensorInfo,
+    begin: TensorInfo,
+    end: TensorInfo,
+    strides: TensorInfo,
+    *,
+    begin_mask: int = 0,
+    end_mask: int = 0,
+    ellipsis_mask: int = 0,
+    new_axis_mask: int = 0,
+    shrink_axis_mask: int = 0,
+) -> TensorInfo | PartialShape:
+    count = merge_dims(begin.size, end.size, strides.size)
+    if x.shape is None or isinstance(count, Symbol):
+        return None
+    starts, stops, steps = (
+        [_Opaque() if bound is None else bound for bound in operand.flat() or (None,) * count]
+        for operand in (begin, end, strides)
+    )
+    masks = begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
+    index = strided_index(len(x.shape), starts, stops, steps, masks)
+    array = x.array() if x.elements is not None else None
+    if array is not None and None not in (begin.integers, end.integers, strides.integers):
+        return TensorInfo.of_elements(array[index])
+    lengths, dims = iter(x.shape), []
+    for part in index:
+        length = 1 if part is None else next(lengths)
+        if isinstance(part, slice):
+            dims.append(_slice_length(part, length))
+        elif part is None:
+            dims.append(1)
+        elif isinstance(part, int) and isinstance(length, int):
+            require(-length <= part < length, f"position {part} is not within a length of {length}")
+    return tuple(dims)
+
+
+define("StridedSlice", kernel=strided_slice, exact=True, shape=strided_slice_shape)
+
+
+def strided_slice_grad(
+    shape: Array,
+    begin: Array,
+    end: Array,
+    strides: Array,
+    gradient: Array,
+    *,
+    begin_mask: int = 0,
+    end_mask: int = 0,
+    ellipsis_mask: int = 0,
+    new_axis_mask: int = 0,
+    shrink_axis_mask: int = 0,
+) -> Array:
+    masks = begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
+    result = zeros(sizes(shape), gradient.dtype)
+    part = result[(*strided_index(result.ndim, vector(begin), vector(end), vector(strides), masks), ...)]
+    require_same_shape(part, gradient)
+    part[...] = gradient
+    return result
+
+
+define(
+    "StridedSliceGrad",
+    kernel=strided_slice_grad,
+    exact=True,
+    sized_by_values=True,
+    shape=given_by_first_input,
+)

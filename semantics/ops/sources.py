@@ -1,0 +1,34 @@
+"""Ops whose value comes from an attribute or from outside the graph."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tfg_dialect.ir.tensor import Array
+from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.forwarding import identity
+from tfg_dialect.semantics.ops.shape_support.common_rules import as_declared
+from tfg_dialect.semantics.ops.shape_support.dims import PartialShape
+from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+
+__all__: list[str] = []
+
+
+def const(*, value: Array) -> Array:
+    return value
+
+
+def const_shape(*, value: Array) -> TensorInfo:
+    return TensorInfo.of_constant(value)
+
+
+define("Const", kernel=const, exact=True, shape=const_shape)
+define("Placeholder", shape=as_declared)
+define("PlaceholderWithDefault", kernel=identity, exact=True, takes_handles=True, shape=as_declared)
+
+
+def next_element_shape(iterator: TensorInfo, *, output_shapes: Sequence[PartialShape]) -> list[PartialShape]:
+    return list(output_shapes)
+
+
+define("IteratorGetNext", "IteratorGetNextSync", shape=next_element_shape)

@@ -1,0 +1,242 @@
+"""Resource variables and reference variables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.ir.attribute_kinds import ANONYMOUS
+from tfg_dialect.ir.tensor import Array
+from tfg_dialect.ir.types import Shape, fits
+from tfg_dialect.semantics.errors import KernelError, require
+from tfg_dialect.semantics.ops.arithmetic import add, subtract
+from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.gathering import gather, gather_shape, scatter_rows
+from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic
+from tfg_dialect.semantics.ops.kernel_support.operands import require_same_shape
+from tfg_dialect.semantics.ops.kernel_support.type_sets import NUMBERS, require_type
+from tfg_dialect.semantics.ops.kernel_support.values import Ref, RuntimeValue, SessionState, Variable
+from tfg_dialect.semantics.ops.shape_support.common_rules import (
+    as_declared,
+    no_outputs,
+    one_scalar,
+    shapes_as_values,
+)
+from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, SymbolicShape, merge_shapes
+from tfg_dialect.semantics.ops.shape_support.tensor_info import Handle, TensorInfo
+
+__all__: list[str] = []
+
+
+def variable_handle(
+    *, state: SessionState, node_name: str, container: str = "", shared_name: str = ""
+) -> Variable:
+    if shared_name == ANONYMOUS:
+        return Variable(node_name)
+    name = shared_name or node_name
+    return state.resource("variable", container, name, lambda: Variable(name))
+
+
+def variable_handle_shape(*, dtype: DType, shape: PartialShape) -> TensorInfo:
+    return TensorInfo((), handle=Handle(dtype, shape))
+
+
+define("VarHandleOp", kernel=variable_handle, exact=True, shape=variable_handle_shape)
+
+
+def variable_ref(
+    *,
+    state: SessionState,
+    node_name: str,
+    container: str = "",
+    shared_name: str = "",
+    shape: Shape = None,
+) -> Ref:
+    name = shared_name or node_name
+    return Ref(state.resource("ref", container, name, lambda: Variable(name, None, shape)))
+
+
+define("VariableV2", kernel=variable_ref, exact=True, shape=as_declared)
+
+
+def legacy_variable_shape(*, shape: PartialShape) -> PartialShape:
+    """This op writes an unknown shape as a scalar one."""
+    return shape or None
+
+
+define("Variable", kernel=variable_ref, exact=True, shape=legacy_variable_shape)
+
+
+def _variable(handle: RuntimeValue) -> Variable:
+    variable = handle.variable if isinstance(handle, Ref) else handle
+    if not isinstance(variable, Variable):
+        raise KernelError("the input is not a variable")
+    return variable
+
+
+def read(handle: Variable, *, dtype: DType) -> RuntimeValue:
+    value = _variable(handle).read()
+    require(
+        not isinstance(value, np.ndarray) or value.dtype == dtype.numpy, f"the variable does not hold {dtype}"
+    )
+    return value
+
+
+def read_shape(variable: TensorInfo) -> TensorInfo:
+    return TensorInfo.of_shape(variable.handle.shape if variable.handle else None)
+
+
+define("ReadVariableOp", kernel=read, exact=True, takes_handles=True, shape=read_shape)
+
+
+def is_initialized(handle: Variable | Ref) -> Array:
+    return np.array(_variable(handle).value is not None)
+
+
+define(
+    "VarIsInitializedOp",
+    "IsVariableInitialized",
+    kernel=is_initialized,
+    exact=True,
+    takes_handles=True,
+    takes_ref=True,
+    shape=one_scalar,
+)
+
+
+def variable_shape(handle: Variable, *, out_type: DType = DType.INT32) -> Array:
+    return np.array(np.shape(_variable(handle).read()), out_type.numpy)
+
+
+def variable_shape_as_value(variable: TensorInfo) -> TensorInfo:
+    return shapes_as_values(read_shape(variable))[0]
+
+
+define("VariableShape", kernel=variable_shape, exact=True, takes_handles=True, shape=variable_shape_as_value)
+
+
+def disable_copy_on_read(handle: Variable) -> None:
+    """Reads never copy here."""
+
+
+define("DisableCopyOnRead", kernel=disable_copy_on_read, exact=True, takes_handles=True, shape=no_outputs)
+
+
+def resource_gather(handle: Variable, indices: Array, *, batch_dims: int = 0) -> Array:
+    batch = batch_dims + indices.ndim if batch_dims < 0 else batch_dims
+    return gather(_variable(handle).read(), indices, np.array(batch), batch_dims=batch)
+
+
+def resource_gather_shape(
+    variable: TensorInfo, indices: TensorInfo, *, batch_dims: int = 0
+) -> TensorInfo | SymbolicShape:
+    batch = batch_dims + (indices.rank or 0) if batch_dims < 0 else batch_dims
+    return gather_shape(read_shape(variable), indices, TensorInfo.of_elements(batch), batch_dims=batch)
+
+
+define("ResourceGather", kernel=resource_gather, exact=True, takes_handles=True, shape=resource_gather_shape)
+
+
+def _store(handle: Variable | Ref, value: RuntimeValue) -> Ref | None:
+    """An update of a reference variable gives the reference back; that of a resource has no output."""
+    _variable(handle).value = value
+    return handle if isinstance(handle, Ref) else None
+
+
+def assign(handle: Variable | Ref, value: Array, *, validate_shape: bool = False) -> Ref | None:
+    old = _variable(handle).value
+    if isinstance(old, np.ndarray):
+        require(old.dtype == value.dtype, f"cannot assign {value.dtype} to a variable of {old.dtype}")
+        if validate_shape:
+            require_same_shape(old, value)
+    elif validate_shape and isinstance(handle, Ref):
+        declared = handle.variable.declared_shape
+        require(fits(value.shape, declared), f"shape {value.shape} is not {declared}")
+    return _store(handle, value)
+
+
+define("AssignVariableOp", kernel=assign, exact=True, takes_handles=True, takes_ref=True, shape=no_outputs)
+
+
+def assign_shape(ref: TensorInfo, value: TensorInfo, *, validate_shape: bool = True) -> SymbolicShape:
+    return merge_shapes(ref.shape, value.shape) if validate_shape else value.shape
+
+
+define("Assign", kernel=assign, exact=True, takes_handles=True, takes_ref=True, shape=assign_shape)
+
+
+def _update(combine: Callable[[Array, Array], Array]) -> Callable[..., Ref | None]:
+    def update(handle: Variable | Ref, value: Array) -> Ref | None:
+        old = _variable(handle).read()
+        require_type(value.dtype, NUMBERS)
+        require_same_shape(old, value)
+        return _store(handle, combine(old, value))
+
+    return update
+
+
+define("AssignAddVariableOp", kernel=_update(add), takes_handles=True, takes_ref=True, shape=no_outputs)
+define("AssignSubVariableOp", kernel=_update(subtract), takes_handles=True, takes_ref=True, shape=no_outputs)
+define("AssignAdd", kernel=_update(add), takes_handles=True, takes_ref=True, shape=assign_shape)
+define("AssignSub", kernel=_update(subtract), takes_handles=True, takes_ref=True, shape=assign_shape)
+
+
+def _scatter(combine: np.ufunc | None) -> Callable[..., Ref | None]:
+    def scatter(handle: Variable | Ref, indices: Array, updates: Array) -> Ref | None:
+        def rows(old: Array, new: Array) -> Array:
+            return scatter_rows(old, indices, new, combine)
+
+        old = _variable(handle).read()
+        require(old.ndim >= 1, "the variable must have an axis")
+        return _store(handle, (arithmetic(rows) if combine else rows)(old, updates))
+
+    return scatter
+
+
+define("ResourceScatterUpdate", kernel=_scatter(None), takes_handles=True, takes_ref=True, shape=no_outputs)
+define("ResourceScatterAdd", kernel=_scatter(np.add), takes_handles=True, takes_ref=True, shape=no_outputs)
+
+define(
+    "ResourceScatterSub", kernel=_scatter(np.subtract), takes_handles=True, takes_ref=True, shape=no_outputs
+)
+
+
+def scatter_shape(ref: TensorInfo, *_: TensorInfo) -> SymbolicShape:
+    return ref.shape
+
+
+define("ScatterUpdate", kernel=_scatter(None), takes_handles=True, takes_ref=True, shape=scatter_shape)
+define("ScatterAdd", kernel=_scatter(np.add), takes_handles=True, takes_ref=True, shape=scatter_shape)
+define("ScatterSub", kernel=_scatter(np.subtract), takes_handles=True, takes_ref=True, shape=scatter_shape)
+
+
+def gradient_descent(handle: Variable | Ref, rate: Array, gradient: Array) -> Ref | None:
+    require(rate.ndim == 0, "the learning rate must be a scalar")
+    return _update(subtract)(handle, arithmetic(np.multiply)(gradient, rate))
+
+
+define(
+    "ResourceApplyGradientDescent",
+    kernel=gradient_descent,
+    takes_handles=True,
+    takes_ref=True,
+    shape=no_outputs,
+)
+
+
+def apply_gradient_shape(ref: TensorInfo, *inputs: TensorInfo) -> SymbolicShape:
+    return merge_shapes(ref.shape, inputs[-1].shape)
+
+
+define(
+    "ApplyGradientDescent",
+    kernel=gradient_descent,
+    takes_handles=True,
+    takes_ref=True,
+    shape=apply_gradient_shape,
+)
+
+define("ResourceApplyAdam", shape=no_outputs)
+define("ApplyAdam", shape=apply_gradient_shape)

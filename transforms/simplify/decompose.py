@@ -1,0 +1,66 @@
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.editing.body import Body
+from tfg_dialect.editing.region_body import editors_within
+from tfg_dialect.errors import TfgError, did_you_mean
+from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.ir.module import concrete_bodies, find_signature
+from tfg_dialect.ir.signatures import tensorflow_op_names
+from tfg_dialect.semantics.ops.core.records import OpRecord
+from tfg_dialect.semantics.ops.core.table import all_records, record_of
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.transforms.rewriting.decomposing import Decomposer
+from tfg_dialect.transforms.rewriting.remarks import remark
+
+__all__ = ["Decompose"]
+
+
+@dataclass(frozen=True)
+class Decompose(TfgPass):
+    """Replaces each op that has a decomposition by the simpler ops that it is made of.
+
+    Decompositions within decompositions are expanded too, in the graph, in functions and in regions.
+    The last step takes the node's name. All steps get its device and colocation, and run only when
+    it would have. Results may differ by rounding, as those of a fused op do from its steps.
+
+    A node stays, with a remark, if its decomposition does not cover its types or attributes, if it or
+    one of its steps has side effects, or if it reads a reference variable. Generic functions stay as
+    they are until `tfg-instantiate` has given them types.
+    """
+
+    name = "tfg-decompose"
+    forms = Form.REGIONS
+
+    ops: tuple[str, ...] = field(default=(), metadata={"help": "decompose only these ops; by default, all"})
+    keep: tuple[str, ...] = field(default=(), metadata={"help": "leave these ops whole"})
+
+    def run(self, module: ModuleOp) -> bool:
+        self._check_options(module)
+        decomposer, changed = Decomposer(module, self._expands), False
+        for op in concrete_bodies(module):
+            for body in editors_within(Body(op)):
+                for node in body.nodes:
+                    if node.parent is not None and decomposer.wants(node):
+                        try:
+                            decomposer.decompose(node, body)
+                        except TfgError as reason:
+                            remark(node, f"not decomposed: {reason}")
+                changed |= body.changed
+        return changed
+
+    def _expands(self, record: OpRecord) -> bool:
+        return record.name not in self.keep and (not self.ops or record.name in self.ops)
+
+    def _check_options(self, module: ModuleOp) -> None:
+        for name in self.ops:
+            if (record := record_of(name)) is None or record.decomposition is None:
+                decomposable = [other for other, found in all_records().items() if found.decomposition]
+                raise TfgError(f"'{name}' has no decomposition{did_you_mean(name, decomposable)}")
+        # A back end may keep all the ops that its target has, whether or not they can be decomposed.
+        for name in self.keep:
+            if find_signature(module, name) is None and record_of(name) is None:
+                raise TfgError(f"there is no op '{name}'{did_you_mean(name, tensorflow_op_names())}")
