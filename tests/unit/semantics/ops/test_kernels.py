@@ -5,7 +5,7 @@ import math
 import ml_dtypes
 import numpy as np
 import pytest
-from support.kernel_cases import random, tensor
+from support.op_cases.steps import random, tensor
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.semantics.errors import KernelError, Unsupported

@@ -1,7 +1,8 @@
-"""Runs cases in TensorFlow: tf-python kernel_reference.py CASES ANSWERS
+"""Runs cases in TensorFlow: python in_tensorflow.py CASES ANSWERS
 
-Both files are pickles of plain values, since this Python does not have our package. A case is a list of
-(op, inputs, attrs); an input is an array, a list of inputs, or (step, output) for an earlier result.
+Both files are pickles of plain values, since this Python does not have our package. A case has a list of
+(op, inputs, attrs), and whether to differentiate it. An input is an array, a list of inputs, or (step, output)
+for an earlier result.
 """
 
 import pickle
@@ -10,15 +11,16 @@ from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
-from tensorflow.python.framework import op_def_library, op_def_registry
+from tensorflow.python.framework import function, op_def_library, op_def_registry
 
 v1 = tf.compat.v1
 CONFIG = v1.ConfigProto()
 CONFIG.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
 CONFIG.graph_options.rewrite_options.disable_meta_optimizer = True
+CONFIG.inter_op_parallelism_threads = CONFIG.intra_op_parallelism_threads = 1
 
 
-def build(steps, make_input):
+def build(steps, make_input, in_order=True):
     """The steps as ops that run in order, and for each the tensors to fetch: None for a handle."""
     ops, fetches, before = [], [], []
 
@@ -31,7 +33,7 @@ def build(steps, make_input):
         if tensor.dtype in (tf.resource, tf.variant) or op.type in ("Variable", "VariableV2"):
             return None
         # Later steps may write into a variable's buffer.
-        return tf.raw_ops.DeepCopy(x=tensor) if len(steps) > 1 else tensor
+        return tf.raw_ops.DeepCopy(x=tensor) if len(steps) > 1 and in_order else tensor
 
     for name, inputs, attrs in steps:
         signature = op_def_registry.get(name)
@@ -48,24 +50,12 @@ def build(steps, make_input):
             attrs = {**attrs, "value": tf.make_tensor_proto(attrs["value"])}
         if attrs.get("shape", ()) is None:
             attrs = {**attrs, "shape": tf.TensorShape(None)}
-        with tf.control_dependencies(before):
+        with tf.control_dependencies(before if in_order else []):
             op = op_def_library._apply_op_helper(name, name="step", **operands, **attrs)[2]
         ops.append(op)
         fetches.append([fetch(op, tensor) for tensor in op.outputs])
         before = [op, *(tensor for tensor in fetches[-1] if tensor is not None)]
     return ops, fetches
-
-
-def plain(value):
-    if isinstance(value, list):
-        return tuple(map(plain, value))
-    if isinstance(value, tf.DType):
-        return {"dtype": value.as_datatype_enum}
-    if isinstance(value, bytes):
-        return value.decode("utf-8", "surrogateescape")
-    if hasattr(value, "unknown_rank"):
-        return static_shape(tf.TensorShape(value))
-    return tf.make_ndarray(value) if hasattr(value, "tensor_shape") else value
 
 
 def static_shape(shape):
@@ -78,7 +68,7 @@ def dtype_of(array):
 
 def run(steps):
     """Inputs are fed with unknown shapes, so that the kernels judge them and not the shape functions."""
-    feeds, answer = {}, {}
+    feeds, answer = {}, {"is_built": False}
 
     def fed(array):
         # These two ops cannot be built unless the number of blocks is known.
@@ -89,12 +79,12 @@ def run(steps):
     try:
         with tf.Graph().as_default():
             ops, fetches = build(steps, fed)
-            answer["attrs"] = [{a.name: plain(op.get_attr(a.name)) for a in op.op_def.attr} for op in ops]
+            answer["is_built"] = True
             wanted = {(i, j): t for i, row in enumerate(fetches) for j, t in enumerate(row) if t is not None}
             with v1.Session(config=CONFIG) as session:
                 values, _ = session.run([wanted, ops[-1]], feeds)
-    except (tf.errors.OpError, TypeError, ValueError) as error:
-        return {**answer, "error": str(error)[:2000]}
+    except (tf.errors.OpError, TypeError, ValueError):
+        return answer
     values = {key: np.array(v, object if isinstance(v, bytes) else None) for key, v in values.items()}
     answer["outputs"] = [[values.get((i, j)) for j in range(len(row))] for i, row in enumerate(fetches)]
     return answer
@@ -115,12 +105,55 @@ def infer(steps):
         return None
 
 
+def differentiate(steps):
+    """By SymbolicGradient, which is what a pass must agree with. Where that has no answer, by `tf.gradients`."""
+    flat = [
+        x
+        for _, inputs, _ in steps
+        for group in inputs
+        for x in (group if isinstance(group, list) else [group])
+    ]
+    arrays = {id(x): x for x in flat if isinstance(x, np.ndarray) and x.dtype.kind == "f"}
+
+    def forward(*arguments):
+        given = dict(zip(arrays, arguments, strict=True))
+        ops, _ = build(steps, lambda x: given[id(x)] if id(x) in given else tf.constant(x), in_order=False)
+        return [y for y in ops[-1].outputs if y.dtype.is_floating]
+
+    def symbolic(xs, ys, dys):
+        callee = function.Defun(*(x.dtype for x in xs))(forward)
+        callee.add_to_graph(v1.get_default_graph())
+        return tf.raw_ops.SymbolicGradient(input=[*xs, *dys], Tout=[x.dtype for x in xs], f=callee)
+
+    def by_python(xs, ys, dys):
+        return tf.gradients(ys, xs, dys, unconnected_gradients="zero")
+
+    def attempt(method):
+        with tf.Graph().as_default(), v1.Session(config=CONFIG) as session:
+            xs = [tf.identity(x) for x in arrays.values()]
+            ys = forward(*xs)
+            dys = [tf.reshape(tf.cos(tf.cast(tf.range(tf.size(y)), y.dtype)), tf.shape(y)) for y in ys]
+            return [*map(np.asarray, session.run([*map(tf.convert_to_tensor, method(xs, ys, dys))]))]
+
+    try:
+        return attempt(symbolic)
+    except tf.errors.OpError:
+        return attempt(by_python)
+
+
+def answer(steps, is_differentiated):
+    found = run(steps)
+    runs_if_fed = "outputs" in found or steps[0][0].startswith("Placeholder")
+    found["shapes"] = infer(steps) if runs_if_fed else None
+    if is_differentiated:
+        found["gradients"] = differentiate(steps)
+    return found
+
+
 if __name__ == "__main__":
     answers = []
     for case in pickle.loads(Path(sys.argv[1]).read_bytes()):
         # Should TensorFlow crash, the last line names the case.
-        print(len(answers), case[-1][0], flush=True)
-        answers.append(run(case))
-        runs_if_fed = "outputs" in answers[-1] or case[0][0].startswith("Placeholder")
-        answers[-1]["shapes"] = infer(case) if runs_if_fed else None
+        print(len(answers), case[0][-1][0], flush=True)
+        answers.append(answer(*case))
     Path(sys.argv[2]).write_bytes(pickle.dumps(answers))

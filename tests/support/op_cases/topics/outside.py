@@ -1,0 +1,42 @@
+"""Ops that draw random numbers, or reach outside the graph."""
+
+import numpy as np
+from support.op_cases.steps import CHECKPOINT, FLOAT, INT, Many, case, random, step
+
+from tfg_dialect.dtypes import DType
+
+KEY = b"scale"
+
+
+def cases():
+    for op in "RandomUniform", "RandomStandardNormal", "TruncatedNormal":
+        yield from (case(op, [20, 40], dtype=dtype, seed=1) for dtype in (FLOAT, DType.BFLOAT16))
+        yield case(op, [-1], dtype=FLOAT)
+    yield from (case("RandomUniformInt", [20, 40], 2, limit, seed=1) for limit in (7, 2))
+    yield case("RandomShuffle", random(3, 2), seed=1)
+    yield from (case(f"StatelessRandom{kind}", [2, 3], [1, 2]) for kind in ("Uniform", "Normal"))
+    for op in "StatelessRandomUniformV2", "StatelessRandomNormalV2", "StatelessTruncatedNormalV2":
+        yield case(op, [2, 3], np.ones(1, np.uint64), np.ones(2, np.uint64), 1)
+    yield case("AsString", random(2, 3))
+    yield case("PrintV2", b"")
+    yield case("StaticRegexFullMatch", [b"a", b"b"], pattern="a")
+    yield case("StaticRegexReplace", [b"a", b"b"], pattern="a", rewrite="c")
+    yield case("StringToHashBucketFast", [b"a", b"b"], num_buckets=3)
+    shard, merged = b"shard", b"merged"
+    yield [
+        step("SaveV2", shard, [b"v"], [b""], Many([random(4, 6)])),
+        step("MergeV2Checkpoints", [shard], merged, delete_old_dirs=False),
+        step("RestoreV2", merged, [b"v"], [b""], dtypes=[FLOAT]),
+        step("RestoreV2", merged, [b"v"], [b"4 6 1,2:-"], dtypes=[FLOAT]),
+    ]
+    # Cases run in a folder that has the example model.
+    for key, part, dtype in (KEY, b"", FLOAT), (KEY, b"", INT), (b"absent", b"", FLOAT):
+        yield case("RestoreV2", CHECKPOINT.encode(), [key], [part], dtypes=[dtype])
+    signature = {"output_types": [FLOAT], "output_shapes": [(2,)]}
+    source = [
+        step("TensorSliceDataset", Many([random(3, 2)]), output_shapes=[(2,)]),
+        step("IteratorV2", shared_name="i", container="", **signature),
+        step("MakeIterator", (0, 0), (1, 0)),
+    ]
+    yield from ([*source, step(op, (1, 0), **signature)] for op in ("IteratorGetNext", "IteratorGetNextSync"))
+    yield case("Placeholder", dtype=FLOAT, shape=(None, 3))

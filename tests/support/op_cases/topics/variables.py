@@ -1,0 +1,80 @@
+"""Variables and lookup tables."""
+
+import itertools
+
+import numpy as np
+from support.op_cases.steps import (
+    FLOAT,
+    INT,
+    random,
+    step,
+)
+
+from tfg_dialect.dtypes import DType
+
+
+def cases():
+    x, handle = random(3, 2), (0, 0)
+    resource = [step("VarHandleOp", dtype=FLOAT, shape=(3, 2), shared_name="v")]
+    read = step("ReadVariableOp", handle, dtype=FLOAT)
+    yield [*resource, read]
+    yield [*resource, step("VarIsInitializedOp", handle)]
+    yield [
+        *resource,
+        step("AssignVariableOp", handle, x),
+        resource[0],
+        step("ReadVariableOp", (2, 0), dtype=FLOAT),
+    ]
+    updates = [
+        ("AssignAdd", [x]),
+        ("AssignSub", [x]),
+        ("AssignAdd", [x[0]]),
+        ("ApplyGradientDescent", [0.5, x]),
+    ]
+    for op in "ScatterUpdate", "ScatterAdd", "ScatterSub":
+        updates += [(op, [[2, 0], x[:2]]), (op, [[1, 1], 2.0]), (op, [[3], x[:1]])]
+    for op, inputs in updates:
+        on_resource = f"{op}VariableOp" if op.startswith("Assign") else f"Resource{op}"
+        yield [*resource, step("AssignVariableOp", handle, x), read, step(on_resource, handle, *inputs), read]
+        yield [
+            step("VariableV2", dtype=FLOAT, shape=(3, 2)),
+            step("Assign", handle, x),
+            step(op, (1, 0), *inputs),
+        ]
+    for last in (
+        step("VarIsInitializedOp", handle),
+        step("VariableShape", handle),
+        step("DisableCopyOnRead", handle),
+        step("ResourceGather", handle, [[2], [0]], dtype=FLOAT),
+        step("ResourceGather", handle, [3], dtype=FLOAT),
+        step("ResourceGather", handle, [[1], [0], [1]], dtype=FLOAT, batch_dims=1),
+        step("ReadVariableOp", handle, dtype=INT),
+        step("AssignVariableOp", handle, x[0], validate_shape=True),
+        step("ResourceApplyAdam", handle, handle, handle, *[0.5] * 6, x),
+    ):
+        yield [*resource, step("AssignVariableOp", handle, x), last]
+    for op in "Variable", "VariableV2":
+        ref = step(op, dtype=FLOAT, shape=(3, 2))
+        yield [ref, step("IsVariableInitialized", handle)]
+        yield [ref, step("Neg", handle)]
+        yield [ref, step("Assign", handle, x[0])]
+        yield [ref, step("Assign", handle, x[0], validate_shape=False)]
+        yield [
+            ref,
+            step("Assign", handle, x),
+            step("RefIdentity", handle),
+            step("AssignAdd", (2, 0), x),
+            step("Neg", handle),
+        ]
+        yield [
+            ref,
+            step("Assign", handle, np.abs(x)),
+            step("ApplyAdam", handle, handle, handle, *[0.5] * 6, x),
+        ]
+    table = step("HashTableV2", key_dtype=DType.STRING, value_dtype=INT)
+    find = step("LookupTableFindV2", handle, [[b"a", b"z"]], -1)
+    yield [table, find]
+    for op, keys in itertools.product(
+        ("LookupTableImportV2", "InitializeTableV2"), ([b"a", b"b"], [b"a", b"a"])
+    ):
+        yield [table, step(op, handle, keys, [1, 2]), find, step("LookupTableSizeV2", handle)]
