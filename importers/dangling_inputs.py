@@ -11,7 +11,7 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.editing.building import make_node
 from tfg_dialect.errors import LOG, TfgError
 from tfg_dialect.ir.edges import CONTROL_PORT, TensorId
-from tfg_dialect.ir.module import find_signature
+from tfg_dialect.ir.lookup import find_signature
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import GraphOp
 from tfg_dialect.semantics.analysis.liveness import running_nodes

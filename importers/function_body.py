@@ -8,10 +8,11 @@ from xdsl.ir import Attribute, SSAValue
 
 from tfg_dialect.errors import TfgError, did_you_mean, within
 from tfg_dialect.importers.nodes import NodeImporter
+from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.edges import FunctionEdge
 from tfg_dialect.ir.library import UNDECLARED, WHOLE_LISTS
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.ops import FuncOp, GetResultOp, ReturnOp
+from tfg_dialect.ir.ops import FuncOp, ReturnOp
 from tfg_dialect.ir.python_values import to_attribute
 from tfg_dialect.ir.signatures import MAX_LIST_LENGTH
 from tfg_dialect.ir.types import CONTROL, OPAQUE, is_control

@@ -18,7 +18,8 @@ from tfg_dialect.ir.attributes import Version
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.embedding import embed, without
 from tfg_dialect.ir.library import EXTRAS, set_gradients, set_registered_gradients
-from tfg_dialect.ir.module import add_op_signatures, functions_of
+from tfg_dialect.ir.lookup import add_op_signatures
+from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import GraphOp
 from tfg_dialect.ir.signatures import MAX_LIST_LENGTH

@@ -11,9 +11,9 @@ from tfg_dialect.errors import LOG, TfgError
 from tfg_dialect.importers.dangling_inputs import DanglingInputs
 from tfg_dialect.importers.graph import import_graph, import_library
 from tfg_dialect.importers.meta_graph import import_saved_model
-from tfg_dialect.ir.malformed import set_malformed_names
-from tfg_dialect.ir.module import CURRENT_PRODUCER, bodies_of, find_graph
-from tfg_dialect.ir.node_verifier import signature_faults
+from tfg_dialect.ir.lookup import CURRENT_PRODUCER
+from tfg_dialect.ir.module import find_graph
+from tfg_dialect.ir.verifier.tolerance import verify_input
 from tfg_dialect.proto.schemas import FunctionDefLibrary, Proto, SavedModel
 
 __all__ = ["import_message"]
@@ -26,7 +26,7 @@ def import_message(
     folder: Path | None = None,
     dangling: DanglingInputs | None = None,
 ) -> ModuleOp:
-    """The module is verified. Nodes that contradict their signatures are listed as malformed."""
+    """The module is verified. Nodes that contradict their signatures are kept, with a warning."""
     match message.DESCRIPTOR.name:
         case "GraphDef":
             module = import_graph(message, op_defs, dangling)
@@ -42,14 +42,7 @@ def import_message(
         case other:
             raise TfgError(f"a {other} holds no graph")
     _check_version(module)
-    try:
-        module.verify()
-    except TfgError:
-        faults = [(body, *fault) for body in bodies_of(module) for fault in signature_faults(body).items()]
-        set_malformed_names(module, (name for _, name, _ in faults))
-        module.verify()
-        for body, _, fault in faults:
-            LOG.warning("%s: %s; it is kept as it is", body.describe(), fault)
+    verify_input(module, lists_wrong_layouts=True)
     return module
 
 

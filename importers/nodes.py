@@ -12,7 +12,7 @@ from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attribute_protos import AttrDecoder, decode_full_type
 from tfg_dialect.ir.attributes import FullTypeAttr
 from tfg_dialect.ir.embedding import embed, without
-from tfg_dialect.ir.module import find_signature
+from tfg_dialect.ir.lookup import find_signature
 from tfg_dialect.ir.node import DEVICE, FULL_TYPE, NAME, UNKNOWN_FIELDS, NodeOp, attribute_key, node_class
 from tfg_dialect.ir.ops import BodyOp
 from tfg_dialect.ir.signatures import Signature

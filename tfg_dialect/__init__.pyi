@@ -21,10 +21,11 @@ from .forms.instantiation import (
 )
 from .forms.plain_form import Form
 from .ir.attributes import FuncAttr, PlaceholderAttr, ShapeAttr
+from .ir.base_ops import GetResultOp
 from .ir.edges import TensorId
 from .ir.module import functions_of, graph_of, new_module
 from .ir.node import NodeOp, node_class
-from .ir.ops import FuncOp, GetResultOp, GraphOp, Parameter, ReturnOp
+from .ir.ops import FuncOp, GraphOp, Parameter, ReturnOp
 from .ir.plugin_ops import register_op
 from .ir.regions import (
     CaseRegionOp,

@@ -1,11 +1,17 @@
-"""The `tfg` and `tf_type` dialects, as xDSL registers them."""
+"""The `tfg` and `tf_type` dialects, as xDSL registers them, complete with their text and their verifier."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import Builtin
 from xdsl.ir import Dialect, Operation
 
+# These implement `ir.hooks`.
+import tfg_dialect.editing.xdsl_edits
+import tfg_dialect.ir.verifier.ops
+import tfg_dialect.syntax.printer  # noqa: F401
 from tfg_dialect.ir.attributes import (
     FullTypeAttr,
     FuncAttr,
@@ -15,8 +21,9 @@ from tfg_dialect.ir.attributes import (
     ShapeAttr,
     VersionAttr,
 )
-from tfg_dialect.ir.node import node_class
-from tfg_dialect.ir.ops import FuncOp, GetResultOp, GraphOp, ReturnOp
+from tfg_dialect.ir.base_ops import GetResultOp
+from tfg_dialect.ir.node import node_class, node_class_for_ir_name
+from tfg_dialect.ir.ops import FuncOp, GraphOp, ReturnOp
 from tfg_dialect.ir.regions import REGION_CLASSES, ConditionOp, YieldOp
 from tfg_dialect.ir.signatures import tensorflow_op_names
 from tfg_dialect.ir.types import TF_TYPES
@@ -42,8 +49,16 @@ def tfg_with_tensorflow_ops() -> Dialect:
     return Dialect("tfg", [*_OPS, *map(node_class, tensorflow_op_names())], [RawAttr, RegionAttr])
 
 
+class _TfgContext(Context):
+    """Op names are open-ended, so a node's class is made when a pattern or a parser asks for it."""
+
+    def get_optional_op(self, name: str, *, dialect_stack: Sequence[str] = ()) -> type[Operation] | None:
+        node_class = node_class_for_ir_name(name) if name.startswith("tfg.") else None
+        return node_class or super().get_optional_op(name, dialect_stack=dialect_stack)
+
+
 def new_context() -> Context:
-    context = Context()
+    context = _TfgContext()
     for dialect in (Builtin, TFG, TF_TYPE):
         context.load_dialect(dialect)
     return context

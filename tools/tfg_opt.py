@@ -59,7 +59,7 @@ class TfgOpt(xDSLOptMain):
         arg_parser.prog = "tfg-opt"
         arg_parser.usage = "%(prog)s [INPUT] [-p PASS,PASS{option=value}] [-o OUTPUT] [options]"
         super().register_all_arguments(arg_parser)
-        for action in arg_parser._actions:
+        for action in arg_parser._actions:  # noqa: SLF001 (argparse has no other way to list them)
             if action.dest == "passes":
                 action.help = 'the passes to run, in order; --tfg-x="a=b" adds one too; see --list-passes'
             elif action.dest in ("input_file", "output_file"):

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+from xdsl.ir import BlockArgument, Operation, SSAValue
 
 from tfg_dialect.errors import TfgError
+from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.edges import FunctionEdge
 from tfg_dialect.ir.module import body_of
 from tfg_dialect.ir.names import NameScope
-from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.ops import BodyOp, FuncOp, GetResultOp
+from tfg_dialect.ir.node import RESULT_TYPES, NodeOp
+from tfg_dialect.ir.ops import BodyOp, FuncOp
 from tfg_dialect.ir.signatures import Signature
 from tfg_dialect.ir.types import is_control
 
@@ -47,7 +48,7 @@ class EdgeNames:
         return self._chosen[node]
 
     def edge(self, value: SSAValue) -> str:
-        if type(value) is OpResult and isinstance(node := value.op, NodeOp):
+        if isinstance(value, RESULT_TYPES) and isinstance(node := value.op, NodeOp):
             name = node.node_name or self.node(node)
             if is_control(value):
                 return f"^{name}"

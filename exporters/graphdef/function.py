@@ -11,13 +11,12 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError, within
 from tfg_dialect.exporters.graphdef.edge_names import EdgeNames
 from tfg_dialect.exporters.graphdef.nodes import NodeExporter
-from tfg_dialect.forms.consolidation import CONSOLIDATED
 from tfg_dialect.ir.attribute_protos import encode_attr, encode_full_type, encode_shape
 from tfg_dialect.ir.attributes import FullTypeAttr, ShapeAttr, text_of
 from tfg_dialect.ir.edges import FunctionEdge
 from tfg_dialect.ir.embedding import extract
-from tfg_dialect.ir.library import EXTRAS, HAS_ARG_ATTRS, UNDECLARED, WHOLE_LISTS
-from tfg_dialect.ir.module import module_of
+from tfg_dialect.ir.library import CONSOLIDATED, EXTRAS, HAS_ARG_ATTRS, UNDECLARED, WHOLE_LISTS
+from tfg_dialect.ir.lookup import module_of
 from tfg_dialect.ir.ops import FuncOp, Parameter
 from tfg_dialect.ir.signatures import ArgSpec, Signature
 from tfg_dialect.ir.types import dtype_of, shape_of

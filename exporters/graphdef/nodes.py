@@ -11,14 +11,16 @@ from tfg_dialect.errors import TfgError
 from tfg_dialect.exporters.graphdef.edge_names import EdgeNames
 from tfg_dialect.ir.attribute_protos import encode_attr, encode_full_type
 from tfg_dialect.ir.attributes import FullTypeAttr
+from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.embedding import extract
 from tfg_dialect.ir.module import body_of
-from tfg_dialect.ir.node import NAME, NODE_FIELDS, UNKNOWN_FIELDS, NodeOp, attribute_name, ops_in
-from tfg_dialect.ir.ops import BodyOp, GetResultOp, ReturnOp
+from tfg_dialect.ir.node import DEVICE, NAME, NODE_FIELDS, UNKNOWN_FIELDS, NodeOp, attribute_name
+from tfg_dialect.ir.ops import BodyOp, ReturnOp
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.tensor_protos import encode_tensor
 from tfg_dialect.proto.debug_info import encode_debug_info
 from tfg_dialect.proto.schemas import NodeDef, Proto
+from tfg_dialect.xdsl_internals import operands_of, ops_in
 
 __all__ = ["NodeExporter", "exported_nodes", "to_node_def"]
 
@@ -63,7 +65,7 @@ class NodeExporter:
                     "it has regions; export the whole module, or run tfg-region-to-functional first"
                 )
             node_def.name, node_def.op = name, node.op_type
-            if operands := node._operands:
+            if operands := operands_of(node):
                 node_def.input.extend([*map(name_of, operands)])
             parts, encoded = list[bytes](), self._encoded
             for key, attribute in node.attributes.items():
@@ -86,7 +88,7 @@ class NodeExporter:
             encode_attr(attribute, part.attr[attribute_name(key)])
         elif isinstance(attribute, FullTypeAttr):
             encode_full_type(attribute.data, part.experimental_type)
-        elif key != UNKNOWN_FIELDS:
+        elif key == DEVICE:
             part.device = node.device
         self._encoded[key, id(attribute)] = part.SerializeToString(), attribute
         return self._encoded[key, id(attribute)]

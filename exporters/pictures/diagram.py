@@ -14,10 +14,11 @@ from xdsl.ir import Attribute, BlockArgument, SSAValue
 from tfg_dialect.errors import TfgError
 from tfg_dialect.exporters.graphdef.edge_names import EdgeNames
 from tfg_dialect.forms.plain_form import plain_view
+from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.library import gradients_of, registered_gradients_of
 from tfg_dialect.ir.module import bodies_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.ops import BodyOp, FuncOp, GetResultOp, GraphOp, Parameter
+from tfg_dialect.ir.ops import BodyOp, FuncOp, GraphOp, Parameter
 from tfg_dialect.ir.order import topological_order
 from tfg_dialect.ir.python_values import to_attribute
 from tfg_dialect.ir.tensor import TensorAttr

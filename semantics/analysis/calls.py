@@ -11,7 +11,8 @@ from xdsl.ir import Attribute
 
 from tfg_dialect.ir.attributes import FuncAttr, function_attributes
 from tfg_dialect.ir.library import gradients_of, registered_gradients_of
-from tfg_dialect.ir.module import find_graph, functions_of, module_of
+from tfg_dialect.ir.lookup import module_of
+from tfg_dialect.ir.module import find_graph, functions_of
 from tfg_dialect.ir.node import NODE_FIELDS, NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp
 from tfg_dialect.ir.order import cyclic, post_order, reachable

@@ -5,11 +5,11 @@ from __future__ import annotations
 from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.ir.attributes import function_attributes, text_of
+from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.library import gradients_of, registered_gradients_of
-from tfg_dialect.ir.malformed import malformed_names
+from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.module import bodies_of, find_graph, functions_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.ops import GetResultOp
 from tfg_dialect.ir.traits import Branching, While
 from tfg_dialect.model.interface import stated_interface
 from tfg_dialect.semantics.analysis.branches import branches_of
@@ -33,7 +33,7 @@ def direct_calls(node: NodeOp, module: ModuleOp) -> list[Call]:
         calls = [resolve_reference(module, reference) for reference in branches_of(node)]
     else:
         calls = [resolve_call(node)]
-    if None in calls or node.is_bundled or node.node_name in malformed_names(module):
+    if None in calls or node.is_bundled or is_malformed(node):
         return []
     if any(type(value.owner) is GetResultOp and value.owner.position is None for value in node.operands):
         return []

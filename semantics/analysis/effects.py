@@ -9,7 +9,7 @@ from xdsl.ir import OpResult, SSAValue
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.attributes import PlaceholderAttr
-from tfg_dialect.ir.malformed import malformed_names
+from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.op_traits import op_has_trait
@@ -29,6 +29,7 @@ from tfg_dialect.ir.traits import (
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.semantics.analysis.calls import referenced_names
+from tfg_dialect.xdsl_internals import operands_of
 
 __all__ = ["Effects", "is_reference"]
 
@@ -52,7 +53,6 @@ class Effects:
 
     def __init__(self, module: ModuleOp) -> None:
         self._module = module
-        self._malformed = malformed_names(module)
         self._functions = functions_of(module)
 
     def has_side_effects(self, node: NodeOp) -> bool:
@@ -104,13 +104,13 @@ class Effects:
         signature = node.signature
         if signature is None or signature.is_stateful or node.has_trait(HasEffects):
             return True
-        if self._malformed and node.node_name in self._malformed:
+        if is_malformed(node):
             return True
         if node.has_trait(V1ControlFlow):
             return False
         if signature.has_references:
             return True
-        takes_handle = DType.RESOURCE in map(dtype_of, node._operands)
+        takes_handle = DType.RESOURCE in map(dtype_of, operands_of(node))
         only_passes_it_on = node.has_trait(Forwards) or node.has_trait(Feedable)
         return takes_handle and not only_passes_it_on and not referenced_names(node)
 

@@ -11,7 +11,8 @@ from xdsl.ir import Operation, SSAValue, Use
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.attribute_kinds import ANONYMOUS, attr_of_kind
-from tfg_dialect.ir.malformed import malformed_names
+from tfg_dialect.ir.attribute_kinds import attr_of_kind
+from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp, ReturnOp
 from tfg_dialect.ir.traits import (
@@ -28,6 +29,7 @@ from tfg_dialect.ir.traits import (
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.analysis.calls import CallGraph, resolve_call, resolve_reference
 from tfg_dialect.semantics.analysis.effects import is_reference
+from tfg_dialect.xdsl_internals import operands_of
 
 __all__ = ["Callee", "Flow", "HandleFlows", "Obstacle", "callees_of", "variable_identity"]
 
@@ -98,10 +100,10 @@ class HandleFlows:
 
     def __init__(self, module: ModuleOp, functions: set[str]) -> None:
         """`functions` are those that the handles can reach."""
-        self._module, self._malformed = module, malformed_names(module)
+        self._module = module
         self._callees: dict[NodeOp, list[Callee] | None] = {}
         self._of_arguments: dict[SSAValue, Flow] = {}
-        for function in CallGraph(module).callees_first():
+        for function in analyses_of(module).get(CallGraph).callees_first():
             for value in function.argument_values if function.sym_name in functions else ():
                 if dtype_of(value) == DType.RESOURCE:
                     self._of_arguments[value] = self.of(value)
@@ -133,7 +135,7 @@ class HandleFlows:
     def _onward(self, node: NodeOp, use: Use, flow: Flow) -> list[SSAValue]:
         """The results of `node` that are the handle too."""
         has_unknown_lists = node.signature and (node.layout.inputs is None or node.layout.outputs is None)
-        if has_unknown_lists or node.node_name in self._malformed:
+        if has_unknown_lists or is_malformed(node):
             flow.block(Obstacle(node, "used"))
             return []
         if not _takes_handle(node, use) or node.has_trait(Freezable):
@@ -171,7 +173,7 @@ class HandleFlows:
 
 def _takes_handle(node: NodeOp, use: Use) -> bool:
     """An op that does not ask for a reference gets the variable's value instead."""
-    value, slots = node._operands[use.index], node.layout.inputs
+    value, slots = operands_of(node)[use.index], node.layout.inputs
     if dtype_of(value) == DType.RESOURCE or not is_reference(value):
         return True
     return slots is None or use.index >= len(slots) or slots[use.index].is_ref

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from enum import IntEnum
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from tfg_dialect.ir.module import functions_of
-from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.node import RESULT_TYPES, NodeOp
 from tfg_dialect.ir.order import post_order
 from tfg_dialect.ir.signatures import AttrSpec
 from tfg_dialect.ir.traits import Check, ReadsVariable, ResourceVariable, RunsFunctions, V1ControlFlow
@@ -78,7 +78,7 @@ class Hazards:
 
     def behind(self, value: SSAValue) -> Hazard:
         """The greatest among the nodes of its body that `value` waits for."""
-        if type(value) is not OpResult:
+        if not isinstance(value, RESULT_TYPES):
             return Hazard.NONE
         known = self._behind
         if value.op in known:

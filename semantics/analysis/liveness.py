@@ -13,6 +13,7 @@ from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.traits import OptionalInput
 from tfg_dialect.ir.uses import predecessors, producer
 from tfg_dialect.model.interface import EntryPoint, Port, Role
+from tfg_dialect.xdsl_internals import operands_of
 
 __all__ = ["cutting_feeds", "running_nodes"]
 
@@ -33,7 +34,7 @@ def running_nodes(body: Body, also: Iterable[NodeOp] = ()) -> set[Operation]:
     hidden = {value for tensor in cuts for value in body.node(tensor.node).outputs[tensor.port :][:1]}
 
     def visible_predecessors(op: Operation) -> Iterable[Operation]:
-        return filter(None, (producer(value) for value in op._operands if value not in hidden))
+        return filter(None, (producer(value) for value in operands_of(op) if value not in hidden))
 
     cut_roots, whole_roots = [*also], list[NodeOp]()
     for entry in body.interface.entries:

@@ -13,11 +13,12 @@ from xdsl.ir import SSAValue
 
 from tfg_dialect.errors import OpBug, TfgError
 from tfg_dialect.forms.plain_form import plain_view
+from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.edges import TensorId
-from tfg_dialect.ir.malformed import malformed_names
+from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.module import bodies_of, find_graph
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.ops import BodyOp, FuncOp, GetResultOp
+from tfg_dialect.ir.ops import BodyOp, FuncOp
 from tfg_dialect.ir.order import reachable, topological_order
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import (
@@ -76,7 +77,6 @@ class ShapeAnalysis:
         self._counterparts: dict[SSAValue, SSAValue] = {}
         module = plain_view(module, self._counterparts)
         self._module, self._instances = module, Instances()
-        self._malformed = malformed_names(module)
         self._contexts: dict[Hashable, _Context] = {}
         self._counts = Counter[str]()
         self._orders: dict[BodyOp, list[NodeOp]] = {}
@@ -207,7 +207,7 @@ class ShapeAnalysis:
         return found
 
     def _is_opaque(self, node: NodeOp) -> bool:
-        if self._malformed and node.node_name in self._malformed:
+        if is_malformed(node):
             return True
         return any(type(op) is GetResultOp and op.position is None for op in predecessors(node))
 

@@ -13,7 +13,7 @@ from xdsl.ir import Attribute, SSAValue
 from tfg_dialect.errors import OpBug, TfgError
 from tfg_dialect.ir.attributes import FuncAttr
 from tfg_dialect.ir.library import gradients_of
-from tfg_dialect.ir.malformed import malformed_names
+from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.traits import (
@@ -62,7 +62,6 @@ class Executor:
         self._module, self._state = module, state
         self._max_steps, self._max_depth = max_steps, max_depth
         self._effects, self._instances = Effects(module), Instances()
-        self._malformed = malformed_names(module)
         self._plans: dict[FuncOp, Plan] = {}
         self.steps = 0
 
@@ -89,7 +88,7 @@ class Executor:
             try:
                 self._count_step()
                 if inputs is not None:
-                    if self._malformed and node.node_name in self._malformed:
+                    if is_malformed(node):
                         raise Unsupported("the node does not fit its signature")
                     if node.has_trait(V1ControlFlow):
                         outputs = _route(node, inputs)

@@ -3,7 +3,7 @@
 import random
 
 import tfg_dialect as tfg
-from tfg_dialect.ir.uses import set_operand
+from tfg_dialect.xdsl_internals import set_operand
 
 F32 = tfg.DType.FLOAT32
 

@@ -13,8 +13,9 @@ from xdsl.utils.exceptions import ParseError
 
 from tfg_dialect.api.plugins import load_installed_plugins
 from tfg_dialect.api.selection import Selection
-from tfg_dialect.api.verifying import verify
+from tfg_dialect.api.verifying import verify_parsed
 from tfg_dialect.bulk import collector_paused
+from tfg_dialect.dialect import new_context
 from tfg_dialect.errors import TfgError, within
 from tfg_dialect.formats import MLIR, Format, PathLike, format_named, format_of
 from tfg_dialect.importers.dangling_inputs import DanglingInputs
@@ -26,7 +27,8 @@ from tfg_dialect.importers.files import (
     saved_model_file,
 )
 from tfg_dialect.importers.messages import import_message
-from tfg_dialect.ir.module import add_op_signatures, embed_plugin_ops, find_graph
+from tfg_dialect.ir.lookup import add_op_signatures, embed_plugin_ops
+from tfg_dialect.ir.module import find_graph
 from tfg_dialect.model.interface import Port
 from tfg_dialect.model.parts import attach_checkpoint
 from tfg_dialect.proto.schemas import OpList, Proto, SavedModel, adopt
@@ -144,14 +146,14 @@ def decode(
             return _import(decode_message(content, format), tags, op_defs, folder, selection)
         text = decode_text(content)
     try:
-        module = parse_module(text, name, context, implicit_module=implicit_module)
+        module = parse_module(text, name, context or new_context(), implicit_module=implicit_module)
     except ParseError as error:
         raise describe_syntax_error(error) from None
     with within(name):
         add_op_signatures(module, op_defs)
         embed_plugin_ops(module)
         if verify_text:
-            verify(module)
+            verify_parsed(module)
         if selection:
             selection.apply(module)
     return module

@@ -12,34 +12,28 @@ from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAVal
 from xdsl.pattern_rewriter import PatternRewriter
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.editing.block_index import BlockIndex, index_of
 from tfg_dialect.editing.building import Input, copy_op_for, make_node
-from tfg_dialect.editing.colocation import ColocationIndex, colocated_with
+from tfg_dialect.editing.colocation import colocated_with
 from tfg_dialect.errors import TfgError, did_you_mean
+from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.edges import CONTROL_PORT, TensorId
-from tfg_dialect.ir.module import module_of
+from tfg_dialect.ir.lookup import module_of
 from tfg_dialect.ir.names import NameScope
 from tfg_dialect.ir.node import NodeOp, nodes_in
-from tfg_dialect.ir.ops import BodyOp, FuncOp, GetResultOp, Parameter, ReturnOp
+from tfg_dialect.ir.ops import BodyOp, FuncOp, ReturnOp
 from tfg_dialect.ir.regions import YieldOp, token_of
+from tfg_dialect.ir.revision import Revision, revision_of
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import Switch
-from tfg_dialect.ir.uses import producer, redirect_uses, users
+from tfg_dialect.ir.uses import holder_in, producer, redirect_uses, users
 from tfg_dialect.model.interface import Interface, interface_of
 
 __all__ = ["Body"]
 
 
-class _Names(NameScope):
-    """The names that a body has or had, and the nodes that have them now."""
-
-    def __init__(self, nodes: Iterable[NodeOp], arguments: Iterable[Parameter]) -> None:
-        self.nodes = {node.node_name: node for node in nodes}
-        self.nodes.pop("", None)
-        super().__init__([*self.nodes, *(argument.name for argument in arguments)])
-
-
 class Body:
-    """An editor for one `GraphOp` or `FuncOp`. It indexes the nodes, so make all edits through it."""
+    """An editor for one `GraphOp` or `FuncOp`. Edits through xDSL or another editor do not confuse it."""
 
     def __init__(self, op: BodyOp, block: Block | None = None) -> None:
         self.op = op
@@ -51,10 +45,23 @@ class Body:
         self._anchors: dict[SSAValue, NodeOp] = {}
 
     @cached_property
-    def _names(self) -> _Names:
+    def _index(self) -> BlockIndex:
         """Made before the first edit, which most passes on most bodies never make."""
-        op = self.op
-        return _Names(self.nodes, op.arguments if isinstance(op, FuncOp) and self.block is op.block else ())
+        return index_of(self.block, rebuilt=True)
+
+    @cached_property
+    def _names(self) -> NameScope:
+        arguments = self.op.arguments if isinstance(self.op, FuncOp) and self.block is self.op.block else ()
+        return NameScope((argument.name for argument in arguments), self._index.nodes)
+
+    @cached_property
+    def _revision(self) -> Revision:
+        return revision_of(module_of(self.op))
+
+    @property
+    def is_graph(self) -> bool:
+        """Whether it edits the graph itself, whose nodes can be fed and fetched, and not a function or region."""
+        return not isinstance(self.op, FuncOp) and self.block is self.op.block
 
     @property
     def module(self) -> ModuleOp:
@@ -68,14 +75,14 @@ class Body:
         return nodes_in(self.block)
 
     def find(self, name: str) -> NodeOp | None:
-        return self._names.nodes.get(name)
+        return self._index.nodes.get(name)
 
     def node(self, name: str) -> NodeOp:
-        if name not in self._names.nodes:
+        if name not in self._index.nodes:
             raise TfgError(
-                f"{self.op.describe()} has no node '{name}'{did_you_mean(name, self._names.nodes)}"
+                f"{self.op.describe()} has no node '{name}'{did_you_mean(name, self._index.nodes)}"
             )
-        return self._names.nodes[name]
+        return self._index.nodes[name]
 
     def value(self, edge: str | TensorId) -> SSAValue:
         """The value for `node`, `node:1` or `^node`."""
@@ -109,10 +116,6 @@ class Body:
     @cached_property
     def _fetched(self) -> set[TensorId]:
         return {fetch.tensor for entry in self.interface.entries for fetch in entry.fetches}
-
-    @cached_property
-    def _colocation(self) -> ColocationIndex:
-        return ColocationIndex(self.nodes)
 
     def is_fed(self, subject: SSAValue | NodeOp) -> bool:
         """Whether a caller may supply the value, or any output of the node. Never look through it then."""
@@ -157,7 +160,7 @@ class Body:
 
     def insert(self, node: NodeOp, before: Operation | None = None) -> NodeOp:
         """Inserts a node that was made elsewhere, by default at the end. Its name must be free."""
-        if (name := node.node_name) in self._names.nodes:
+        if (name := node.node_name) in self._index.nodes:
             raise TfgError(f"{self.op.describe()} already has a node '{name}'")
         last = self.block.last_op
         before = last if before is None and isinstance(last, ReturnOp | YieldOp) else before
@@ -165,28 +168,27 @@ class Body:
             self.block.add_op(node)
         else:
             before.parent.insert_op_before(node, before)
-        self.note_inserted(node)
-        if colocated_with(node):
-            self._colocation.add(node)
         self.mark_modified(node)
         return node
 
     def note_inserted(self, op: Operation) -> None:
-        """Call this after inserting an op directly, as xDSL's rewriter does."""
+        """Keeps the name of an op that was inserted directly from being handed out, even once the op is gone."""
         if isinstance(op, NodeOp) and op.node_name:
-            self._names.nodes[op.node_name] = op
             self._names.reserve(op.node_name)
 
     def note_erased(self, op: Operation) -> None:
-        """Call this on erasing an op directly."""
-        if isinstance(op, NodeOp) and self._names.nodes.get(op.node_name) is op:
-            del self._names.nodes[op.node_name]
+        """Keeps the name of an op that is erased directly from being handed out again."""
+        self.note_inserted(op)
 
     def mark_modified(self, op: Operation) -> None:
         """Call this after changing an op's attributes or operands directly."""
-        self.changed = True
+        self._note_change()
         if self.rewriter is not None:
             self.rewriter.notify_op_modified(op)
+
+    def _note_change(self) -> None:
+        self.changed = True
+        self._revision.number += 1
 
     def add_controls(self, node: NodeOp, controls: Iterable[SSAValue]) -> None:
         """Makes `node` wait for more control tokens."""
@@ -227,13 +229,13 @@ class Body:
         self.add_controls(new, old.control_inputs)
         new.device = new.device or old.device
         if colocated_with(old):
-            self._colocation.join(new, colocated_with(old))
+            self._index.colocation.join(new, colocated_with(old))
         if isinstance(new.location, UnknownLoc):
             new.location = old.location
         for before, after in [*zip(old.outputs, new.outputs, strict=False), (old.control, new.control)]:
             self.redirect(before, after)
         if old.node_name:
-            self._swap_names(old, new)
+            old.node_name, new.node_name = new.node_name, old.node_name
         self._remove([old])
         self.mark_modified(new)
         return new
@@ -267,9 +269,9 @@ class Body:
 
         If `duplicate` is pinned, `original` must not be, and takes its name.
         """
-        index = self._colocation
+        index = self._index.colocation
         if self.is_pinned(duplicate):
-            self._swap_names(duplicate, original)
+            duplicate.node_name, original.node_name = original.node_name, duplicate.node_name
         for before, after in zip(duplicate.results, original.results, strict=True):
             self.redirect(before, after)
         self._remove([duplicate])
@@ -277,23 +279,17 @@ class Body:
 
     def rename(self, node: NodeOp, name: str) -> None:
         """Gives a node a name that no node has. The interface and colocation go on naming the old one."""
-        if name in self._names.nodes:
+        if name in self._index.nodes:
             raise TfgError(f"{self.op.describe()} already has a node '{name}'")
-        self._names.nodes.pop(node.node_name, None)
-        node.node_name, self._names.nodes[name] = name, node
-        self._names.reserve(name)
+        self._names.reserve(node.node_name)
+        node.node_name = name
         self.mark_modified(node)
-
-    def _swap_names(self, first: NodeOp, second: NodeOp) -> None:
-        by_name = self._names.nodes
-        first.node_name, second.node_name = second.node_name, first.node_name
-        by_name |= {node.node_name: node for node in (first, second) if node.node_name}
 
     def erase(self, nodes: Iterable[NodeOp]) -> None:
         """Erases nodes that only each other use. What was colocated through them stays together."""
         if not (nodes := list(nodes)):
             return
-        index = self._colocation
+        index = self._index.colocation
         self._remove(nodes)
         for node in nodes:
             index.release(node, next(filter(None, map(self.find, colocated_with(node))), None))
@@ -308,9 +304,9 @@ class Body:
                 if result.first_use is not None:
                     self._refuse_outside_use(result, doomed)
         for node in nodes:
-            self._names.nodes.pop(node.node_name, None)
+            self._names.reserve(node.node_name)
+        self._note_change()
         for op in doomed:
-            self.changed = True
             if self.rewriter is not None:
                 self.rewriter.has_done_action = True
                 self.rewriter.handle_operation_removal(op)
@@ -320,7 +316,7 @@ class Body:
     @staticmethod
     def _refuse_outside_use(result: OpResult, doomed: Mapping[Operation, None]) -> None:
         for use in result.uses:
-            if use.operation not in doomed:
+            if use.operation not in doomed and holder_in(result.op.parent, use.operation) not in doomed:
                 owner, user = producer(result), use.operation
                 described = user.describe() if isinstance(user, NodeOp) else user.name
                 raise TfgError(f"cannot erase {owner.describe() if owner else 'a node'}: {described} uses it")

@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from tfg_dialect.errors import TfgError, did_you_mean
-from tfg_dialect.ir.module import body_of, find_signature
+from tfg_dialect.ir.lookup import find_signature
+from tfg_dialect.ir.module import body_of
 from tfg_dialect.ir.node import NodeOp, attribute_key, node_class
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.python_values import to_attribute

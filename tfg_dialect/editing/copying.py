@@ -7,8 +7,10 @@ from collections.abc import Iterable
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 
+from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.ops import FuncOp, GetResultOp, ReturnOp
+from tfg_dialect.ir.ops import FuncOp, ReturnOp
+from tfg_dialect.xdsl_internals import operands_of
 
 __all__ = ["copy_function", "copy_ops", "place_beside", "unconnected_copy"]
 
@@ -31,7 +33,7 @@ def copy_ops(ops: Iterable[Operation], values: dict[SSAValue, SSAValue]) -> list
             copies[op] = GetResultOp(values[op.source], op.output, op.position)
             values[op.results[0]] = copies[op].results[0]
     for node, copy in nodes.items():
-        copy.connect([values[operand] for operand in node._operands])
+        copy.connect([values[operand] for operand in operands_of(node)])
         for region in node.regions:
             region.clone_into(target := Region(), value_mapper=values)
             copy.add_region(target)

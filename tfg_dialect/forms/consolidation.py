@@ -9,17 +9,17 @@ from xdsl.ir import Attribute, SSAValue
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.attributes import ShapeAttr
+from tfg_dialect.ir.library import CONSOLIDATED
 from tfg_dialect.ir.module import concrete_bodies
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp, Parameter
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.traits import Branching, For, If, While
 from tfg_dialect.ir.types import TfType, dtype_of, element_type, shape_of, tensor_type
+from tfg_dialect.xdsl_internals import set_type
 
-__all__ = ["CONSOLIDATED", "REGENERATE", "consolidate", "restate_attributes", "type_attributes"]
+__all__ = ["REGENERATE", "consolidate", "restate_attributes", "type_attributes"]
 
-CONSOLIDATED = "tfg.consolidated"
-"""On a module whose control flow ops have given up their type attributes."""
 REGENERATE = "tfg.regenerate_output_shapes"
 _REGENERATE_INPUTS = "tfg.regenerate_input_shapes"
 _HANDLE_DATA = "tfg.handle_data"
@@ -55,7 +55,7 @@ def _refine(value: SSAValue, stated: ShapeAttr) -> None:
         new = tuple(b if a is None else a for a, b in zip(old, new, strict=True))
     plain = tensor_type(DType.BOOL, new)
     assert isinstance(plain, TensorType)
-    value._type = TensorType(value.type.element_type, plain.shape)
+    set_type(value, TensorType(value.type.element_type, plain.shape))
 
 
 def _absorb(attributes: dict[str, Attribute], key: str, values: Sequence[SSAValue]) -> bool:
@@ -78,7 +78,7 @@ def _absorb_parameter(parameter: Parameter, value: SSAValue) -> dict[str, Attrib
     if isinstance(held, ArrayAttr) and held.data and dtype_of(value) == DType.RESOURCE:
         element = type(element_type(DType.RESOURCE))(held.data)  # pyright: ignore[reportCallIssue]
         is_ranked = isinstance(type_, TensorType)
-        value._type = TensorType(element, type_.shape) if is_ranked else UnrankedTensorType(element)
+        set_type(value, TensorType(element, type_.shape) if is_ranked else UnrankedTensorType(element))
         del attributes[_HANDLE_DATA]
     return attributes
 

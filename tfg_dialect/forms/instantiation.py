@@ -11,14 +11,15 @@ from xdsl.ir import Attribute, SSAValue
 from tfg_dialect.editing.copying import place_beside
 from tfg_dialect.errors import TfgError, within
 from tfg_dialect.ir.attributes import FuncAttr, PlaceholderAttr, function_attributes
+from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.library import WHOLE_LISTS
-from tfg_dialect.ir.module import find_signature, module_of
+from tfg_dialect.ir.lookup import find_signature, module_of
 from tfg_dialect.ir.names import NameScope
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.ops import FuncOp, GetResultOp, Parameter, ReturnOp
+from tfg_dialect.ir.ops import FuncOp, Parameter, ReturnOp
 from tfg_dialect.ir.signatures import Slot
 from tfg_dialect.ir.types import is_control, tensor_type
-from tfg_dialect.ir.verifier import verify_dialect_op
+from tfg_dialect.ir.verifier.ops import verify_dialect_op
 
 __all__ = [
     "bind_attributes",

@@ -31,6 +31,7 @@ from tfg_dialect.ir.regions import (
 )
 from tfg_dialect.ir.types import CONTROL, dtype_of, is_control, shape_of, tensor_type
 from tfg_dialect.ir.uses import producer, redirect_uses
+from tfg_dialect.xdsl_internals import operands_of
 
 __all__ = ["CAPTURED", "OF_ARGUMENT_POSITIONS", "OF_LOOP_POSITIONS", "OUTLINED_FROM", "Outliner"]
 
@@ -185,9 +186,9 @@ def _move_nodes(source: Block, target: Block, inner: Mapping[SSAValue, SSAValue]
     *ops, end = source.ops
     target.add_ops([source.detach_op(op) for op in ops])
     for op in [*ops, end]:
-        mapped = [inner.get(value, value) for value in op._operands]
+        mapped = [inner.get(value, value) for value in operands_of(op)]
         kept = [v for v in mapped if v.owner is target or getattr(v.owner, "parent", None) is target]
-        if kept != [*op._operands]:
+        if kept != [*operands_of(op)]:
             op.operands = kept
 
 

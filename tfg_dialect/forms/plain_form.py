@@ -7,8 +7,9 @@ from enum import Flag, auto
 from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr
 from xdsl.ir import SSAValue
 
-from tfg_dialect.forms.consolidation import CONSOLIDATED, REGENERATE, restate_attributes
+from tfg_dialect.forms.consolidation import REGENERATE, restate_attributes
 from tfg_dialect.forms.outlining import Outliner
+from tfg_dialect.ir.library import CONSOLIDATED
 from tfg_dialect.ir.module import bodies_of, functions_of
 from tfg_dialect.ir.node import LEGACY_CALL
 from tfg_dialect.ir.regions import nested_nodes

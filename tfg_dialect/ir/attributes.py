@@ -12,6 +12,7 @@ from xdsl.ir import Attribute, Data
 
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.types import Shape
+from tfg_dialect.xdsl_internals import next_token_text, resume_from
 
 if TYPE_CHECKING:
     from xdsl.parser import AttrParser
@@ -80,7 +81,7 @@ class ShapeAttr(Data[tuple[int, ...] | None]):
         sizes = tuple(-1 if word == "?" else int(word) for word in words)
         if any(not -(2**63) <= size < 2**63 for size in sizes):
             parser.raise_error("a size does not fit in 64 bits")
-        parser._resume_from(match.end())
+        resume_from(parser, match.end())
         return None if match[1] == "*" else sizes
 
     def print_parameter(self, printer: Printer) -> None:
@@ -202,7 +203,7 @@ class RegionAttr(Data[RegionInfo]):
     @classmethod
     def parse_parameter(cls, parser: AttrParser) -> RegionInfo:
         def dictionary() -> dict[str, Attribute]:
-            if parser._current_token.text != "{":
+            if next_token_text(parser) != "{":
                 parser.raise_error("expected a dictionary")
             return parser.parse_optional_dictionary_attr_dict()
 

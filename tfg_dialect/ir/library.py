@@ -11,6 +11,7 @@ from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.python_values import to_attribute, to_python
 
 __all__ = [
+    "CONSOLIDATED",
     "EXTRAS",
     "HAS_ARG_ATTRS",
     "SPECIALIZED",
@@ -22,6 +23,8 @@ __all__ = [
     "set_registered_gradients",
 ]
 
+CONSOLIDATED = "tfg.consolidated"
+"""On a module whose control flow ops have given up their type attributes."""
 EXTRAS = "tfg.extras"
 """On a module, function or parameter: the fields of its message that have no other place."""
 HAS_ARG_ATTRS = "tfg.empty_arg_attr"

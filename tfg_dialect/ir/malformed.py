@@ -1,29 +1,69 @@
-"""Nodes that contradict their signatures in the file that they came from.
+"""Nodes that contradicted their signatures already in the input.
 
-TensorFlow would refuse to run them, but a viewer or a cut should still work. The module lists them
-by name; the verifier then skips their signatures, and passes treat them like unknown ops.
+TensorFlow would refuse most of them, but a viewer or a cut should still work. Such a node carries a mark,
+which its copies inherit and no output shows. The verifier then lets it be.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 
-from xdsl.dialects.builtin import ArrayAttr, ModuleOp
+from xdsl.dialects.builtin import ArrayAttr, ModuleOp, UnitAttr
 
 from tfg_dialect.ir.attributes import text_of
+from tfg_dialect.ir.node import MALFORMED, TOLERATED, NodeOp
 from tfg_dialect.ir.python_values import to_attribute
+from tfg_dialect.ir.regions import nested_nodes
 
-__all__ = ["malformed_names", "set_malformed_names"]
+__all__ = [
+    "is_malformed",
+    "malformed_names",
+    "mark_listed_nodes",
+    "mark_malformed",
+    "set_malformed_names",
+    "tolerate_attributes",
+    "tolerated_attributes",
+]
 
-_MALFORMED = "tfg.malformed"
+_LISTED = "tfg.malformed"
+_MARK = UnitAttr()
 
 
-def malformed_names(module: ModuleOp | None) -> frozenset[str]:
-    listed = None if module is None else module.attributes.get(_MALFORMED)
+def is_malformed(node: NodeOp) -> bool:
+    """Passes treat such a node like an unknown op."""
+    return MALFORMED in node.attributes
+
+
+def mark_malformed(node: NodeOp) -> None:
+    node.attributes[MALFORMED] = _MARK
+
+
+def _strings(listed: object) -> frozenset[str]:
     return frozenset(map(text_of, listed)) if isinstance(listed, ArrayAttr) else frozenset()
 
 
+def tolerated_attributes(node: NodeOp) -> frozenset[str]:
+    """Those that the node has but should not, or lacks, without any doubt about what it computes."""
+    return _strings(node.attributes.get(TOLERATED))
+
+
+def tolerate_attributes(node: NodeOp, names: Iterable[str]) -> None:
+    node.attributes[TOLERATED] = to_attribute(sorted(tolerated_attributes(node).union(names)))
+
+
+def malformed_names(module: ModuleOp | None) -> frozenset[str]:
+    """The nodes that the module's text lists, since it would otherwise be refused for their wrong layout."""
+    return _strings(None if module is None else module.attributes.get(_LISTED))
+
+
 def set_malformed_names(module: ModuleOp, names: Iterable[str]) -> None:
-    module.attributes.pop(_MALFORMED, None)
+    module.attributes.pop(_LISTED, None)
     if listed := sorted(set(names)):
-        module.attributes[_MALFORMED] = to_attribute(listed)
+        module.attributes[_LISTED] = to_attribute(listed)
+
+
+def mark_listed_nodes(module: ModuleOp) -> None:
+    if names := malformed_names(module):
+        for node in nested_nodes(module):
+            if node.node_name in names:
+                mark_malformed(node)

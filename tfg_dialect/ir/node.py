@@ -4,48 +4,57 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr, StringAttr
-from xdsl.ir import Attribute, Block, Operation, OpResult, OpTraits, SSAValue, SSAValues, Use
+from xdsl.ir import Attribute, Block, BlockArgument, OpResult, OpTraits, SSAValue, SSAValues
+from xdsl.printer import Printer
 from xdsl.traits import OpTrait
 
 from tfg_dialect.errors import TfgError, did_you_mean
+from tfg_dialect.ir import hooks
 from tfg_dialect.ir.attributes import ShapeAttr, text_of
-from tfg_dialect.ir.module import body_of, find_signature, producer_of
+from tfg_dialect.ir.base_ops import GetResultOp, TfgOp
+from tfg_dialect.ir.lookup import find_signature, producer_of, scope_of
 from tfg_dialect.ir.op_traits import traits_of
-from tfg_dialect.ir.ops import FuncOp, GetResultOp, TfgOp
 from tfg_dialect.ir.python_values import to_attribute, to_python
 from tfg_dialect.ir.signatures import Layout, Signature, tensorflow_signature
+from tfg_dialect.ir.stock_attributes import adopt_attribute
 from tfg_dialect.ir.traits import HadNoScalarShape
 from tfg_dialect.ir.types import ControlType, OpaqueTensorType
-
-if TYPE_CHECKING:
-    from xdsl.printer import Printer
+from tfg_dialect.xdsl_internals import ObservedBlock, connect_operands, operands_of, ops_in, type_of
 
 __all__ = [
     "ASSIGNED_DEVICE",
     "DEVICE",
+    "FAULT_MARKS",
     "FULL_TYPE",
     "LEGACY_CALL",
+    "MALFORMED",
     "NAME",
     "NODE_FIELDS",
+    "RESULT_TYPES",
+    "TOLERATED",
     "UNKNOWN_FIELDS",
     "NodeOp",
+    "NodeResult",
     "attribute_key",
     "attribute_name",
     "node_class",
     "node_class_for_ir_name",
     "nodes_in",
-    "ops_in",
 ]
 
 NAME = "_mlir_name"
 DEVICE = "_mlir_device"
 FULL_TYPE = "_mlir_fulltype"
 UNKNOWN_FIELDS = "tfg.unknown_fields"
-NODE_FIELDS = frozenset({NAME, DEVICE, FULL_TYPE, UNKNOWN_FIELDS})
-"""The keys of `op.attributes` that hold fields of the NodeDef other than its attributes."""
+MALFORMED = "tfg.is_malformed"
+TOLERATED = "tfg.tolerated_attributes"
+FAULT_MARKS = (MALFORMED, TOLERATED)
+"""`malformed.py` explains these. They are neither printed nor exported."""
+NODE_FIELDS = frozenset({NAME, DEVICE, FULL_TYPE, UNKNOWN_FIELDS, *FAULT_MARKS})
+"""The keys of `op.attributes` that hold no attribute of the NodeDef."""
 ASSIGNED_DEVICE = "_mlir_assigned_device"
 LEGACY_CALL = "tfg.legacy_call"
 
@@ -71,6 +80,28 @@ def attribute_name(key: str) -> str:
     return key.removeprefix(_ATTRIBUTE_ESCAPE)
 
 
+class NodeResult(OpResult):
+    """Notes what xDSL's rewriters put in its place, so that the node can pass on its name when they erase it."""
+
+    __eq__ = object.__eq__  # pyright: ignore[reportAssignmentType]
+    __hash__ = object.__hash__
+
+    def replace_all_uses_with(self, value: SSAValue) -> None:
+        super().replace_all_uses_with(value)
+        node = cast(NodeOp, self.op)
+        if (
+            node.parent is not None
+            and value.owner is not node
+            and isinstance(value, OpResult | BlockArgument)
+        ):
+            node.replacement = node.replacement or (node.parent, {})
+            node.replacement[1][self.index] = value
+
+
+RESULT_TYPES = (NodeResult, OpResult)
+"""For `isinstance`, which is several times quicker on a value's own class than on an abstract base."""
+
+
 class NodeOp(TfgOp):
     """A node: data operands, then control operands; data results, then one control token.
 
@@ -82,6 +113,8 @@ class NodeOp(TfgOp):
 
     traits = OpTraits(tuple)
     _trait_kinds: ClassVar[Collection[type]] = ()
+    replacement: tuple[Block, dict[int, SSAValue]] | None = None
+    """Its block, and by index the values that an xDSL rewriter has put in the place of its results."""
 
     def __init__(
         self,
@@ -90,7 +123,7 @@ class NodeOp(TfgOp):
         location: LocationAttr = UNKNOWN_LOC,
     ) -> None:
         # A third of the cost of Operation.__init__, most of which is for regions and successors.
-        self.results = SSAValues([OpResult(type_, self, index) for index, type_ in enumerate(result_types)])
+        self.results = SSAValues([NodeResult(type_, self, index) for index, type_ in enumerate(result_types)])
         self.attributes = attributes
         self.properties = {}
         self.location = location
@@ -104,10 +137,10 @@ class NodeOp(TfgOp):
         **parts: Any,
     ) -> Self:
         """TensorFlow's own TFG writes the attributes of some ops, such as If, as properties."""
-        from tfg_dialect.ir.stock_attributes import adopt_attribute
-
         given = {key: adopt_attribute(value) for key, value in {**properties, **attributes}.items()}
-        return super().create(attributes=given, **parts)
+        node = super().create(attributes=given, **parts)
+        node.results = SSAValues([NodeResult(result.type, node, result.index) for result in node.results])
+        return node
 
     @classmethod
     def has_trait(cls, trait: type[OpTrait] | OpTrait, *, value_if_unregistered: bool = True) -> bool:
@@ -116,12 +149,7 @@ class NodeOp(TfgOp):
 
     def connect(self, operands: Sequence[SSAValue]) -> None:
         """Sets the operands of a node that has none yet. Quicker than assigning to `operands`."""
-        self._operands = SSAValues(operands)
-        uses = list[Use]()
-        for index, operand in enumerate(operands):
-            operand.add_use(use := Use(self, index))
-            uses.append(use)
-        self._operand_uses = tuple(uses)
+        connect_operands(self, operands)
 
     @property
     def node_name(self) -> str:
@@ -131,7 +159,12 @@ class NodeOp(TfgOp):
 
     @node_name.setter
     def node_name(self, name: str) -> None:
+        block = self.parent
+        if type(block) is ObservedBlock:
+            block.observer.detached(self)
         self.attributes[NAME] = StringAttr(name)
+        if type(block) is ObservedBlock:
+            block.observer.attached(self)
 
     @property
     def device(self) -> str:
@@ -145,23 +178,23 @@ class NodeOp(TfgOp):
             self.attributes.pop(DEVICE, None)
 
     def _split_operands(self) -> tuple[tuple[SSAValue, ...], tuple[SSAValue, ...]]:
-        operands = (*self._operands,)
+        operands = (*operands_of(self),)
         count = len(operands)
-        while count and type(operands[count - 1]._type) is ControlType:
+        while count and type(type_of(operands[count - 1])) is ControlType:
             count -= 1
         return operands[:count], operands[count:]
 
     @property
     def inputs(self) -> tuple[SSAValue, ...]:
         """The data operands."""
-        operands = (*self._operands,)
-        has_controls = operands and type(operands[-1]._type) is ControlType
+        operands = (*operands_of(self),)
+        has_controls = operands and type(type_of(operands[-1])) is ControlType
         return self._split_operands()[0] if has_controls else operands
 
     @property
     def control_inputs(self) -> tuple[SSAValue, ...]:
-        operands = (*self._operands,)
-        return self._split_operands()[1] if operands and type(operands[-1]._type) is ControlType else ()
+        operands = (*operands_of(self),)
+        return self._split_operands()[1] if operands and type(type_of(operands[-1])) is ControlType else ()
 
     @property
     def outputs(self) -> tuple[OpResult, ...]:
@@ -187,10 +220,13 @@ class NodeOp(TfgOp):
     @property
     def is_bundled(self) -> bool:
         """Whether the one data result stands for all outputs, which `get_result` picks from."""
-        if len(self.results) != 2 or type(tuple.__getitem__(self.results, 0)._type) is not OpaqueTensorType:
+        if (
+            len(self.results) != 2
+            or type(type_of(tuple.__getitem__(self.results, 0))) is not OpaqueTensorType
+        ):
             return False
-        body = body_of(self)
-        if not isinstance(body, FuncOp):
+        body = scope_of(self)
+        if body is None or not body.is_function:
             return False
         use = self.results[0].first_use
         is_picked_from = use is not None and isinstance(use.operation, GetResultOp)
@@ -253,15 +289,16 @@ class NodeOp(TfgOp):
             else f"a {self.op_type} node"
         )
 
-    def verify(self, verify_nested_ops: bool = True) -> None:
-        from tfg_dialect.ir.node_verifier import verify_node
+    def erase(self, safe_erase: bool = True, drop_references: bool = True) -> None:
+        super().erase(safe_erase, drop_references)
+        if self.replacement is not None:
+            hooks.node_replaced(self, *self.replacement)
 
-        verify_node(self)
+    def verify(self, verify_nested_ops: bool = True) -> None:
+        hooks.verify_op(self)
 
     def print(self, printer: Printer) -> None:
-        from tfg_dialect.syntax.printer import BodyPrinter
-
-        printer.print_string(BodyPrinter(printer).node_details(self))
+        hooks.print_op(self, printer)
 
 
 class _AttrView(Mapping[str, Any]):
@@ -298,22 +335,8 @@ def node_class(op_type: str) -> type[NodeOp]:
     return type("NodeOp", (NodeOp,), fields)
 
 
-def ops_in(block: Block) -> list[Operation]:
-    """Follows the links itself, at a third of the cost of xDSL's iterator."""
-    ops, op = list[Operation](), block.first_op
-    while op is not None:
-        ops.append(op)
-        op = op._next_op
-    return ops
-
-
 def nodes_in(block: Block) -> list[NodeOp]:
-    nodes, op = list[NodeOp](), block.first_op
-    while op is not None:
-        if isinstance(op, NodeOp):
-            nodes.append(op)
-        op = op._next_op
-    return nodes
+    return [op for op in ops_in(block) if isinstance(op, NodeOp)]
 
 
 def node_class_for_ir_name(name: str) -> type[NodeOp] | None:

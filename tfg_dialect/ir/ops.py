@@ -1,50 +1,41 @@
-"""The dialect's own ops: the graph, functions, their returns, and `get_result`."""
+"""The dialect's own ops: the graph, functions and their returns."""
 
 from __future__ import annotations
 
-from abc import ABCMeta
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from xdsl.dialects.builtin import (
     ArrayAttr,
     DictionaryAttr,
     FunctionType,
-    IntegerAttr,
     StringAttr,
     SymbolRefAttr,
     UnitAttr,
-    i32,
 )
-from xdsl.ir import Attribute, Block, BlockArgument, IRNode, Operation, OpTraits, Region, SSAValue
+from xdsl.ir import Attribute, Block, BlockArgument, IRNode, OpTraits, Region, SSAValue
 from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, SymbolOpInterface
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attributes import Version, VersionAttr, text_of
+from tfg_dialect.ir.base_ops import DialectOp, Scope
+from tfg_dialect.ir.lookup import functions_in, module_of
+from tfg_dialect.ir.node import NodeOp, nodes_in
 from tfg_dialect.ir.python_values import to_attribute, to_python
+from tfg_dialect.ir.revision import revision_of
 from tfg_dialect.ir.signatures import MAX_LIST_LENGTH, ArgSpec, AttrSpec, Signature
 from tfg_dialect.ir.tensor import TensorAttr
-from tfg_dialect.ir.types import CONTROL, OPAQUE, dtype_of, is_control
-
-if TYPE_CHECKING:
-    from xdsl.parser import Parser
-    from xdsl.printer import Printer
-
-    from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.types import CONTROL, dtype_of, is_control
 
 __all__ = [
     "BodyOp",
-    "DialectOp",
     "FuncOp",
-    "GetResultOp",
     "GraphOp",
     "Parameter",
     "ReturnOp",
     "TerminatorOp",
-    "TfgOp",
-    "functions_in",
 ]
 
 _NO_ATTRIBUTES = DictionaryAttr({})
@@ -52,57 +43,7 @@ _SPEC_TEXTS = ("tfg.name", "tfg.type_attr", "tfg.number_attr", "tfg.type_list_at
 _RESOURCE_IDS = ("resource_arg_unique_ids_keys", "resource_arg_unique_ids_values")
 
 
-class _PlainClass(ABCMeta):
-    """No op is a virtual subclass, so `isinstance` can skip ABCMeta's slow search for one."""
-
-    __instancecheck__ = type.__instancecheck__
-
-
-class TfgOp(Operation, metaclass=_PlainClass):
-    """Compared by identity like every op, but without a call into Python for each lookup in a set."""
-
-    __eq__ = object.__eq__  # pyright: ignore[reportAssignmentType]
-    __hash__ = object.__hash__
-
-
-class DialectOp(TfgOp):
-    """Syntax and verification live in modules of their own, which need these classes."""
-
-    property_names: frozenset[str] = frozenset()
-
-    @classmethod
-    def create(
-        cls,
-        *,
-        properties: Mapping[str, Attribute] = {},
-        attributes: Mapping[str, Attribute] = {},
-        **parts: Any,
-    ) -> Self:
-        """Older MLIR writes properties among the attributes, so both are sorted out again."""
-        from tfg_dialect.ir.stock_attributes import adopt_attribute
-
-        given = {key: adopt_attribute(value) for key, value in {**properties, **attributes}.items()}
-        own = {key: given.pop(key) for key in list(given) if key in cls.property_names}
-        return super().create(properties=own, attributes=given, **parts)
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Self:
-        from tfg_dialect.syntax.parser import parse_custom_form
-
-        return cast(Self, parse_custom_form(cls, parser))
-
-    def print(self, printer: Printer) -> None:
-        from tfg_dialect.syntax.printer import BodyPrinter
-
-        BodyPrinter(printer).print_custom_form(self)
-
-    def verify(self, verify_nested_ops: bool = True) -> None:
-        from tfg_dialect.ir.verifier import verify_dialect_op
-
-        verify_dialect_op(self)
-
-
-class BodyOp(DialectOp):
+class BodyOp(Scope):
     """What holds nodes: the graph or a function. Their order has no meaning, and they may form cycles."""
 
     @property
@@ -112,8 +53,6 @@ class BodyOp(DialectOp):
     @property
     def nodes(self) -> list[NodeOp]:
         """A snapshot, so the body may be changed while looping over it."""
-        from tfg_dialect.ir.node import nodes_in
-
         return nodes_in(self.block)
 
     def is_structurally_equivalent(self, other: IRNode, context: dict[Any, Any] | None = None) -> bool:
@@ -123,10 +62,6 @@ class BodyOp(DialectOp):
             for own, theirs in zip(self.walk(), other.walk(), strict=False):
                 context.update(zip(own.results, theirs.results, strict=False))
         return super().is_structurally_equivalent(other, context)
-
-    @property
-    def is_generic(self) -> bool:
-        return "generic" in self.properties
 
     def describe(self) -> str:
         """How messages refer to the body."""
@@ -167,11 +102,6 @@ class Parameter(NamedTuple):
         return ArgSpec(name, dtype, *attr_names, is_ref="tfg.is_ref" in attributes)
 
 
-def functions_in(block: Block) -> dict[str, FuncOp]:
-    """The functions of a module's block by name. They keep this index current themselves."""
-    return vars(block).setdefault("tfg_functions", {})
-
-
 class FuncOp(BodyOp):
     """A function. Each argument of its block is followed by that argument's control token.
 
@@ -179,6 +109,7 @@ class FuncOp(BodyOp):
     """
 
     name = "tfg.func"
+    is_function = True
     traits = OpTraits(lambda: (IsolatedFromAbove(), SymbolOpInterface()))
     property_names = frozenset(
         {"sym_name", "function_type", "arg_attrs", "res_attrs", "generic", "description", "is_stateful"}
@@ -214,14 +145,20 @@ class FuncOp(BodyOp):
     @parent.setter
     def parent(self, block: Block | None) -> None:  # pyright: ignore[reportIncompatibleVariableOverride]
         self._index_in(block)
+        self._note_change()
         self._parent = block
+        self._note_change()
+
+    def _note_change(self) -> None:
+        if self._parent is not None:
+            revision_of(module_of(self)).number += 1
 
     def _index_in(self, block: Block | None) -> None:
         """xDSL finds a symbol by walking the module. Indexing on attachment makes every lookup O(1)."""
         name = getattr(self.properties.get("sym_name"), "data", "")
         if self._parent is not None and functions_in(self._parent).get(name) is self:
             del functions_in(self._parent)[name]
-            if (hidden := self._namesake) and hidden._parent is self._parent and hidden.sym_name == name:
+            if (hidden := self._namesake) and hidden.parent is self._parent and hidden.sym_name == name:
                 functions_in(self._parent)[name] = hidden
         self._namesake = None
         if block is not None:
@@ -306,6 +243,7 @@ class FuncOp(BodyOp):
             inputs, [result.type for result in results]
         )
         self.properties["res_attrs"] = ArrayAttr(DictionaryAttr(result.attributes) for result in results)
+        self._note_change()
 
     @property
     def argument_values(self) -> tuple[BlockArgument, ...]:
@@ -379,34 +317,3 @@ class ReturnOp(TerminatorOp):
     @property
     def control_attributes(self) -> list[Mapping[str, Attribute]]:
         return [entry.data for entry in cast(Iterable[DictionaryAttr], self.properties["control_ret_attrs"])]
-
-
-class GetResultOp(DialectOp):
-    """Picks `output:position` from a bundled node, or `position` from a list argument (`output` is "").
-
-    Without a position it picks the whole list.
-    """
-
-    name = "tfg.get_result"
-    traits = OpTraits(tuple)
-    property_names = frozenset({"name", "number"})
-
-    def __init__(self, source: SSAValue, output: str, position: int | None = 0) -> None:
-        super().__init__(
-            operands=[source],
-            result_types=[OPAQUE],
-            properties={"name": StringAttr(output), "number": IntegerAttr(position or 0, i32)},
-            attributes={"tfg.whole_list": UnitAttr()} if position is None else {},
-        )
-
-    @property
-    def source(self) -> SSAValue:
-        return self.operands[0]
-
-    @property
-    def output(self) -> str:
-        return text_of(self.properties["name"])
-
-    @property
-    def position(self) -> int | None:
-        return None if "tfg.whole_list" in self.attributes else to_python(self.properties["number"])

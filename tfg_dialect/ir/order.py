@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from xdsl.ir import Block, Operation, OpResult
+from xdsl.ir import Block, BlockArgument, Operation
 
-from tfg_dialect.ir.node import NodeOp, ops_in
+from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.traits import NextIteration
 from tfg_dialect.ir.uses import predecessors
+from tfg_dialect.xdsl_internals import operands_of, ops_in
 
 __all__ = [
     "cyclic",
@@ -91,8 +92,8 @@ def is_plainly_sorted(ops: Sequence[Operation]) -> bool:
     """Most blocks are, and this check is several times quicker than the search. It gives up at a region."""
     earlier: set[Operation] = set()
     for op in ops:
-        for operand in op._operands:
-            if type(operand) is OpResult and operand.op not in earlier:
+        for operand in operands_of(op):
+            if type(operand) is not BlockArgument and operand.owner not in earlier:
                 return False
         if op.regions:
             return False

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
+from typing import Any, ClassVar, Self, cast
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
+from xdsl.parser import Parser
 
+from tfg_dialect.ir import hooks
 from tfg_dialect.ir.attributes import RegionAttr, RegionInfo
 from tfg_dialect.ir.node import NodeOp, nodes_in
 from tfg_dialect.ir.ops import TerminatorOp
 from tfg_dialect.ir.signatures import Signature
 from tfg_dialect.ir.types import CONTROL
-
-if TYPE_CHECKING:
-    from xdsl.parser import Parser
-    from xdsl.printer import Printer
+from tfg_dialect.xdsl_internals import operands_of
 
 __all__ = [
     "MAX_REGION_DEPTH",
@@ -111,14 +110,7 @@ class RegionOp(NodeOp):
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
-        from tfg_dialect.syntax.parser import parse_custom_form
-
-        return cast(Self, parse_custom_form(cls, parser))
-
-    def print(self, printer: Printer) -> None:
-        from tfg_dialect.syntax.printer import BodyPrinter
-
-        BodyPrinter(printer).print_region_op(self)
+        return cast(Self, hooks.parse_op(cls, parser))
 
     @property
     def signature(self) -> Signature | None:
@@ -141,7 +133,7 @@ class RegionOp(NodeOp):
         """The values and tokens from outside that the regions use, in the order of their first uses."""
         ops = [op for region in self.regions for op in region.walk()]
         inside = {op.parent for op in ops}
-        used = dict.fromkeys(value for op in ops for value in op._operands)
+        used = dict.fromkeys(value for op in ops for value in operands_of(op))
         return [value for value in used if block_of(value) not in inside]
 
     @classmethod

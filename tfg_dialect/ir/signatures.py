@@ -127,6 +127,19 @@ class Signature:
         return {name: spec.default for name, spec in self.attrs.items() if spec.default is not None}
 
     @cached_property
+    def required_attrs(self) -> tuple[str, ...]:
+        return tuple(name for name, spec in self.attrs.items() if spec.default is None)
+
+    @cached_property
+    def constrained_attrs(self) -> Mapping[str, AttrSpec]:
+        """Those that may not have every value of their kind."""
+        return {
+            name: spec
+            for name, spec in self.attrs.items()
+            if spec.allowed is not None or spec.minimum is not None
+        }
+
+    @cached_property
     def has_references(self) -> bool:
         return any(arg.is_ref for arg in self.inputs + self.outputs)
 

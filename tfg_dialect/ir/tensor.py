@@ -14,6 +14,7 @@ from xdsl.ir import BuiltinAttribute, Data
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError
+from tfg_dialect.ir import hooks
 
 if TYPE_CHECKING:
     from xdsl.parser import AttrParser
@@ -144,9 +145,7 @@ class TensorAttr(Data[TensorData], BuiltinAttribute):
         return TensorAttr(TensorData(self.dtype, self.shape, None))
 
     def print_builtin(self, printer: Printer) -> None:
-        from tfg_dialect.syntax.tensor_printer import tensor_text
-
-        printer.print_string(tensor_text(self))
+        printer.print_string(hooks.tensor_text(self))
 
     @classmethod
     def parse_parameter(cls, parser: AttrParser) -> NoReturn:

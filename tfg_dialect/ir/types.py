@@ -11,6 +11,7 @@ from xdsl.dialects.builtin import ComplexType, IntegerType, Signedness, TensorTy
 from xdsl.ir import Attribute, Data, SSAValue, TypeAttribute
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.xdsl_internals import TYPE_FIELD, type_of
 
 if TYPE_CHECKING:
     from xdsl.parser import AttrParser
@@ -140,7 +141,7 @@ def tensor_type(dtype: DType | None, shape: Shape = None) -> Attribute:
 
 def dtype_of(subject: SSAValue | Attribute) -> DType | None:
     """The element type of a value, a tensor type or an element type. None if there is none or it is unknown."""
-    found: Any = getattr(subject, "_type", subject)
+    found: Any = getattr(subject, TYPE_FIELD, subject)
     if (known := _DTYPE_BY_ID.get(id(found))) is not None:
         return known
     if type(found) in (UnrankedTensorType, TensorType):
@@ -164,4 +165,4 @@ def fits(shape: tuple[int, ...], partial: Shape) -> bool:
 
 
 def is_control(value: SSAValue) -> bool:
-    return type(value._type) is ControlType
+    return type(type_of(value)) is ControlType

@@ -2,33 +2,37 @@
 
 from __future__ import annotations
 
-from xdsl.ir import Attribute, Operation, OpResult, SSAValue, SSAValues
+from collections.abc import Sequence
+
+from xdsl.ir import Block, Operation, OpResult, SSAValue
 from xdsl.traits import OpTrait
 
-from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.ops import GetResultOp
+from tfg_dialect.ir.base_ops import GetResultOp
+from tfg_dialect.ir.node import RESULT_TYPES, NodeOp, NodeResult
 from tfg_dialect.ir.regions import RegionOp
 from tfg_dialect.ir.types import is_control
+from tfg_dialect.xdsl_internals import WIDE, operands_of, set_operand
 
 __all__ = [
     "comes_from",
     "followers",
+    "holder_in",
+    "incoming",
     "is_unused",
     "predecessors",
     "producer",
     "redirect_uses",
-    "set_operand",
     "users",
 ]
-
-_WIDE = 64
 
 
 def producer(value: SSAValue) -> NodeOp | None:
     """The node that gives `value`, through any `get_result`. None for an argument."""
-    if type(value) is OpResult and type(value.op) is GetResultOp:
-        value = value.op.source
-    return value.op if type(value) is OpResult and isinstance(value.op, NodeOp) else None
+    if type(value) is NodeResult:
+        return value.op  # pyright: ignore[reportReturnType]
+    owner = value.owner
+    owner = owner.source.owner if type(owner) is GetResultOp else owner
+    return owner if isinstance(owner, NodeOp) and isinstance(value, OpResult) else None
 
 
 def comes_from(value: SSAValue, trait: type[OpTrait]) -> bool:
@@ -37,10 +41,23 @@ def comes_from(value: SSAValue, trait: type[OpTrait]) -> bool:
     return node is not None and node.has_trait(trait)
 
 
+def incoming(op: Operation) -> Sequence[SSAValue]:
+    """The values and tokens that `op` waits for: its operands, and what its regions capture."""
+    return [*operands_of(op), *op.captures] if op.regions and isinstance(op, RegionOp) else operands_of(op)
+
+
 def predecessors(op: Operation) -> list[Operation]:
     """The ops that `op` has data or control edges from, one for each edge. Captures are edges."""
-    operands = [*op._operands, *op.captures] if op.regions and isinstance(op, RegionOp) else op._operands
-    return [operand.op for operand in operands if type(operand) is OpResult]
+    values = incoming(op) if op.regions else operands_of(op)
+    return [value.op for value in values if type(value) in RESULT_TYPES]  # pyright: ignore[reportAttributeAccessIssue]
+
+
+def holder_in(block: Block | None, op: Operation) -> Operation:
+    """The op of `block` whose regions hold `op`. If there is none, `op` itself."""
+    holder: Operation | None = op
+    while holder is not None and holder.parent is not block:
+        holder = holder.parent_op()
+    return holder or op
 
 
 def users(value: SSAValue) -> list[Operation]:
@@ -49,42 +66,13 @@ def users(value: SSAValue) -> list[Operation]:
 
 
 def followers(op: Operation) -> list[Operation]:
-    """The ops that have data or control edges from `op`, once for each result that they use."""
-    return [user for result in op.results for user in users(result)]
+    """The ops that have data or control edges from `op`, once for each result that they use. Captures are edges."""
+    return [holder_in(op.parent, user) for result in op.results for user in users(result)]
 
 
 def is_unused(op: Operation) -> bool:
     """Whether no data or control edge leaves `op`."""
     return all(result.first_use is None for result in op.results)
-
-
-class _WideOperands(list[SSAValue]):
-    """Stands in for xDSL's tuple of operands, which is copied whole to change one."""
-
-    @property
-    def types(self) -> tuple[Attribute, ...]:
-        return tuple(value.type for value in self)
-
-    def __eq__(self, other: object) -> bool:
-        return other == (*self,)
-
-    def __hash__(self) -> int:  # pyright: ignore[reportIncompatibleVariableOverride]
-        return hash((*self,))
-
-
-def set_operand(user: Operation, index: int, value: SSAValue) -> None:
-    """`user.operands[index] = value`, in constant time."""
-    if len(user._operands) <= _WIDE:
-        operands = [*user._operands]
-        operands[index].remove_use(user._operand_uses[index])
-        operands[index] = value
-        user._operands = SSAValues(operands)
-    else:
-        wide = user._operands if isinstance(user._operands, list) else _WideOperands(user._operands)
-        wide[index].remove_use(user._operand_uses[index])
-        wide[index] = value
-        user._operands = wide  # pyright: ignore[reportAttributeAccessIssue]
-    value.add_use(user._operand_uses[index])
 
 
 def redirect_uses(old: SSAValue, new: SSAValue) -> list[Operation]:
@@ -97,6 +85,10 @@ def redirect_uses(old: SSAValue, new: SSAValue) -> list[Operation]:
     if is_control(new):
         for user in changed:
             # A repeated control edge is harmless, so a wide node is not searched for one.
-            if isinstance(user, NodeOp) and len(user._operands) <= _WIDE and user._operands.count(new) > 1:
+            if (
+                isinstance(user, NodeOp)
+                and len(operands_of(user)) <= WIDE
+                and operands_of(user).count(new) > 1
+            ):
                 user.operands = [*user.inputs, *dict.fromkeys(user.control_inputs)]
     return changed

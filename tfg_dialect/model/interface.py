@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp
 from xdsl.ir import Attribute
@@ -19,6 +20,7 @@ from tfg_dialect.ir.module import find_graph, function_named
 from tfg_dialect.ir.names import NameScope
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.python_values import to_attribute
+from tfg_dialect.ir.revision import revision_of
 from tfg_dialect.ir.signatures import MAX_LIST_LENGTH
 from tfg_dialect.ir.types import Shape, dtype_of
 from tfg_dialect.ir.uses import is_unused
@@ -37,12 +39,14 @@ __all__ = [
     "set_checked_interface",
     "set_interface",
     "stated_interface",
+    "stated_roots",
     "user_entry",
 ]
 
 DEFAULT_SIGNATURE = "serving_default"
 ENTRIES = "tfg.interface"
 _FUNCTIONS = "tfg.pinned_functions"
+_ROOTS: WeakKeyDictionary[ModuleOp, tuple[Attribute | None, frozenset[str]]] = WeakKeyDictionary()
 
 
 class Role(StrEnum):
@@ -158,6 +162,7 @@ def interface_extended(module: ModuleOp, entry: EntryPoint) -> Generator[None]:
         check_interface(module)
         yield
     finally:
+        revision_of(module).number += 1
         del module.attributes[ENTRIES]
         if before is not None:
             module.attributes[ENTRIES] = before
@@ -200,6 +205,7 @@ def _check_port(port: Port, node: NodeOp, role: Role) -> None:
 
 def set_interface(module: ModuleOp, interface: Interface) -> None:
     """The one way to change the interface."""
+    revision_of(module).number += 1
     lists = {
         ENTRIES: [_entry_attribute(entry) for entry in interface.entries],
         _FUNCTIONS: interface.functions,
@@ -227,6 +233,15 @@ def stated_interface(module: ModuleOp) -> Interface:
     with within(ENTRIES):
         entries = tuple(map(_read_entry, _items(module.attributes, ENTRIES)))
         return Interface(entries, tuple(map(text_of, _items(module.attributes, _FUNCTIONS))))
+
+
+def stated_roots(module: ModuleOp) -> frozenset[str]:
+    """The nodes that are fetched or run, and not fed. It is quick to ask again while the interface stays."""
+    entries = module.attributes.get(ENTRIES)
+    if module not in _ROOTS or _ROOTS[module][0] is not entries:
+        interface = stated_interface(module)
+        _ROOTS[module] = entries, frozenset(interface.node_names - {tensor.node for tensor in interface.fed})
+    return _ROOTS[module][1]
 
 
 def _dictionary(**entries: Any) -> DictionaryAttr:

@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 from xdsl.context import Context
 from xdsl.dialects.builtin import DYNAMIC_INDEX, TensorType
 from xdsl.ir import Attribute
-from xdsl.parser import Parser, ParserState
 from xdsl.utils.exceptions import DiagnosticException
 from xdsl.utils.lexer import Input
 
@@ -18,6 +17,7 @@ from tfg_dialect.ir.tensor import TensorAttr, TensorData
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.syntax.lexer import SPACE, STRING, TfgLexer
 from tfg_dialect.syntax.tensor_parser import read_dense, read_tensor_proto
+from tfg_dialect.xdsl_internals import ExtensibleParser, next_token_text, resume_from
 
 __all__ = ["MAX_NESTING", "AttributeParser"]
 
@@ -42,17 +42,16 @@ _ELIDED = re.compile(rf"dense_resource{SPACE}<{SPACE}__elided__{SPACE}>{SPACE}:{
 _TENSOR_PROTO = re.compile(rf'#tf_type<{SPACE}tensor_proto{SPACE}:{SPACE}"([^"]*+)"{SPACE}>{SPACE}:{SPACE}')
 
 
-class AttributeParser(Parser):
+class AttributeParser(ExtensibleParser):
     """Methods named `read_*` take a position in the text and return the one after what they read.
 
-    They skip xDSL's lexer where they can, and leave its state undefined until `_resume_from`.
+    They skip xDSL's lexer where they can, and leave its state undefined until `resume_from`.
     """
 
     def __init__(self, ctx: Context, source: Input[str], position: int = 0) -> None:
-        super().__init__(ctx, "", source.name)
         lexer = TfgLexer(source)
         lexer.pos = position
-        self._parser_state = ParserState(lexer)
+        super().__init__(ctx, lexer)
         self.text = source.content
         self._remembered: dict[tuple[re.Pattern[str], str], Any] = {}
         self._nesting = 0
@@ -70,7 +69,7 @@ class AttributeParser(Parser):
             match = None
         if match is not None and (known := self._remembered.get((extent, match[0]))) is not None:
             return known, self.skip_space(match.end())
-        self._resume_from(position)
+        resume_from(self, position)
         parsed = parse()
         if match is not None and self.pos == self.skip_space(match.end()):
             self._remembered[extent, match[0]] = parsed
@@ -82,7 +81,7 @@ class AttributeParser(Parser):
         position = self.skip_space(position + 1)
         more = not self.text.startswith("}", position)
         while more:
-            (key, value), end = self.read_remembered(_ENTRY, position, self._parse_attribute_entry)
+            (key, value), end = self.read_remembered(_ENTRY, position, self.parse_attribute_entry)
             if key in entries:
                 self.raise_error(f"attribute '{key}' is given twice", position)
             entries[key] = value
@@ -93,10 +92,10 @@ class AttributeParser(Parser):
         return entries, self.skip_space(position + 1)
 
     def parse_optional_dictionary_attr_dict(self) -> dict[str, Attribute]:
-        if self._current_token.text != "{":
+        if next_token_text(self) != "{":
             return {}
         entries, end = self.read_dictionary(self.pos)
-        self._resume_from(end)
+        resume_from(self, end)
         return entries
 
     def parse_optional_attribute(self) -> Attribute | None:
@@ -119,7 +118,7 @@ class AttributeParser(Parser):
         if match := _TENSOR_PROTO.match(self.text, self.pos):
             self._parse_constant_type(match.end())
             return read_tensor_proto(match[1])
-        if self._current_token.text == "dense":
+        if next_token_text(self) == "dense":
             self.raise_error("expected `dense<...> : tensor<...>`")
         return None
 
@@ -134,5 +133,5 @@ class AttributeParser(Parser):
             return dtype, stated.get_shape()
 
         constant_type, end = self.read_remembered(_TENSOR_TYPE, position, parse)
-        self._resume_from(end)
+        resume_from(self, end)
         return constant_type

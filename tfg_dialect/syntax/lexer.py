@@ -6,7 +6,9 @@ import re
 
 from xdsl.utils.exceptions import ParseError
 from xdsl.utils.lexer import Span, Token
-from xdsl.utils.mlir_lexer import MLIRLexer, MLIRToken, MLIRTokenKind
+from xdsl.utils.mlir_lexer import MLIRToken, MLIRTokenKind
+
+from tfg_dialect.xdsl_internals import ExtensibleLexer
 
 __all__ = ["SPACE", "STRING", "TfgLexer", "quote", "unquote"]
 
@@ -28,12 +30,12 @@ def unquote(literal: str) -> bytes:
     return _ESCAPE.sub(lambda m: _NAMED_ESCAPES.get(m[1]) or bytes([int(m[1], 16)]), literal[1:-1].encode())
 
 
-class TfgLexer(MLIRLexer):
-    def _lex_string_literal(self, start_pos: int) -> MLIRToken:
+class TfgLexer(ExtensibleLexer):
+    def lex_string(self, start: int) -> MLIRToken:
         # xDSL's pattern takes exponential time to reject a string that is not closed.
-        match = _STRING.match(self.input.content, start_pos)
+        match = _STRING.match(self.input.content, start)
         if match is None:
-            span = Span(start_pos, start_pos + 1, self.input)
+            span = Span(start, start + 1, self.input)
             raise ParseError(span, "this string is not closed on its line, or has an unknown escape")
         self.pos = match.end()
         kind = MLIRTokenKind.STRING_LIT
@@ -42,4 +44,4 @@ class TfgLexer(MLIRLexer):
                 unquote(match[0]).decode()
             except UnicodeDecodeError:
                 kind = MLIRTokenKind.BYTES_LIT
-        return Token(kind, Span(start_pos, self.pos, self.input))
+        return Token(kind, Span(start, self.pos, self.input))

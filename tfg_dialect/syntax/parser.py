@@ -13,18 +13,21 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.utils.exceptions import ParseError, VerifyException
 from xdsl.utils.lexer import Input, Span
 
-from tfg_dialect.dialect import new_context
 from tfg_dialect.errors import TfgSyntaxError, did_you_mean, within
+from tfg_dialect.ir import hooks
 from tfg_dialect.ir.attributes import VersionAttr, string_attr
+from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.node import ASSIGNED_DEVICE, DEVICE, NAME, NodeOp, node_class_for_ir_name
-from tfg_dialect.ir.ops import BodyOp, FuncOp, GetResultOp, GraphOp, Parameter, ReturnOp
+from tfg_dialect.ir.ops import BodyOp, FuncOp, GraphOp, Parameter, ReturnOp
 from tfg_dialect.ir.regions import RegionOp, YieldOp
 from tfg_dialect.ir.types import CONTROL, OPAQUE, dtype_of, tensor_type
+from tfg_dialect.ir.verifier.tolerance import tolerate_faults, warn_of
 from tfg_dialect.syntax.lexer import SPACE, STRING, unquote
 from tfg_dialect.syntax.region_parser import RegionParser
 from tfg_dialect.syntax.required_defaults import unstate_required_defaults
+from tfg_dialect.xdsl_internals import next_token_text, resume_from
 
-__all__ = ["NODE_KEYWORDS", "describe_syntax_error", "parse_custom_form", "parse_module"]
+__all__ = ["NODE_KEYWORDS", "describe_syntax_error", "parse_module"]
 
 NODE_KEYWORDS = {"device": DEVICE, "assigned_device": ASSIGNED_DEVICE, "name": NAME}
 
@@ -43,11 +46,9 @@ _TYPES = re.compile(rf':(?:[^\n{{}}"/%l]++|l(?!oc\())++(?!{SPACE}(?:,|->))')
 _Types = tuple[Sequence[Attribute], Sequence[Attribute]]
 
 
-def parse_module(
-    text: str, name: str, context: Context | None = None, *, implicit_module: bool = True
-) -> ModuleOp:
+def parse_module(text: str, name: str, context: Context, *, implicit_module: bool = True) -> ModuleOp:
     """The module is not verified. Raises xDSL's ParseError, which `describe_syntax_error` words."""
-    parser = _TfgParser(context or new_context(), Input(text, name))
+    parser = _TfgParser(context, Input(text, name))
     try:
         module = parser.parse_module(implicit_module)
     except RecursionError:
@@ -67,17 +68,20 @@ def describe_syntax_error(error: ParseError) -> TfgSyntaxError:
     return TfgSyntaxError(f"{error.span.get_location()}: {error.msg}\n  {excerpt}\n  {' ' * (start - left)}^")
 
 
+@hooks.parse_op.implementation
 def parse_custom_form(op_class: type[Operation], parser: Parser) -> Operation:
     """What follows the name of one of the dialect's own ops, with our parser or with xDSL's."""
     if isinstance(parser, _TfgParser):
         return parser.parse_dialect_op(op_class)
     own = _TfgParser(parser.ctx, parser.lexer.input, parser.pos)
     own.attribute_aliases = parser.attribute_aliases
-    own._parser_state.dialect_stack.append("tfg")
+    own.dialect_stack.append("tfg")
     if not issubclass(op_class, BodyOp):
         own.ssa_values, own.forward_ssa_references = parser.ssa_values, parser.forward_ssa_references
     op = own.parse_dialect_op(op_class)
-    parser._resume_from(own.pos)
+    resume_from(parser, own.pos)
+    if isinstance(op, BodyOp):  # xDSL's own commands verify next, and know nothing of faulty input.
+        warn_of(tolerate_faults(op))
     return op
 
 
@@ -92,19 +96,19 @@ class _TfgParser(RegionParser):
         return Span(start, end, self.lexer.input)
 
     def _node_class(self, name: str) -> type[NodeOp] | None:
-        in_body = self._parser_state.dialect_stack[-1] == "tfg"
+        in_body = self.dialect_stack[-1] == "tfg"
         return (
             node_class_for_ir_name(name) if name.startswith("tfg.") or (in_body and "." not in name) else None
         )
 
-    def _parse_op_result_list(self) -> list[tuple[Span[str], int]]:
-        results = super()._parse_op_result_list()
+    def parse_result_names(self) -> list[tuple[Span[str], int]]:
+        results = super().parse_result_names()
         self._op_name_start = self.pos
         return results
 
-    def _get_op_by_name(self, name: str) -> type[Operation]:
+    def op_class_named(self, name: str) -> type[Operation]:
         try:
-            return self._node_class(name) or super()._get_op_by_name(name)
+            return self._node_class(name) or super().op_class_named(name)
         except ParseError as error:  # xDSL points at the token after the name, which may be lines later.
             self.raise_error(error.msg, self._op_name_start)
 
@@ -112,14 +116,14 @@ class _TfgParser(RegionParser):
         self._first_uses.setdefault(operand.operand_name, operand.span)
         return super().resolve_operand(operand, type)
 
-    def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Span[str]) -> None:
-        super()._register_ssa_definition(name, values, span)
+    def define_values(self, name: str, values: Sequence[SSAValue], span: Span[str]) -> None:
+        super().define_values(name, values, span)
         for value in values:
             if value.name_hint == "":  # What xDSL makes of `%_1`, and then refuses to clone.
                 value.name_hint = None
 
-    def _parse_block_body(self, block: Block) -> None:
-        super()._parse_block_body(block)
+    def parse_ops_into(self, block: Block) -> None:
+        super().parse_ops_into(block)
         self._defined_last = self.ssa_values if self.forward_ssa_references else ()
 
     def _end_scope(self) -> None:
@@ -153,7 +157,7 @@ class _TfgParser(RegionParser):
         input_types, result_types = (), (CONTROL,)
         if text.startswith(":", position):
             (input_types, result_types), position = self.read_remembered(_TYPES, position, self._parse_types)
-        self._resume_from(position)
+        resume_from(self, position)
         node = node_class(result_types, attributes)
         if text.startswith("loc", position):
             node.location = self.parse_optional_location() or node.location
@@ -204,7 +208,7 @@ class _TfgParser(RegionParser):
         for name, count in zip(names, counts, strict=True):
             key, values = name[1][1:], results[start : start + count]
             if key in self.ssa_values or key in self.forward_ssa_references:
-                self._register_ssa_definition(key, values, self._span(*name.span(1)))
+                self.define_values(key, values, self._span(*name.span(1)))
             else:
                 self.ssa_values[key] = values
             start += count
@@ -226,9 +230,9 @@ class _TfgParser(RegionParser):
         outer, self.ssa_values = self.ssa_values, {}
         for index, name in enumerate(argument_names):
             for suffix, value in zip(("", ".ctl"), body.block.args[2 * index : 2 * index + 2], strict=True):
-                self._register_ssa_definition(name.text[1:] + suffix, (value,), name)
+                self.define_values(name.text[1:] + suffix, (value,), name)
         self.parse_punctuation("{", " to open the body")
-        self._parse_block_body(body.block)
+        self.parse_ops_into(body.block)
         self.parse_punctuation("}", " or another op")
         self._end_scope()
         self.ssa_values = outer
@@ -236,7 +240,7 @@ class _TfgParser(RegionParser):
     def _parse_graph(self) -> GraphOp:
         start, version = (
             self.pos,
-            self.parse_optional_attribute() if self._current_token.text != "{" else None,
+            self.parse_optional_attribute() if next_token_text(self) != "{" else None,
         )
         if not isinstance(version, VersionAttr):
             self.raise_error("expected #tf_type.version<producer = ..., min_consumer = ...>", start)

@@ -23,8 +23,10 @@ from xdsl.printer import Printer
 from xdsl.syntax_printer import SyntaxPrinter
 
 from tfg_dialect.bulk import collector_paused
-from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.ops import BodyOp, FuncOp, GetResultOp, GraphOp, Parameter, ReturnOp
+from tfg_dialect.ir import hooks
+from tfg_dialect.ir.base_ops import GetResultOp
+from tfg_dialect.ir.node import FAULT_MARKS, MALFORMED, TOLERATED, NodeOp
+from tfg_dialect.ir.ops import BodyOp, FuncOp, GraphOp, Parameter, ReturnOp
 from tfg_dialect.ir.regions import (
     SEGMENT_SIZES,
     ConditionOp,
@@ -40,6 +42,7 @@ from tfg_dialect.model.parts import MODEL, elide_model
 from tfg_dialect.syntax.lexer import quote
 from tfg_dialect.syntax.parser import NODE_KEYWORDS
 from tfg_dialect.syntax.required_defaults import required_defaults_stated
+from tfg_dialect.xdsl_internals import new_value_number, print_results, value_names_of
 
 __all__ = ["BodyPrinter", "module_text"]
 
@@ -60,6 +63,12 @@ def module_text(
     return stream.getvalue()
 
 
+def _without_marks(attributes: Mapping[str, Attribute]) -> Mapping[str, Attribute]:
+    if MALFORMED not in attributes and TOLERATED not in attributes:
+        return attributes
+    return {key: attribute for key, attribute in attributes.items() if key not in FAULT_MARKS}
+
+
 class TfgPrinter(Printer):
     """Keeps debug info without being asked to, and can leave out constants of over `elide_above` elements."""
 
@@ -78,6 +87,7 @@ class TfgPrinter(Printer):
         self.print_string("\n")
 
     def shown(self, attributes: Mapping[str, Attribute]) -> Mapping[str, Attribute]:
+        attributes = _without_marks(attributes)
         if self.elide_above is None:
             return attributes
         return {key: elide_model(a) if key == MODEL else self._elided(a) for key, a in attributes.items()}
@@ -109,7 +119,7 @@ class TfgPrinter(Printer):
             finally:
                 del op.properties[SEGMENT_SIZES]
         elif isinstance(op, NodeOp) and self.print_generic_format:
-            self._print_results(op)
+            print_results(self, op)
             self.print_string(quote(op.name))  # A function's name may need escapes.
             self.print_op_with_default_format(op)
         else:
@@ -137,7 +147,7 @@ class BodyPrinter:
 
     def __init__(self, printer: Printer) -> None:
         self._printer = printer
-        self._names = printer._ssa_values
+        self._names = value_names_of(printer)
         self._texts: dict[int, tuple[str, Attribute]] = {}
         self._buffer = StringIO()
         self._attribute_printer = TfgPrinter(self._buffer)
@@ -171,7 +181,7 @@ class BodyPrinter:
         return f" {{{', '.join(entries)}}}" if entries else ""
 
     def _number(self, value: SSAValue) -> str:
-        self._names[value] = self._printer._get_new_valid_name_id()
+        self._names[value] = new_value_number(self._printer)
         return self._names[value]
 
     def _fresh(self, hint: str) -> str:
@@ -195,7 +205,9 @@ class BodyPrinter:
 
     def _shown(self, op: Operation) -> dict[str, Attribute]:
         printer = self._printer
-        return dict(printer.shown(op.attributes) if isinstance(printer, TfgPrinter) else op.attributes)
+        return dict(
+            printer.shown(op.attributes) if isinstance(printer, TfgPrinter) else _without_marks(op.attributes)
+        )
 
     def node_details(self, node: NodeOp) -> str:
         """The custom form of a node, from after its op name to before its location."""
@@ -340,3 +352,13 @@ class BodyPrinter:
                 if printer.print_debuginfo or type(op.location) is not UnknownLoc:
                     printer.print_string(f" {self._text(op.location)}")
         printer.print_string("\n}")
+
+
+@hooks.print_op.implementation
+def _print_custom_form(op: Operation, printer: Printer) -> None:
+    if isinstance(op, RegionOp):
+        BodyPrinter(printer).print_region_op(op)
+    elif isinstance(op, NodeOp):
+        printer.print_string(BodyPrinter(printer).node_details(op))
+    else:
+        BodyPrinter(printer).print_custom_form(op)

@@ -18,6 +18,7 @@ from tfg_dialect.ir.regions import (
 )
 from tfg_dialect.ir.types import CONTROL
 from tfg_dialect.syntax.attribute_parser import AttributeParser
+from tfg_dialect.xdsl_internals import next_token_text
 
 __all__ = ["RegionParser"]
 
@@ -37,16 +38,16 @@ class RegionParser(AttributeParser):
         """xDSL's own `parse_region` copies all names in scope, which is quadratic in a large graph."""
         block, known = Block(), len(self.ssa_values)
         self.parse_punctuation("{", " to open a region")
-        if self._current_token.text.startswith("^"):
-            self._consume_token()
+        if next_token_text(self).startswith("^"):
+            self.skip_token()
             arguments = (
                 self.parse_optional_comma_separated_list(self.Delimiter.PAREN, self.parse_argument) or []
             )
             block = Block(arg_types=[argument.type for argument in arguments])
             for argument, value in zip(arguments, block.args, strict=True):
-                self._register_ssa_definition(argument.name.text[1:], (value,), argument.name)
+                self.define_values(argument.name.text[1:], (value,), argument.name)
             self.parse_punctuation(":", " after a block's arguments")
-        self._parse_block_body(block)
+        self.parse_ops_into(block)
         self.parse_punctuation("}", " or another op")
         while len(self.ssa_values) > known:
             self.ssa_values.popitem()

@@ -8,6 +8,7 @@ import numpy as np
 from google.protobuf import text_format
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.ir import hooks
 from tfg_dialect.ir.tensor import Array, TensorAttr
 from tfg_dialect.ir.tensor_protos import to_tensor_proto
 from tfg_dialect.ir.types import tensor_type
@@ -46,6 +47,7 @@ def _type_text(dtype: DType, shape: tuple[int, ...]) -> str:
     return str(tensor_type(dtype, shape))
 
 
+@hooks.tensor_text.implementation
 def tensor_text(tensor: TensorAttr) -> str:
     type_text = _type_text(tensor.dtype, tensor.shape)
     if tensor.is_elided:

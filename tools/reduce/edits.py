@@ -15,6 +15,7 @@ from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import Constant, Placeholder, V1ControlFlow
 from tfg_dialect.ir.types import dtype_of, tensor_type
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.xdsl_internals import set_type
 
 __all__ = ["Edit", "edits_for"]
 
@@ -103,7 +104,7 @@ def _resize(size: int, smaller: int, body: Body) -> None:
     for node in body.nodes if body.changed else ():
         for output in node.outputs:
             if (dtype := dtype_of(output)) is not None:
-                output._type = tensor_type(dtype)
+                set_type(output, tensor_type(dtype))
 
 
 def _make_input(name: str, body: Body) -> None:

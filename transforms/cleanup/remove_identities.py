@@ -17,6 +17,7 @@ from tfg_dialect.model.interface import stated_interface
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.hazards import Hazards
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.xdsl_internals import operands_of
 
 __all__ = ["RemoveIdentities"]
 
@@ -119,7 +120,7 @@ def _can_take(receivers: Sequence[Operation], tokens: Sequence[SSAValue]) -> boo
 
 def _is_wide(op: Operation) -> bool:
     """Changing the number of operands copies them all, which would be quadratic for such a node."""
-    return len(op._operands) >= 1000
+    return len(operands_of(op)) >= 1000
 
 
 def _give_name_to_producer(node: NodeOp, body: Body, effects: Effects) -> None:

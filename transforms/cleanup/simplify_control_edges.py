@@ -6,7 +6,7 @@ from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp
 from xdsl.ir import Operation, SSAValue
 
 from tfg_dialect.editing.body import Body
-from tfg_dialect.ir.malformed import malformed_names
+from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.module import bodies_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
@@ -16,6 +16,7 @@ from tfg_dialect.ir.types import is_control
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.xdsl_internals import operands_of
 
 __all__ = ["SimplifyControlEdges"]
 
@@ -35,7 +36,7 @@ class SimplifyControlEdges(TfgPass):
     name = "tfg-simplify-control-edges"
 
     def run(self, module: ModuleOp) -> bool:
-        hazards, malformed, changed = Hazards(module), malformed_names(module), False
+        hazards, changed = Hazards(module), False
         for op in bodies_of(module):
             body = Body(op)
             # Behind an argument there may be anything, which matters to a body that touches state.
@@ -43,7 +44,7 @@ class SimplifyControlEdges(TfgPass):
                 hazards.of(n) or n.has_trait(V1ControlFlow) for n in op.nodes
             )
             for node in topological_order(op.block):
-                if isinstance(node, NodeOp) and node.control_inputs and node.node_name not in malformed:
+                if isinstance(node, NodeOp) and node.control_inputs and not is_malformed(node):
                     _simplify(node, body, hazards, arguments_matter)
             if isinstance(op, FuncOp):
                 _drop_idle_control_results(op, body, hazards)
@@ -83,7 +84,7 @@ def _implied(node: NodeOp, tokens: list[SSAValue], body: Body) -> set[SSAValue]:
             found.add(source.control)
         if source not in seen and not source.has_trait(V1ControlFlow) and len(pending) < budget:
             seen.add(source)
-            pending += [(operand, True) for operand in source._operands[:_SEARCH_BUDGET]]
+            pending += [(operand, True) for operand in operands_of(source)[:_SEARCH_BUDGET]]
     return found
 
 

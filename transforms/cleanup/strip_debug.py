@@ -6,7 +6,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.editing.building import copy_op_for
-from tfg_dialect.ir.malformed import malformed_names
+from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.module import concrete_bodies
 from tfg_dialect.ir.traits import Debugging
 from tfg_dialect.semantics.analysis.hazards import Hazards
@@ -26,11 +26,11 @@ class StripDebug(TfgPass):
     name = "tfg-strip-debug"
 
     def run(self, module: ModuleOp) -> bool:
-        hazards, malformed, changed = Hazards(module), malformed_names(module), False
+        hazards, changed = Hazards(module), False
         for op in concrete_bodies(module):
             body = Body(op)
             for node in body.nodes:
-                if node.has_trait(Debugging) and node.node_name not in malformed:
+                if node.has_trait(Debugging) and not is_malformed(node):
                     passed, dropped = node.inputs[: len(node.outputs)], node.inputs[len(node.outputs) :]
                     tokens = [body.control_of(value) for value in dropped if hazards.behind(value)]
                     attributes = {"T": node.attr("T")} if passed and node.attr("T") else {}

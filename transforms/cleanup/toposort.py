@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from xdsl.ir import Operation
 
 from tfg_dialect.editing.body import Body
-from tfg_dialect.ir.node import ops_in
 from tfg_dialect.ir.ops import ReturnOp
 from tfg_dialect.ir.order import forward_predecessors, is_plainly_sorted, topological_order
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.transforms.infrastructure.passes import BodyPass
+from tfg_dialect.xdsl_internals import ops_in
 
 __all__ = ["Toposort"]
 

@@ -14,7 +14,6 @@ from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import Branching, While
 from tfg_dialect.ir.types import dtype_of
-from tfg_dialect.ir.uses import set_operand
 from tfg_dialect.semantics.analysis.constants import constant_of
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.semantics.analysis.loops import LoopInvariance
@@ -22,6 +21,7 @@ from tfg_dialect.transforms.infrastructure.passes import TfgPass
 from tfg_dialect.transforms.rewriting.constant_replacement import replace_by_constant
 from tfg_dialect.transforms.rewriting.functions.function_copies import FunctionCopies
 from tfg_dialect.transforms.rewriting.remarks import remark
+from tfg_dialect.xdsl_internals import set_operand
 
 __all__ = ["PropagateConst"]
 

@@ -11,9 +11,9 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.editing.colocation import colocated_with
 from tfg_dialect.errors import TfgError, within
 from tfg_dialect.ir.attributes import text_of
+from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.module import bodies_of, graph_of
 from tfg_dialect.ir.node import ASSIGNED_DEVICE, DEVICE, NodeOp
-from tfg_dialect.ir.ops import GetResultOp
 from tfg_dialect.ir.uses import producer, users
 from tfg_dialect.proto.schemas import message_class
 from tfg_dialect.transforms.infrastructure.passes import TfgPass

@@ -7,6 +7,7 @@ from xdsl.ir import OpResult, SSAValue
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.attributes import FuncAttr
+from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.tensor import TensorAttr
@@ -68,7 +69,7 @@ class _Rewriting:
             body.mark_modified(backward)
 
     def _loop_body(self, node: NodeOp) -> FuncOp | None:
-        is_loop = node.has_trait(While) and node.node_name not in self.copies.malformed
+        is_loop = node.has_trait(While) and not is_malformed(node)
         return self._loops.function(node.attributes.get("body")) if is_loop else None
 
     def _only_step(self, function: FuncOp, index: int, op_type: str) -> NodeOp | None:

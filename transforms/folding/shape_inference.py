@@ -12,6 +12,7 @@ from tfg_dialect.ir.types import Shape, dtype_of, tensor_type
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, ignored_option
 from tfg_dialect.transforms.rewriting.remarks import located
+from tfg_dialect.xdsl_internals import set_type
 
 __all__ = ["InferShapes"]
 
@@ -47,7 +48,8 @@ class InferShapes(TfgPass):
                 for value in node.outputs:
                     refined = _with_shape(value.type, analysis.info(value).static_shape)
                     if refined is not value.type and refined != value.type:
-                        value._type, changed = refined, True
+                        set_type(value, refined)
+                        changed = True
         return changed
 
 

@@ -9,6 +9,7 @@ from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.attribute_kinds import attr_of_kind
 from tfg_dialect.ir.attributes import FuncAttr
+from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import FULL_TYPE, NodeOp
 from tfg_dialect.ir.ops import FuncOp
@@ -24,6 +25,7 @@ from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
 from tfg_dialect.transforms.rewriting.functions.function_copies import FunctionCopies
 from tfg_dialect.transforms.rewriting.functions.parameters import remove_arguments, remove_outputs
+from tfg_dialect.xdsl_internals import operands_of
 
 __all__ = ["RemoveUnusedParameters"]
 
@@ -50,7 +52,7 @@ class RemoveUnusedParameters(TfgPass):
             if not (isinstance(op, FuncOp) and op.sym_name in trainable):
                 body = Body(op)
                 for node in body.nodes:
-                    if node.node_name not in copies.malformed and (callees := callees_of(node, module)):
+                    if not is_malformed(node) and (callees := callees_of(node, module)):
                         _Trimming(node, callees, body, hazards).run(copies)
                 changed |= body.changed
         copies.remove_superseded()
@@ -79,7 +81,7 @@ class _Needs:
             if isinstance(value.owner, Operation) and value.owner not in self.ops
         ]
         found = reachable(roots, lambda op: (source for source in predecessors(op) if source not in self.ops))
-        used = [*values, *(operand for op in found for operand in op._operands)]
+        used = [*values, *(operand for op in found for operand in operands_of(op))]
         new = {value.index // 2 for value in used if isinstance(value, BlockArgument)} - self.arguments
         self.ops |= found
         self.arguments |= new

@@ -16,7 +16,8 @@ from xdsl.passes import ModulePass
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import within
 from tfg_dialect.forms.plain_form import Form
-from tfg_dialect.ir.module import bodies_of, embed_plugin_ops
+from tfg_dialect.ir.lookup import embed_plugin_ops
+from tfg_dialect.ir.module import bodies_of
 from tfg_dialect.model.interface import interface_held_fixed
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.transforms.infrastructure.form_changes import only_in_forms

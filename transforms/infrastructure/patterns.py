@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator
 
-from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.ir import Operation, Region
 from xdsl.pattern_rewriter import (
     PatternRewriter,
     PatternRewriterListener,
-    PatternRewriteWalker,
     RewritePattern,
 )
 
@@ -18,6 +17,7 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError, describe_exception
 from tfg_dialect.ir.node import NodeOp, nodes_in
 from tfg_dialect.transforms.infrastructure.rewrite_log import note_rewrite
+from tfg_dialect.xdsl_internals import ExtensibleWalker
 
 __all__ = ["NodePattern", "apply_patterns"]
 
@@ -84,15 +84,15 @@ class _IndexedPatterns(RewritePattern):
             self.failure = TfgError(f"these patterns never settle: {', '.join(sorted(set(self._recent)))}")
 
 
-class _Walker(PatternRewriteWalker):
+class _Walker(ExtensibleWalker):
     """Queues only the nodes that a pattern may match, since a visit costs more than most matches."""
 
-    def _populate_worklist(self, op: Operation | Region | Block) -> None:
-        assert isinstance(op, Region) and isinstance(self.pattern, _IndexedPatterns)
-        for outer in reversed(nodes_in(op.block)):
+    def ops_to_visit(self, region: Region) -> Iterator[Operation]:
+        assert isinstance(self.pattern, _IndexedPatterns)
+        for outer in reversed(nodes_in(region.block)):
             for node in outer.walk(reverse=True, region_first=True) if outer.regions else (outer,):
                 if isinstance(node, NodeOp) and self.pattern.patterns_for(node.op_type):
-                    self._worklist.push(node)
+                    yield node
 
 
 def _name_of(pattern: NodePattern | RewritePattern) -> str:
@@ -103,18 +103,9 @@ def apply_patterns(body: Body, patterns: Iterable[NodePattern | RewritePattern])
     """Applies the patterns with xDSL's driver until none matches. A set that never settles is an error."""
     indexed = _IndexedPatterns(body, patterns)
 
-    def pass_on_identity(old: Operation, results: Sequence[SSAValue | None]) -> None:
-        """A new node that a plain pattern puts in a node's place gets its name and device."""
-        new = getattr(results[-1], "op", None) if results else None
-        if isinstance(old, NodeOp) and isinstance(new, NodeOp) and not new.node_name and old.node_name:
-            new.node_name, new.device = old.node_name, new.device or old.device
-            body.note_inserted(new)
-
     listener = PatternRewriterListener(
-        operation_insertion_handler=[body.note_inserted],
         operation_removal_handler=[body.note_erased],
         operation_modification_handler=[indexed.touched.append],
-        operation_replacement_handler=[pass_on_identity],
     )
     try:
         body.changed |= _Walker(indexed, listener=listener).rewrite_region(body.op.regions[0])

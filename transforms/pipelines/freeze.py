@@ -16,7 +16,7 @@ from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import AssignsVariable, ResourceVariable, Variable
 from tfg_dialect.ir.types import dtype_of
-from tfg_dialect.ir.uses import predecessors, set_operand, users
+from tfg_dialect.ir.uses import predecessors, users
 from tfg_dialect.model.interface import EntryPoint, Interface, Role, set_interface
 from tfg_dialect.model.parts import model_of
 from tfg_dialect.semantics.analysis.calls import reachable_functions, referenced_names
@@ -36,6 +36,7 @@ from tfg_dialect.transforms.rewriting.freezing.entry_points import (
 )
 from tfg_dialect.transforms.rewriting.freezing.handles_to_values import HandlesToValues
 from tfg_dialect.transforms.rewriting.freezing.saved_values import SavedValues
+from tfg_dialect.xdsl_internals import set_operand
 
 __all__ = ["Freeze"]
 

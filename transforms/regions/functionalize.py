@@ -21,6 +21,7 @@ from tfg_dialect.transforms.rewriting.v1_control_flow.conditionals import Condit
 from tfg_dialect.transforms.rewriting.v1_control_flow.construct import Construct
 from tfg_dialect.transforms.rewriting.v1_control_flow.flow_contexts import FlowContexts, is_loop_merge
 from tfg_dialect.transforms.rewriting.v1_control_flow.frames import Frame
+from tfg_dialect.xdsl_internals import operands_of
 
 __all__ = ["Functionalize"]
 
@@ -92,7 +93,7 @@ def _needs(body: Body) -> dict[Operation, int]:
 
 
 def _unfed_sources(fed: set[OpResult], op: Operation) -> list[NodeOp]:
-    return [*filter(None, (producer(value) for value in op._operands if value not in fed))]
+    return [*filter(None, (producer(value) for value in operands_of(op) if value not in fed))]
 
 
 def _find(

@@ -8,8 +8,8 @@ from xdsl.ir import Attribute, OpResult, SSAValue
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.colocation import colocated_with
+from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.node import NAME, NodeOp
-from tfg_dialect.ir.ops import GetResultOp
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.analysis.algebra import is_commutative
 

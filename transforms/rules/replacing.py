@@ -10,7 +10,7 @@ from xdsl.ir import SSAValue
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError
-from tfg_dialect.ir.module import find_signature
+from tfg_dialect.ir.lookup import find_signature
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.traits import Identity
 from tfg_dialect.ir.types import dtype_of, is_control

@@ -12,12 +12,12 @@ from xdsl.ir import Operation, SSAValue
 from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.attributes import FuncAttr
-from tfg_dialect.ir.malformed import malformed_names
+from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import Branching, Constant, FillsLike, Identity, IdentityN, MeasuresShape, Switch
 from tfg_dialect.ir.types import dtype_of, is_control
-from tfg_dialect.ir.uses import predecessors, producer, set_operand
+from tfg_dialect.ir.uses import predecessors, producer
 from tfg_dialect.semantics.analysis.branches import taken_branch, taken_output
 from tfg_dialect.semantics.analysis.constants import constant_of
 from tfg_dialect.semantics.analysis.direct_calls import direct_calls
@@ -31,6 +31,7 @@ from tfg_dialect.semantics.ops.shape_support.elements import SIZE_TYPES
 from tfg_dialect.transforms.rewriting.folding.dead_branches import DeadBranches
 from tfg_dialect.transforms.rewriting.folding.evaluation import Declined, Evaluator, TooLarge, stored_bytes
 from tfg_dialect.transforms.rewriting.orphans import erase_orphans
+from tfg_dialect.xdsl_internals import set_operand
 
 __all__ = ["Folder"]
 
@@ -51,7 +52,6 @@ class Folder:
         self._body, self._effects, self._hazards = body, effects, hazards
         self._evaluator, self._shapes = evaluator, shapes
         self._dead = DeadBranches(body, hazards)
-        self._malformed = malformed_names(body.module)
         self._measured: dict[SSAValue, list[SSAValue]] = {}
         """Integers that come from shapes, each with the values and tokens that it must wait for."""
         self._released: list[Operation] = []
@@ -59,7 +59,7 @@ class Folder:
 
     def run(self) -> None:
         for node in self._dead.order():
-            if node.parent is None or node.node_name in self._malformed or self._dead.visit(node):
+            if node.parent is None or is_malformed(node) or self._dead.visit(node):
                 continue
             if node.has_trait(Constant) or self._body.is_fed(node) or node.is_bundled:
                 continue

@@ -25,6 +25,7 @@ from tfg_dialect.transforms.rewriting.functions.associated import (
     rewrite_associated_function,
 )
 from tfg_dialect.transforms.rewriting.functions.function_copies import FunctionCopies
+from tfg_dialect.xdsl_internals import set_type
 
 __all__ = ["HandlesToValues"]
 
@@ -55,7 +56,7 @@ class HandlesToValues:
         """`values` were handles or references, all that one `Flow` or more found in the body."""
         touched = {user: None for value in values for user in users(value) if among is None or user in among}
         for value, dtype in values.items():
-            value._type = tensor_type(dtype)
+            set_type(value, tensor_type(dtype))
         for node in touched:
             if isinstance(node, NodeOp):
                 self._convert_node(node, values, body)

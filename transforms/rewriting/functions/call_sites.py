@@ -12,8 +12,8 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attributes import FuncAttr
 from tfg_dialect.ir.library import gradients_of, registered_gradients_of
-from tfg_dialect.ir.malformed import malformed_names
-from tfg_dialect.ir.module import find_graph, functions_of, module_of
+from tfg_dialect.ir.malformed import is_malformed
+from tfg_dialect.ir.module import find_graph, functions_of
 from tfg_dialect.ir.node import FULL_TYPE, NAME, NodeOp, attribute_key, node_class
 from tfg_dialect.ir.ops import BodyOp, FuncOp
 from tfg_dialect.ir.python_values import to_attribute, to_python
@@ -60,7 +60,7 @@ def live_bodies(module: ModuleOp, calls: CallGraph) -> Iterator[BodyOp]:
 
 def check_call(node: NodeOp, function: FuncOp, operands: Sequence[SSAValue]) -> None:
     """Raises a `TfgError` unless the concrete `function` takes `operands` and gives the node's outputs."""
-    if node.is_bundled or node.layout.outputs is None or node.node_name in malformed_names(module_of(node)):
+    if node.is_bundled or node.layout.outputs is None or is_malformed(node):
         raise TfgError("it does not match its signature")
     signature = function.signature
     for what, specs, values in [

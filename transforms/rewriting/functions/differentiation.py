@@ -10,7 +10,7 @@ from xdsl.ir import Operation, SSAValue
 from tfg_dialect.editing.body import Body
 from tfg_dialect.editing.copying import copy_ops, place_beside
 from tfg_dialect.errors import TfgError, within
-from tfg_dialect.ir.malformed import malformed_names
+from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.module import function_named
 from tfg_dialect.ir.names import NameScope
 from tfg_dialect.ir.node import NodeOp
@@ -18,7 +18,7 @@ from tfg_dialect.ir.ops import FuncOp, Parameter, ReturnOp
 from tfg_dialect.ir.order import reachable, topological_order
 from tfg_dialect.ir.types import dtype_of, tensor_type
 from tfg_dialect.ir.uses import predecessors, producer, users
-from tfg_dialect.ir.verifier import verify_dialect_op
+from tfg_dialect.ir.verifier.ops import verify_dialect_op
 from tfg_dialect.semantics.analysis.calls import resolve_call
 from tfg_dialect.semantics.analysis.hazards import Hazard
 from tfg_dialect.semantics.ops.core.building import Backward, Gradients
@@ -39,7 +39,7 @@ def differentiate(function: FuncOp, module: ModuleOp, inliner: NestedInliner) ->
     for parameter in [*arguments, *function.returns]:
         if (dtype := dtype_of(parameter.type)) is None or not dtype.is_numeric:
             raise TfgError(f"'{parameter.name}' of {function.describe()} is not made of numbers")
-    if malformed := malformed_names(module).intersection(node.node_name for node in function.nodes):
+    if malformed := [node.node_name for node in function.nodes if is_malformed(node)]:
         raise TfgError(f"node '{min(malformed)}' of {function.describe()} does not match its signature")
     names = NameScope([*(p.name for p in arguments), *(node.node_name for node in function.nodes)])
 

@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import ModuleOp
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attributes import FuncAttr
-from tfg_dialect.ir.malformed import malformed_names
+from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.module import bodies_of, functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp
@@ -33,14 +33,13 @@ class FunctionCopies:
         self._copies: dict[Hashable, FuncOp] = {}
         self._counts: Counter[str] = Counter()
         self._copied_nodes = 0
-        self.malformed = malformed_names(module)
 
     def visit_nodes(self, visit: Callable[[NodeOp, Body], None]) -> bool:
         """Visits those of the copies too, then removes what the copies superseded. Returns whether anything changed."""
         changed = False
         for body in map(Body, self.bodies()):
             for node in body.nodes:
-                if node.node_name not in self.malformed:
+                if not is_malformed(node):
                     visit(node, body)
             changed |= body.changed
         self.remove_superseded()

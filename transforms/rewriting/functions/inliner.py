@@ -15,9 +15,10 @@ from tfg_dialect.editing.colocation import colocated_with, set_colocated_with
 from tfg_dialect.editing.copying import unconnected_copy
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attribute_kinds import frame_name_of
+from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.names import NameScope
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.ops import BodyOp, FuncOp, GetResultOp
+from tfg_dialect.ir.ops import BodyOp, FuncOp
 from tfg_dialect.ir.signatures import tensorflow_signature
 from tfg_dialect.ir.traits import Enter, Merge
 from tfg_dialect.ir.types import dtype_of
@@ -30,6 +31,7 @@ from tfg_dialect.transforms.rewriting.functions import relocation
 from tfg_dialect.transforms.rewriting.functions.call_sites import check_call
 from tfg_dialect.transforms.rewriting.functions.inlining_plan import InliningPlan
 from tfg_dialect.transforms.rewriting.functions.node_budget import MAX_NODES, NodeBudget
+from tfg_dialect.xdsl_internals import operands_of
 
 __all__ = ["Inliner"]
 
@@ -229,7 +231,7 @@ class _Site:
                 if (frame := frame_name_of(node)) not in frame_names:
                     frame_names[frame] = frames.fresh(f"{self._prefix}/{frame}")
                 copy.attributes["frame_name"] = StringAttr(frame_names[frame])
-            inputs = [self._input(node, operand) for operand in node._operands]
+            inputs = [self._input(node, operand) for operand in operands_of(node)]
             copy.connect([*inputs, *(token for token in self._extra_controls(node) if token not in inputs)])
             body.insert(copy, call)
         for pick in picks:

@@ -5,14 +5,15 @@ from __future__ import annotations
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
 from tfg_dialect.errors import TfgError
-from tfg_dialect.ir.malformed import malformed_names
-from tfg_dialect.ir.module import module_of
+from tfg_dialect.ir.base_ops import GetResultOp
+from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.ops import FuncOp, GetResultOp
+from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import reachable, topological_order
 from tfg_dialect.ir.traits import FunctionBoundary, Merge, Trigger, V1ControlFlow
 from tfg_dialect.ir.uses import predecessors
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.xdsl_internals import operands_of
 
 __all__ = ["InliningPlan"]
 
@@ -27,9 +28,8 @@ class InliningPlan:
         self.results = end.values
         self.nodes = [op for op in topological_order(function.block) if isinstance(op, NodeOp)]
         self.picks = [op for op in function.block.ops if isinstance(op, GetResultOp)]
-        malformed = malformed_names(module_of(function))
         for node in self.nodes:
-            if node.has_trait(FunctionBoundary) or node.node_name in malformed:
+            if node.has_trait(FunctionBoundary) or is_malformed(node):
                 raise TfgError(f"{node.describe()} cannot leave {function.describe()}")
         self.flow_ops = [node for node in self.nodes if node.has_trait(V1ControlFlow)]
         self.has_trigger = any(node.has_trait(Trigger) for node in self.flow_ops)
@@ -59,7 +59,7 @@ class InliningPlan:
         self._masks: dict[Operation, int] = {}
         for node in self.nodes:
             mask = bits.get(node, 0)
-            for operand in () if node.has_trait(Merge) else node._operands:
+            for operand in () if node.has_trait(Merge) else operands_of(node):
                 mask |= self.awaited_by(operand)
             self._masks[node] = mask
         self.entries = {node for node in self.nodes if not predecessors(node)}

@@ -12,12 +12,14 @@ from tfg_dialect.editing.colocation import colocated_with, set_colocated_with
 from tfg_dialect.editing.copying import copy_function
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attributes import text_of
-from tfg_dialect.ir.module import fresh_function_name, module_of
+from tfg_dialect.ir.lookup import module_of
+from tfg_dialect.ir.module import fresh_function_name
 from tfg_dialect.ir.names import NameScope
 from tfg_dialect.ir.ops import FuncOp, ReturnOp
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.xdsl_internals import set_block_arguments
 
 __all__ = [
     "add_copy",
@@ -55,10 +57,7 @@ def remove_arguments(function: FuncOp, indices: Iterable[int]) -> dict[int, int]
     for index in removed:
         if any(value.first_use is not None for value in block.args[2 * index : 2 * index + 2]):
             raise TfgError(f"argument '{arguments[index].name}' of {function.describe()} is still used")
-    # Erasing them one by one would renumber the rest each time.
-    block._args = tuple(value for value in block.args if value.index // 2 in kept)
-    for position, value in enumerate(block.args):
-        value.index = position
+    set_block_arguments(block, [value for value in block.args if value.index // 2 in kept])
     function.set_parameters([arguments[index] for index in kept], function.returns)
     function.resource_ids = {
         kept[index]: id_ for index, id_ in function.resource_ids.items() if index in kept

@@ -13,6 +13,7 @@ from tfg_dialect.editing.copying import copy_function, copy_ops, place_beside
 from tfg_dialect.errors import TfgError
 from tfg_dialect.forms.instantiation import instantiate
 from tfg_dialect.ir.attributes import ShapeAttr, Version, text_of
+from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.library import (
     WHOLE_LISTS,
@@ -21,11 +22,12 @@ from tfg_dialect.ir.library import (
     set_gradients,
     set_registered_gradients,
 )
+from tfg_dialect.ir.lookup import copy_op_signatures, module_of, producer_of
 from tfg_dialect.ir.malformed import malformed_names, set_malformed_names
-from tfg_dialect.ir.module import copy_op_signatures, functions_of, graph_of, module_of, producer_of
+from tfg_dialect.ir.module import functions_of, graph_of
 from tfg_dialect.ir.names import NameScope
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.ops import FuncOp, GetResultOp, GraphOp, ReturnOp
+from tfg_dialect.ir.ops import FuncOp, GraphOp, ReturnOp
 from tfg_dialect.ir.traits import Identity
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import is_unused

@@ -14,10 +14,11 @@ from tfg_dialect.editing.region_body import RegionBody
 from tfg_dialect.errors import TfgError
 from tfg_dialect.forms.outlining import CAPTURED, OUTLINED_FROM
 from tfg_dialect.ir.attributes import RegionAttr, RegionInfo, text_of
+from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.library import WHOLE_LISTS
-from tfg_dialect.ir.malformed import malformed_names
+from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.node import NAME, NodeOp
-from tfg_dialect.ir.ops import FuncOp, GetResultOp
+from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.python_values import to_attribute
 from tfg_dialect.ir.regions import (
     MAX_REGION_DEPTH,
@@ -71,7 +72,6 @@ class RegionBuilder:
     def __init__(self, module: ModuleOp, max_nodes: int = MAX_NODES) -> None:
         self._module, self._budget = module, NodeBudget(max_nodes)
         self._hazards, self._recursive = Hazards(module), CallGraph(module).recursive()
-        self._malformed = malformed_names(module)
         self.changed = False
 
     def convert_within(self, body: Body, is_wanted: Callable[[NodeOp], bool] = lambda node: True) -> None:
@@ -131,7 +131,7 @@ class RegionBuilder:
         calls = [call for call in found if call is not None]
         if not calls or len(calls) != len(found):
             raise TfgError("it calls something that is no function of the module")
-        if node.node_name in self._malformed or node.is_bundled:
+        if is_malformed(node) or node.is_bundled:
             raise TfgError("it contradicts its signature, or its results are opaque")
         inputs, outputs = _dtypes(node.inputs), _dtypes(node.outputs)
         steering = [DType.BOOL if issubclass(op_class, IfRegionOp) else DType.INT32] * op_class.leading

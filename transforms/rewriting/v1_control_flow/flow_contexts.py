@@ -14,6 +14,7 @@ from tfg_dialect.ir.traits import Exit, Identity, Merge, NextIteration, Switch, 
 from tfg_dialect.ir.types import is_control
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.semantics.analysis.effects import is_reference
+from tfg_dialect.xdsl_internals import operands_of
 
 __all__ = ["Choice", "Context", "FlowContexts", "is_loop_merge"]
 
@@ -76,7 +77,7 @@ class FlowContexts:
             return self._visit_merge(op)
         if isinstance(op, NodeOp) and op.has_trait(Trigger):
             return _ALWAYS
-        distinct = {context for context in map(self.of, op._operands) if context}
+        distinct = {context for context in map(self.of, operands_of(op)) if context}
         context = distinct.pop() if len(distinct) == 1 else _ALWAYS.union(*distinct)
         if len(context) > _MAX_CHOICES:
             context = frozenset([Choice(("unknown", op), 0)])

@@ -5,7 +5,7 @@ from support.commands import ROOT
 from support.protos import float_node, message, placeholder
 
 import tfg_dialect as tfg
-from tfg_dialect.ir.uses import set_operand
+from tfg_dialect.xdsl_internals import set_operand
 
 
 @pytest.mark.parametrize("name", ["cse", "dce", "canonicalize"])

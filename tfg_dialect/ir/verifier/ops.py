@@ -14,14 +14,24 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Operation
 
 from tfg_dialect.errors import TfgError, did_you_mean, within
+from tfg_dialect.ir import hooks
 from tfg_dialect.ir.attributes import VersionAttr
+from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.node_verifier import refuse_duplicates, verify_nodes
-from tfg_dialect.ir.ops import BodyOp, FuncOp, GetResultOp, GraphOp, ReturnOp
+from tfg_dialect.ir.ops import BodyOp, FuncOp, GraphOp, ReturnOp
 from tfg_dialect.ir.regions import RegionOp, YieldOp
 from tfg_dialect.ir.types import OPAQUE, ControlType, dtype_of
+from tfg_dialect.ir.verifier.nodes import refuse_duplicates, verify_node, verify_nodes
 
 __all__ = ["verify_dialect_op"]
+
+
+@hooks.verify_op.implementation
+def _verify_op(op: Operation) -> None:
+    if isinstance(op, NodeOp):
+        verify_node(op)
+    else:
+        verify_dialect_op(op)
 
 
 def verify_dialect_op(op: Operation) -> None:

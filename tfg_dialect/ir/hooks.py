@@ -1,0 +1,43 @@
+"""What the ops ask of the layers that are built on them: their text, their checks and the editor.
+
+Those layers import the ops, so they register their functions here. `tfg_dialect.dialect` loads them all.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Generic, ParamSpec, TypeVar
+
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+
+__all__ = ["node_replaced", "parse_op", "print_op", "tensor_text", "verify_op"]
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+
+
+class Hook(Generic[_P, _R]):
+    """A function that another module implements, with the decorator `implementation`."""
+
+    _function: Callable[_P, _R] | None = None
+
+    def implementation(self, function: Callable[_P, _R]) -> Callable[_P, _R]:
+        self._function = function
+        return function
+
+    def __call__(self, *args: _P.args, **kwargs: _P.kwargs) -> _R:
+        if self._function is None:
+            raise RuntimeError("import tfg_dialect.dialect before using the private modules of the IR")
+        return self._function(*args, **kwargs)
+
+
+parse_op = Hook[[type[Operation], Parser], Operation]()
+"""Reads what follows the name of an op."""
+print_op = Hook[[Operation, Printer], None]()
+"""Writes what follows the name of an op."""
+tensor_text = Hook[[Any], str]()
+verify_op = Hook[[Operation], None]()
+node_replaced = Hook[[Any, Block, dict[int, SSAValue]], None]()
+"""xDSL has erased a node from a block, after it put these values in the place of its results."""

@@ -1,0 +1,23 @@
+"""Counts the edits of a module, so that what was worked out about it can tell when it is out of date."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+from xdsl.dialects.builtin import ModuleOp
+
+__all__ = ["Revision", "revision_of"]
+
+
+@dataclass
+class Revision:
+    number: int = 0
+
+
+_REVISIONS: WeakKeyDictionary[ModuleOp, Revision] = WeakKeyDictionary()
+
+
+def revision_of(module: ModuleOp | None) -> Revision:
+    """Editors raise its number, and so do a change of the interface and adding or removing a function."""
+    return Revision() if module is None else _REVISIONS.setdefault(module, Revision())

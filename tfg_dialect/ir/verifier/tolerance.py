@@ -1,0 +1,82 @@
+"""Lets input through that contradicts its signatures, so that only what a pass breaks is an error."""
+
+from __future__ import annotations
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+
+from tfg_dialect.errors import LOG, TfgError
+from tfg_dialect.ir.malformed import (
+    is_malformed,
+    malformed_names,
+    mark_listed_nodes,
+    mark_malformed,
+    set_malformed_names,
+    tolerate_attributes,
+)
+from tfg_dialect.ir.module import bodies_of, body_of
+from tfg_dialect.ir.regions import nested_nodes
+from tfg_dialect.ir.verifier.nodes import NodeVerifier
+
+__all__ = ["tolerate_faults", "verify_input", "warn_of"]
+
+_MAX_WARNINGS = 10
+
+
+def verify_input(module: ModuleOp, *, lists_wrong_layouts: bool) -> None:
+    """Verifies a module that was just read. A node that TensorFlow would refuse only gets a warning.
+
+    A wrong number of inputs or results, or an attribute of a wrong kind, stays an error unless the module
+    lists the node, or `lists_wrong_layouts` adds it to that list.
+    """
+    mark_listed_nodes(module)
+    try:
+        module.verify()
+    except TfgError:
+        warnings = _list_wrong_layouts(module) if lists_wrong_layouts else []
+        warnings += tolerate_faults(module)
+        module.verify()
+        warn_of(warnings)
+
+
+def _list_wrong_layouts(module: ModuleOp) -> list[str]:
+    names, warnings = set(malformed_names(module)), list[str]()
+    for body in bodies_of(module):
+        verifier = NodeVerifier()
+        for node in body.nodes:
+            try:
+                verifier.faults_of(node)
+            except TfgError as error:
+                names.add(node.node_name)
+                warnings.append(f"{body.describe()}: {node.describe()}: {error}")
+    set_malformed_names(module, names)
+    mark_listed_nodes(module)
+    return warnings
+
+
+def tolerate_faults(holder: Operation) -> list[str]:
+    """Marks the nodes in a module or body whose types or attributes are wrong, and says what is wrong."""
+    verifier, warnings = NodeVerifier(), list[str]()
+    for node in nested_nodes(holder):
+        try:
+            faults = [] if node.regions or is_malformed(node) else verifier.faults_of(node)
+        except (TfgError, KeyError, ValueError):
+            continue  # The node or the function that it calls is broken worse, which the verifier reports.
+        if not faults:
+            continue
+        harmless = [fault.harmless_attribute for fault in faults if fault.harmless_attribute is not None]
+        if len(harmless) == len(faults):
+            tolerate_attributes(node, harmless)
+        else:
+            mark_malformed(node)
+        body = body_of(node)
+        place = f"{body.describe()}: " if body else ""
+        warnings.append(f"{place}{node.describe()}: {'; '.join(fault.message for fault in faults)}")
+    return warnings
+
+
+def warn_of(warnings: list[str]) -> None:
+    for warning in warnings[:_MAX_WARNINGS]:
+        LOG.warning("%s; it is kept as it is", warning)
+    if len(warnings) > _MAX_WARNINGS:
+        LOG.warning("%d more nodes contradict their signatures", len(warnings) - _MAX_WARNINGS)

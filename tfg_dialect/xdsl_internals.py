@@ -1,0 +1,219 @@
+"""Everything that this project uses of xDSL's private names.
+
+Most of it is for speed: `[*operands_of(op)]` takes a quarter of the time of `[*op.operands]`. A test checks
+that each name still exists in xDSL, since an override of a renamed method would silently not be called.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
+from typing import Any, Protocol
+
+from xdsl.context import Context
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue, SSAValues, Use
+from xdsl.parser import AttrParser, Parser, ParserState
+from xdsl.pattern_rewriter import PatternRewriteWalker
+from xdsl.printer import Printer
+from xdsl.utils.lexer import Span
+from xdsl.utils.mlir_lexer import MLIRLexer, MLIRToken
+
+__all__ = [
+    "TYPE_FIELD",
+    "WIDE",
+    "BlockObserver",
+    "ExtensibleLexer",
+    "ExtensibleParser",
+    "ExtensibleWalker",
+    "ObservedBlock",
+    "connect_operands",
+    "new_value_number",
+    "next_token_text",
+    "observe",
+    "operands_of",
+    "ops_in",
+    "print_results",
+    "resume_from",
+    "set_block_arguments",
+    "set_operand",
+    "set_type",
+    "successors_of",
+    "type_of",
+    "value_names_of",
+]
+
+TYPE_FIELD = "_type"
+operands_of: Callable[[Operation], Sequence[SSAValue]] = attrgetter("_operands")
+successors_of: Callable[[Operation], Sequence[Block]] = attrgetter("_successors")
+type_of: Callable[[SSAValue], Attribute] = attrgetter(TYPE_FIELD)
+WIDE = 64
+"""An op with more operands than this holds them in a list."""
+
+
+def set_type(value: SSAValue, type_: Attribute) -> None:
+    """xDSL would make a new value, which every analysis that knows the old one would miss."""
+    value._type = type_
+
+
+def connect_operands(op: Operation, operands: Sequence[SSAValue]) -> None:
+    """Sets the operands of an op that has none yet. Quicker than assigning to `operands`."""
+    op._operands = SSAValues(operands)
+    uses = list[Use]()
+    for index, operand in enumerate(operands):
+        operand.add_use(use := Use(op, index))
+        uses.append(use)
+    op._operand_uses = tuple(uses)
+
+
+class _WideOperands(list[SSAValue]):
+    """Stands in for xDSL's tuple of operands, which is copied whole to change one."""
+
+    @property
+    def types(self) -> tuple[Attribute, ...]:
+        return tuple(value.type for value in self)
+
+    def __eq__(self, other: object) -> bool:
+        return other == (*self,)
+
+    def __hash__(self) -> int:  # pyright: ignore[reportIncompatibleVariableOverride]
+        return hash((*self,))
+
+
+def set_operand(user: Operation, index: int, value: SSAValue) -> None:
+    """`user.operands[index] = value`, in constant time."""
+    if len(user._operands) <= WIDE:
+        operands = [*user._operands]
+        operands[index].remove_use(user._operand_uses[index])
+        operands[index] = value
+        user._operands = SSAValues(operands)
+    else:
+        wide = user._operands if isinstance(user._operands, list) else _WideOperands(user._operands)
+        wide[index].remove_use(user._operand_uses[index])
+        wide[index] = value
+        user._operands = wide  # pyright: ignore[reportAttributeAccessIssue]
+    value.add_use(user._operand_uses[index])
+
+
+def ops_in(block: Block) -> list[Operation]:
+    """Follows the links itself, at a third of the cost of xDSL's iterator."""
+    ops, op = list[Operation](), block.first_op
+    while op is not None:
+        ops.append(op)
+        op = op._next_op
+    return ops
+
+
+def set_block_arguments(block: Block, arguments: Iterable[BlockArgument]) -> None:
+    """Keeps some of a block's arguments. Erasing the others one by one would renumber the rest each time."""
+    block._args = tuple(arguments)
+    for position, argument in enumerate(block.args):
+        argument.index = position
+
+
+class BlockObserver(Protocol):
+    def attached(self, op: Operation) -> None: ...
+
+    def detached(self, op: Operation) -> None: ...
+
+
+class ObservedBlock(Block):
+    """Tells its observer of every op that comes or goes, whoever moves it."""
+
+    observer: Any
+
+    def _attach_op(self, operation: Operation) -> None:
+        super()._attach_op(operation)
+        self.observer.attached(operation)
+
+    def detach_op(self, op: Operation) -> Operation:
+        super().detach_op(op)
+        self.observer.detached(op)
+        return op
+
+
+def observe(block: Block, observer: BlockObserver) -> None:
+    """xDSL makes blocks itself when it parses or clones, so an existing block changes its class."""
+    block.__class__ = ObservedBlock
+    assert isinstance(block, ObservedBlock)
+    block.observer = observer
+
+
+class ExtensibleWalker(PatternRewriteWalker):
+    def ops_to_visit(self, region: Region) -> Iterable[Operation]:
+        """Those that each round starts with, the last to be visited first."""
+        return region.walk(reverse=True, region_first=True)
+
+    def _populate_worklist(self, op: Operation | Region | Block) -> None:
+        assert isinstance(op, Region)
+        for found in self.ops_to_visit(op):
+            self._worklist.push(found)
+
+
+class ExtensibleLexer(MLIRLexer):
+    def lex_string(self, start: int) -> MLIRToken:
+        return super()._lex_string_literal(start)
+
+    def _lex_string_literal(self, start_pos: int) -> MLIRToken:
+        return self.lex_string(start_pos)
+
+
+def resume_from(parser: AttrParser, position: int) -> None:
+    parser._resume_from(position)
+
+
+def next_token_text(parser: AttrParser) -> str:
+    return parser._current_token.text
+
+
+class ExtensibleParser(Parser):
+    """Gives public names to the steps of xDSL's parser that a subclass calls or overrides."""
+
+    def __init__(self, ctx: Context, lexer: MLIRLexer) -> None:
+        super().__init__(ctx, "", lexer.input.name)
+        self._parser_state = ParserState(lexer)
+
+    @property
+    def dialect_stack(self) -> list[str]:
+        return self._parser_state.dialect_stack
+
+    def skip_token(self) -> None:
+        self._consume_token()
+
+    def parse_attribute_entry(self) -> tuple[str, Attribute]:
+        return self._parse_attribute_entry()
+
+    def parse_result_names(self) -> list[tuple[Span[str], int]]:
+        return super()._parse_op_result_list()
+
+    def _parse_op_result_list(self) -> list[tuple[Span[str], int]]:
+        return self.parse_result_names()
+
+    def op_class_named(self, name: str) -> type[Operation]:
+        return super()._get_op_by_name(name)
+
+    def _get_op_by_name(self, name: str) -> type[Operation]:
+        return self.op_class_named(name)
+
+    def define_values(self, name: str, values: Sequence[SSAValue], span: Span[str]) -> None:
+        super()._register_ssa_definition(name, values, span)
+
+    def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Span[str]) -> None:
+        self.define_values(name, values, span)
+
+    def parse_ops_into(self, block: Block) -> None:
+        super()._parse_block_body(block)
+
+    def _parse_block_body(self, block: Block) -> None:
+        self.parse_ops_into(block)
+
+
+def value_names_of(printer: Printer) -> dict[SSAValue, str]:
+    return printer._ssa_values
+
+
+def new_value_number(printer: Printer) -> str:
+    return printer._get_new_valid_name_id()
+
+
+def print_results(printer: Printer, op: Operation) -> None:
+    printer._print_results(op)
