@@ -45,6 +45,7 @@ from .semantics.analysis.calls import Call, reachable_functions, resolve_call
 from .semantics.analysis.effects import Effects
 from .semantics.analysis.instances import Instances
 from .semantics.analysis.loops import LoopInvariance
+from .semantics.analysis.manager import Analyses, analyses_of
 from .semantics.analysis.shapes import ShapeAnalysis
 from .semantics.errors import KernelError, Unsupported
 from .semantics.ops.core.building import Backward, Builder
@@ -67,6 +68,7 @@ from .transforms.rewriting.functions.standalone import function_from_graph, func
 from .xla import add_dtype_to_kernel_constraint, random_seed
 
 __all__ = [
+    "Analyses",
     "AssociatedFunction",
     "Association",
     "Backward",
@@ -118,6 +120,7 @@ __all__ = [
     "YieldOp",
     "add_dtype_to_kernel_constraint",
     "add_to_library",
+    "analyses_of",
     "apply_patterns",
     "associated_functions",
     "body_parameters",

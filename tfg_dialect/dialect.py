@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import Builtin
@@ -57,8 +57,11 @@ class _TfgContext(Context):
         return node_class or super().get_optional_op(name, dialect_stack=dialect_stack)
 
 
-def new_context() -> Context:
+def new_context(others: Mapping[str, Callable[[], Dialect]] = {}) -> Context:
+    """`others` are loaded on first use. xDSL's own passes may need them, as `apply-pdl` does."""
     context = _TfgContext()
     for dialect in (Builtin, TFG, TF_TYPE):
         context.load_dialect(dialect)
+    for name in others.keys() - {Builtin.name, TFG.name, TF_TYPE.name}:
+        context.register_dialect(name, others[name])
     return context

@@ -8,6 +8,9 @@ from collections.abc import Callable, Mapping
 
 from xdsl.passes import ModulePass
 
+from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+
 __all__ = ["describe_pass", "list_passes"]
 
 
@@ -21,6 +24,11 @@ def list_passes(passes: Mapping[str, Callable[[], type[ModulePass]]]) -> str:
 def describe_pass(pass_class: type[ModulePass]) -> str:
     """A field's `help` metadata is the description of that option."""
     lines = [pass_class.name, "", inspect.getdoc(pass_class) or ""]
+    if _needs_functions(pass_class):
+        lines += [
+            "",
+            "It needs control flow as functions. Regions are converted while it runs, and rebuilt if it edits them.",
+        ]
     options = [field for field in dataclasses.fields(pass_class) if field.init]
     if options:
         lines += ["", "Options:"]
@@ -32,6 +40,12 @@ def describe_pass(pass_class: type[ModulePass]) -> str:
             f"- `{option.name.replace('_', '-')}` ({default}) {option.metadata.get('help', '')}".rstrip()
         )
     return "\n".join(lines)
+
+
+def _needs_functions(pass_class: type[ModulePass]) -> bool:
+    if not issubclass(pass_class, TfgPass) or pass_class.required_fields():
+        return Form.REGIONS not in getattr(pass_class, "forms", Form.REGIONS)
+    return Form.REGIONS not in pass_class().understood_forms()
 
 
 def _spell(value: object) -> str:

@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
+from xdsl.universe import Universe
 from xdsl.utils.exceptions import DiagnosticException, ShrinkException
 from xdsl.xdsl_opt_main import xDSLOptMain
 
@@ -20,6 +21,7 @@ from tfg_dialect.api.pipeline import check_passes, find_pass, parse_passes, run_
 from tfg_dialect.api.plugins import PLUGIN_PASSES
 from tfg_dialect.api.saving import encode_chunks, write
 from tfg_dialect.api.verifying import verify
+from tfg_dialect.dialect import new_context
 from tfg_dialect.errors import LOG, TfgError, TfgSyntaxError, within
 from tfg_dialect.exporters.files import Chunk
 from tfg_dialect.formats import FORMATS, MLIR, format_named, format_of
@@ -47,6 +49,9 @@ class TfgOpt(xDSLOptMain):
     """xDSL's driver, with TensorFlow's formats, an interface, and output that is written only on success."""
 
     version_format = "tfg-opt on xdsl {xdsl_version}"
+
+    def register_all_dialects(self) -> None:
+        self.ctx = new_context(Universe.get_multiverse().all_dialects)
 
     def register_all_frontends(self) -> None:
         self.available_frontends = dict.fromkeys(FORMATS)  # pyright: ignore[reportAttributeAccessIssue]

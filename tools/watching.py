@@ -12,6 +12,7 @@ from functools import partial
 from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.errors import TRACE
+from tfg_dialect.ir.snapshot import snapshot
 from tfg_dialect.transforms.infrastructure.rewrite_log import RewriteLog, logging_rewrites
 
 __all__ = ["Watcher", "add_watching_arguments", "watching"]
@@ -30,26 +31,18 @@ def add_watching_arguments(parser: argparse.ArgumentParser) -> None:
         group.add_argument(flag, action="store_true", help=text)
 
 
-def _state(module: ModuleOp) -> list[object]:
-    """Unlike the text, this sees a change in elided weights, and is quick: equal objects are mostly identical."""
-    return [
-        (op, (*op.operands,), {**op.attributes}, {**op.properties}, [result.type for result in op.results])
-        for op in module.walk()
-    ]
-
-
 class Watcher:
     def __init__(
         self, args: argparse.Namespace, module: ModuleOp, text_of: Callable[[ModuleOp], str], log: RewriteLog
     ) -> None:
         self._args, self._module, self._text_of, self._log = args, module, text_of, log
-        self._before = _state(module) if args.print_after_change else None
+        self._before = snapshot(module) if args.print_after_change else None
         self._traced: set[str] = set()
 
     def after(self, pass_name: str) -> None:
         args, has_changed = self._args, False
         if args.print_after_change:
-            before, self._before = self._before, _state(self._module)
+            before, self._before = self._before, snapshot(self._module)
             has_changed = before != self._before
         if args.print_after_all or has_changed:
             _report(f"// IR after {pass_name}\n{self._text_of(self._module)}", end="")

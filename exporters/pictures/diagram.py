@@ -25,6 +25,7 @@ from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.types import Shape, dtype_of, element_type, is_control, shape_of
 from tfg_dialect.model.interface import stated_interface
 from tfg_dialect.semantics.analysis.calls import referenced_names
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.syntax.printer import TfgPrinter
 
@@ -105,7 +106,7 @@ def diagrams_of(module: ModuleOp, with_shapes: bool = True) -> list[Diagram]:
     """Regions appear as the functions that they are exported as."""
     module = plain_view(module)
     try:
-        analysis = ShapeAnalysis(module) if with_shapes else None
+        analysis = analyses_of(module).get(ShapeAnalysis) if with_shapes else None
     except TfgError:  # A broken graph is the one most worth looking at.
         analysis = None
 

@@ -16,7 +16,7 @@ from tfg_dialect.ir.module import find_graph, functions_of
 from tfg_dialect.ir.node import NODE_FIELDS, NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp
 from tfg_dialect.ir.order import cyclic, post_order, reachable
-from tfg_dialect.ir.regions import nested_nodes
+from tfg_dialect.ir.regions import RegionOp, nested_nodes
 from tfg_dialect.ir.signatures import tensorflow_signature
 from tfg_dialect.ir.traits import PartitionedCall, SymbolicGradient
 from tfg_dialect.model.interface import stated_interface
@@ -84,7 +84,7 @@ def resolve_call(node: NodeOp) -> Call | None:
 
 def differentiated_in(body: BodyOp) -> list[str]:
     """The names that the body's SymbolicGradient nodes differentiate."""
-    references = (node.attributes.get("f") for node in body.nodes if node.has_trait(SymbolicGradient))
+    references = (node.attributes.get("f") for node in nested_nodes(body) if node.has_trait(SymbolicGradient))
     return [reference.callee for reference in references if isinstance(reference, FuncAttr)]
 
 
@@ -141,10 +141,14 @@ def reachable_functions(module: ModuleOp, roots: Iterable[BodyOp] | None = None)
 
     def needs_of(body: BodyOp) -> Iterator[str | tuple[str]]:
         yield from _names_in(body)
-        for node in body.nodes:
+        for node in nested_nodes(body):
             yield node.op_type
             if not node.attributes.keys().isdisjoint(_NAMING):
                 yield from _strings(node.attributes, *_NAMING)
+            if isinstance(node, RegionOp):
+                for attributes in [*(info.attributes.data for info in node.infos), *node.call_attributes]:
+                    yield from (reference.callee for reference in function_attributes(attributes.values()))
+                    yield from _strings(attributes, *(f"tf.{key}" for key in PARTNERS))
         yield from _strings(body.attributes, *(f"tf.{key}" for key in PARTNERS))
         yield from ((api,) for api in _strings(body.attributes, "tf.api_implements"))
 

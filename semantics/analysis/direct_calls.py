@@ -10,6 +10,7 @@ from tfg_dialect.ir.library import gradients_of, registered_gradients_of
 from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.module import bodies_of, find_graph, functions_of
 from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.traits import Branching, While
 from tfg_dialect.model.interface import stated_interface
 from tfg_dialect.semantics.analysis.branches import branches_of
@@ -54,8 +55,8 @@ def open_functions(module: ModuleOp) -> set[str]:
         if "tf.api_implements" in function.attributes:
             found.add(name)
     for body in bodies_of(module):
-        for node in body.nodes:
-            if names := referenced_names(node):
+        for node in nested_nodes(body):
+            if not node.regions and (names := referenced_names(node)):
                 found.update(text_of(node.attributes.get(key)) for key in PARTNERS)
                 if body.is_generic or len(direct_calls(node, module)) != len(names):
                     found.update(names)

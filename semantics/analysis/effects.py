@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import OpResult, SSAValue
+from xdsl.ir import BlockArgument, OpResult, SSAValue
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.attributes import PlaceholderAttr
@@ -14,7 +15,7 @@ from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.op_traits import op_has_trait
 from tfg_dialect.ir.order import reachable
-from tfg_dialect.ir.regions import nested_nodes
+from tfg_dialect.ir.regions import RegionOp, nested_nodes, terminator_of
 from tfg_dialect.ir.signatures import tensorflow_signature
 from tfg_dialect.ir.traits import (
     Feedable,
@@ -26,8 +27,8 @@ from tfg_dialect.ir.traits import (
     V1ControlFlow,
     WritesInPlace,
 )
-from tfg_dialect.ir.types import dtype_of
-from tfg_dialect.ir.uses import producer
+from tfg_dialect.ir.types import dtype_of, is_control
+from tfg_dialect.ir.uses import incoming, producer
 from tfg_dialect.semantics.analysis.calls import referenced_names
 from tfg_dialect.xdsl_internals import operands_of
 
@@ -49,7 +50,7 @@ def is_reference(value: SSAValue) -> bool:
 
 
 class Effects:
-    """Answers for the nodes of one module. Make a new one after changing what functions do."""
+    """Answers for the nodes of one module. It is out of date once a function does something else."""
 
     def __init__(self, module: ModuleOp) -> None:
         self._module = module
@@ -63,17 +64,15 @@ class Effects:
         """Whether the node may be merged with an equal one, or replaced by the values that it computes."""
         if node.has_trait(Irreplaceable) or self.has_side_effects(node):
             return False
-        return not any(map(is_reference, node.inputs)) and node not in self._overwritten
+        read = [value for value in incoming(node) if not is_control(value)] if node.regions else node.inputs
+        return not any(map(is_reference, read)) and node not in self._overwritten
 
     @cached_property
     def _overwritten(self) -> set[NodeOp | None]:
         """The nodes whose output buffer may reach an in-place op, directly or through ops that share it."""
-
-        def shared_from(node: NodeOp | None) -> list[NodeOp | None]:
-            return [*map(producer, node.inputs)] if node is not None and node.has_trait(SharesBuffer) else []
-
         writers = [node for node in nested_nodes(self._module) if node.has_trait(WritesInPlace)]
-        return reachable([producer(value) for writer in writers for value in writer.inputs[:1]], shared_from)
+        written = reachable([value for writer in writers for value in writer.inputs[:1]], _buffer_sources)
+        return {producer(value) for value in written}
 
     @cached_property
     def _acting_functions(self) -> set[str]:
@@ -113,6 +112,17 @@ class Effects:
         takes_handle = DType.RESOURCE in map(dtype_of, operands_of(node))
         only_passes_it_on = node.has_trait(Forwards) or node.has_trait(Feedable)
         return takes_handle and not only_passes_it_on and not referenced_names(node)
+
+
+def _buffer_sources(value: SSAValue) -> Sequence[SSAValue]:
+    """The values whose buffer `value` may be."""
+    owner = value.block.parent_op() if isinstance(value, BlockArgument) else producer(value)
+    if isinstance(owner, RegionOp):
+        return [
+            *owner.inputs,
+            *(yielded for block in owner.blocks for yielded in terminator_of(block).values),
+        ]
+    return owner.inputs if isinstance(owner, NodeOp) and owner.has_trait(SharesBuffer) else ()
 
 
 def _may_be_function(node: NodeOp, key: str) -> bool:

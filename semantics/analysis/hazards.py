@@ -11,11 +11,13 @@ from xdsl.ir import Operation, SSAValue
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import RESULT_TYPES, NodeOp
 from tfg_dialect.ir.order import post_order
+from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.signatures import AttrSpec
 from tfg_dialect.ir.traits import Check, ReadsVariable, ResourceVariable, RunsFunctions, V1ControlFlow
 from tfg_dialect.ir.uses import predecessors
 from tfg_dialect.semantics.analysis.calls import referenced_names
 from tfg_dialect.semantics.analysis.effects import Effects
+from tfg_dialect.semantics.analysis.manager import analyses_of
 
 __all__ = ["Hazard", "Hazards"]
 
@@ -36,12 +38,16 @@ class Hazards:
     """Remembers its answers, which stay right under edits that keep what a graph computes."""
 
     def __init__(self, module: ModuleOp) -> None:
-        self._effects, self._functions = Effects(module), functions_of(module)
+        self._effects, self._functions = analyses_of(module).get(Effects), functions_of(module)
         self._of_functions: dict[str, Hazard] = {}
         self._behind: dict[Operation, Hazard] = {}
 
     def of(self, node: NodeOp) -> Hazard:
         """That of running the node, with the functions that it calls. At most `WRITE`."""
+        if node.regions:
+            return max(
+                (self.of(inner) for inner in nested_nodes(node) if not inner.regions), default=Hazard.NONE
+            )
         names = referenced_names(node)
         if names and (node.has_trait(RunsFunctions) or names[0] == node.op_type):
             return max(map(self._of_function, names))

@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import partial, reduce
 from heapq import heappop, heappush
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import SSAValue
+from xdsl.ir import Block, SSAValue
 
 from tfg_dialect.errors import OpBug, TfgError
-from tfg_dialect.forms.plain_form import plain_view
 from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.malformed import is_malformed
-from tfg_dialect.ir.module import bodies_of, find_graph
+from tfg_dialect.ir.module import find_graph
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.ops import BodyOp, FuncOp
+from tfg_dialect.ir.ops import BodyOp, FuncOp, GraphOp
 from tfg_dialect.ir.order import reachable, topological_order
+from tfg_dialect.ir.regions import LoopRegionOp, RegionOp, data_arguments, nested_nodes, terminator_of
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import (
     AssignsVariable,
@@ -33,11 +33,12 @@ from tfg_dialect.ir.traits import (
     V1ControlFlow,
     While,
 )
-from tfg_dialect.ir.uses import predecessors
+from tfg_dialect.ir.uses import holder_in, predecessors
 from tfg_dialect.model.interface import Role, stated_interface
 from tfg_dialect.semantics.analysis.calls import Call, CallGraph
 from tfg_dialect.semantics.analysis.direct_calls import direct_calls, open_functions
 from tfg_dialect.semantics.analysis.instances import Instances
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.errors import ShapeError
 from tfg_dialect.semantics.ops.core.faults import name_node
 from tfg_dialect.semantics.ops.core.inference import has_shape_rule, infer
@@ -63,6 +64,8 @@ class _Context:
     callees: dict[NodeOp, list[_Context]] = field(default_factory=dict)
     contradictions: dict[NodeOp, str] = field(default_factory=dict)
     results: list[TensorInfo] | None = None
+    loop_visits: Counter[RegionOp] = field(default_factory=Counter)
+    """Each round of a loop visits the loops in it again, which would take exponential time without a limit."""
 
 
 class ShapeAnalysis:
@@ -74,12 +77,10 @@ class ShapeAnalysis:
     """
 
     def __init__(self, module: ModuleOp) -> None:
-        self._counterparts: dict[SSAValue, SSAValue] = {}
-        module = plain_view(module, self._counterparts)
         self._module, self._instances = module, Instances()
         self._contexts: dict[Hashable, _Context] = {}
         self._counts = Counter[str]()
-        self._orders: dict[BodyOp, list[NodeOp]] = {}
+        self._orders: dict[Block, list[NodeOp]] = {}
         self._unfed: dict[SSAValue, TensorInfo] = {}
         self._feeds: dict[str, dict[int, TensorInfo]] = {}
         for entry in stated_interface(module).entries:
@@ -93,8 +94,7 @@ class ShapeAnalysis:
             and node.signature
             and node.signature.has_references
             and node.attr("validate_shape") is False
-            for body in bodies_of(module)
-            for node in body.nodes
+            for node in nested_nodes(module)
         )
         self._infos: dict[SSAValue, TensorInfo] = {}
         self.contradictions: dict[NodeOp, str] = {}
@@ -105,7 +105,7 @@ class ShapeAnalysis:
                 self._infos[value] = join(self._infos[value], info) if value in self._infos else info
 
     def info(self, value: SSAValue) -> TensorInfo:
-        return self._infos.get(self._counterparts.get(value, value), UNKNOWN)
+        return self._infos.get(value, UNKNOWN)
 
     def shape(self, value: SSAValue) -> SymbolicShape:
         """Numbers and symbols, or None if the rank is unknown."""
@@ -117,7 +117,12 @@ class ShapeAnalysis:
 
     def unless_fed(self, value: SSAValue) -> TensorInfo:
         """What holds of a value in the runs that do not feed it."""
-        return self._unfed.get(self._counterparts.get(value, value)) or self.info(value)
+        return self._unfed.get(value) or self.info(value)
+
+    def note_equal(self, new: SSAValue, old: SSAValue) -> None:
+        """Tells the analysis that a value which was made after it holds the same as one that it knows."""
+        if old in self._infos:
+            self._infos.setdefault(new, self._infos[old])
 
     def _note_feed(self, tensor: TensorId, info: TensorInfo) -> None:
         ports = self._feeds.setdefault(tensor.node, {})
@@ -125,7 +130,7 @@ class ShapeAnalysis:
 
     def _analyze(self) -> list[_Context]:
         """The contexts that can occur. Those of the early rounds of a loop are not among them."""
-        call_graph = CallGraph(self._module)
+        call_graph = analyses_of(self._module).get(CallGraph)
         self._recursive = call_graph.recursive()
         opened = open_functions(self._module) | self._recursive
         live: set[_Context] = set()
@@ -139,7 +144,7 @@ class ShapeAnalysis:
         roots: list[_Context] = []
         if (graph := find_graph(self._module)) is not None:
             roots.append(_Context(graph))
-            complete(self._sweep(roots[0]))
+            complete(self._sweep(roots[0], graph.block))
             keep(roots[0])
         for function in reversed(call_graph.callees_first()):
             if not function.is_generic and (function.sym_name in opened or function not in reached):
@@ -152,19 +157,18 @@ class ShapeAnalysis:
             self._counts[function.sym_name] += 1
             context = _Context(function, dict(zip(function.argument_values, arguments, strict=True)))
             self._contexts[key, arguments] = context
-            yield self._sweep(context)
+            yield self._sweep(context, function.block)
             context.results = [context.infos.get(value, UNKNOWN) for value in function.return_op.values]
         return self._contexts[key, arguments]
 
-    def _sweep(self, context: _Context) -> Task[None]:
+    def _sweep(self, context: _Context, block: Block) -> Task[None]:
         """Visits the nodes in order, and again those that the back edge of a TF1 loop tells more."""
-        if context.body not in self._orders:
-            ordered = topological_order(context.body.block)
-            self._orders[context.body] = [op for op in ordered if isinstance(op, NodeOp)]
-        order, infos = self._orders[context.body], context.infos
+        if block not in self._orders:
+            self._orders[block] = [op for op in topological_order(block) if isinstance(op, NodeOp)]
+        order, infos = self._orders[block], context.infos
         has_loops = any(node.has_trait(NextIteration) for node in order)
         positions = {node: index for index, node in enumerate(order)} if has_loops else {}
-        feeds = {} if isinstance(context.body, FuncOp) else self._feeds
+        feeds = self._feeds if isinstance(block.parent_op(), GraphOp) else {}
         widened: dict[NodeOp, set[Symbol]] = {}
         rounds = Counter[NodeOp]()
         pending, queued = list(range(len(order))), set(positions.values())
@@ -176,6 +180,8 @@ class ShapeAnalysis:
                 found = _merged(node, infos, widened.setdefault(node, set()), rounds[node])
             elif has_shape_rule(node.op_type) or node.has_trait(V1ControlFlow):
                 found = self._by_rule(node, context)
+            elif isinstance(node, RegionOp):
+                found = yield from self._through_regions(node, context)
             else:
                 found = yield from self._through_calls(node, context)
             outputs = node.outputs
@@ -185,7 +191,7 @@ class ShapeAnalysis:
             queued.discard(index)
             for value, info in zip(outputs, found, strict=True):
                 if has_loops and infos.get(value) != info:
-                    for user in (positions.get(use.operation) for use in value.uses):  # pyright: ignore
+                    for user in (positions.get(holder_in(block, use.operation)) for use in value.uses):  # pyright: ignore
                         if user is not None and user not in queued:
                             queued.add(user)
                             heappush(pending, user)
@@ -233,6 +239,32 @@ class ShapeAnalysis:
             pass  # An attribute that cannot be read, or that only a call would bind.
         return []
 
+    def _through_regions(self, op: RegionOp, context: _Context) -> Task[list[TensorInfo]]:
+        """A region shares the context of its op, and so sees the values and symbols that it captures."""
+        infos = context.infos
+
+        def visit(block: Block, carried: Sequence[TensorInfo] = ()) -> Task[list[TensorInfo]]:
+            if isinstance(op, LoopRegionOp):
+                infos.update(
+                    zip(data_arguments(block), [*[SCALAR] * bool(op.leading), *carried], strict=True)
+                )
+            yield self._sweep(context, block)
+            return [infos.get(value, UNKNOWN) for value in terminator_of(block).values]
+
+        if not isinstance(op, LoopRegionOp):
+            alternatives: list[list[TensorInfo]] = []
+            for block in op.blocks:
+                alternatives.append((yield from visit(block)))
+            return [reduce(join, column) for column in zip(*alternatives, strict=True)]
+        # Equality ignores `constant`, so that losing it in a later round would not be noticed.
+        carried = [replace(infos.get(value, UNKNOWN), constant=None) for value in op.initial_values]
+        context.loop_visits[op] += 1
+        rounds = _MAX_LOOP_ROUNDS if context.loop_visits[op] <= _CALLS_WITH_SHAPES else 0
+        carried = yield from _loop_invariant(carried, partial(visit, op.body_block), rounds)
+        for condition in op.blocks[:-1]:
+            yield from visit(condition, carried)
+        return carried
+
     def _through_calls(self, node: NodeOp, context: _Context) -> Task[list[TensorInfo]]:
         calls = direct_calls(node, self._module)
         if not calls:
@@ -241,14 +273,12 @@ class ShapeAnalysis:
         used = context.callees[node] = []
         if node.has_trait(While):
             condition, body = calls
-            widened: list[set[Symbol]] = [set() for _ in inputs]
-            for number in range(_MAX_LOOP_ROUNDS + 1):
+
+            def iterate(carried: list[TensorInfo]) -> Task[list[TensorInfo]]:
                 used.clear()
-                inputs = [UNKNOWN] * len(inputs) if number == _MAX_LOOP_ROUNDS else inputs
-                results = yield from self._call(body, inputs, len(inputs), used)
-                before, inputs = inputs, list(map(join, inputs, results, widened))
-                if inputs == before:
-                    break
+                return self._call(body, carried, len(carried), used)
+
+            inputs = yield from _loop_invariant(inputs, iterate, _MAX_LOOP_ROUNDS)
             yield from self._call(condition, inputs, 1, used)
             return inputs
         arguments = inputs[1:] if node.has_trait(Branching) else inputs
@@ -282,6 +312,21 @@ class ShapeAnalysis:
         if callee.results is None or len(callee.results) != count:
             return nothing
         return out_of_call(callee.results, way_back)
+
+
+def _loop_invariant(
+    initial: list[TensorInfo], iterate: Callable[[list[TensorInfo]], Task[list[TensorInfo]]], rounds: int
+) -> Task[list[TensorInfo]]:
+    """What holds of the carried values in every iteration. The last call of `iterate` is on just that."""
+    carried, widened = initial, [set[Symbol]() for _ in initial]
+    for _ in range(rounds):
+        results = yield from iterate(carried)
+        before, carried = carried, list(map(join, carried, results, widened))
+        if carried == before:
+            return carried
+    unknown = [UNKNOWN] * len(carried)
+    yield from iterate(unknown)
+    return unknown
 
 
 def _merged(

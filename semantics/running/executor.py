@@ -33,6 +33,7 @@ from tfg_dialect.semantics.analysis.branches import branches_of, is_true, taken_
 from tfg_dialect.semantics.analysis.calls import Call, resolve_call, resolve_reference
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.instances import Instances
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.errors import KernelError, LimitExceeded, Unsupported
 from tfg_dialect.semantics.ops.core.computing import evaluate, has_kernel
 from tfg_dialect.semantics.ops.core.faults import name_node
@@ -61,7 +62,7 @@ class Executor:
     def __init__(self, module: ModuleOp, state: SessionState, max_steps: int, max_depth: int) -> None:
         self._module, self._state = module, state
         self._max_steps, self._max_depth = max_steps, max_depth
-        self._effects, self._instances = Effects(module), Instances()
+        self._effects, self._instances = analyses_of(module).get(Effects), Instances()
         self._plans: dict[FuncOp, Plan] = {}
         self.steps = 0
 

@@ -17,6 +17,7 @@ from tfg_dialect.ir.traits import Placeholder
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.model.interface import EntryPoint
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.semantics.running.interpreter import Interpreter
 
@@ -54,7 +55,7 @@ def random_inputs(
         if node.has_trait(Placeholder):
             shape = declared_shape(node)
         else:
-            analysis = analysis or ShapeAnalysis(interpreter.module)
+            analysis = analysis or analyses_of(interpreter.module).get(ShapeAnalysis)
             shape = analysis.unless_fed(value).static_shape
         stated = ports[value].shape if value in ports else None
         if shape is None or (stated is not None and len(stated) == len(shape)):

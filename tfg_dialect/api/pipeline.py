@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from xdsl.context import Context
+from xdsl.dialects import get_all_dialects
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass, PassPipeline, PassPipelineCallbackType
 from xdsl.universe import Universe
@@ -18,7 +19,11 @@ from tfg_dialect.api.verifying import verify
 from tfg_dialect.bulk import collector_paused
 from tfg_dialect.dialect import new_context
 from tfg_dialect.errors import LOG, ResultChanged, TfgError, did_you_mean, within
+from tfg_dialect.ir.verifier.nodes import NodeError
+from tfg_dialect.ir.verifier.tolerance import tolerate_faults, warn_of
 from tfg_dialect.model.interface import interface_held_fixed
+from tfg_dialect.semantics.analysis.manager import caching_analyses
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
 from tfg_dialect.transforms.infrastructure.registry import PASSES
 from tfg_dialect.transforms.infrastructure.rewrite_log import logging_rewrites
 
@@ -73,7 +78,9 @@ def _verify_result(previous: ModulePass | None, module: ModuleOp, _: ModulePass 
 
 def run_passes(module: ModuleOp, passes: str | Iterable[ModulePass | str]) -> None:
     """Runs passes on the module in place, and verifies it after each."""
-    run_pipeline(module, _listed(passes), _verify_result)
+    listed = _listed(passes)
+    warn_of(tolerate_faults(module))  # A pass is not to blame for these.
+    run_pipeline(module, listed, _verify_result)
 
 
 def check_passes(
@@ -105,6 +112,7 @@ def check_passes(
         between(None, module, following)
 
     listed = _listed(passes)
+    warn_of(tolerate_faults(module))
     with interface_held_fixed(module), logging_rewrites() as rewrites:
         checker = Checker(module, inputs, seed, tolerance)
         run_pipeline(module, listed, compare, context)
@@ -120,6 +128,19 @@ def run_pipeline(
     between: PassPipelineCallbackType,
     context: Context | None = None,
 ) -> None:
-    if passes:
-        with interface_held_fixed(module):
-            PassPipeline(tuple(passes), between).apply(context or new_context(), module)
+    if not passes:
+        return
+
+    def after(previous: ModulePass | None, module: ModuleOp, following: ModulePass | None) -> None:
+        if previous is not None and not isinstance(previous, TfgPass):
+            analyses.invalidate()
+        try:
+            between(previous, module, following)
+        except NodeError as error:
+            if patterns := rewrites.patterns_on(error.node):
+                error.args = (f"{error}\n  written by: {', '.join(patterns)}",)
+            raise
+        rewrites.clear()
+
+    with interface_held_fixed(module), caching_analyses(module) as analyses, logging_rewrites() as rewrites:
+        PassPipeline(tuple(passes), after).apply(context or new_context(get_all_dialects()), module)

@@ -25,7 +25,9 @@ from tfg_dialect.ir.regions import (
     LoopRegionOp,
     RegionOp,
     WhileRegionOp,
+    block_of,
     data_arguments,
+    nested_nodes,
     terminator_of,
     token_of,
 )
@@ -53,8 +55,8 @@ class Outliner:
 
     def __init__(self, *, temporary: bool = False, chain_tokens: bool = False) -> None:
         self._temporary, self._chain_tokens = temporary, chain_tokens
-        self.successors: dict[SSAValue, SSAValue] = {}
-        """What took the place of the results and arguments of the region ops."""
+        self.functions: list[FuncOp] = []
+        """Those that were added to the module."""
 
     def outline_all(self, module: ModuleOp) -> bool:
         changed = False
@@ -75,6 +77,10 @@ class Outliner:
         for block in op.blocks:
             if any(inner.regions for inner in block.ops):
                 self._outline_nodes(RegionBody(block, body))
+        return self.outline_outermost(op, body)
+
+    def outline_outermost(self, op: RegionOp, body: Body) -> NodeOp:
+        """Replaces one op. Those that it holds keep their regions, inside the new functions."""
         captures = op.captures
         data = [value for value in captures if not is_control(value)]
         if any(dtype_of(value) is None for value in [*op.inputs, *data, *op.outputs]):
@@ -100,7 +106,6 @@ class Outliner:
         node.connect([*op.inputs, *data, *dict.fromkeys([*op.control_inputs, *waits])])
         node.attributes |= type_attributes(node)
         node.node_name = body.fresh_name(op.op_type) if op.node_name else ""
-        self.successors.update(zip(op.outputs, node.outputs, strict=False))
         return body.replace(op, body.insert(node, op))
 
     def _pass_tokens(
@@ -153,7 +158,6 @@ class Outliner:
         for value in own:
             redirect_uses(token_of(value), function.block.args[2 * value.index + 1])
             redirect_uses(value, inner[value])
-            self.successors[value] = inner[value]
         for token, value in tokens.items():
             argument = inner[value]
             assert isinstance(argument, BlockArgument)
@@ -172,12 +176,14 @@ class Outliner:
         block.erase_op(end)
         results = _parameters([*map(_plain_type, values)], info.result_attributes, "result", names)
         function.set_parameters(arguments, results)
-        if any(node.signature is None or node.signature.is_stateful for node in function.nodes):
+        signatures = (node.signature for node in nested_nodes(function) if not node.regions)
+        if any(signature is None or signature.is_stateful for signature in signatures):
             function.properties["is_stateful"] = UnitAttr()
         present = {named.node_name for named in function.nodes} | {argument.name for argument in arguments}
         for node in filter(colocated_with, function.nodes):
             set_colocated_with(node, filter(present.__contains__, colocated_with(node)))
         body.module.body.block.add_op(function)
+        self.functions.append(function)
         return function
 
 
@@ -185,9 +191,11 @@ def _move_nodes(source: Block, target: Block, inner: Mapping[SSAValue, SSAValue]
     """Captured tokens that `inner` lacks are dropped. The terminator stays, with its operands mapped."""
     *ops, end = source.ops
     target.add_ops([source.detach_op(op) for op in ops])
-    for op in [*ops, end]:
+    moved = [*target.walk(), end]
+    inside = {target, *(op.parent for op in moved[:-1])}
+    for op in moved:
         mapped = [inner.get(value, value) for value in operands_of(op)]
-        kept = [v for v in mapped if v.owner is target or getattr(v.owner, "parent", None) is target]
+        kept = [v for v in mapped if block_of(v) in inside]
         if kept != [*operands_of(op)]:
             op.operands = kept
 

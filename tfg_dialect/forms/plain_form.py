@@ -5,7 +5,6 @@ from __future__ import annotations
 from enum import Flag, auto
 
 from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr
-from xdsl.ir import SSAValue
 
 from tfg_dialect.forms.consolidation import REGENERATE, restate_attributes
 from tfg_dialect.forms.outlining import Outliner
@@ -55,16 +54,13 @@ def untag_calls(module: ModuleOp) -> None:
         node.attributes.pop(LEGACY_CALL, None)
 
 
-def plain_view(module: ModuleOp, values: dict[SSAValue, SSAValue] | None = None) -> ModuleOp:
-    """The module itself if it is plain, or else a plain copy. `values` then gains each value's counterpart."""
+def plain_view(module: ModuleOp) -> ModuleOp:
+    """The module itself if it is plain, or else a plain copy."""
     if not (forms := forms_of(module)):
         return module
-    copies: dict[SSAValue, SSAValue] = {}
-    copy, outliner = module.clone(copies), Outliner()
+    copy = module.clone()
     untag_calls(copy)
     if Form.CONSOLIDATED in forms:
         restate_attributes(copy)
-    outliner.outline_all(copy)
-    if values is not None:
-        values.update((old, outliner.successors.get(new, new)) for old, new in copies.items())
+    Outliner().outline_all(copy)
     return copy

@@ -15,9 +15,10 @@ from tfg_dialect.errors import TfgError, did_you_mean
 from tfg_dialect.ir import hooks
 from tfg_dialect.ir.attributes import ShapeAttr, text_of
 from tfg_dialect.ir.base_ops import GetResultOp, TfgOp
-from tfg_dialect.ir.lookup import find_signature, producer_of, scope_of
+from tfg_dialect.ir.lookup import find_signature, module_of, producer_of, scope_of
 from tfg_dialect.ir.op_traits import traits_of
 from tfg_dialect.ir.python_values import to_attribute, to_python
+from tfg_dialect.ir.revision import revision_of
 from tfg_dialect.ir.signatures import Layout, Signature, tensorflow_signature
 from tfg_dialect.ir.stock_attributes import adopt_attribute
 from tfg_dialect.ir.traits import HadNoScalarShape
@@ -279,6 +280,7 @@ class NodeOp(TfgOp):
         signature = self.signature
         kind = signature.attrs[name].kind if signature and name in signature.attrs else ""
         self.attributes[attribute_key(name)] = to_attribute(value, kind)
+        revision_of(module_of(self)).number += 1
 
     def describe(self) -> str:
         """How messages refer to the node."""

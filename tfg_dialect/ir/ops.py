@@ -264,6 +264,7 @@ class FuncOp(BodyOp):
 
     def set_attr(self, name: str, value: Any) -> None:
         self.attributes[f"tf.{name}"] = to_attribute(value)
+        self._note_change()
 
     @property
     def signature(self) -> Signature:

@@ -19,5 +19,5 @@ _REVISIONS: WeakKeyDictionary[ModuleOp, Revision] = WeakKeyDictionary()
 
 
 def revision_of(module: ModuleOp | None) -> Revision:
-    """Editors raise its number, and so do a change of the interface and adding or removing a function."""
+    """Its number goes up with each edit through an editor, `set_attr` or `set_interface`, and to a function."""
     return Revision() if module is None else _REVISIONS.setdefault(module, Revision())

@@ -20,6 +20,7 @@ __all__ = [
     "incoming",
     "is_unused",
     "predecessors",
+    "predecessors_in_block",
     "producer",
     "redirect_uses",
     "users",
@@ -50,6 +51,11 @@ def predecessors(op: Operation) -> list[Operation]:
     """The ops that `op` has data or control edges from, one for each edge. Captures are edges."""
     values = incoming(op) if op.regions else operands_of(op)
     return [value.op for value in values if type(value) in RESULT_TYPES]  # pyright: ignore[reportAttributeAccessIssue]
+
+
+def predecessors_in_block(op: Operation) -> list[Operation]:
+    """Without those that the region around `op` captures."""
+    return [source for source in predecessors(op) if source.parent is op.parent]
 
 
 def holder_in(block: Block | None, op: Operation) -> Operation:

@@ -15,6 +15,7 @@ from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import Constant, Placeholder, V1ControlFlow
 from tfg_dialect.ir.types import dtype_of, tensor_type
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.xdsl_internals import set_type
 
 __all__ = ["Edit", "edits_for"]
@@ -27,7 +28,7 @@ _SMALL = 16
 
 def edits_for(body: Body) -> Iterator[Edit]:
     """They name nodes rather than hold them, and so apply to any copy that still has those."""
-    nodes, hazards = body.nodes, Hazards(body.module)
+    nodes, hazards = body.nodes, analyses_of(body.module).get(Hazards)
     if any(node.device or _annotations(node) for node in nodes):
         yield _drop_annotations
     for node in nodes:
@@ -71,7 +72,7 @@ def _bypass(name: str, index: int, body: Body) -> None:
 
 def _drop_controls(name: str, body: Body) -> None:
     """Those that put the node in a TF1 loop or branch stay."""
-    node, hazards = body.node(name), Hazards(body.module)
+    node, hazards = body.node(name), analyses_of(body.module).get(Hazards)
     node.operands = [*node.inputs, *(c for c in node.control_inputs if hazards.behind(c) == Hazard.FLOW)]
     body.mark_modified(node)
 

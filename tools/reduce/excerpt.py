@@ -29,6 +29,7 @@ from tfg_dialect.model.interface import Interface, Port, set_interface, stated_i
 from tfg_dialect.semantics.analysis.calls import reachable_functions
 from tfg_dialect.semantics.analysis.effects import is_reference
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.semantics.running.interpreter import Interpreter, runnable_entries
 from tfg_dialect.semantics.running.random_inputs import random_inputs
@@ -49,7 +50,7 @@ class Excerpts:
 
     def __init__(self, module: ModuleOp) -> None:
         self._module, self._graph = module, graph_of(module)
-        self._shapes, self._hazards = ShapeAnalysis(module), Hazards(module)
+        self._shapes, self._hazards = analyses_of(module).get(ShapeAnalysis), analyses_of(module).get(Hazards)
         nodes = self._graph.nodes
         ends = [*filter(is_unused, nodes)]
         self._order = [

@@ -17,6 +17,7 @@ from tfg_dialect.ir.names import NameScope
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.model.interface import check_interface
 from tfg_dialect.model.parts import MODEL
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.tools.reduce.edits import Edit, edits_for
 from tfg_dialect.tools.reduce.excerpt import Excerpts
@@ -42,7 +43,7 @@ class Reducer:
 
     def __init__(self, module: ModuleOp, fails: Callable[[ModuleOp], bool]) -> None:
         self.best, self.trials, self._fails = module, 0, fails
-        self._contradictions = len(ShapeAnalysis(module).contradictions)
+        self._contradictions = len(analyses_of(module).get(ShapeAnalysis).contradictions)
 
     def run(self) -> None:
         if (plain := plain_view(self.best)) is not self.best and not self._try(lambda: plain):
@@ -72,7 +73,7 @@ class Reducer:
                 return False
             candidate.verify()
             check_interface(candidate)
-            if len(ShapeAnalysis(candidate).contradictions) > self._contradictions:
+            if len(analyses_of(candidate).get(ShapeAnalysis).contradictions) > self._contradictions:
                 return False
         except DiagnosticException:
             return False

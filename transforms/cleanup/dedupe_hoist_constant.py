@@ -3,8 +3,11 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
+from xdsl.dialects.builtin import ModuleOp
+
 from tfg_dialect.editing.body import Body
 from tfg_dialect.editing.copying import unconnected_copy
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.traits import Constant
 from tfg_dialect.ir.uses import followers
@@ -12,14 +15,15 @@ from tfg_dialect.semantics.analysis.calls import referenced_names
 from tfg_dialect.semantics.analysis.constants import constant_of
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
-from tfg_dialect.transforms.infrastructure.passes import BodyPass
+from tfg_dialect.semantics.analysis.manager import analyses_of
+from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_every_block
 from tfg_dialect.transforms.rewriting.node_keys import NodeKeys
 
 __all__ = ["DedupeHoistConstant"]
 
 
 @dataclass(frozen=True)
-class DedupeHoistConstant(BodyPass):
+class DedupeHoistConstant(TfgPass):
     """Replaces equal small constants with one that has no control inputs.
 
     Their control inputs move to their users. An Identity keeps them instead if a user is a call or
@@ -28,14 +32,19 @@ class DedupeHoistConstant(BodyPass):
     """
 
     name = "tfg-dedupe-hoist-constant"
+    forms = Form.REGIONS
 
     max_size: int = field(default=10, metadata={"help": "the most elements that a small constant has"})
     assume_strict_calls: bool = field(
         default=False, metadata={"help": "move control inputs to calls too, which may delay parts of them"}
     )
 
-    def run_on(self, body: Body, effects: Effects) -> None:
-        keys, hazards = NodeKeys(), Hazards(body.module)
+    def run(self, module: ModuleOp) -> bool:
+        return edit_every_block(module, self._deduplicate)
+
+    def _deduplicate(self, body: Body) -> None:
+        analyses = analyses_of(body.module)
+        keys, effects, hazards = NodeKeys(), analyses.get(Effects), analyses.get(Hazards)
         groups: dict[Hashable, list[NodeOp]] = {}
         for node in body.nodes:
             tensor = constant_of(node.results[0], body) if node.has_trait(Constant) else None

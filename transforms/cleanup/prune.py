@@ -8,17 +8,17 @@ from xdsl.ir import Operation
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.attribute_kinds import declared_shape
-from tfg_dialect.ir.module import bodies_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.ops import BodyOp, FuncOp
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.traits import IdentityN, Placeholder
-from tfg_dialect.ir.uses import predecessors, producer
+from tfg_dialect.ir.uses import predecessors, predecessors_in_block, producer
 from tfg_dialect.model.interface import Port
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.semantics.analysis.liveness import cutting_feeds, running_nodes
-from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.semantics.analysis.manager import analyses_of
+from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_every_block
 from tfg_dialect.transforms.rewriting.placeholders import add_placeholder, fed_dtype
 from tfg_dialect.transforms.rewriting.remarks import remark
 
@@ -34,34 +34,28 @@ class Prune(TfgPass):
     that output is not the first, an IdentityN of Placeholders keeps the tensor's name.
     A PlaceholderWithDefault keeps its default, and a Placeholder gets the shape that its feed states.
 
-    In a function, what its results and control results need stays, and so does every write,
+    In a function or a region, what its results and control results need stays, and so does every write,
     check or other side effect, since TensorFlow runs those in some kinds of call.
     """
 
     name = "tfg-prune"
+    forms = Form.REGIONS
 
     def run(self, module: ModuleOp) -> bool:
-        hazards, changed = Hazards(module), False
-        for op in bodies_of(module):
-            changed |= _prune_function(op, hazards) if isinstance(op, FuncOp) else _prune_graph(op)
-        return changed
+        return edit_every_block(module, _prune, innermost_first=True)
 
 
-def _prune_graph(graph: BodyOp) -> bool:
-    body = Body(graph)
-    needed = _cut_at_feeds(body)
+def _prune(body: Body) -> None:
+    needed = _cut_at_feeds(body) if body.is_graph else _needed_in_block(body)
     body.erase(node for node in body.nodes if node not in needed)
-    return body.changed
 
 
-def _prune_function(function: FuncOp, hazards: Hazards) -> bool:
-    nodes = function.nodes
-    used = reachable([function.return_op], predecessors)
-    acting = [node for node in nodes if node not in used and hazards.of(node) >= Hazard.WRITE]
-    needed = reachable([function.return_op, *acting], predecessors) if acting else used
-    if unneeded := [node for node in nodes if node not in needed]:
-        Body(function).erase(unneeded)
-    return bool(unneeded)
+def _needed_in_block(body: Body) -> set[Operation]:
+    hazards, end = analyses_of(body.module).get(Hazards), body.block.last_op
+    assert end is not None
+    used = reachable([end], predecessors_in_block)
+    acting = [node for node in body.nodes if node not in used and hazards.of(node) >= Hazard.WRITE]
+    return reachable([end, *acting], predecessors_in_block) if acting else used
 
 
 def _cut_at_feeds(body: Body) -> set[Operation]:
@@ -87,7 +81,8 @@ def _cut_at_feeds(body: Body) -> set[Operation]:
     doomed = [node for node in body.nodes if node not in needed] if idle else []
     stand_ins = {node: _stand_in(node, feeds, body) for node, feeds in idle.items()}
     for node in doomed:  # They may use an output that a stand-in lacks, or be a control input of a fed node.
-        node.operands = ()
+        for op in node.walk() if node.regions else [node]:
+            op.operands = ()
     for node, stand_in in stand_ins.items():
         needed |= {body.replace(node, stand_in), *predecessors(stand_in)}
     return needed

@@ -7,16 +7,17 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
 from tfg_dialect.editing.body import Body
-from tfg_dialect.ir.module import bodies_of, concrete_bodies
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.node import NODE_FIELDS, NodeOp
-from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import topological_order
+from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.traits import Copy, DoesNothing, Merge, Switch, SymbolicGradient, TrainingMarker, Variable
 from tfg_dialect.ir.uses import producer, users
 from tfg_dialect.model.interface import stated_interface
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.hazards import Hazards
-from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.semantics.analysis.manager import analyses_of
+from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_every_block
 from tfg_dialect.xdsl_internals import operands_of
 
 __all__ = ["RemoveIdentities"]
@@ -42,27 +43,26 @@ class RemoveIdentities(TfgPass):
     """
 
     name = "tfg-remove-identities"
+    forms = Form.REGIONS
 
     def run(self, module: ModuleOp) -> bool:
         may_train = bool(stated_interface(module).functions) or any(
-            node.has_trait(Variable) or node.has_trait(SymbolicGradient)
-            for op in bodies_of(module)
-            for node in op.nodes
+            node.has_trait(Variable) or node.has_trait(SymbolicGradient) for node in nested_nodes(module)
         )
         removable = (Copy, DoesNothing) if may_train else (Copy, DoesNothing, TrainingMarker)
         harmless = _HARMLESS if may_train else _HARMLESS | {"_gradient_op_type"}
-        effects, hazards, changed = Effects(module), Hazards(module), False
-        for op in concrete_bodies(module):
-            body = Body(op)
-            for node in topological_order(op.block):
+
+        def remove_from(body: Body) -> None:
+            analyses = analyses_of(module)
+            for node in topological_order(body.block):
                 if (
                     isinstance(node, NodeOp)
                     and any(map(node.has_trait, removable))
                     and node.attributes.keys() <= harmless
                 ):
-                    _remove(node, body, effects, hazards)
-            changed |= body.changed
-        return changed
+                    _remove(node, body, analyses.get(Effects), analyses.get(Hazards))
+
+        return edit_every_block(module, remove_from, generic=False)
 
 
 def _remove(node: NodeOp, body: Body, effects: Effects, hazards: Hazards) -> None:
@@ -86,6 +86,8 @@ def _remove(node: NodeOp, body: Body, effects: Effects, hazards: Hazards) -> Non
         *(input_tokens if is_barrier and any(map(hazards.behind, node.inputs)) else ()),
     ]
     for_waiting = [*node.control_inputs, *input_tokens]
+    if len(for_waiting) != 1 and not all(isinstance(user, NodeOp) for user in waiting):
+        return
     if any(map(_is_wide, waiting)) or not (
         _can_take(readers, for_readers) and _can_take(waiting, for_waiting)
     ):
@@ -125,12 +127,7 @@ def _is_wide(op: Operation) -> bool:
 
 def _give_name_to_producer(node: NodeOp, body: Body, effects: Effects) -> None:
     source = producer(node.operands[0]) if len(node.operands) == len(node.outputs) == 1 else None
-    if (
-        source is None
-        or isinstance(body.op, FuncOp)
-        or len(source.outputs) != 1
-        or source.device != node.device
-    ):
+    if source is None or not body.is_graph or len(source.outputs) != 1 or source.device != node.device:
         return
     if not body.is_pinned(source) and effects.is_pure(source):
         body.merge(node, source)

@@ -6,16 +6,17 @@ from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp
 from xdsl.ir import Operation, SSAValue
 
 from tfg_dialect.editing.body import Body
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.malformed import is_malformed
-from tfg_dialect.ir.module import bodies_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.ops import FuncOp
+from tfg_dialect.ir.ops import ReturnOp, TerminatorOp
 from tfg_dialect.ir.order import topological_order
 from tfg_dialect.ir.traits import V1ControlFlow
 from tfg_dialect.ir.types import is_control
-from tfg_dialect.ir.uses import producer
+from tfg_dialect.ir.uses import incoming, producer
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
-from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.semantics.analysis.manager import analyses_of
+from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_every_block
 from tfg_dialect.xdsl_internals import operands_of
 
 __all__ = ["SimplifyControlEdges"]
@@ -34,29 +35,30 @@ class SimplifyControlEdges(TfgPass):
     """
 
     name = "tfg-simplify-control-edges"
+    forms = Form.REGIONS
 
     def run(self, module: ModuleOp) -> bool:
-        hazards, changed = Hazards(module), False
-        for op in bodies_of(module):
-            body = Body(op)
-            # Behind an argument there may be anything, which matters to a body that touches state.
-            arguments_matter = isinstance(op, FuncOp) and any(
-                hazards.of(n) or n.has_trait(V1ControlFlow) for n in op.nodes
-            )
-            for node in topological_order(op.block):
-                if isinstance(node, NodeOp) and node.control_inputs and not is_malformed(node):
-                    _simplify(node, body, hazards, arguments_matter)
-            if isinstance(op, FuncOp):
-                _drop_idle_control_results(op, body, hazards)
-            changed |= body.changed
-        return changed
+        return edit_every_block(module, _simplify_block)
+
+
+def _simplify_block(body: Body) -> None:
+    hazards = analyses_of(body.module).get(Hazards)
+    # Behind an argument there may be anything, which matters to a body that touches state.
+    arguments_matter = not body.is_graph and any(
+        hazards.of(n) or n.has_trait(V1ControlFlow) for n in body.nodes
+    )
+    for node in topological_order(body.block):
+        if isinstance(node, NodeOp) and node.control_inputs and not is_malformed(node):
+            _simplify(node, body, hazards, arguments_matter)
+    if isinstance(end := body.block.last_op, TerminatorOp):
+        _drop_idle_control_results(end, body, hazards)
 
 
 def _simplify(node: NodeOp, body: Body, hazards: Hazards, arguments_matter: bool) -> None:
     def orders_something(token: SSAValue) -> bool:
         source = producer(token)
         return hazards.behind(token) > Hazard.NONE or (
-            arguments_matter and (source is None or bool(source.operands))
+            arguments_matter and (source is None or bool(incoming(source)))
         )
 
     tokens = [token for token in dict.fromkeys(node.control_inputs) if orders_something(token)]
@@ -88,11 +90,13 @@ def _implied(node: NodeOp, tokens: list[SSAValue], body: Body) -> set[SSAValue]:
     return found
 
 
-def _drop_idle_control_results(function: FuncOp, body: Body, hazards: Hazards) -> None:
-    end = function.return_op
-    pairs = zip(end.controls, end.control_attributes, strict=True)
-    kept = [(token, entry) for token, entry in pairs if hazards.behind(token) > Hazard.NONE]
-    if len(kept) != len(end.controls):
-        end.operands = [*end.values, *(token for token, _ in kept)]
-        end.properties["control_ret_attrs"] = ArrayAttr(DictionaryAttr(entry) for _, entry in kept)
-        body.mark_modified(end)
+def _drop_idle_control_results(end: TerminatorOp, body: Body, hazards: Hazards) -> None:
+    tokens = end.controls
+    kept = [index for index, token in enumerate(tokens) if hazards.behind(token) > Hazard.NONE]
+    if len(kept) == len(tokens):
+        return
+    if isinstance(end, ReturnOp):
+        entries = end.control_attributes
+        end.properties["control_ret_attrs"] = ArrayAttr(DictionaryAttr(entries[index]) for index in kept)
+    end.operands = [*end.values, *(tokens[index] for index in kept)]
+    body.mark_modified(end)

@@ -6,11 +6,12 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.editing.building import copy_op_for
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.malformed import is_malformed
-from tfg_dialect.ir.module import concrete_bodies
 from tfg_dialect.ir.traits import Debugging
 from tfg_dialect.semantics.analysis.hazards import Hazards
-from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.semantics.analysis.manager import analyses_of
+from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_every_block
 
 __all__ = ["StripDebug"]
 
@@ -24,19 +25,18 @@ class StripDebug(TfgPass):
     """
 
     name = "tfg-strip-debug"
+    forms = Form.REGIONS
 
     def run(self, module: ModuleOp) -> bool:
-        hazards, changed = Hazards(module), False
-        for op in concrete_bodies(module):
-            body = Body(op)
-            for node in body.nodes:
-                if node.has_trait(Debugging) and not is_malformed(node):
-                    passed, dropped = node.inputs[: len(node.outputs)], node.inputs[len(node.outputs) :]
-                    tokens = [body.control_of(value) for value in dropped if hazards.behind(value)]
-                    attributes = {"T": node.attr("T")} if passed and node.attr("T") else {}
-                    stand_in = body.add(
-                        copy_op_for(len(passed)), passed, attributes, controls=tokens, before=node
-                    )
-                    body.replace(node, stand_in)
-            changed |= body.changed
-        return changed
+        return edit_every_block(module, _strip, generic=False)
+
+
+def _strip(body: Body) -> None:
+    hazards = analyses_of(body.module).get(Hazards)
+    for node in body.nodes:
+        if node.has_trait(Debugging) and not is_malformed(node):
+            passed, dropped = node.inputs[: len(node.outputs)], node.inputs[len(node.outputs) :]
+            tokens = [body.control_of(value) for value in dropped if hazards.behind(value)]
+            attributes = {"T": node.attr("T")} if passed and node.attr("T") else {}
+            stand_in = body.add(copy_op_for(len(passed)), passed, attributes, controls=tokens, before=node)
+            body.replace(node, stand_in)

@@ -11,6 +11,7 @@ from xdsl.utils.arg_spec import ArgSpec
 from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError, within
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.module import graph_of
@@ -35,6 +36,7 @@ class Bind(TfgPass):
     """
 
     name = "tfg-bind"
+    forms = Form.PLAIN
 
     values: tuple[str, ...] = field(
         default=(), metadata={"help": 'For names with other characters: `values="net/training=false","k=1"`.'}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.editing.body import Body
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.module import graph_of
 from tfg_dialect.ir.node import NodeOp
@@ -28,6 +29,7 @@ class FeedPlaceholders(TfgPass):
     """
 
     name = "tfg-feed-placeholders"
+    forms = Form.PLAIN
 
     keep_names: bool = field(
         default=False,

@@ -8,6 +8,7 @@ from xdsl.ir import Attribute, SSAValue
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.attributes import FuncAttr
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
@@ -17,6 +18,7 @@ from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.analysis.constants import constant_of
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.semantics.analysis.loops import LoopInvariance
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
 from tfg_dialect.transforms.rewriting.constant_replacement import replace_by_constant
 from tfg_dialect.transforms.rewriting.functions.function_copies import FunctionCopies
@@ -39,6 +41,7 @@ class PropagateConst(TfgPass):
     """
 
     name = "tfg-propagate-const"
+    forms = Form.PLAIN
 
     def run(self, module: ModuleOp) -> bool:
         propagation = _Propagation(module)
@@ -48,7 +51,7 @@ class PropagateConst(TfgPass):
 class _Propagation:
     def __init__(self, module: ModuleOp) -> None:
         self.copies = FunctionCopies(module, "_const_")
-        self._loops, self._hazards = LoopInvariance(module), Hazards(module)
+        self._loops, self._hazards = analyses_of(module).get(LoopInvariance), analyses_of(module).get(Hazards)
 
     def visit(self, node: NodeOp, body: Body) -> None:
         if node.has_trait(Branching):

@@ -10,6 +10,7 @@ from xdsl.dialects.builtin import ModuleOp
 from tfg_dialect.editing.body import Body
 from tfg_dialect.editing.colocation import colocated_with
 from tfg_dialect.errors import TfgError, within
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.attributes import text_of
 from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.module import bodies_of, graph_of
@@ -35,6 +36,7 @@ class ShardFromNeighbors(TfgPass):
     """
 
     name = "tfg-shard-from-neighbors"
+    forms = Form.PLAIN
 
     out_edges: bool = field(default=False, metadata={"help": "Look at a node's users, not at its inputs."})
     nodes: tuple[str, ...] = field(default=(), metadata={"help": "Place only these nodes of the graph."})

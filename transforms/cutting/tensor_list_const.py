@@ -6,6 +6,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import OpResult, SSAValue
 
 from tfg_dialect.editing.body import Body
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.attributes import FuncAttr
 from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.node import NodeOp
@@ -17,6 +18,7 @@ from tfg_dialect.ir.uses import producer
 from tfg_dialect.semantics.analysis.constants import constant_of
 from tfg_dialect.semantics.analysis.hazards import Hazards
 from tfg_dialect.semantics.analysis.loops import LoopInvariance
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
 from tfg_dialect.transforms.rewriting.constant_replacement import replace_by_constant
 from tfg_dialect.transforms.rewriting.functions.function_copies import FunctionCopies
@@ -34,6 +36,7 @@ class TensorListConst(TfgPass):
     """
 
     name = "tfg-tensor-list-const"
+    forms = Form.PLAIN
 
     def run(self, module: ModuleOp) -> bool:
         rewriting = _Rewriting(module)
@@ -43,7 +46,7 @@ class TensorListConst(TfgPass):
 class _Rewriting:
     def __init__(self, module: ModuleOp) -> None:
         self.copies = FunctionCopies(module, "_tl_rewrite_")
-        self._loops, self._hazards = LoopInvariance(module), Hazards(module)
+        self._loops, self._hazards = analyses_of(module).get(LoopInvariance), analyses_of(module).get(Hazards)
         self._editors: dict[FuncOp, Body] = {}
 
     def visit(self, backward: NodeOp, body: Body) -> None:

@@ -3,6 +3,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tfg_dialect.editing.body import Body
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.node import NodeOp, attribute_key
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.transforms.infrastructure.passes import BodyPass
@@ -30,6 +31,7 @@ class AddDefaultAttrs(BodyPass):
     """
 
     name = "tfg-add-default-attrs"
+    forms = Form.REGIONS
 
     def run_on(self, body: Body, effects: Effects) -> None:
         apply_patterns(body, [StateDefaults()])

@@ -2,22 +2,20 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfg_dialect.editing.body import Body
-from tfg_dialect.errors import LOG, within
+from tfg_dialect.errors import LOG
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.module import concrete_bodies
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.model.interface import Port, interface_extended, user_entry
-from tfg_dialect.semantics.analysis.effects import Effects
-from tfg_dialect.semantics.analysis.hazards import Hazards
-from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
-from tfg_dialect.transforms.infrastructure.passes import TfgPass, ignored_option
+from tfg_dialect.semantics.analysis.manager import holding_analyses
+from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_each_body, ignored_option
 from tfg_dialect.transforms.rewriting.folding.evaluation import Declined, Evaluator, Inexact
-from tfg_dialect.transforms.rewriting.folding.folder import Folder
+from tfg_dialect.transforms.rewriting.folding.folder import Progress, fold_block
 from tfg_dialect.transforms.rewriting.remarks import remark
 
 __all__ = ["FoldConstants"]
@@ -32,7 +30,7 @@ class FoldConstants(TfgPass):
     - A pure node whose inputs are constants becomes a constant of the same name.
     - So does a shape, or a part of one, that is known. A Reshape to a computed shape with one unknown
       size gets a constant shape with -1 there.
-    - An If or a Case on a constant becomes a call of the branch that it takes.
+    - An If or a Case on a constant becomes a call of the branch that it takes, also if that is a region.
     - A Switch on a constant goes, with its dead branch and that branch's inputs to Merges.
 
     Control edges and deadness are kept, and feeds are never looked through. A node stays if it would
@@ -41,6 +39,7 @@ class FoldConstants(TfgPass):
     """
 
     name = "tfg-constant-folding"
+    forms = Form.REGIONS
 
     max_growth: int = field(
         default=65536,
@@ -71,21 +70,12 @@ class FoldConstants(TfgPass):
         changed, declined = False, dict[NodeOp, Declined]()
         # A sweep folds whole chains. Only shapes that it brought to light call for another.
         for _ in range(_MAX_ROUNDS):
-            effects, hazards, shapes = (
-                Effects(module),
-                Hazards(module),
-                cache(partial(ShapeAnalysis, module)),
-            )
-            progressed, declined = False, {}
-            for op in concrete_bodies(module):
-                body = Body(op)
-                folder = Folder(body, effects, hazards, evaluator, shapes)
-                with within(op.describe()):
-                    folder.run()
-                progressed |= body.changed
-                declined |= folder.declined
-            changed |= progressed
-            if not progressed or not shapes.cache_info().currsize:
+            progress = Progress()
+            with holding_analyses(module) as analyses:
+                fold = partial(fold_block, analyses=analyses, evaluator=evaluator, progress=progress)
+                progressed = edit_each_body(concrete_bodies(module), fold)
+            changed, declined = changed or progressed, progress.declined
+            if not (progressed and progress.used_shapes):
                 break
         _explain({node: reason for node, reason in declined.items() if node.parent is not None})
         return changed

@@ -7,11 +7,13 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.ir.malformed import tolerated_attributes
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import MAX_TENSOR_BYTES, Array
 from tfg_dialect.ir.traits import Elementwise
 from tfg_dialect.transforms.folding.constant_folding import FoldConstants
-from tfg_dialect.transforms.infrastructure.passes import run_on_plain
+from tfg_dialect.transforms.infrastructure.passes import run_step
 from tfg_dialect.transforms.rules import Match, RulePass, Term, Value, const, op, rule, x
 
 __all__ = ["FoldWeights"]
@@ -149,9 +151,8 @@ def _scaled(x: Value, linear: NodeOp, weights: Array, scale: Array, match: Match
         scaled = weights * (scale[:, None] if linear.attr("transpose_b") else scale).astype(weights.dtype)
     if not np.isfinite(scaled).all():
         return None
-    attributes = {
-        name: a for name, a in linear.explicit_attributes.items() if name not in ("_class", "_output_shapes")
-    }
+    dropped = {"_class", "_output_shapes", *tolerated_attributes(linear)}
+    attributes = {name: a for name, a in linear.explicit_attributes.items() if name not in dropped}
     return op[linear.op_type](x, scaled, **attributes)
 
 
@@ -168,7 +169,8 @@ class FoldWeights(RulePass):
     """
 
     name = "tfg-fold-weights"
+    forms = Form.REGIONS
     rules = (fold_step, fold_batch_norm)
 
     def run(self, module: ModuleOp) -> bool:
-        return run_on_plain(FoldConstants(approximate=("Rsqrt",)), module) | super().run(module)
+        return run_step(FoldConstants(approximate=("Rsqrt",)), module) | super().run(module)

@@ -7,8 +7,13 @@ from xdsl.dialects.builtin import ModuleOp, TensorType, UnrankedTensorType
 from xdsl.ir import Attribute
 
 from tfg_dialect.errors import LOG, TfgError
-from tfg_dialect.ir.module import bodies_of
+from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.ir.regions import data_arguments, nested_nodes
 from tfg_dialect.ir.types import Shape, dtype_of, tensor_type
+from tfg_dialect.semantics.analysis.calls import CallGraph
+from tfg_dialect.semantics.analysis.effects import Effects
+from tfg_dialect.semantics.analysis.hazards import Hazards
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, ignored_option
 from tfg_dialect.transforms.rewriting.remarks import located
@@ -32,24 +37,26 @@ class InferShapes(TfgPass):
     """
 
     name = "tfg-shape-inference"
+    forms = Form.REGIONS
+    preserves = (CallGraph, Effects, Hazards, ShapeAnalysis)
 
     strict: bool = field(default=False, metadata={"help": "fail if shapes contradict each other"})
     graph_version: int = ignored_option(0)
 
     def run(self, module: ModuleOp) -> bool:
-        analysis, changed = ShapeAnalysis(module), False
+        analysis, changed = analyses_of(module).get(ShapeAnalysis), False
         for node, reason in analysis.contradictions.items():
             message = f"{located(node)}: shapes contradict: {reason}"
             if self.strict:
                 raise TfgError(message)
             LOG.warning("%s", message)
-        for body in bodies_of(module):
-            for node in body.nodes:
-                for value in node.outputs:
-                    refined = _with_shape(value.type, analysis.info(value).static_shape)
-                    if refined is not value.type and refined != value.type:
-                        set_type(value, refined)
-                        changed = True
+        for node in nested_nodes(module):
+            arguments = [value for region in node.regions for value in data_arguments(region.block)]
+            for value in [*node.outputs, *arguments]:
+                refined = _with_shape(value.type, analysis.info(value).static_shape)
+                if refined is not value.type and refined != value.type:
+                    set_type(value, refined)
+                    changed = True
         return changed
 
 

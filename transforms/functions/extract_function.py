@@ -6,6 +6,7 @@ from typing import Self
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.arg_spec import ArgSpec
 
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.module import function_named
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
 from tfg_dialect.transforms.rewriting.functions.standalone import function_to_graph
@@ -23,6 +24,7 @@ class ExtractFunction(TfgPass):
     """
 
     name = "tfg-extract-function"
+    forms = Form.PLAIN
 
     function: str = field(metadata={"help": "the function's name; the option is also spelled `name`"})
 

@@ -6,6 +6,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import within
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.module import bodies_of, functions_of
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.model.interface import stated_interface
@@ -32,6 +33,7 @@ class Inline(TfgPass):
     """
 
     name = "tfg-inline"
+    forms = Form.PLAIN
 
     aggressive: bool = field(default=False, metadata={"help": "also inline functions marked _noinline"})
     max_nodes: int = max_nodes_option()

@@ -6,6 +6,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.module import bodies_of, find_graph, function_named
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
@@ -29,6 +30,7 @@ class InlineSymbolicGradient(TfgPass):
     """
 
     name = "tfg-inline-symbolic-gradient"
+    forms = Form.PLAIN
 
     aggressive: bool = field(default=False, metadata={"help": "also inline functions marked _noinline"})
     max_nodes: int = max_nodes_option()

@@ -10,6 +10,7 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
 from tfg_dialect.forms.instantiation import type_parameters
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.attributes import FuncAttr
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import NodeOp
@@ -18,6 +19,7 @@ from tfg_dialect.ir.python_values import to_python
 from tfg_dialect.ir.signatures import tensorflow_signature
 from tfg_dialect.semantics.analysis.calls import Call, CallGraph, resolve_call, resolve_reference
 from tfg_dialect.semantics.analysis.instances import Instances
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
 from tfg_dialect.transforms.rewriting.functions.call_sites import (
     annotations_among,
@@ -40,6 +42,7 @@ class Instantiate(TfgPass):
     """
 
     name = "tfg-instantiate"
+    forms = Form.PLAIN
 
     max_nodes: int = max_nodes_option()
 
@@ -47,7 +50,7 @@ class Instantiate(TfgPass):
         if not any(function.is_generic for function in functions_of(module).values()):
             return False
         library, changed = _Library(module, NodeBudget(self.max_nodes)), False
-        for op in live_bodies(module, CallGraph(module)):
+        for op in live_bodies(module, analyses_of(module).get(CallGraph)):
             body = Body(op)
             for node in body.nodes:
                 with skipping(node):

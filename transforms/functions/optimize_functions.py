@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import ModuleOp
 
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.transforms.functions.inline import Inline
 from tfg_dialect.transforms.functions.inline_symbolic_gradient import InlineSymbolicGradient
 from tfg_dialect.transforms.functions.instantiate import Instantiate
 from tfg_dialect.transforms.functions.specialize import Specializer
 from tfg_dialect.transforms.functions.trim_functions import TrimFunctions
-from tfg_dialect.transforms.infrastructure.passes import TfgPass, run_on_plain
+from tfg_dialect.transforms.infrastructure.passes import TfgPass, run_step
 from tfg_dialect.transforms.rewriting.functions.call_sites import live_bodies
 from tfg_dialect.transforms.rewriting.functions.node_budget import max_nodes_option
 from tfg_dialect.transforms.rewriting.remarks import remarks_once
@@ -27,6 +28,7 @@ class OptimizeFunctions(TfgPass):
     """
 
     name = "tfg-optimize-functions"
+    forms = Form.PLAIN
 
     inline: bool = field(default=True, metadata={"help": "inline calls"})
     inline_gradients: bool = field(default=True, metadata={"help": "inline SymbolicGradient nodes"})
@@ -39,15 +41,15 @@ class OptimizeFunctions(TfgPass):
         changed = False
         with remarks_once():
             while True:
-                changed |= self.trim and run_on_plain(TrimFunctions(), module)
+                changed |= self.trim and run_step(TrimFunctions(), module)
                 if not (self._inline(module) or self._specialize(module)):
                     return changed
                 changed = True
 
     def _inline(self, module: ModuleOp) -> bool:
         limits = self.aggressive, self.max_nodes
-        changed = self.inline_gradients and run_on_plain(InlineSymbolicGradient(*limits), module)
-        return (self.inline and run_on_plain(Inline(*limits), module)) or changed
+        changed = self.inline_gradients and run_step(InlineSymbolicGradient(*limits), module)
+        return (self.inline and run_step(Inline(*limits), module)) or changed
 
     def _specialize(self, module: ModuleOp) -> bool:
         if not (self.specialize and functions_of(module)):
@@ -57,4 +59,4 @@ class OptimizeFunctions(TfgPass):
             # The inliner has not seen the calls of a generic body yet.
             if not (self.inline and op in specializer.from_generic):
                 changed |= specializer.run_on(op)
-        return changed or run_on_plain(Instantiate(self.max_nodes), module)
+        return changed or run_step(Instantiate(self.max_nodes), module)

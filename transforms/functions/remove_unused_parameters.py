@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import ArrayAttr, ModuleOp
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
 from tfg_dialect.editing.body import Body
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.attribute_kinds import attr_of_kind
 from tfg_dialect.ir.attributes import FuncAttr
 from tfg_dialect.ir.malformed import is_malformed
@@ -22,6 +23,7 @@ from tfg_dialect.model.interface import stated_interface
 from tfg_dialect.semantics.analysis.calls import reachable_functions
 from tfg_dialect.semantics.analysis.handle_flows import Callee, callees_of
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
 from tfg_dialect.transforms.rewriting.functions.function_copies import FunctionCopies
 from tfg_dialect.transforms.rewriting.functions.parameters import remove_arguments, remove_outputs
@@ -41,13 +43,18 @@ class RemoveUnusedParameters(TfgPass):
     """
 
     name = "tfg-remove-unused-parameters"
+    forms = Form.PLAIN
 
     def run(self, module: ModuleOp) -> bool:
         if not (functions := functions_of(module)):
             return False
         pinned = stated_interface(module).functions
         trainable = reachable_functions(module, [functions[name] for name in pinned]).union(pinned)
-        copies, hazards, changed = FunctionCopies(module, "_trimmed_"), Hazards(module), False
+        copies, hazards, changed = (
+            FunctionCopies(module, "_trimmed_"),
+            analyses_of(module).get(Hazards),
+            False,
+        )
         for op in copies.bodies():
             if not (isinstance(op, FuncOp) and op.sym_name in trainable):
                 body = Body(op)

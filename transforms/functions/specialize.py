@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.library import SPECIALIZED, gradients_of
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import NodeOp
@@ -18,6 +19,7 @@ from tfg_dialect.semantics.analysis.calls import Call, CallGraph, resolve_call
 from tfg_dialect.semantics.analysis.constants import constant_of
 from tfg_dialect.semantics.analysis.hazards import Hazards
 from tfg_dialect.semantics.analysis.instances import Instances
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
 from tfg_dialect.transforms.rewriting.functions.call_sites import check_call, live_bodies, retarget
 from tfg_dialect.transforms.rewriting.functions.node_budget import NodeBudget, max_nodes_option, skipping
@@ -43,6 +45,7 @@ class Specialize(TfgPass):
     """
 
     name = "tfg-specialize"
+    forms = Form.PLAIN
 
     max_nodes: int = max_nodes_option()
 
@@ -57,12 +60,12 @@ class Specialize(TfgPass):
 
 class Specializer:
     def __init__(self, module: ModuleOp, max_nodes: int) -> None:
-        self.calls = CallGraph(module)
+        self.calls = analyses_of(module).get(CallGraph)
         self.from_generic: set[FuncOp] = set()
         """The copies whose originals are generic."""
         self._module, self._budget = module, NodeBudget(max_nodes)
         self._recursive, self._gradients = self.calls.recursive(), dict(gradients_of(module))
-        self._instances, self._hazards = Instances(), Hazards(module)
+        self._instances, self._hazards = Instances(), analyses_of(module).get(Hazards)
         self._copies: dict[Hashable, FuncOp] = {}
 
     def run_on(self, op: BodyOp) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
 
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.module import find_graph, functions_of
 from tfg_dialect.model.interface import stated_interface
 from tfg_dialect.semantics.analysis.calls import reachable_functions
@@ -23,6 +24,7 @@ class TrimFunctions(TfgPass):
     """
 
     name = "tfg-trim-functions"
+    forms = Form.REGIONS
 
     def run(self, module: ModuleOp) -> bool:
         if not functions_of(module) or (

@@ -1,4 +1,4 @@
-"""Lets a pass that knows only the plain form work on any module."""
+"""Converts a module to the forms that a pass understands, and back."""
 
 from __future__ import annotations
 
@@ -7,8 +7,10 @@ from collections.abc import Generator
 from contextlib import ExitStack, contextmanager
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 
 from tfg_dialect.editing.body import Body
+from tfg_dialect.errors import within
 from tfg_dialect.forms.consolidation import consolidate, restate_attributes
 from tfg_dialect.forms.lifting import lift_graph, lifted_function, lower_function
 from tfg_dialect.forms.outlining import CAPTURED, OUTLINED_FROM, Outliner
@@ -16,8 +18,12 @@ from tfg_dialect.forms.plain_form import Form, forms_of, tag_calls, untag_calls
 from tfg_dialect.ir.module import bodies_of, functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
+from tfg_dialect.ir.regions import RegionOp
+from tfg_dialect.ir.snapshot import snapshot
+from tfg_dialect.ir.uses import incoming, producer, redirect_uses, users
 from tfg_dialect.model.interface import interface_held_fixed, stated_interface
 from tfg_dialect.semantics.analysis.calls import reachable_functions
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.rewriting.regions.region_builder import RegionBuilder, functions_called
 
 __all__ = ["only_in_forms"]
@@ -27,9 +33,15 @@ __all__ = ["only_in_forms"]
 def only_in_forms(module: ModuleOp, understood: Form) -> Generator[None]:
     """Takes the module out of the other forms, and puts it back afterwards."""
     foreign = forms_of(module) & ~understood
+    lifted = None if Form.LIFTED in understood else lifted_function(module)
+    if not foreign and lifted is None:
+        yield
+        return
+    analyses = analyses_of(module)
     with ExitStack() as afterwards:
-        if Form.LIFTED not in understood and (function := lifted_function(module)) is not None:
-            lower_function(function, module)
+        afterwards.callback(analyses.invalidate)
+        if lifted is not None:
+            lower_function(lifted, module)
             afterwards.callback(lift_graph, module)
         if Form.TAGGED_CALLS in foreign:
             untag_calls(module)
@@ -39,13 +51,77 @@ def only_in_forms(module: ModuleOp, understood: Form) -> Generator[None]:
             afterwards.callback(consolidate, module)
         if Form.REGIONS in foreign:
             afterwards.enter_context(interface_held_fixed(module))
-            afterwards.callback(_restore_regions, module)
-            Outliner(temporary=True).outline_all(module)
+            afterwards.enter_context(_regions_as_functions(module))
+        analyses.invalidate()
         yield
 
 
-def _restore_regions(module: ModuleOp) -> None:
-    """Copies that the pass made of the outlined functions, or of their callers, become regions too."""
+@contextmanager
+def _regions_as_functions(module: ModuleOp) -> Generator[None]:
+    """An op whose functions were not edited comes back as the very object that it was."""
+    set_aside: list[_SetAside] = []
+    before: list[object] = []
+    try:
+        for op in bodies_of(module):
+            body = Body(op)
+            with within(op.describe()):
+                for node in body.nodes:
+                    if isinstance(node, RegionOp):
+                        set_aside.append(_SetAside(node, body))
+        before = [item.state() for item in set_aside]
+        yield
+    finally:
+        for item in [item for item, state in zip(set_aside, before, strict=False) if item.state() == state]:
+            item.put_back()
+        _rebuild_regions(module)
+
+
+class _SetAside:
+    """An op with regions that is out of its body, while an op that calls functions stands in for it."""
+
+    def __init__(self, op: RegionOp, body: Body) -> None:
+        self._op, copy = op, op.clone()
+        awaited = [*dict.fromkeys(incoming(op))]
+        _swap(op, copy)
+        self._operands = {inner: [*inner.operands] for inner in op.walk()}
+        for inner in self._operands:
+            inner.operands = ()
+        outliner = Outliner(temporary=True)
+        self._stand_in = outliner.outline(copy, body)
+        self._functions = outliner.functions
+        # What the op used may itself be set aside or rebuilt meanwhile. The stand-in's operands follow that.
+        positions = {value: index for index, value in enumerate(self._stand_in.operands)}
+        self._positions = {value: positions.get(value) for value in awaited}
+
+    def state(self) -> object:
+        added_results = self._stand_in.outputs[len(self._op.outputs) :]
+        parts: list[Operation] = [self._stand_in, *self._functions]
+        return [(part.parent, snapshot(part)) for part in parts], [*map(users, added_results)]
+
+    def put_back(self) -> None:
+        operands = self._stand_in.operands
+        current = {old: operands[index] for old, index in self._positions.items() if index is not None}
+        # A captured token that came with an argument is that of the node which now gives the argument.
+        for old, new in [*current.items()]:
+            if (before := producer(old)) is not None and (after := producer(new)) is not None:
+                current.setdefault(before.control, after.control)
+        for inner, values in self._operands.items():
+            inner.operands = [current.get(value, value) for value in values]
+        _swap(self._stand_in, self._op)
+        self._stand_in.drop_all_references()
+
+
+def _swap(old: NodeOp, new: NodeOp) -> None:
+    """Unlike `Body.replace`, this leaves both ops as they are."""
+    assert old.parent is not None
+    old.parent.insert_op_before(new, old)
+    for before, after in [*zip(old.outputs, new.outputs, strict=False), (old.control, new.control)]:
+        redirect_uses(before, after)
+    old.detach()
+
+
+def _rebuild_regions(module: ModuleOp) -> None:
+    """The outlined functions that are still called become regions, and so do copies that the pass made of them."""
 
     def was_region(node: NodeOp) -> bool:
         return any(

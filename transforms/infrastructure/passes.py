@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import inspect
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, ClassVar
 
 from xdsl.context import Context
@@ -17,12 +16,16 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import within
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.lookup import embed_plugin_ops
-from tfg_dialect.ir.module import bodies_of
+from tfg_dialect.ir.malformed import mark_listed_nodes
+from tfg_dialect.ir.module import bodies_of, concrete_bodies
+from tfg_dialect.ir.ops import BodyOp
 from tfg_dialect.model.interface import interface_held_fixed
 from tfg_dialect.semantics.analysis.effects import Effects
+from tfg_dialect.semantics.analysis.manager import analyses_of, caching_analyses, holding_analyses
 from tfg_dialect.transforms.infrastructure.form_changes import only_in_forms
+from tfg_dialect.transforms.rewriting.regions.walking import edit_each_block
 
-__all__ = ["BodyPass", "TfgPass", "ignored_option", "run_on_plain"]
+__all__ = ["BodyPass", "TfgPass", "edit_each_body", "edit_every_block", "ignored_option", "run_step"]
 
 
 def ignored_option(default: Any) -> Any:
@@ -30,42 +33,85 @@ def ignored_option(default: Any) -> Any:
     return field(default=default, metadata={"help": "an option of TensorFlow's that has no effect here"})
 
 
-def _in_its_forms(run: Callable[[Any, ModuleOp], bool]) -> Callable[[Any, ModuleOp], bool]:
-    """Wrapping `run`, not `apply`, also covers passes that are called directly."""
-
-    @wraps(run)
-    def wrapped(self: TfgPass, module: ModuleOp) -> bool:
-        with only_in_forms(module, self.forms):
-            return run(self, module)
-
-    return wrapped
-
-
 @dataclass(frozen=True)
 class TfgPass(ModulePass):
     """A frozen dataclass whose fields are its options and whose docstring is its help."""
 
     forms: ClassVar[Form] = Form.PLAIN
-    """What `run` understands. Unless that includes `Form.REGIONS`, it sees regions as functions."""
+    """What `run` understands. Unless that includes `Form.REGIONS`, regions are functions while it runs."""
+    preserves: ClassVar[Collection[type]] = ()
+    """The analyses that stay true, and as precise, whatever the pass changes."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        if "run" in vars(cls):
-            cls.run = _in_its_forms(cls.run)  # pyright: ignore[reportAttributeAccessIssue]
+        if "run" in vars(cls) and not _is_built_in(cls):
+            cls.run = _callable_in_any_form(cls.run)  # pyright: ignore[reportAttributeAccessIssue]
 
     @abstractmethod
     def run(self, module: ModuleOp) -> bool:
         """Returns whether the module changed."""
 
+    def understood_forms(self) -> Form:
+        """Override this if the pass's options decide its `forms`."""
+        return self.forms
+
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        with interface_held_fixed(op), within(self.name):
-            self.run(op)
+        mark_listed_nodes(op)  # xDSL's own commands read text without doing so.
+        with interface_held_fixed(op):
+            run_step(self, op)
         embed_plugin_ops(op)
 
 
-def run_on_plain(step: TfgPass, module: ModuleOp) -> bool:
-    """For a pass within a pass, which knows that the module is in the plain form. It saves a walk."""
-    return inspect.unwrap(type(step).run)(step, module)
+def _is_built_in(pass_class: type) -> bool:
+    return pass_class.__module__.startswith("tfg_dialect.")
+
+
+def _callable_in_any_form(run: Callable[[Any, ModuleOp], bool]) -> Callable[[Any, ModuleOp], bool]:
+    """Programs may call the `run` of their own passes directly, where built-in ones go through `run_step`."""
+
+    @wraps(run)
+    def converting(self: TfgPass, module: ModuleOp) -> bool:
+        with only_in_forms(module, self.understood_forms()):
+            return run(self, module)
+
+    return converting
+
+
+def run_step(step: TfgPass, module: ModuleOp) -> bool:
+    """Runs a pass, alone or within another, in the forms that it understands and with shared analyses."""
+    with (
+        caching_analyses(module) as analyses,
+        within(step.name),
+        only_in_forms(module, step.understood_forms()),
+        analyses.preserving(step.preserves),
+    ):
+        changed = step.run(module)
+        # Tests hold the built-in passes to their word. A plugin's may edit unobserved and not say so.
+        if changed or not _is_built_in(type(step)):
+            analyses.invalidate()
+    return changed
+
+
+def edit_each_body(bodies: Iterable[BodyOp], edit: Callable[[Body], None]) -> bool:
+    changed = False
+    for op in bodies:
+        body = Body(op)
+        with within(op.describe()):
+            edit(body)
+        changed |= body.changed
+    return changed
+
+
+def edit_every_block(
+    module: ModuleOp, edit: Callable[[Body], None], *, generic: bool = True, innermost_first: bool = False
+) -> bool:
+    """Calls `edit` on the graph, the functions and all regions. It must keep what each value holds.
+
+    The analyses are held meanwhile. Returns whether anything changed.
+    """
+    with holding_analyses(module):
+        bodies = bodies_of(module) if generic else concrete_bodies(module)
+        return edit_each_body(bodies, partial(edit_each_block, edit=edit, innermost_first=innermost_first))
 
 
 @dataclass(frozen=True)
@@ -77,10 +123,6 @@ class BodyPass(TfgPass):
         """Edits through `body`, which notes whether anything changed."""
 
     def run(self, module: ModuleOp) -> bool:
-        effects, changed = Effects(module), False
-        for op in bodies_of(module):
-            body = Body(op)
-            with within(op.describe()):
-                self.run_on(body, effects)
-            changed |= body.changed
-        return changed
+        with only_in_forms(module, self.understood_forms()):
+            effects = analyses_of(module).get(Effects)
+            return edit_each_body(bodies_of(module), lambda body: self.run_on(body, effects))

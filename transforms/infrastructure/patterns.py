@@ -5,8 +5,9 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import nullcontext
 
-from xdsl.ir import Operation, Region
+from xdsl.ir import Block, Operation, Region
 from xdsl.pattern_rewriter import (
     PatternRewriter,
     PatternRewriterListener,
@@ -15,8 +16,11 @@ from xdsl.pattern_rewriter import (
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError, describe_exception
+from tfg_dialect.ir.lookup import module_of
 from tfg_dialect.ir.node import NodeOp, nodes_in
+from tfg_dialect.semantics.analysis.manager import holding_analyses
 from tfg_dialect.transforms.infrastructure.rewrite_log import note_rewrite
+from tfg_dialect.transforms.rewriting.regions.walking import edit_each_block
 from tfg_dialect.xdsl_internals import ExtensibleWalker
 
 __all__ = ["NodePattern", "apply_patterns"]
@@ -39,13 +43,20 @@ class _IndexedPatterns(RewritePattern):
     """Unlike xDSL's greedy applier, this tries only the patterns for a node's op, and erases nothing."""
 
     def __init__(self, body: Body, patterns: Iterable[NodePattern | RewritePattern]) -> None:
-        self._body, self._patterns = body, list(patterns)
+        self.body, self._patterns = body, list(patterns)
+        """The editor of the block that is being walked."""
         self._by_op: dict[str, list[NodePattern | RewritePattern]] = {}
-        self._budget = _REWRITES_PER_NODE * len(body.nodes) + 1000
+        self._budget, self._entered = 1000, set[Block]()
         self._recent: deque[str] = deque(maxlen=100)
         self.touched: list[Operation] = []
         self.failure: TfgError | None = None
         """Kept for later, since xDSL would print the whole module into an exception that passes through it."""
+
+    def enter(self, body: Body) -> None:
+        if body.block not in self._entered:
+            self._entered.add(body.block)
+            self._budget += _REWRITES_PER_NODE * len(body.nodes)
+        self.body = body
 
     def patterns_for(self, op_type: str) -> list[NodePattern | RewritePattern]:
         if op_type not in self._by_op:
@@ -57,13 +68,17 @@ class _IndexedPatterns(RewritePattern):
         return self._by_op[op_type]
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if not isinstance(op, NodeOp) or self.failure is not None or not self.patterns_for(op.op_type):
+        is_candidate = (
+            isinstance(op, NodeOp) and op.parent is self.body.block and self.patterns_for(op.op_type)
+        )
+        if not is_candidate or self.failure is not None:
             return
-        self._body.rewriter, root_name = rewriter, op.node_name
+        assert isinstance(op, NodeOp)
+        self.body.rewriter, root_name = rewriter, op.node_name
         for pattern in self._by_op[op.op_type]:
             try:
                 if isinstance(pattern, NodePattern):
-                    pattern.rewrite(op, self._body)
+                    pattern.rewrite(op, self.body)
                 else:
                     pattern.match_and_rewrite(op, rewriter)
             except Exception as error:
@@ -72,7 +87,7 @@ class _IndexedPatterns(RewritePattern):
                 self.failure.__cause__ = error
                 return
             if rewriter.has_done_action:
-                note_rewrite(_name_of(pattern), self._body.op, root_name, self.touched)
+                note_rewrite(_name_of(pattern), self.body.is_graph, root_name, self.touched)
                 self.touched.clear()
                 self._count(_name_of(pattern))
                 return
@@ -89,10 +104,8 @@ class _Walker(ExtensibleWalker):
 
     def ops_to_visit(self, region: Region) -> Iterator[Operation]:
         assert isinstance(self.pattern, _IndexedPatterns)
-        for outer in reversed(nodes_in(region.block)):
-            for node in outer.walk(reverse=True, region_first=True) if outer.regions else (outer,):
-                if isinstance(node, NodeOp) and self.pattern.patterns_for(node.op_type):
-                    yield node
+        wanted = self.pattern.patterns_for
+        return (node for node in reversed(nodes_in(region.block)) if wanted(node.op_type))
 
 
 def _name_of(pattern: NodePattern | RewritePattern) -> str:
@@ -100,16 +113,36 @@ def _name_of(pattern: NodePattern | RewritePattern) -> str:
 
 
 def apply_patterns(body: Body, patterns: Iterable[NodePattern | RewritePattern]) -> None:
-    """Applies the patterns with xDSL's driver until none matches. A set that never settles is an error."""
-    indexed = _IndexedPatterns(body, patterns)
+    """Applies the patterns with xDSL's driver until none matches. A set that never settles is an error.
 
-    listener = PatternRewriterListener(
-        operation_removal_handler=[body.note_erased],
-        operation_modification_handler=[indexed.touched.append],
-    )
-    try:
-        body.changed |= _Walker(indexed, listener=listener).rewrite_region(body.op.regions[0])
-    finally:
-        body.rewriter = None
-    if indexed.failure is not None:
-        raise indexed.failure
+    It goes into regions too, where a pattern gets the region's editor. The analyses are held meanwhile.
+    """
+    indexed = _IndexedPatterns(body, patterns)
+    edited: list[Body] = []
+
+    def walk(editor: Body) -> None:
+        indexed.enter(editor)
+        region = editor.block.parent
+        assert region is not None
+        listener = PatternRewriterListener(
+            operation_insertion_handler=[indexed.touched.append],
+            operation_removal_handler=[editor.note_erased],
+            operation_modification_handler=[indexed.touched.append],
+        )
+        try:
+            was_rewritten = _Walker(indexed, listener=listener).rewrite_region(region)
+        finally:
+            editor.rewriter = None
+        if was_rewritten:
+            editor.mark_modified(editor.op)
+            edited.append(editor)
+        if indexed.failure is not None:
+            raise indexed.failure
+
+    module = module_of(body.op)
+    with nullcontext() if module is None else holding_analyses(module):
+        edit_each_block(body, walk)
+        # A rewrite in a region may take the last other user from a node outside, which then matches.
+        while any(editor is not body for editor in edited):
+            edited.clear()
+            edit_each_block(body, walk)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 from xdsl.ir import Operation
 
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.ops import BodyOp, GraphOp
 
 __all__ = ["RewriteLog", "logging_rewrites", "note_rewrite"]
 
@@ -20,18 +19,25 @@ class RewriteLog:
         self.counts = Counter[str]()
         self._roots: dict[str, dict[str, None]] = {}
         self._touched: dict[str, dict[str, None]] = {}
+        self._by_op: dict[Operation, dict[str, None]] = {}
 
     def clear(self) -> None:
-        for record in (self.counts, self._roots, self._touched):
+        for record in (self.counts, self._roots, self._touched, self._by_op):
             record.clear()
 
     def patterns_at(self, node_name: str) -> list[str]:
         """Those that rewrote this node of the graph, or else those that changed its inputs."""
         return list(self._roots.get(node_name) or self._touched.get(node_name, ()))
 
-    def add(self, pattern: str, body: BodyOp, root_name: str, touched: Iterable[Operation]) -> None:
+    def patterns_on(self, op: Operation) -> list[str]:
+        """Those that made or changed this very op, in order."""
+        return list(self._by_op.get(op, ()))
+
+    def add(self, pattern: str, in_graph: bool, root_name: str, touched: Sequence[Operation]) -> None:
         self.counts[pattern] += 1
-        if isinstance(body, GraphOp):
+        for op in touched:
+            self._by_op.setdefault(op, {})[pattern] = None
+        if in_graph:
             self._roots.setdefault(root_name, {})[pattern] = None
             for op in touched:
                 if isinstance(op, NodeOp):
@@ -50,6 +56,6 @@ def logging_rewrites() -> Generator[RewriteLog]:
         _logs.reset(token)
 
 
-def note_rewrite(pattern: str, body: BodyOp, root_name: str, touched: list[Operation]) -> None:
+def note_rewrite(pattern: str, in_graph: bool, root_name: str, touched: list[Operation]) -> None:
     for log in _logs.get():
-        log.add(pattern, body, root_name, touched)
+        log.add(pattern, in_graph, root_name, touched)

@@ -9,6 +9,7 @@ from xdsl.ir import Operation, SSAValue
 from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.module import bodies_of, body_of, functions_of, graph_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp
@@ -24,10 +25,11 @@ from tfg_dialect.semantics.analysis.constants import constant_of
 from tfg_dialect.semantics.analysis.handle_flows import Flow, HandleFlows, Obstacle, variable_identity
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.semantics.analysis.liveness import running_nodes
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.cleanup.prune import Prune
 from tfg_dialect.transforms.functions.instantiate import Instantiate
 from tfg_dialect.transforms.functions.trim_functions import TrimFunctions
-from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.transforms.infrastructure.passes import TfgPass, run_step
 from tfg_dialect.transforms.rewriting.freezing.entry_points import (
     model_entries,
     name_after_keys,
@@ -58,6 +60,7 @@ class Freeze(TfgPass):
     """
 
     name = "tfg-freeze"
+    forms = Form.PLAIN
 
     keep_written: bool = field(
         default=False,
@@ -73,12 +76,12 @@ class Freeze(TfgPass):
     def run(self, module: ModuleOp) -> bool:
         serving = serving_entries(module)
         if any(function.is_generic for function in functions_of(module).values()):
-            Instantiate().run(module)
+            run_step(Instantiate(), module)
         freezing = _Freezing(module, serving)
         freezing.decide(self.keep_written, self.max_variable_bytes)
         freezing.rewrite()
-        Prune().run(module)
-        TrimFunctions().run(module)
+        run_step(Prune(), module)
+        run_step(TrimFunctions(), module)
         _keep_control_flow_whole(module)
         if self.signature_names:
             name_after_keys(module)
@@ -88,7 +91,7 @@ class Freeze(TfgPass):
 
 def _keep_control_flow_whole(module: ModuleOp) -> None:
     """Converters run Grappler first, and cannot read the Switch and Merge nodes that it would lower to."""
-    hazards = Hazards(module)
+    hazards = analyses_of(module).get(Hazards)
     for node in (node for body in bodies_of(module) for node in body.nodes):
         if node.attributes.get(_LOWER) and hazards.of(node) == Hazard.NONE:
             node.set_attr(_LOWER, False)

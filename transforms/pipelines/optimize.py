@@ -7,8 +7,10 @@ from itertools import cycle, islice
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfg_dialect.errors import LOG, within
-from tfg_dialect.ir.module import bodies_of, find_graph
+from tfg_dialect.errors import LOG
+from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.ir.module import find_graph
+from tfg_dialect.ir.regions import CaseRegionOp, IfRegionOp, WhileRegionOp, nested_nodes
 from tfg_dialect.ir.traits import Branching, Enter, Switch, While
 from tfg_dialect.transforms.cleanup.cse import EliminateCommonSubexpressions
 from tfg_dialect.transforms.cleanup.prune import Prune
@@ -19,7 +21,7 @@ from tfg_dialect.transforms.folding.constant_folding import FoldConstants
 from tfg_dialect.transforms.folding.fold_weights import FoldWeights
 from tfg_dialect.transforms.functions.optimize_functions import OptimizeFunctions
 from tfg_dialect.transforms.functions.remove_unused_parameters import RemoveUnusedParameters
-from tfg_dialect.transforms.infrastructure.passes import TfgPass, run_on_plain
+from tfg_dialect.transforms.infrastructure.passes import TfgPass, run_step
 from tfg_dialect.transforms.rewriting.folding.evaluation import one_growth_limit
 from tfg_dialect.transforms.rewriting.remarks import remark, remarks_once
 from tfg_dialect.transforms.simplify.simplify_arithmetic import SimplifyArithmetic
@@ -41,6 +43,7 @@ class Optimize(TfgPass):
     """
 
     name = "tfg-optimize"
+    forms = Form.REGIONS
 
     fold_weights: bool = field(
         default=True, metadata={"help": "fold batch norms and biases, the only step that changes rounding"}
@@ -49,9 +52,9 @@ class Optimize(TfgPass):
     aggressive: bool = field(default=False, metadata={"help": "also inline functions marked _noinline"})
 
     def run(self, module: ModuleOp) -> bool:
-        folding = [FoldWeights()] * self.fold_weights + [FoldConstants(fast_math=self.fast_math)] * (
-            self.fast_math or not self.fold_weights
-        )
+        folding: list[TfgPass] = [FoldWeights()] if self.fold_weights else []
+        if self.fast_math or not self.fold_weights:  # Folding weights includes the exact folds.
+            folding.append(FoldConstants(fast_math=self.fast_math))
         passes = [
             Prune(),
             OptimizeFunctions(aggressive=self.aggressive),
@@ -66,15 +69,16 @@ class Optimize(TfgPass):
         with remarks_once(), one_growth_limit():
             changed = _to_fixed_point(passes, module)
         _list_control_flow(module)
-        return run_on_plain(Toposort(), module) or changed
+        return run_step(Toposort(), module) or changed
 
 
 def _to_fixed_point(passes: Sequence[TfgPass], module: ModuleOp) -> bool:
     changed, idle = False, 0
     for step in islice(cycle(passes), _MAX_ROUNDS * len(passes)):
-        with within(step.name):
-            progressed = run_on_plain(step, module)
-        changed, idle = changed or progressed, 0 if progressed else idle + 1
+        if run_step(step, module):
+            changed, idle = True, 0
+        else:
+            idle += 1
         if idle == len(passes):
             return changed
     LOG.info("stopped after %d rounds; another run may shrink the graph further", _MAX_ROUNDS)
@@ -83,12 +87,11 @@ def _to_fixed_point(passes: Sequence[TfgPass], module: ModuleOp) -> bool:
 
 def _list_control_flow(module: ModuleOp) -> None:
     """The inliner has already said why each call stays."""
-    for body in bodies_of(module):
-        for node in body.nodes:
-            if node.has_trait(While):
-                remark(node, "it stays, since loops are not unrolled")
-            elif node.has_trait(Branching):
-                remark(node, "it stays, since its condition is not known before a run; see tfg-bind")
+    for node in nested_nodes(module):
+        if node.has_trait(While) or isinstance(node, WhileRegionOp):
+            remark(node, "it stays, since loops are not unrolled")
+        elif node.has_trait(Branching) or isinstance(node, IfRegionOp | CaseRegionOp):
+            remark(node, "it stays, since its condition is not known before a run; see tfg-bind")
     graph = find_graph(module)
     nodes = graph.nodes if graph else []
     counts = Counter(node.op_type for node in nodes if node.has_trait(Switch) or node.has_trait(Enter))

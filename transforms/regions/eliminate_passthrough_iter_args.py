@@ -10,6 +10,7 @@ from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.module import bodies_of
 from tfg_dialect.ir.regions import LoopRegionOp
 from tfg_dialect.semantics.analysis.hazards import Hazards
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
 from tfg_dialect.transforms.rewriting.regions.loop_values import capture_instead
 
@@ -29,7 +30,7 @@ class EliminatePassthroughIterArgs(TfgPass):
     forms = Form.REGIONS
 
     def run(self, module: ModuleOp) -> bool:
-        hazards, changed = Hazards(module), False
+        hazards, changed = analyses_of(module).get(Hazards), False
         for op in bodies_of(module):
             for body in reversed(editors_within(Body(op))):
                 for loop in body.nodes:

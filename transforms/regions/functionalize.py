@@ -4,10 +4,11 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from xdsl.ir import Operation, OpResult
+from xdsl.ir import Operation
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.attribute_kinds import frame_name_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
@@ -15,13 +16,13 @@ from tfg_dialect.ir.order import cyclic, forward_predecessors, reachable
 from tfg_dialect.ir.traits import Enter, Identity, Merge, Switch, V1ControlFlow
 from tfg_dialect.ir.uses import followers, is_unused, predecessors, producer
 from tfg_dialect.semantics.analysis.effects import Effects
+from tfg_dialect.semantics.analysis.liveness import entries_running
 from tfg_dialect.transforms.infrastructure.passes import BodyPass
 from tfg_dialect.transforms.rewriting.remarks import remark
 from tfg_dialect.transforms.rewriting.v1_control_flow.conditionals import Conditional, merge_groups
 from tfg_dialect.transforms.rewriting.v1_control_flow.construct import Construct
 from tfg_dialect.transforms.rewriting.v1_control_flow.flow_contexts import FlowContexts, is_loop_merge
 from tfg_dialect.transforms.rewriting.v1_control_flow.frames import Frame
-from tfg_dialect.xdsl_internals import operands_of
 
 __all__ = ["Functionalize"]
 
@@ -41,6 +42,7 @@ class Functionalize(BodyPass):
     """
 
     name = "tfg-functionalize"
+    forms = Form.PLAIN
 
     def run_on(self, body: Body, effects: Effects) -> None:
         first = next((node for node in body.nodes if node.has_trait(V1ControlFlow)), None)
@@ -52,7 +54,7 @@ class Functionalize(BodyPass):
         _erase_unneeded(body, effects)
         refusals: dict[NodeOp, str] = {}
         for _ in range(_MAX_NESTING):
-            contexts, needs = FlowContexts(body), _needs(body)
+            contexts, needs = FlowContexts(body), entries_running(body)
             for by_switch in (True, False):
                 constructs, refusals = _find(body, contexts, needs, effects, by_switch=by_switch)
                 if not (tangled := _tangled(constructs, contexts.order)):
@@ -80,20 +82,6 @@ def _erase_unneeded(body: Body, effects: Effects) -> None:
     needed = reachable(roots, predecessors)
     after_flow = reachable(list[Operation](n for n in body.nodes if n.has_trait(V1ControlFlow)), followers)
     body.erase(node for node in body.nodes if node in after_flow and node not in needed)
-
-
-def _needs(body: Body) -> dict[Operation, int]:
-    """For each node of the graph, a bit for each entry point that runs it."""
-    needs: dict[Operation, int] = {}
-    for index, entry in enumerate(body.interface.entries):
-        fed = {v for port in entry.feeds for v in body.node(port.tensor.node).outputs[port.tensor.port :][:1]}
-        for op in reachable(list[Operation](map(body.node, entry.roots)), partial(_unfed_sources, fed)):
-            needs[op] = needs.get(op, 0) | 1 << index
-    return needs
-
-
-def _unfed_sources(fed: set[OpResult], op: Operation) -> list[NodeOp]:
-    return [*filter(None, (producer(value) for value in operands_of(op) if value not in fed))]
 
 
 def _find(

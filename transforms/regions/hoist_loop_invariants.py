@@ -24,6 +24,7 @@ from tfg_dialect.semantics.analysis.calls import CallGraph, reachable_functions
 from tfg_dialect.semantics.analysis.effects import Effects, is_reference
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.semantics.analysis.loops import LoopInvariance
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
 from tfg_dialect.transforms.rewriting.functions.node_budget import skipping
 from tfg_dialect.transforms.rewriting.functions.removal import remove_functions
@@ -57,7 +58,7 @@ class HoistLoopInvariants(TfgPass):
     def run(self, module: ModuleOp) -> bool:
         hoister, graph = _Hoister(module), find_graph(module)
         used = reachable_functions(module)
-        for op in [*CallGraph(module).callees_first(), *([graph] if graph else [])]:
+        for op in [*analyses_of(module).get(CallGraph).callees_first(), *([graph] if graph else [])]:
             if not (isinstance(op, FuncOp) and (op.is_generic or is_compiled(op))):
                 with within(op.describe()):
                     for body in reversed(editors_within(Body(op))):
@@ -70,8 +71,11 @@ class HoistLoopInvariants(TfgPass):
 
 class _Hoister:
     def __init__(self, module: ModuleOp) -> None:
-        self._effects, self._hazards = Effects(module), Hazards(module)
-        self._region_builder, self._invariance = RegionBuilder(module), LoopInvariance(module)
+        self._effects, self._hazards = analyses_of(module).get(Effects), analyses_of(module).get(Hazards)
+        self._region_builder, self._invariance = (
+            RegionBuilder(module),
+            analyses_of(module).get(LoopInvariance),
+        )
         self.changed = False
 
     def visit(self, node: NodeOp, body: Body) -> None:

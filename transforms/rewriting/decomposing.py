@@ -17,6 +17,7 @@ from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import predecessors, producer
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.errors import Unsupported
 from tfg_dialect.semantics.ops.core.expansion import Expansion, ExpansionStep, expansion_of
 from tfg_dialect.semantics.ops.core.faults import name_node
@@ -38,11 +39,11 @@ class Decomposer:
 
     @cached_property
     def _effects(self) -> Effects:
-        return Effects(self._module)
+        return analyses_of(self._module).get(Effects)
 
     @cached_property
     def _hazards(self) -> Hazards:
-        return Hazards(self._module)
+        return analyses_of(self._module).get(Hazards)
 
     @cached_property
     def _malformed(self) -> frozenset[str]:

@@ -17,12 +17,12 @@ __all__ = ["erase_orphans"]
 def erase_orphans(body: Body, effects: Effects, candidates: Iterable[Operation | None]) -> list[NodeOp]:
     """Erases the candidates that are pure, unused and not pinned, and then what only they used.
 
-    Returns those of them that stay.
+    Only the nodes of the editor's own block count. Returns those of them that stay.
     """
     pending, seen = list(candidates), dict[NodeOp, None]()
     while pending:
         op = pending.pop()
-        if not isinstance(op, NodeOp) or op.parent is None:
+        if not isinstance(op, NodeOp) or op.parent is not body.block:
             continue
         seen[op] = None
         if is_unused(op) and not body.is_pinned(op) and effects.is_pure(op):

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
 from tfg_dialect.dtypes import DType
@@ -22,30 +20,11 @@ from tfg_dialect.ir.uses import producer
 from tfg_dialect.semantics.analysis.algebra import is_commutative
 from tfg_dialect.semantics.analysis.constants import constant_of
 from tfg_dialect.semantics.analysis.effects import Effects
-from tfg_dialect.semantics.analysis.hazards import Hazards
+from tfg_dialect.semantics.analysis.manager import Analyses
+from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.transforms.rules.terms import Term, Variable
 
-if TYPE_CHECKING:
-    from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
-
-__all__ = ["Analyses", "Match", "Matcher", "may_match", "output_of"]
-
-
-class Analyses:
-    """What rules ask about a module. The answers hold while rewrites keep what it computes."""
-
-    def __init__(self, module: ModuleOp) -> None:
-        self._module = module
-        self.effects, self.hazards = Effects(module), Hazards(module)
-        self.originals: dict[SSAValue, SSAValue] = {}
-        """For a value that a rule made, the one that it replaced, whose shape is known."""
-
-    @cached_property
-    def shapes(self) -> ShapeAnalysis:
-        from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
-
-        self.originals.clear()
-        return ShapeAnalysis(self._module)
+__all__ = ["Match", "Matcher", "may_match", "output_of"]
 
 
 @dataclass(frozen=True)
@@ -68,8 +47,7 @@ class Match:
 
     def shape(self, value: SSAValue) -> tuple[Any, ...] | None:
         """Numbers, and symbols that are equal for equal unknown sizes. None if the rank is unknown."""
-        shapes = self.analyses.shapes
-        return shapes.shape(self.analyses.originals.get(value, value))
+        return self.analyses.get(ShapeAnalysis).shape(value)
 
     def keeps_shape(self, value: SSAValue) -> bool:
         """Whether the root's first output is sure to have the shape of `value`."""
@@ -243,7 +221,7 @@ def _objection(term: Term, node: NodeOp, match: Match) -> str:
         return f"is no {' or '.join(term.op_types)}"
     if len(node.inputs) != len(term.operands):
         return f"has {len(node.inputs)} inputs, not {len(term.operands)}"
-    if not match.analyses.effects.is_pure(node):
+    if not match.analyses.get(Effects).is_pure(node):
         return "is not pure, or its signature is not known"
     if match.body.is_fed(node):
         return "is fed"

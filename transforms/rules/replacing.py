@@ -15,7 +15,9 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.traits import Identity
 from tfg_dialect.ir.types import dtype_of, is_control
 from tfg_dialect.ir.uses import predecessors
-from tfg_dialect.semantics.analysis.hazards import Hazard
+from tfg_dialect.semantics.analysis.effects import Effects
+from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.transforms.rewriting.orphans import erase_orphans
 from tfg_dialect.transforms.rules.matching import Match, output_of
 from tfg_dialect.transforms.rules.terms import Term, leaves_of
@@ -25,7 +27,7 @@ __all__ = ["put_in_place"]
 
 def put_in_place(match: Match, old: SSAValue, replacement: Any) -> bool:
     """Replaces `old`, an output of the root. Returns False, with no change, if that would gain nothing."""
-    root, body, hazards = match.root, match.body, match.analyses.hazards
+    root, body, hazards = match.root, match.body, match.analyses.get(Hazards)
     replacement = _as_value(replacement) if isinstance(replacement, NodeOp) else replacement
     others = [value for value in root.outputs if value is not old]
     goes_whole = old is root.results[0] and not any(v.first_use or body.is_fetched(v) for v in others)
@@ -58,8 +60,8 @@ def put_in_place(match: Match, old: SSAValue, replacement: Any) -> bool:
             body.add_controls(node, filter(is_control, flowing))
 
     sources, made = predecessors(root), builder.last
-    if made is not None:
-        match.analyses.originals[new] = match.analyses.originals.get(old, old)
+    if made is not None and (shapes := match.analyses.cached(ShapeAnalysis)) is not None:
+        shapes.note_equal(new, old)
     if not goes_whole:
         waits = [*root.control_inputs, *controls]
         body.redirect(
@@ -71,7 +73,7 @@ def put_in_place(match: Match, old: SSAValue, replacement: Any) -> bool:
         body.replace(root, made)
     else:
         body.forward(root, [new], controls)
-    erase_orphans(body, match.analyses.effects, sources)
+    erase_orphans(body, match.analyses.get(Effects), sources)
     return True
 
 

@@ -7,26 +7,26 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
-from weakref import WeakKeyDictionary
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.pattern_rewriter import RewritePattern
 
 from tfg_dialect.editing.body import Body
-from tfg_dialect.errors import TRACE, did_you_mean, within
+from tfg_dialect.errors import TRACE, did_you_mean
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.module import concrete_bodies
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.semantics.analysis.manager import analyses_of, holding_analyses
+from tfg_dialect.transforms.infrastructure.form_changes import only_in_forms
+from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_each_body
 from tfg_dialect.transforms.infrastructure.patterns import NodePattern, apply_patterns
 from tfg_dialect.transforms.rewriting.remarks import located
-from tfg_dialect.transforms.rules.matching import Analyses, Match, Matcher, may_match, output_of
+from tfg_dialect.transforms.rules.matching import Match, Matcher, may_match, output_of
 from tfg_dialect.transforms.rules.replacing import put_in_place
 from tfg_dialect.transforms.rules.terms import Term, Variable
 from tfg_dialect.transforms.rules.validation import check_pattern, check_replacement
 
 __all__ = ["Rule", "RulePass", "rule"]
-
-_analyses: WeakKeyDictionary[Body, Analyses] = WeakKeyDictionary()
 
 
 def rule(*patterns: Term, commute: bool = True) -> Callable[[Callable[..., Any]], Rule]:
@@ -76,12 +76,10 @@ class Rule(NodePattern):
             patterns = [pattern for pattern in patterns if may_match(pattern, node, body)]
         if not patterns:
             return
-        if body not in _analyses:
-            _analyses[body] = Analyses(body.module)
         matcher, reason = Matcher(self._commute, sees_root="match" in self._parameters), ""
         described = located(node)
         for pattern in patterns:
-            for match in matcher.node(pattern, node, Match(node, body, _analyses[body])):
+            for match in matcher.node(pattern, node, Match(node, body, analyses_of(body.module))):
                 given = {**match.bound, "match": match}
                 replacement = self._function(
                     **{name: given[name] for name in self._parameters if name in given}
@@ -99,7 +97,7 @@ class Rule(NodePattern):
 
 @dataclass(frozen=True)
 class RulePass(TfgPass):
-    """Applies `rules`, which may include plain patterns, to the graph and each concrete function."""
+    """Applies `rules`, which may include plain patterns, to the graph, each concrete function and their regions."""
 
     rules: ClassVar[Sequence[NodePattern | RewritePattern]] = ()
 
@@ -107,12 +105,14 @@ class RulePass(TfgPass):
         """Override this if the pass's options choose among its rules."""
         return self.rules
 
+    def understood_forms(self) -> Form:
+        """Rules work inside regions. Code of the pass's own is trusted to only if the pass says so."""
+        has_own_code = type(self).run is not RulePass.run or not all(
+            isinstance(r, Rule) for r in self.active_rules()
+        )
+        return self.forms if has_own_code else self.forms | Form.REGIONS
+
     def run(self, module: ModuleOp) -> bool:
-        analyses, rules, changed = Analyses(module), self.active_rules(), False
-        for op in concrete_bodies(module):
-            body = Body(op)
-            _analyses[body] = analyses
-            with within(op.describe()):
-                apply_patterns(body, rules)
-            changed |= body.changed
-        return changed
+        rules = self.active_rules()
+        with only_in_forms(module, self.understood_forms()), holding_analyses(module):
+            return edit_each_body(concrete_bodies(module), lambda body: apply_patterns(body, rules))

@@ -6,6 +6,7 @@ from typing import Any
 from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.signatures import tensorflow_signature
 from tfg_dialect.transforms.infrastructure.passes import ignored_option
@@ -63,7 +64,9 @@ def fuse_activation(x: Value, weights: Value, bias: Value, fused: NodeOp, match:
     activation = match.root
     if fused.attr("fused_ops") != ("BiasAdd",) or not _is_on_one_cpu(fused, activation):
         return None
-    attrs: dict[str, Any] = {k: a for k, a in fused.explicit_attributes.items() if not k.startswith("_")}
+    attrs: dict[str, Any] = {
+        k: a for k, a in _attributes_for(fused.op_type, fused).items() if k in fused.attributes
+    }
     attrs["fused_ops"] = ["BiasAdd", activation.op_type]
     if activation.op_type == "LeakyRelu":
         attrs["leakyrelu_alpha"] = activation.attr("alpha")
@@ -82,6 +85,7 @@ class Remapper(RulePass):
     """
 
     name = "tfg-remapper"
+    forms = Form.REGIONS
     rules = (fuse_bias, fuse_activation)
 
     enable_onednn_patterns: bool = ignored_option(False)

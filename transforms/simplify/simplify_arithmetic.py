@@ -7,6 +7,7 @@ import numpy as np
 from xdsl.traits import OpTrait
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.op_traits import ops_with_trait
 from tfg_dialect.ir.tensor import Array
@@ -136,6 +137,7 @@ class SimplifyArithmetic(RulePass):
     """
 
     name = "tfg-simplify-arithmetic"
+    forms = Form.REGIONS
 
     fast_math: bool = field(
         default=False,

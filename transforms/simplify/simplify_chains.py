@@ -3,6 +3,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.types import dtype_of
@@ -91,6 +92,7 @@ class SimplifyChains(RulePass):
     """
 
     name = "tfg-simplify-chains"
+    forms = Form.REGIONS
     rules = (
         reshape_once,
         same_shape,

@@ -15,7 +15,7 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import forward_predecessors, post_order, reachable, topological_order
 from tfg_dialect.ir.traits import Enter, Merge, NextIteration, Random, ReferenceTwin, SeesDeadInputs, Variable
 from tfg_dialect.ir.types import is_control
-from tfg_dialect.ir.uses import comes_from, followers, predecessors, producer
+from tfg_dialect.ir.uses import comes_from, followers, incoming, predecessors, producer
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.transforms.rewriting.remarks import remark
 
@@ -76,7 +76,7 @@ class DeadBranches:
 
     def visit(self, node: NodeOp) -> bool:
         """Returns whether the node is dead, or a Merge that has been dealt with."""
-        if not self._values or not any(map(self._is_dead, node.operands)):
+        if not self._values or not any(map(self._is_dead, incoming(node))):
             return False
         if self._body.is_fed(node) or node.has_trait(SeesDeadInputs):
             return False
@@ -166,7 +166,7 @@ class DeadBranches:
 
         def is_needed(op: Operation) -> bool:
             is_pinned = isinstance(op, NodeOp) and body.is_pinned(op)
-            return is_pinned or any(use.operation not in nodes for value in op.results for use in value.uses)
+            return is_pinned or any(user not in nodes for user in followers(op))
 
         kept = reachable(filter(is_needed, nodes), lambda op: filter(nodes.__contains__, predecessors(op)))
         doomed = [op for op in nodes if op not in kept and isinstance(op, NodeOp)]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
@@ -11,18 +12,21 @@ from xdsl.ir import Operation, SSAValue
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
+from tfg_dialect.forms.outlining import Outliner
 from tfg_dialect.ir.attributes import FuncAttr
 from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.regions import CaseRegionOp, IfRegionOp, RegionOp
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import Branching, Constant, FillsLike, Identity, IdentityN, MeasuresShape, Switch
 from tfg_dialect.ir.types import dtype_of, is_control
-from tfg_dialect.ir.uses import predecessors, producer
+from tfg_dialect.ir.uses import incoming, predecessors, producer
 from tfg_dialect.semantics.analysis.branches import taken_branch, taken_output
 from tfg_dialect.semantics.analysis.constants import constant_of
 from tfg_dialect.semantics.analysis.direct_calls import direct_calls
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.manager import Analyses
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.semantics.errors import KernelError
 from tfg_dialect.semantics.ops.core.computing import has_kernel
@@ -31,44 +35,59 @@ from tfg_dialect.semantics.ops.shape_support.elements import SIZE_TYPES
 from tfg_dialect.transforms.rewriting.folding.dead_branches import DeadBranches
 from tfg_dialect.transforms.rewriting.folding.evaluation import Declined, Evaluator, TooLarge, stored_bytes
 from tfg_dialect.transforms.rewriting.orphans import erase_orphans
+from tfg_dialect.transforms.rewriting.regions.walking import editing_regions
 from tfg_dialect.xdsl_internals import set_operand
 
-__all__ = ["Folder"]
+__all__ = ["Progress", "fold_block"]
 
 _BRANCHING_ONLY = {"_lower_using_switch_merge", "_read_only_resource_inputs", "_output_shapes", "_class"}
 _MAX_INHERITED = 8
 """More control edges than this are not copied along a chain, which would take quadratic time."""
 
 
-class Folder:
-    def __init__(
-        self,
-        body: Body,
-        effects: Effects,
-        hazards: Hazards,
-        evaluator: Evaluator,
-        shapes: Callable[[], ShapeAnalysis],
-    ) -> None:
-        self._body, self._effects, self._hazards = body, effects, hazards
-        self._evaluator, self._shapes = evaluator, shapes
-        self._dead = DeadBranches(body, hazards)
-        self._measured: dict[SSAValue, list[SSAValue]] = {}
-        """Integers that come from shapes, each with the values and tokens that it must wait for."""
+@dataclass
+class Progress:
+    """What one round of folding has found, in all bodies."""
+
+    declined: dict[NodeOp, Declined] = field(default_factory=dict)
+    measured: dict[SSAValue, list[SSAValue]] = field(default_factory=dict)
+    """Integers that come from shapes, each with the values and tokens that it must wait for."""
+    used_shapes: bool = False
+
+
+def fold_block(body: Body, analyses: Analyses, evaluator: Evaluator, progress: Progress) -> None:
+    """Folds the nodes of `body` and of its regions. The analyses must be held."""
+    _Folder(body, analyses, evaluator, progress).run()
+
+
+class _Folder:
+    def __init__(self, body: Body, analyses: Analyses, evaluator: Evaluator, progress: Progress) -> None:
+        self._body, self._analyses, self._evaluator, self._progress = body, analyses, evaluator, progress
+        self._effects, self._hazards = analyses.get(Effects), analyses.get(Hazards)
+        self._dead = DeadBranches(body, self._hazards)
+        self._measured = progress.measured
         self._released: list[Operation] = []
-        self.declined: dict[NodeOp, Declined] = {}
+
+    def _shapes(self) -> ShapeAnalysis:
+        self._progress.used_shapes = True
+        return self._analyses.get(ShapeAnalysis)
 
     def run(self) -> None:
         for node in self._dead.order():
             if node.parent is None or is_malformed(node) or self._dead.visit(node):
                 continue
+            if isinstance(node, RegionOp):
+                with editing_regions(node, self._body) as regions:
+                    for region in regions:
+                        fold_block(region, self._analyses, self._evaluator, self._progress)
             if node.has_trait(Constant) or self._body.is_fed(node) or node.is_bundled:
                 continue
             try:
                 self._fold(node)
             except Declined as reason:
-                self.declined[node] = reason
+                self._progress.declined[node] = reason
             except KernelError as error:
-                self.declined[node] = Declined(str(error))
+                self._progress.declined[node] = Declined(str(error))
         self._released += self._dead.erase()
         for released in erase_orphans(self._body, self._effects, self._released):
             self._empty_if_only_waited_for(released)
@@ -97,6 +116,9 @@ class Folder:
         elif node.has_trait(Branching):
             if inputs and (predicate := self._constant(inputs[0])) is not None:
                 self._call_taken_branch(node, predicate)
+        elif isinstance(node, IfRegionOp | CaseRegionOp):
+            if (predicate := self._constant(inputs[0])) is not None:
+                self._call_taken_region(node, predicate)
         elif not node.outputs or not has_kernel(op_type):
             return
         elif node.has_trait(MeasuresShape) or not all(constant_of(value, self._body) for value in inputs):
@@ -250,7 +272,17 @@ class Folder:
         set_operand(reshape, 1, constant.outputs[0])
         self._body.mark_modified(reshape)
 
-    def _call_taken_branch(self, node: NodeOp, predicate: TensorAttr) -> None:
+    def _call_taken_region(self, op: RegionOp, predicate: TensorAttr) -> None:
+        if predicate.shape or not all(dtype_of(v) for v in [*incoming(op), *op.outputs] if not is_control(v)):
+            raise Declined("it is not steered by a scalar, or the type of one of its values is not known")
+        outliner = Outliner()
+        taken = self._call_taken_branch(outliner.outline_outermost(op, self._body), predicate)
+        for function in outliner.functions:
+            if function.sym_name != taken:
+                function.detach()
+
+    def _call_taken_branch(self, node: NodeOp, predicate: TensorAttr) -> str:
+        """Returns the name of the branch."""
         body, branch = self._body, taken_branch(node, predicate.numpy())
         if not isinstance(branch, FuncAttr) or not direct_calls(node, body.module):
             raise Declined("a branch is missing, or its inputs are not known one by one")
@@ -273,3 +305,4 @@ class Folder:
         )
         self._released += predecessors(node)
         body.replace(node, call)
+        return branch.callee

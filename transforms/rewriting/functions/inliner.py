@@ -27,6 +27,7 @@ from tfg_dialect.semantics.analysis.calls import Call
 from tfg_dialect.semantics.analysis.effects import is_reference
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.semantics.analysis.instances import Instances
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.rewriting.functions import relocation
 from tfg_dialect.transforms.rewriting.functions.call_sites import check_call
 from tfg_dialect.transforms.rewriting.functions.inlining_plan import InliningPlan
@@ -42,7 +43,7 @@ class Inliner:
     def __init__(self, module: ModuleOp, max_nodes: int = MAX_NODES) -> None:
         self.budget = NodeBudget(max_nodes)
         self.instances = Instances()
-        self.hazards = Hazards(module)
+        self.hazards = analyses_of(module).get(Hazards)
         self._plans: dict[BodyOp, InliningPlan] = {}
         self._frames: dict[BodyOp, NameScope] = {}
 

@@ -13,6 +13,7 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import topological_order
 from tfg_dialect.semantics.analysis.calls import Call, CallGraph, resolve_call
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.rewriting.functions.inliner import Inliner
 from tfg_dialect.transforms.rewriting.functions.node_budget import skipping
 
@@ -31,7 +32,7 @@ class NestedInliner(Inliner):
 
     def __init__(self, module: ModuleOp, max_nodes: int, aggressive: bool) -> None:
         super().__init__(module, max_nodes)
-        self.calls = CallGraph(module)
+        self.calls = analyses_of(module).get(CallGraph)
         self.gradients = dict(gradients_of(module))
         self._recursive, self._aggressive = self.calls.recursive(), aggressive
 

@@ -19,6 +19,7 @@ from tfg_dialect.ir.ops import FuncOp, ReturnOp
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.xdsl_internals import set_block_arguments
 
 __all__ = [
@@ -102,7 +103,7 @@ def remove_outputs(
     results, end = function.returns, function.return_op
     kept = _renumbering(function, indices, len(results), "output")
     values, controls = end.values, dict.fromkeys(end.controls)
-    body, hazards = Body(function), hazards or Hazards(module_of(function) or ModuleOp([]))
+    body, hazards = Body(function), hazards or analyses_of(module_of(function) or ModuleOp([])).get(Hazards)
     names = NameScope(text_of(entry.get("tfg.name")) for entry in end.control_attributes)
     operands: list[SSAValue] = [*(values[index] for index in kept), *end.controls]
     entries = [DictionaryAttr(entry) for entry in end.control_attributes]

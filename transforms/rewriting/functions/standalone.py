@@ -34,6 +34,7 @@ from tfg_dialect.ir.uses import is_unused
 from tfg_dialect.model.interface import EntryPoint, Interface, Port, Role, set_interface, stated_interface
 from tfg_dialect.semantics.analysis.calls import reachable_functions
 from tfg_dialect.semantics.analysis.effects import Effects
+from tfg_dialect.semantics.analysis.manager import analyses_of
 
 __all__ = ["copy_library", "function_from_graph", "function_to_graph"]
 
@@ -87,7 +88,7 @@ def function_to_graph(function: FuncOp, attributes: Mapping[str, Attribute] | No
         fetches.append(Port(TensorId(output.node_name), result.name))
     owners = [values[token].owner for token in instance.return_op.controls]
     targets = [owner.node_name for owner in owners if isinstance(owner, NodeOp)]
-    effects, listed = Effects(module), set(targets)
+    effects, listed = analyses_of(module).get(Effects), set(targets)
     # Whatever is used runs anyway, or is in a branch that decides whether it does.
     unused = (node for node in copies if is_unused(node))
     targets += (n.node_name for n in unused if n.node_name not in listed and effects.has_side_effects(n))

@@ -38,6 +38,7 @@ from tfg_dialect.ir.regions import (
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.analysis.calls import Call, CallGraph, resolve_reference
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.rewriting.functions.node_budget import MAX_NODES, NodeBudget, skipping
 from tfg_dialect.transforms.rewriting.regions.loop_values import capture_instead
 
@@ -71,7 +72,10 @@ class RegionBuilder:
 
     def __init__(self, module: ModuleOp, max_nodes: int = MAX_NODES) -> None:
         self._module, self._budget = module, NodeBudget(max_nodes)
-        self._hazards, self._recursive = Hazards(module), CallGraph(module).recursive()
+        self._hazards, self._recursive = (
+            analyses_of(module).get(Hazards),
+            analyses_of(module).get(CallGraph).recursive(),
+        )
         self.changed = False
 
     def convert_within(self, body: Body, is_wanted: Callable[[NodeOp], bool] = lambda node: True) -> None:
