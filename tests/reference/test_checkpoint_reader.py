@@ -1,12 +1,7 @@
-"""Our checkpoint reader against TensorFlow's.
-
-`TFG_REFERENCE` names a folder with `tf-python`, a Python that has TensorFlow. `TFG_CORPUS` names a folder
-to search for more checkpoints.
-"""
+"""Our checkpoint reader against TensorFlow's, on fresh checkpoints and on those of the corpus."""
 
 import os
 import pickle
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -16,23 +11,20 @@ from support.checkpoint_writer import Partitioned, write_checkpoint
 from tfg_dialect.errors import TfgError
 from tfg_dialect.model.checkpoint import Checkpoint
 
-REFERENCE, CORPUS = os.environ.get("TFG_REFERENCE"), os.environ.get("TFG_CORPUS")
+CORPUS = os.environ.get("TFG_CORPUS")
 CORPUS_PREFIXES = (
     sorted(str(path.with_suffix("")) for path in Path(CORPUS).rglob("*.index")) if CORPUS else []
 )
 
-pytestmark = pytest.mark.skipif(not REFERENCE, reason="TFG_REFERENCE is not set")
-
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
+def folder(reference, tmp_path_factory):
     folder = tmp_path_factory.mktemp("checkpoints")
     # TensorFlow no longer compresses an index, but it reads one. This checks the tests' writer too.
     tensors = {f"key{number}": np.arange(number) for number in range(30)}
     tensors |= {"text": b"abc", "parts": Partitioned(np.arange(100), [[(0, 70)], [(70, 30)]])}
     compressed = write_checkpoint(folder / "compressed", tensors, shards=2, compression=1)
-    command = [f"{REFERENCE}/tf-python", Path(__file__).with_name("record_checkpoints.py"), folder]
-    subprocess.run([*command, compressed, *CORPUS_PREFIXES], check=True, timeout=600)
+    reference.python(Path(__file__).with_name("record_checkpoints.py"), folder, compressed, *CORPUS_PREFIXES)
     return folder
 
 

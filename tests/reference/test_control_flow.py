@@ -33,11 +33,9 @@ NEED_MORE_THAN_A_GRAPH = {"tfg-bind", "tfg-extract-function", "tfg-feed-placehol
 
 
 @pytest.fixture(scope="module")
-def built(reference, traps, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("built")
+def built(reference, traps):
     script = Path(__file__).with_name("control_flow_graphs.py")
-    reference.python(script, folder, env={"PYTHONPATH": str(traps)})
-    return folder
+    return reference.written_by(script, depends_on=[traps / "check_traps.py"], env={"PYTHONPATH": str(traps)})
 
 
 def load_case(source):

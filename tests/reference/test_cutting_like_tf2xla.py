@@ -1,7 +1,7 @@
 """Each step beside `tf-reference --tf2xla`. The differences allowed here are those in docs/cutting.md."""
 
 import pytest
-from support.commands import ROOT, TFG_OPT, run
+from support.commands import ROOT, run
 
 import tfg_dialect as tfg
 
@@ -10,10 +10,8 @@ PASSES = ["tfg-prune", "tfg-propagate-const", "tfg-tensor-list-const", "tfg-shar
 
 
 @pytest.fixture(scope="module")
-def cases(reference, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("cases")
-    reference.python(SCRIPT, "write_cases", folder)
-    return sorted(folder.glob("*.pb"))
+def cases(reference):
+    return sorted(reference.written_by(SCRIPT, "write_cases").glob("*.pb"))
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +45,7 @@ def transformed(source, passes, **interface):
 
 
 def upstream(reference, tmp_path, source, step, *flags):
-    reference.tfg(source, "--tf2xla", step, *flags, "-o", tmp_path / "theirs.pb")
+    reference.tfg(source, "--tf2xla", step, *flags, output=tmp_path / "theirs.pb")
     return tmp_path / "theirs.pb"
 
 
@@ -144,7 +142,9 @@ def test_traps(reference, traps, passes):
 
 
 def test_a_training_step_is_unchanged(reference):
-    assert reference.python(SCRIPT, "same_training", TFG_OPT, *PASSES, ",".join(PASSES)).stdout == "same 5\n"
+    assert (
+        reference.python(SCRIPT, "same_training", "tfg-opt", *PASSES, ",".join(PASSES)).stdout == "same 5\n"
+    )
 
 
 def test_resnet_cut_at_two_inner_tensors(reference, models, tmp_path):
@@ -154,6 +154,6 @@ def test_resnet_cut_at_two_inner_tensors(reference, models, tmp_path):
         next(f"{n.node_name}:0" for n in nodes if part in n.node_name)
         for part in ("conv2_block3_out", "conv4_block1_out")
     )
-    run(TFG_OPT, whole, "--feeds", start, "--fetches", end, "-p", "tfg-prune", "-o", cut)
+    run("tfg-opt", whole, "--feeds", start, "--fetches", end, "-p", "tfg-prune", "-o", cut)
     assert cut.stat().st_size < whole.stat().st_size / 5
     assert reference.python(SCRIPT, "same_cut", whole, cut, start, end).stdout == "same\n"

@@ -5,7 +5,8 @@ import re
 from collections import Counter
 
 import pytest
-from support.commands import ROOT, TFG_OPT, run
+from support.cache import made_once
+from support.commands import ROOT, run
 from support.reference import corpus_graphs
 
 import tfg_dialect as tfg
@@ -16,18 +17,13 @@ MOST_NODES = {"small_cnn": 24, "lstm": 150, "transformer": 950, "mobilenet_v2": 
 
 
 @pytest.fixture(scope="module")
-def frozen(models, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("frozen")
-    for name in MOST_NODES:
-        run(
-            TFG_OPT,
-            models / name / "saved_model",
-            "-p",
-            "tfg-freeze,tfg-optimize",
-            "-o",
-            folder / f"{name}.pb",
-        )
-    return folder
+def frozen(models, folder_of_this_run):
+    def freeze(folder):
+        for name in MOST_NODES:
+            source, output = models / name / "saved_model", folder / f"{name}.pb"
+            run("tfg-opt", source, "-p", "tfg-freeze,tfg-optimize", "-o", output)
+
+    return made_once(folder_of_this_run / "frozen", freeze)
 
 
 @pytest.mark.parametrize("name", MOST_NODES)
@@ -41,7 +37,7 @@ def test_benchmark_models(reference, models, frozen, name):
 def test_real_clients(reference, clients, frozen, tmp_path):
     # Keras spells GELU with Erfc, which ONNX lacks, whoever freezes the model.
     respelling = ["--load", ROOT / "examples/erfc_as_erf.py", "-p", "erfc-as-erf"]
-    run(TFG_OPT, frozen / "transformer.pb", *respelling, "-o", tmp_path / "with_erf.pb")
+    run("tfg-opt", frozen / "transformer.pb", *respelling, "-o", tmp_path / "with_erf.pb")
     answer = reference.python(SCRIPT, "clients", clients, *frozen.glob("*.pb"), tmp_path / "with_erf.pb")
     report = json.loads(answer.stdout.splitlines()[-1])
     unconverted = {name: ["Erfc"] if name == "transformer" else [] for name in [*MOST_NODES, "with_erf"]}

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support.commands import ROOT, SCRIPTS, TFG_OPT, run
+from support.commands import ROOT, SCRIPTS, run
 from support.reference import corpus_graphs
 
 import tfg_dialect as tfg
@@ -42,12 +42,12 @@ def assert_all_come_back(reference, corpus, *command):
 
 
 def test_directly(reference, corpus):
-    assert_all_come_back(reference, corpus, TFG_OPT, "{input}", "-o", "{output}")
+    assert_all_come_back(reference, corpus, "tfg-opt", "{input}", "-o", "{output}")
 
 
 def test_through_text(reference, corpus):
     script = '"$0" "$1" -o "$2.mlir" && "$0" "$2.mlir" -o "$2"'
-    assert_all_come_back(reference, corpus, "sh", "-c", script, TFG_OPT, "{input}", "{output}")
+    assert_all_come_back(reference, corpus, "sh", "-c", script, "tfg-opt", "{input}", "{output}")
 
 
 def test_no_file_grows(corpus):
@@ -67,11 +67,11 @@ def test_text_is_tensorflows(reference, corpus, tmp_path, generic):
         source.write_bytes(original_graph(row["path"]).SerializeToString())
         printed = reference.tfg(source, *form, check=False)
         theirs.write_text(printed.stdout)
-        if printed.returncode or reference.tfg(theirs, "-o", f"{theirs}.pb", check=False).returncode:
+        if printed.returncode or reference.tfg(theirs, output=Path(f"{theirs}.pb"), check=False).returncode:
             continue
         tfg.save(tfg.load(theirs), f"{theirs}.by_us.pb")
         ours.write_text(tfg.to_text(tfg.load(row["path"]), generic=generic))
-        reference.tfg(ours, "-o", f"{ours}.by_them.pb")
+        reference.tfg(ours, output=Path(f"{ours}.by_them.pb"))
         exported = tfg.to_graph_def(tfg.load(f"{ours}.by_them.pb"))
         assert not re.search(r'key: "(tfg\.|_mlir_(name|device|fulltype))', str(exported)), row["path"]
         assert node_contents(exported) == node_contents(original_graph(row["path"])), row["path"]
@@ -108,7 +108,7 @@ graph_def = tf.compat.v1.GraphDef.FromString(tfg.to_bytes(module))
 result = tf.function(lambda: tf.import_graph_def(graph_def, {{"x": tf.constant(2.0)}}, ["Identity:0"]))()
 print(len(graph_def.node), float(result[0]))
 """
-    assert reference.python("-c", script).stdout == "5 9.0\n"
+    assert reference.python("-c", script, cold=True).stdout == "5 9.0\n"
 
 
 def test_generated_data_is_current(reference, tmp_path):

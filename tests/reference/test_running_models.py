@@ -132,7 +132,7 @@ def test_shapes_are_as_precise_as_tensorflows(reference, models, name, file, tmp
     print(f"{name}/{file}: {len(theirs)} results, {better} more precise, {len(worse)} less")
     assert not worse
     tfg.save(module, tmp_path / "typed.mlir")
-    reference.tfg(tmp_path / "typed.mlir", "-o", tmp_path / "out.pb")
+    reference.tfg(tmp_path / "typed.mlir", output=tmp_path / "out.pb")
 
 
 def test_what_folds_by_default_has_tensorflows_bits(reference):

@@ -1,32 +1,85 @@
 """TensorFlow as a second opinion. It lives in another Python, so it is always a subprocess."""
 
 import csv
+import gzip
 import json
+import os
+import resource
+import subprocess
 import tempfile
-from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from support.cache import ANSWERS, digest, made_once
 from support.commands import run
+from support.warm_python import WarmPython
 
 import tfg_dialect as tfg
 
 
-@dataclass(frozen=True)
+class ReferenceCrashed(Exception):
+    """TensorFlow's C++ was ended by a signal. That may be the machine's fault, so it is never remembered."""
+
+
 class Reference:
-    folder: Path
+    def __init__(self, folder):
+        self.folder = folder
+        self._environment = {"PYTHONPATH": str(folder), "PYTHONDONTWRITEBYTECODE": "1"}
 
-    def python(self, *arguments, **options):
-        """Runs a Python that has TensorFlow, and can import the checkers."""
-        environment = {
-            "PYTHONPATH": str(self.folder),
-            "PYTHONDONTWRITEBYTECODE": "1",
-            **options.pop("env", {}),
-        }
-        return run(self.folder / "tf-python", *arguments, env=environment, **{"timeout": 1800, **options})
+    @cached_property
+    def version(self):
+        """Changes with the driver, the checkers and the version of TensorFlow that `tf-python` pins."""
+        return digest(*sorted(path for path in self.folder.iterdir() if path.is_file()))
 
-    def tfg(self, *arguments, **options):
-        """Runs TensorFlow's C++ TFG."""
-        return run(self.folder / "tf-reference", *arguments, **options)
+    @cached_property
+    def _warm_python(self):
+        modules, environment = ["tensorflow", "tensorflow.compat.v1"], {**os.environ, **self._environment}
+        return WarmPython(self.folder / "tf-python", modules, environment).add_command("tf-python")
+
+    @cached_property
+    def _driver(self):
+        """Its first call compiles it. A failure of that must not be remembered as its answer to some graph."""
+        run(driver := self.folder / "tf-reference", "--ops", "-o", os.devnull, cold=True, timeout=1800)
+        return driver
+
+    def python(self, *arguments, cold=False, env=None, timeout=1800, **options):
+        """Runs a Python that has TensorFlow, and can import the checkers. Unless `cold`, it has imported it."""
+        if cold:
+            env = {**self._environment, **(env or {})}
+        command = self.folder / "tf-python" if cold else self._warm_python
+        return run(command, *arguments, env=env, timeout=timeout, **options)
+
+    def written_by(self, script, *arguments, depends_on=(), **options):
+        """The folder that `tf-python SCRIPT ARGUMENT... FOLDER` fills. It is cached, so it must not be changed."""
+        key = digest(self.version, script, *arguments, *depends_on)
+        return made_once(ANSWERS / key, lambda folder: self.python(script, *arguments, folder, **options))
+
+    def tfg(self, *arguments, output=None, check=True):
+        """Runs TensorFlow's C++ TFG, unless it has had the same flags and the same input files before.
+
+        Input files are given as paths, and the file for `-o` as `output`.
+        """
+        assert "-o" not in arguments
+        suffixes = [path.suffix for path in (*arguments, output) if isinstance(path, Path)]
+        key = digest(self.version, *arguments, *suffixes)
+        answer = made_once(ANSWERS / key, lambda folder: self._record(arguments, output, folder))
+        said = json.loads(gzip.decompress((answer / "process.json.gz").read_bytes()))
+        done = subprocess.CompletedProcess(arguments, *said)
+        assert not check or done.returncode == 0, done.stderr[-4000:]
+        if output and done.returncode == 0:
+            output.write_bytes((answer / f"output{output.suffix}").read_bytes())
+        return done
+
+    def _record(self, arguments, output, folder):
+        def cap():
+            resource.setrlimit(resource.RLIMIT_AS, (10**10, 10**10))
+
+        flags = ["-o", folder / f"output{output.suffix}"] if output else []
+        done = run(self._driver, *arguments, *flags, check=False, cold=True, preexec_fn=cap)
+        if done.returncode not in (0, 1):
+            raise ReferenceCrashed(f"exit {done.returncode}\n{done.stderr[-4000:]}")
+        said = json.dumps([done.returncode, done.stdout, done.stderr])
+        (folder / "process.json.gz").write_bytes(gzip.compress(said.encode(), compresslevel=1))
 
     def assert_traps_pass(self, traps, passes):
         """The passes run in this process, which spares a start-up for each case."""

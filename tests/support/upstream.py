@@ -1,6 +1,5 @@
 """Runs one of TensorFlow's passes here and there, over many graphs."""
 
-import subprocess
 from dataclasses import dataclass
 
 from support.canonical import Canonical
@@ -52,14 +51,12 @@ def their_results(reference, modules, flags, path):
                 copy.attributes.pop("tfg.interface", None)
                 copy.sym_name += f"_{number}" * (copy.sym_name == LIFTED and len(modules) > 1)
     path.write_text(tfg.to_text(ModuleOp(ops)))
-    try:
-        limited = ["sh", "-c", 'ulimit -v 10000000; exec "$@"', "sh", reference.folder / "tf-reference"]
-        text = subprocess.run([*limited, path, *flags], capture_output=True, timeout=60, check=True).stdout
-    except subprocess.SubprocessError:
+    done = reference.tfg(path, *flags, check=False)
+    if done.returncode:
         items, half = [*modules.items()], len(modules) // 2
         parts = [items[:half], items[half:]] if half else []
         return {k: v for part in parts for k, v in their_results(reference, dict(part), flags, path).items()}
-    result = parse_module(text.decode(), str(path))
+    result = parse_module(done.stdout, str(path))
     mains = [op for op in result.ops if isinstance(op, tfg.GraphOp) or op.sym_name.startswith(LIFTED)]
     return {key: _taken_from(result, main, modules[key]) for key, main in zip(modules, mains, strict=True)}
 

@@ -1,11 +1,8 @@
-from support.commands import TFG_OPT
-
-
 def test_the_command_keeps_results(reference, traps):
     interface = ["--feeds", "{feeds}", "--fetches", "{fetches}", "--targets", "{targets}"]
     passes = "tfg-toposort,tfg-cse,tfg-prune"
     reference.assert_command_passes_traps(
-        traps, TFG_OPT, "{input}", "-p", passes, *interface, "-o", "{output}"
+        traps, "tfg-opt", "{input}", "-p", passes, *interface, "-o", "{output}"
     )
 
 
