@@ -1,5 +1,67 @@
-// RUN: tfg-opt %s -p tfg-fold-weights | filecheck %s
-// RUN: tfg-opt %s -p 'tfg-optimize{fold-weights=false}' | filecheck %s --check-prefix=OFF
+// RUN: tfg-opt %s --split-input-file -p tfg-fold-weights | filecheck %s
+// RUN: tfg-opt %s --split-input-file -p 'tfg-optimize{fold-weights=false}' | filecheck %s --check-prefix=OFF
+
+// fold_step fires: a factor for each column goes into the weights.
+// CHECK-LABEL: producer = 101,
+// CHECK: %[[W:\w+]], %{{.*}} = Const {{.*}}[1.000000e+01, 2.000000e+02], [3.000000e+01, 4.000000e+02]
+// CHECK-NEXT: = MatMul(%Placeholder, %[[W]]) name("out")
+tfg.graph #tf_type.version<producer = 101, min_consumer = 0> {
+  %x, %x_ctl = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<2x2>} : () -> (tensor<*xf32>)
+  %w, %w_ctl = Const name("w") {dtype = f32, value = dense<[[1.0, 2.0], [3.0, 4.0]]> : tensor<2x2xf32>} : () -> (tensor<*xf32>)
+  %product, %product_ctl = MatMul(%x, %w) name("product") {T = f32} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+  %scale, %scale_ctl = Const name("scale") {dtype = f32, value = dense<[10.0, 100.0]> : tensor<2xf32>} : () -> (tensor<*xf32>)
+  %out, %out_ctl = Mul(%product, %scale) name("out") {T = f32} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+}
+
+// -----
+
+// fold_step declines: a factor for each row depends on the example, not on the channel.
+// CHECK-LABEL: producer = 102,
+// CHECK: %[[INNER:\w+]], %{{.*}} = MatMul(
+// CHECK: = Mul({{.*}}%[[INNER]]{{.*}}) name("out")
+tfg.graph #tf_type.version<producer = 102, min_consumer = 0> {
+  %x, %x_ctl = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<2x2>} : () -> (tensor<*xf32>)
+  %w, %w_ctl = Const name("w") {dtype = f32, value = dense<[[1.0, 2.0], [3.0, 4.0]]> : tensor<2x2xf32>} : () -> (tensor<*xf32>)
+  %product, %product_ctl = MatMul(%x, %w) name("product") {T = f32} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+  %scale, %scale_ctl = Const name("scale") {dtype = f32, value = dense<[[10.0], [100.0]]> : tensor<2x1xf32>} : () -> (tensor<*xf32>)
+  %out, %out_ctl = Mul(%product, %scale) name("out") {T = f32} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+}
+
+// -----
+
+// fold_batch_norm fires: the scale is 4 / sqrt(4), and the shift 4 - 4 * 2.
+// CHECK-LABEL: producer = 103,
+// CHECK: dense<6.000000e+00>
+// CHECK-NEXT: = Conv2D(%Placeholder,
+// CHECK: dense<-4.000000e+00>
+// CHECK-NEXT: = BiasAdd({{.*}}) name("norm")
+tfg.graph #tf_type.version<producer = 103, min_consumer = 0> {
+  %x, %x_ctl = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<1x2x2x1>} : () -> (tensor<*xf32>)
+  %w, %w_ctl = Const name("w") {dtype = f32, value = dense<3.0> : tensor<1x1x1x1xf32>} : () -> (tensor<*xf32>)
+  %product, %product_ctl = Conv2D(%x, %w) name("product") {T = f32, padding = "SAME", strides = [1, 1, 1, 1]} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+  %four, %four_ctl = Const name("four") {dtype = f32, value = dense<4.0> : tensor<1xf32>} : () -> (tensor<*xf32>)
+  %norm:6, %norm_ctl = FusedBatchNormV3(%product, %four, %four, %four, %four) name("norm") {T = f32, U = f32, epsilon = 0.0 : f32, is_training = false} : (tensor<*xf32>, tensor<*xf32>, tensor<*xf32>, tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>, tensor<*xf32>, tensor<*xf32>, tensor<*xf32>, tensor<*xf32>, tensor<*xf32>)
+  %out, %out_ctl = Identity(%norm#0) name("out") {T = f32} : (tensor<*xf32>) -> (tensor<*xf32>)
+}
+
+// -----
+
+// fold_batch_norm declines: in training the statistics come from the batch.
+// CHECK-LABEL: producer = 104,
+// CHECK: dense<3.000000e+00>
+// CHECK: = FusedBatchNormV3(
+tfg.graph #tf_type.version<producer = 104, min_consumer = 0> {
+  %x, %x_ctl = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<1x2x2x1>} : () -> (tensor<*xf32>)
+  %w, %w_ctl = Const name("w") {dtype = f32, value = dense<3.0> : tensor<1x1x1x1xf32>} : () -> (tensor<*xf32>)
+  %product, %product_ctl = Conv2D(%x, %w) name("product") {T = f32, padding = "SAME", strides = [1, 1, 1, 1]} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+  %four, %four_ctl = Const name("four") {dtype = f32, value = dense<4.0> : tensor<1xf32>} : () -> (tensor<*xf32>)
+  %norm:6, %norm_ctl = FusedBatchNormV3(%product, %four, %four, %four, %four) name("norm") {T = f32, U = f32, epsilon = 0.0 : f32, is_training = true} : (tensor<*xf32>, tensor<*xf32>, tensor<*xf32>, tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>, tensor<*xf32>, tensor<*xf32>, tensor<*xf32>, tensor<*xf32>, tensor<*xf32>)
+  %out, %out_ctl = Identity(%norm#0) name("out") {T = f32} : (tensor<*xf32>) -> (tensor<*xf32>)
+}
+
+// -----
+
+// Longer chains, in functions.
 !f = tensor<*xf32>
 
 // ((x W + 1) * [2, 4] - 3), with W transposed.

@@ -1,6 +1,7 @@
 // RUN: tfg-opt %s -p 'tfg-extract-function{name=f}' | filecheck %s
 // RUN: not tfg-opt %s -p 'tfg-extract-function{name=inne}' 2>&1 | filecheck %s --check-prefix=MISSING
 
+// The function becomes the graph. What it calls stays a function.
 // CHECK: targets = ["must_run"]
 // CHECK-NEXT: producer = 7,
 // CHECK-NEXT: Placeholder name("a") {dtype = f32, shape = #tf_type.shape<*>}

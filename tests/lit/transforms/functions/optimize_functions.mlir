@@ -1,5 +1,5 @@
-// RUN: tfg-opt %s -p tfg-optimize-functions 2>&1 | filecheck %s
-// RUN: tfg-opt %s -p 'tfg-optimize-functions{inline=false specialize=false trim=false}' | filecheck %s --check-prefix=OFF
+// RUN: tfg-opt %s --split-input-file -p tfg-optimize-functions 2>&1 | filecheck %s
+// RUN: tfg-opt %s --split-input-file -p 'tfg-optimize-functions{inline=false specialize=false trim=false}' | filecheck %s --check-prefix=OFF
 
 // Inlining brings the constant to the call that stays, which is then specialized. Each remark is made once.
 // CHECK: function 'marked' is marked _noinline
@@ -25,4 +25,19 @@ tfg.func @marked(%a: tensor<*xf32> {tfg.name = "a"}) -> (tensor<*xf32> {tfg.name
 }
 tfg.func @unused(%a: tensor<*xf32> {tfg.name = "a"}) -> (tensor<*xf32> {tfg.name = "r"}) {
   return(%a) : tensor<*xf32>
+}
+
+// -----
+
+// A recursive function stays a call.
+// CHECK-LABEL: producer = 2,
+// CHECK: = endless(%Placeholder) name("call")
+// CHECK: tfg.func @endless(
+tfg.graph #tf_type.version<producer = 2, min_consumer = 0> {
+  %x, %x_ctl = Placeholder name("x") {dtype = f32} : () -> (tensor<*xf32>)
+  %call, %call_ctl = endless(%x) name("call") : (tensor<*xf32>) -> (tensor<*xf32>)
+}
+tfg.func @endless(%a: tensor<*xf32> {tfg.name = "a"}) -> (tensor<*xf32> {tfg.name = "r"}) {
+  %call, %call_ctl = endless(%a) name("call") : (tensor<*xf32>) -> (tensor<*xf32>)
+  return(%call) : tensor<*xf32>
 }

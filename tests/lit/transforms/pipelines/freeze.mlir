@@ -4,6 +4,7 @@
 // RUN: not tfg-opt %s --checkpoint %examples/model/variables/variables --fetches either -p tfg-freeze 2>&1 \
 // RUN:   | filecheck %s --check-prefix=CHOSEN
 // RUN: not tfg-opt %s --fetches out -p tfg-freeze 2>&1 | filecheck %s --check-prefix=UNSAVED
+// RUN: tfg-opt %examples/model -p 'tfg-freeze{max-variable-bytes=4}' | filecheck %s --check-prefix=LARGE
 !f = tensor<*xf32>
 !r = tensor<*x!tf_type.resource>
 
@@ -14,6 +15,8 @@
 // CHECK-NOT: tfg.func @read(
 // CHECK: @read_frozen_0(%v: tensor<*xf32>
 // CHECK: Identity(%v) name("read")
+// LARGE-DAG: = VarHandleOp name("w")
+// LARGE-DAG: = Identity(%Const) name("mul/ReadVariableOp")
 // WRITTEN: variable 'w' is written by node 'assign' (AssignVariableOp) in function 'write'
 // CHOSEN: variable 'w' is chosen at run time by node 'merge' (Merge)
 // UNSAVED: give one with --checkpoint PREFIX

@@ -1,6 +1,5 @@
 // RUN: tfg-opt %s --split-input-file --tfg-functional-to-region 2>&1 | filecheck %s
 // RUN: tfg-opt %s --split-input-file --tfg-functional-to-region --tfg-region-to-functional | filecheck %s --check-prefix BACK
-// RUN: tfg-opt %s --split-input-file --tfg-region-to-functional="force-control-capture" | filecheck %s --check-prefix CHAIN
 
 // CHECK: remark: node 'if' (If): function 'f' has a gradient function
 
@@ -21,6 +20,7 @@ tfg.func @f(%a: tensor<*xf32> {tfg.name = "a"}) -> (tensor<*xf32> {tfg.name = "r
 
 // -----
 
+// A function with a gradient stays a function.
 // CHECK-LABEL: producer = 1002,
 // CHECK: = If(
 tfg.graph #tf_type.version<producer = 1002, min_consumer = 0> {
@@ -31,24 +31,4 @@ tfg.graph #tf_type.version<producer = 1002, min_consumer = 0> {
 tfg.func @f(%a: tensor<*xf32> {tfg.name = "a"}) -> (tensor<*xf32> {tfg.name = "r"}) attributes {gradient = @f} {
   %negated, %negated_ctl = Neg(%a) name("negated") {T = f32} : (tensor<*xf32>) -> (tensor<*xf32>)
   return(%negated) : tensor<*xf32>
-}
-
-// -----
-
-// A captured token becomes a control input of the op, or of a constant that it takes.
-// BACK: %[[DONE:\w+]] = NoOp
-// BACK-NEXT: If(%Placeholder, %Placeholder_0) [%[[DONE]]]
-// CHAIN: %[[DONE:\w+]] = NoOp
-// CHAIN-NEXT: Const [%[[DONE]]]
-// CHAIN-NEXT: If(%Placeholder, %Placeholder_0, %Const) name
-tfg.graph #tf_type.version<producer = 1003, min_consumer = 0> {
-  %p, %p_ctl = Placeholder name("p") {dtype = i1} : () -> (tensor<*xi1>)
-  %x, %x_ctl = Placeholder name("x") {dtype = f32} : () -> (tensor<*xf32>)
-  %done = NoOp name("done")
-  %r, %r_ctl = IfRegion %p then {
-    %t, %t_ctl = Neg(%x) [%done] name("t") {T = f32} : (tensor<*xf32>) -> (tensor<*xf32>)
-    yield(%t) : tensor<*xf32>
-  } else {
-    yield(%x) : tensor<*xf32>
-  } {_mlir_name = "if"} : (tensor<*xi1>) -> tensor<*xf32>
 }

@@ -1,0 +1,27 @@
+// RUN: tfg-opt %s --split-input-file --tfg-drop-unregistered-output-shapes | filecheck %s
+// RUN: tfg-opt %s --split-input-file --tfg-drop-unregistered-output-shapes="skip=tfg.Abs,Neg" | filecheck %s --check-prefix SKIPPED
+
+// The attribute goes, unless the op is skipped.
+// CHECK-LABEL: producer = 101,
+// CHECK: name("shaped") {T = f32}
+// SKIPPED-LABEL: producer = 101,
+// SKIPPED: name("shaped") {T = f32, _output_shapes = [#tf_type.shape<2>]}
+tfg.graph #tf_type.version<producer = 101, min_consumer = 0> {
+  %x, %x_ctl = Placeholder name("x") {dtype = f32} : () -> (tensor<*xf32>)
+  %shaped, %shaped_ctl = Abs(%x) name("shaped") {T = f32, _output_shapes = [#tf_type.shape<2>]} : (tensor<*xf32>) -> (tensor<*xf32>)
+}
+
+// -----
+
+// An If declares its `output_shapes`, so that stays.
+// CHECK-LABEL: producer = 102,
+// CHECK: name("if") {{.*}} output_shapes = [#tf_type.shape<2>]
+tfg.graph #tf_type.version<producer = 102, min_consumer = 0> {
+  %p, %p_ctl = Placeholder name("p") {dtype = i1} : () -> (tensor<*xi1>)
+  %x, %x_ctl = Placeholder name("x") {dtype = f32} : () -> (tensor<*xf32>)
+  %if, %if_ctl = If(%p, %x) name("if") {Tcond = i1, Tin = [f32], Tout = [f32], output_shapes = [#tf_type.shape<2>], then_branch = #tf_type.func<@f, {}>, else_branch = #tf_type.func<@f, {}>} : (tensor<*xi1>, tensor<*xf32>) -> (tensor<*xf32>)
+}
+tfg.func @f(%a: tensor<*xf32> {tfg.name = "a"}) -> (tensor<*xf32> {tfg.name = "r"}) {
+  %negated, %negated_ctl = Neg(%a) name("negated") {T = f32} : (tensor<*xf32>) -> (tensor<*xf32>)
+  return(%negated) : tensor<*xf32>
+}
