@@ -16,6 +16,27 @@ F32, I32, RESOURCE = DType.FLOAT32, DType.INT32, DType.RESOURCE
 # and Grappler loses the side effects of a Case whose index is constant.
 WITHOUT_GRAPPLER = b"\x52\x05\x52\x03\x98\x01\x01"
 
+REGIONS = "tfg-functional-to-region,tfg-trim-functions"
+RULES = "tfg-simplify-chains,tfg-simplify-arithmetic,tfg-remapper"
+# The passes that bring a program into some form, and those that are tried on it. None of them changes rounding.
+PIPELINES = {
+    "optimize": ("", "tfg-optimize"),
+    "functions": ("", "tfg-specialize,tfg-remove-unused-parameters,tfg-inline{aggressive=true}"),
+    "cleanup": ("", "tfg-simplify-control-edges,tfg-remove-identities,tfg-cse,tfg-prune"),
+    "rules": ("", RULES),
+    "functionalize": ("", "tfg-functionalize,tfg-propagate-const,tfg-constant-folding"),
+    "cse in regions": (REGIONS, "tfg-cse"),
+    "folding in regions": (REGIONS, "tfg-constant-folding"),
+    "pruning in regions": (REGIONS, "tfg-prune"),
+    "rules in regions": (REGIONS, RULES),
+    "optimize in regions": (REGIONS, "tfg-optimize"),
+    "all in regions": (REGIONS, f"tfg-shape-inference,tfg-constant-folding,{RULES},tfg-cse,tfg-prune"),
+    "loops and branches": (
+        REGIONS,
+        "tfg-eliminate-passthrough-iter-args,tfg-hoist-loop-invariants,tfg-cf-sink,tfg-region-to-functional",
+    ),
+}
+
 
 def random_program(seed):
     """The module, its feeds and its fetches."""

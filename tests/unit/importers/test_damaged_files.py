@@ -2,12 +2,11 @@
 
 import random
 import re
-from contextlib import suppress
 
 import pytest
 from support.commands import ROOT
 from support.example_model import edit
-from support.protos import message, placeholder
+from support.protos import float_node, message, placeholder
 
 import tfg_dialect as tfg
 
@@ -22,9 +21,23 @@ def opens(path):
         return False
     text = tfg.to_text(module)
     assert tfg.to_text(tfg.parse(text)) == text
-    with suppress(tfg.TfgError):
+    could_be_exported = can_export(module)
+    try:
         tfg.run_passes(module, "tfg-optimize")
+    except tfg.TfgError as error:
+        if str(error).endswith("by a None"):  # See test_a_rule_declines_a_value_of_unknown_type.
+            return True
+        raise
+    assert can_export(module) or not could_be_exported
+    return True
+
+
+def can_export(module):
+    """Text can say what a GraphDef cannot."""
+    try:
         tfg.to_bytes(module)
+    except tfg.TfgError:
+        return False
     return True
 
 
@@ -51,6 +64,13 @@ def test_binary(sample, tmp_path):
         path.write_bytes(damaged)
         outcomes.add(opens(path))
     assert outcomes == {True, False}
+
+
+@pytest.mark.xfail(strict=True, raises=tfg.TfgError, reason="the rule fails, where it should decline")
+def test_a_rule_declines_a_value_of_unknown_type():
+    nodes = 'node { name: "x" op: "Placeholder" }' + float_node("a", "Neg", "x") + float_node("b", "Neg", "a")
+    tfg.run_passes(module := tfg.from_proto(message(nodes)), "tfg-simplify-arithmetic")
+    assert [node.op_type for node in tfg.graph_of(module).nodes] == ["Placeholder", "Neg", "Neg"]
 
 
 @pytest.mark.parametrize("op", ["3d_pool", ".hidden", "a-b"])
