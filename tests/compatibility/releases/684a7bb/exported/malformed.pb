@@ -1,0 +1,7 @@
+
+
+xPlaceholder*
+dtype0
+
+outNegxx*
+T0

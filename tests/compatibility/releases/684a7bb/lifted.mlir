@@ -1,0 +1,14 @@
+module {
+  tfg.func @_mlir_lifted_graph()
+      -> (tensor<*xf32> {tfg.name = "out_0"})
+      attributes {tfg.interface = [{name = "user", role = "user", fetches = ["out:0"]}], tfg.lifted_graph_version = #tf_type.version<producer = 2474, min_consumer = 0>} {
+    %Placeholder, %ctl = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<-1x2>} : () -> (tensor<*xf32>)
+    %Const, %ctl_0 = Const name("w") {dtype = f32, value = dense<[[5.000000e-01], [-2.000000e+00]]> : tensor<2x1xf32>} : () -> (tensor<*xf32>)
+    %MatMul, %ctl_1 = MatMul(%Placeholder, %Const) name("logits") {T = f32} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+    %MatMul_2, %ctl_3 = MatMul(%Placeholder, %Const) name("logits_again") {T = f32} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+    %Sigmoid, %ctl_4 = Sigmoid(%MatMul_2) name("gate") {T = f32} : (tensor<*xf32>) -> (tensor<*xf32>)
+    %Mul, %ctl_5 = Mul(%MatMul, %Sigmoid) name("out") {T = f32} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+    %L2Loss, %ctl_6 = L2Loss(%Mul) name("loss") {T = f32} : (tensor<*xf32>) -> (tensor<*xf32>)
+    return(%Mul) : tensor<*xf32>
+  }
+}
