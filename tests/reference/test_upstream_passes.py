@@ -141,7 +141,7 @@ def graphs(reference, corpus, models, tmp_path_factory):
     modules = {key: after(m, "tfg-add-default-attrs") for key, m in modules.items() if find_graph(m)}
     text = tmp_path_factory.mktemp("parsed") / "batch.mlir"
     parsed = [key for batch in batches(modules) for key in their_results(reference, batch, [], text)]
-    print("DROPPED", len(modules), modules.keys() - parsed)
+    assert len(parsed) > 100
     return {key: modules[key] for key in parsed}
 
 
@@ -168,4 +168,4 @@ def test_each_difference_is_of_a_known_kind(reference, graphs, name, tmp_path):
     share = f"{counts['agree']} of {counts.total()} ({counts['agree'] / max(counts.total(), 1):.0%})"
     print(f"\n| `{name}` | {share} | {others} | {len(graphs) - counts.total()} |")
     assert not unexplained
-    assert counts.total() == len(graphs) > 10, "TensorFlow's pass failed on some graphs"
+    assert counts.total() == len(graphs) > 0, "TensorFlow's pass failed on some graphs"
