@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -76,6 +77,14 @@ def _variable(handle: RuntimeValue) -> Variable:
     return variable
 
 
+def _tensor_in(handle: RuntimeValue, dtype: np.dtype[Any] | None = None) -> Array:
+    """A variable may also hold a tensor list, or numbers of another type than the node states."""
+    value = _variable(handle).read()
+    require(isinstance(value, np.ndarray), "the variable does not hold a tensor")
+    require(dtype is None or value.dtype == dtype, f"the variable holds {value.dtype}, not {dtype}")
+    return value
+
+
 def read(handle: Variable, *, dtype: DType) -> RuntimeValue:
     value = _variable(handle).read()
     require(
@@ -126,7 +135,7 @@ define("DisableCopyOnRead", kernel=disable_copy_on_read, exact=True, takes_handl
 
 def resource_gather(handle: Variable, indices: Array, *, batch_dims: int = 0) -> Array:
     batch = batch_dims + indices.ndim if batch_dims < 0 else batch_dims
-    return gather(_variable(handle).read(), indices, np.array(batch), batch_dims=batch)
+    return gather(_tensor_in(handle), indices, np.array(batch), batch_dims=batch)
 
 
 def resource_gather_shape(
@@ -169,8 +178,8 @@ define("Assign", kernel=assign, exact=True, takes_handles=True, takes_ref=True, 
 
 def _update(combine: Callable[[Array, Array], Array]) -> Callable[..., Ref | None]:
     def update(handle: Variable | Ref, value: Array) -> Ref | None:
-        old = _variable(handle).read()
         require_type(value.dtype, NUMBERS)
+        old = _tensor_in(handle, value.dtype)
         require_same_shape(old, value)
         return _store(handle, combine(old, value))
 
@@ -188,7 +197,7 @@ def _scatter(combine: np.ufunc | None) -> Callable[..., Ref | None]:
         def rows(old: Array, new: Array) -> Array:
             return scatter_rows(old, indices, new, combine)
 
-        old = _variable(handle).read()
+        old = _tensor_in(handle, updates.dtype)
         require(old.ndim >= 1, "the variable must have an axis")
         return _store(handle, (arithmetic(rows) if combine else rows)(old, updates))
 

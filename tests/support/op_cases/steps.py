@@ -53,11 +53,11 @@ def case(op, *inputs, **attrs):
 def random(*shape, dtype=F32):
     """Depends only on the draws since the last case, so that a new case leaves the inputs of the others alone."""
     _draws.append((shape, np.dtype(dtype).name))
-    return _drawn(zlib.crc32(repr(_draws).encode()), shape, dtype).copy()
+    return drawn(zlib.crc32(repr(_draws).encode()), shape, dtype).copy()
 
 
 @cache
-def _drawn(seed, shape, dtype):
+def drawn(seed, shape, dtype):
     """The same on every machine: this generator is frozen, and no function of the C library shapes it."""
     rng, kind = np.random.RandomState(seed), np.dtype(dtype).kind
 

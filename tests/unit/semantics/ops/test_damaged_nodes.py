@@ -5,13 +5,15 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
+import pytest
 from support.commands import EXAMPLES
 from support.op_cases.judging import describe_case, interpret, with_all_attributes
 from support.op_cases.recording import TOPICS, cases_of, recorded
-from support.op_cases.steps import CHECKPOINT, TYPES, random
+from support.op_cases.steps import CHECKPOINT, TYPES, drawn
 
 import tfg_dialect as tfg
 from tfg_dialect import DType, TensorInfo
+from tfg_dialect.ir.signatures import tensorflow_signature
 from tfg_dialect.semantics.ops.core.computing import cpu_refuses, evaluate, evaluate_exactly
 from tfg_dialect.semantics.ops.core.inference import infer
 from tfg_dialect.semantics.ops.core.size_limit import require_room
@@ -45,17 +47,20 @@ ODD_ATTRIBUTES = [
 
 
 def odd_value(rng):
-    array = random(*rng.choice([(), (0,), (1,), (2,), (2, 2), (0, 2), (1, 1, 1, 1)]), dtype=rng.choice(TYPES))
+    array = drawn(0, rng.choice([(), (0,), (1,), (2,), (2, 2), (0, 2), (1, 1, 1, 1)]), rng.choice(TYPES))
     items = TensorList(DType.FLOAT32, None, (np.zeros(2, np.float32), None))
     held = rng.choice([array, items, None, Stack(1)])
     return rng.choice([array, array, items, Variable("v", held), Ref(Variable("v", held)), Stack(1)])
 
 
-def damage(rng, values, attrs):
+def damage(rng, op, values, attrs):
     values, attrs, choice = list(values), dict(attrs), rng.randrange(10)
     at = rng.randrange(len(values)) if values else None
     if choice < 3 and attrs:
-        attrs[rng.choice(sorted(attrs))] = rng.choice(ODD_ATTRIBUTES)
+        name = rng.choice(sorted(attrs))
+        # No node can be made that has so many inputs or outputs.
+        huge = [] if name in tensorflow_signature(op).layout_attrs else [2**62]
+        attrs[name] = rng.choice([*ODD_ATTRIBUTES, *huge])
     elif choice == 3 and attrs:
         del attrs[rng.choice(sorted(attrs))]
     elif choice == 4 or at is None:
@@ -64,10 +69,10 @@ def damage(rng, values, attrs):
         values[at] = odd_value(rng)
     elif choice < 9:
         shape = rng.choice([(), (0,), (1,), (2,), (1, 1), (2, 0), (*values[at].shape, 1), values[at].shape])
-        values[at] = random(*shape, dtype=values[at].dtype)
+        values[at] = drawn(rng.randrange(3), shape, values[at].dtype)
     else:  # Another type throughout, which leaves the node valid if the op allows it.
         old, new = values[at].dtype, rng.choice(TYPES)
-        values = [random(*x.shape, dtype=new) if getattr(x, "dtype", None) is old else x for x in values]
+        values = [drawn(0, x.shape, new) if getattr(x, "dtype", None) is old else x for x in values]
         attrs = {k: DType.from_numpy(new) if v is DType.from_numpy(old) else v for k, v in attrs.items()}
     return values, attrs
 
@@ -96,6 +101,7 @@ def valid_cases_by_op():
     return found
 
 
+@pytest.mark.filterwarnings("ignore::numpy.exceptions.ComplexWarning")
 def test_no_damage_is_taken_for_a_bug(monkeypatch):
     monkeypatch.chdir(EXAMPLES)
     bugs, tried = {}, 0
@@ -113,7 +119,7 @@ def test_no_damage_is_taken_for_a_bug(monkeypatch):
             with suppress(tfg.Unsupported):  # An earlier step has no kernel.
                 list(interpret(steps, lambda x: x, apply))
             if len(calls) == len(steps):
-                values, attrs = damage(rng, *calls[-1])
+                values, attrs = damage(rng, op, *calls[-1])
                 tried += 1
                 try:
                     try_everything(op, values, attrs, state)
