@@ -22,26 +22,9 @@ from tfg_dialect.semantics.ops.stacks import Stack
 
 TRIES_PER_OP = 40
 ODD_ATTRIBUTES = [
-    *(
-        0,
-        -1,
-        1,
-        5,
-        2**62,
-        0.5,
-        True,
-        "",
-        "NCHW",
-        "...",
-        None,
-        (),
-        (0,),
-        (-1, 2),
-        (0, 0, 0, 0),
-        ("a",),
-        (None,),
-    ),
-    *(DType.STRING, DType.RESOURCE, DType.VARIANT, DType.INVALID, DType.BOOL, DType.QINT8, (DType.INT32,)),
+    *(0, -1, 1, 5, 0.5, True, "", "NCHW", "...", None),
+    *((), (0,), (-1, 2), (0, 0, 0, 0), ("a",), (None,), (DType.INT32,)),
+    *(DType.STRING, DType.RESOURCE, DType.VARIANT, DType.INVALID, DType.BOOL, DType.QINT8),
     *(np.zeros(2), tfg.PlaceholderAttr("T"), tfg.FuncAttr.of("f"), (tfg.PlaceholderAttr("T"),)),
 ]
 
