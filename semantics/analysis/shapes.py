@@ -233,7 +233,7 @@ class ShapeAnalysis:
         except ShapeError as error:
             context.contradictions[node] = str(error).removeprefix(f"{op_type}: ")
         except OpBug as bug:
-            name_node(bug, node)
+            name_node(bug, node, with_function=True)
             raise
         except TfgError:
             pass  # An attribute that cannot be read, or that only a call would bind.

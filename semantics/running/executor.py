@@ -123,7 +123,7 @@ class Executor:
                 node.op_type, inputs, attrs, state=state, node_name=node.node_name, signature=node.signature
             )
         except OpBug as bug:
-            name_node(bug, node)
+            name_node(bug, node, with_function=True)
             raise
         except MemoryError as error:
             raise LimitExceeded("there is not enough memory") from error

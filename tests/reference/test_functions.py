@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.decomposable_programs import PROGRAMS
 from support.programs import F32, define, graph_builder, partitioned_call
 from support.reference import corpus_graphs
 from xdsl.dialects.builtin import UnitAttr
@@ -269,6 +270,16 @@ def test_random_stateful_programs_keep_their_results(tensorflow, passes):
         assert all(call.function.attr("_GrapplerSpecializedFunc") for call in graph_calls)
 
     assert_same_runs(tensorflow, {seed: random_program(seed) for seed in range(100)}, passes, check)
+
+
+@pytest.mark.parametrize(
+    "passes", ["tfg-decompose", "tfg-functional-to-region,tfg-decompose,tfg-region-to-functional"]
+)
+def test_decomposing_keeps_results_in_functions_branches_and_loops(tensorflow, passes):
+    def check(module):
+        assert {"Softsign", "_FusedMatMul", "Xlogy"}.isdisjoint(node.op_type for node in nodes_of(module))
+
+    assert_same_runs(tensorflow, {program.__name__: program() for program in PROGRAMS}, passes, check)
 
 
 def gradient_cases():

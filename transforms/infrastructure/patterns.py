@@ -15,7 +15,7 @@ from xdsl.pattern_rewriter import (
 )
 
 from tfg_dialect.editing.body import Body
-from tfg_dialect.errors import TfgError, describe_exception
+from tfg_dialect.errors import OpBug, TfgError, describe_exception
 from tfg_dialect.ir.lookup import module_of
 from tfg_dialect.ir.node import NodeOp, nodes_in
 from tfg_dialect.semantics.analysis.manager import holding_analyses
@@ -49,7 +49,7 @@ class _IndexedPatterns(RewritePattern):
         self._budget, self._entered = 1000, set[Block]()
         self._recent: deque[str] = deque(maxlen=100)
         self.touched: list[Operation] = []
-        self.failure: TfgError | None = None
+        self.failure: TfgError | OpBug | None = None
         """Kept for later, since xDSL would print the whole module into an exception that passes through it."""
 
     def enter(self, body: Body) -> None:
@@ -82,8 +82,9 @@ class _IndexedPatterns(RewritePattern):
                 else:
                     pattern.match_and_rewrite(op, rewriter)
             except Exception as error:
-                cause = str(error) if isinstance(error, TfgError) else describe_exception(error)
-                self.failure = TfgError(f"{_name_of(pattern)} on {op.describe()}: {cause}")
+                cause = str(error) if isinstance(error, TfgError | OpBug) else describe_exception(error)
+                kind = OpBug if isinstance(error, OpBug) else TfgError
+                self.failure = kind(f"{_name_of(pattern)} on {op.describe()}: {cause}")
                 self.failure.__cause__ = error
                 return
             if rewriter.has_done_action:

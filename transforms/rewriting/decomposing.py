@@ -11,8 +11,9 @@ from xdsl.ir import SSAValue
 from tfg_dialect.editing.body import Body
 from tfg_dialect.editing.building import make_node
 from tfg_dialect.errors import OpBug
-from tfg_dialect.ir.malformed import malformed_names
+from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.regions import block_of
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import predecessors, producer
 from tfg_dialect.semantics.analysis.effects import Effects
@@ -45,10 +46,6 @@ class Decomposer:
     def _hazards(self) -> Hazards:
         return analyses_of(self._module).get(Hazards)
 
-    @cached_property
-    def _malformed(self) -> frozenset[str]:
-        return frozenset(malformed_names(self._module))
-
     def wants(self, node: NodeOp) -> bool:
         record = record_of(node.op_type)
         return record is not None and record.decomposition is not None and self._expands(record)
@@ -56,7 +53,10 @@ class Decomposer:
     def decompose(self, node: NodeOp, body: Body) -> None:
         """For a node that it `wants`. A `TfgError` says why that stays, and then nothing has changed."""
         expansion, sources = self._expansion(node), predecessors(node)
-        hazards = {value: self._hazards.behind(value) for value in node.inputs}
+        # What a region captures is ready, and live, before the region runs.
+        hazards = {
+            value: self._hazards.behind(value) for value in node.inputs if block_of(value) is node.parent
+        }
         steps = _Steps(node, body, [value for value, hazard in hazards.items() if hazard == Hazard.FLOW])
         results = expansion.run(node.inputs, steps.add)
 
@@ -75,7 +75,7 @@ class Decomposer:
         erase_orphans(body, self._effects, sources)
 
     def _expansion(self, node: NodeOp) -> Expansion:
-        if node.node_name in self._malformed or node.is_bundled:
+        if is_malformed(node) or node.is_bundled:
             raise Unsupported("it does not match a known signature")
         if not self._effects.is_pure(node):
             raise Unsupported("it has side effects, or reads a buffer that may change between its steps")

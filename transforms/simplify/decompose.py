@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.editing.body import Body
-from tfg_dialect.editing.region_body import editors_within
 from tfg_dialect.errors import TfgError, did_you_mean
 from tfg_dialect.forms.plain_form import Form
-from tfg_dialect.ir.module import concrete_bodies, find_signature
+from tfg_dialect.ir.module import find_signature
 from tfg_dialect.ir.signatures import tensorflow_op_names
 from tfg_dialect.semantics.ops.core.records import OpRecord
 from tfg_dialect.semantics.ops.core.table import all_records, record_of
-from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_every_block
 from tfg_dialect.transforms.rewriting.decomposing import Decomposer
 from tfg_dialect.transforms.rewriting.remarks import remark
 
@@ -40,17 +39,17 @@ class Decompose(TfgPass):
 
     def run(self, module: ModuleOp) -> bool:
         self._check_options(module)
-        decomposer, changed = Decomposer(module, self._expands), False
-        for op in concrete_bodies(module):
-            for body in editors_within(Body(op)):
-                for node in body.nodes:
-                    if node.parent is not None and decomposer.wants(node):
-                        try:
-                            decomposer.decompose(node, body)
-                        except TfgError as reason:
-                            remark(node, f"not decomposed: {reason}")
-                changed |= body.changed
-        return changed
+        decomposer = Decomposer(module, self._expands)
+
+        def edit(body: Body) -> None:
+            for node in body.nodes:
+                if node.parent is not None and decomposer.wants(node):
+                    try:
+                        decomposer.decompose(node, body)
+                    except TfgError as reason:
+                        remark(node, f"not decomposed: {reason}")
+
+        return edit_every_block(module, edit, generic=False)
 
     def _expands(self, record: OpRecord) -> bool:
         return record.name not in self.keep and (not self.ops or record.name in self.ops)

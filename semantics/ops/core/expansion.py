@@ -20,7 +20,13 @@ from tfg_dialect.ir.types import dtype_of, tensor_type
 from tfg_dialect.ir.uses import predecessors, producer
 from tfg_dialect.semantics.errors import InvalidNode, KernelError, Unsupported
 from tfg_dialect.semantics.ops.core.building import Builder
-from tfg_dialect.semantics.ops.core.faults import blame, declared_dtypes, known_signature, node_problems
+from tfg_dialect.semantics.ops.core.faults import (
+    blame,
+    declared_dtypes,
+    form_problems,
+    known_signature,
+    node_problems,
+)
 from tfg_dialect.semantics.ops.core.parts import Part
 from tfg_dialect.semantics.ops.core.records import OpRecord
 from tfg_dialect.semantics.ops.core.table import record_of
@@ -173,12 +179,9 @@ def _build(
     function = FuncOp("decomposition", arguments, [])
     body = Body(function)
     returned = part.function(Builder(body, "step"), *function.argument_values, **keywords)
-    results = [returned] if isinstance(returned, SSAValue) else list(returned)
+    results = list(returned) if isinstance(returned, Sequence) else [returned]
     if not all(isinstance(result, SSAValue) for result in results):
         raise TypeError("it must return values that it was given or has built")
-    found = [dtype_of(result) for result in results]
-    if outputs is not None and None not in outputs and found != outputs:
-        raise TypeError(f"it gives ({', '.join(map(str, found))}), not ({', '.join(map(str, outputs))})")
 
     # Checks and other effects count even though no result uses them.
     roots = [
@@ -193,6 +196,9 @@ def _build(
             numbers.update(
                 zip(node.outputs, range(len(numbers), len(numbers) + len(node.outputs)), strict=True)
             )
+    found = [dtype_of(result) for result in results]
+    if outputs is not None and None not in outputs and found != outputs:
+        raise TypeError(f"it gives ({', '.join(map(str, found))}), not ({', '.join(map(str, outputs))})")
     return Expansion(tuple(steps), tuple(numbers[result] for result in results))
 
 
@@ -203,6 +209,8 @@ def _step(node: NodeOp, numbers: Mapping[SSAValue, int]) -> ExpansionStep:
     for name in attrs:
         if name not in signature.attrs and not name.startswith("_"):
             raise TypeError(f"{node.op_type} has no attribute {name!r}{did_you_mean(name, signature.attrs)}")
+    for problem in form_problems(signature, len(dtypes), attrs):
+        raise TypeError(f"it builds an invalid {node.op_type}: {problem}")
     # Such as a Log for an op that also takes integers.
     with within(f"its decomposition needs an invalid {node.op_type}"):
         for problem in node_problems(signature, dtypes, attrs):

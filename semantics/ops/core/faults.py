@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any, get_origin
 
 import numpy as np
-from xdsl.dialects.builtin import ArrayAttr
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import OpBug
@@ -22,13 +21,14 @@ from tfg_dialect.ir.module import body_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.plugin_ops import PLUGIN_OPS
-from tfg_dialect.ir.python_values import to_python
-from tfg_dialect.ir.signatures import MAX_LIST_LENGTH, ArgSpec, AttrSpec, Signature, tensorflow_signature
+from tfg_dialect.ir.python_values import to_attribute
+from tfg_dialect.ir.signatures import MAX_LIST_LENGTH, ArgSpec, Signature, tensorflow_signature
+from tfg_dialect.ir.verifier.conformance import broken_constraint
 from tfg_dialect.semantics.errors import InvalidNode, Unsupported
 from tfg_dialect.semantics.ops.core.parts import Part, PartKind
 from tfg_dialect.semantics.ops.kernel_support.values import Ref, Resource, TensorList
 
-__all__ = ["blame", "declared_dtypes", "known_signature", "name_node", "node_problems"]
+__all__ = ["blame", "declared_dtypes", "form_problems", "known_signature", "name_node", "node_problems"]
 
 _FAMILIES = Path(__file__).parents[1]
 _PYTHON_TYPES: dict[str, Any] = {
@@ -68,10 +68,11 @@ def blame(
     return OpBug(f"a bug in its {part}: {_place(error, part)}{type(error).__name__}: {error}")
 
 
-def name_node(bug: OpBug, node: NodeOp) -> None:
-    """Puts the node, and its function if it is in one, in the place of the op's name."""
+def name_node(bug: OpBug, node: NodeOp, *, with_function: bool = False) -> None:
+    """Puts the node in the place of the op's name. A pass names the function that it is in by itself."""
     body, cause = body_of(node), str(bug).removeprefix(f"{node.op_type}: ")
-    bug.args = (f"{f'{body.describe()}: ' if isinstance(body, FuncOp) else ''}{node.describe()}: {cause}",)
+    function = f"{body.describe()}: " if with_function and isinstance(body, FuncOp) else ""
+    bug.args = (f"{function}{node.describe()}: {cause}",)
 
 
 def _place(error: Exception, part: Part) -> str:
@@ -105,39 +106,42 @@ def declared_dtypes(arguments: Sequence[ArgSpec], attrs: Mapping[str, Any]) -> l
     return [dtype.base if isinstance(dtype, DType) else None for dtype in dtypes]
 
 
-def node_problems(signature: Signature, inputs: Sequence[Any], attrs: Mapping[str, Any]) -> Iterator[str]:
-    """The ways in which the inputs, as for `blame`, and the attributes break a signature."""
+def node_problems(signature: Signature, inputs: Sequence[Any], attrs: Mapping[str, Any]) -> list[str]:
+    """The ways in which the inputs, as for `blame`, and the attributes break a signature.
+
+    The verifier cannot tell: a run has values that no type describes, and may have no node at all.
+    """
+    return [*form_problems(signature, len(inputs), attrs)] or [*_value_problems(signature, inputs, attrs)]
+
+
+def form_problems(signature: Signature, input_count: int, attrs: Mapping[str, Any]) -> Iterator[str]:
+    """Those among them that hold whatever the types and values are."""
     for name, spec in signature.attrs.items():
-        if name in attrs:
-            yield from (f"attribute {name!r} {problem}" for problem in _attr_problems(spec, attrs[name]))
+        if name not in attrs:
+            if spec.default is None:
+                yield f"attribute {name!r} is missing"
+        elif isinstance(attrs[name], PlaceholderAttr):
+            yield f"attribute {name!r} has a value only in a call"
+        elif not _is_of_kind(attrs[name], spec.kind):
+            yield f"attribute {name!r} is not of the kind {spec.kind}"
     expected = declared_dtypes(signature.inputs, attrs)
-    if expected is not None and len(expected) != len(inputs):
-        yield f"it has {len(inputs)} inputs, not {len(expected)}"
+    if expected is not None and len(expected) != input_count:
+        yield f"it has {input_count} inputs, not {len(expected)}"
+
+
+def _value_problems(signature: Signature, inputs: Sequence[Any], attrs: Mapping[str, Any]) -> Iterator[str]:
+    for name, spec in signature.constrained_attrs.items():
+        if name in attrs and (complaint := broken_constraint(to_attribute(attrs[name], spec.kind), spec)):
+            yield f"attribute {name!r} {complaint}"
+    expected = declared_dtypes(signature.inputs, attrs)
     for index, (value, dtype) in enumerate(zip(inputs, expected or (), strict=False)):
         if dtype is not None and value is not None and not _is_of_type(value, dtype):
             yield f"input {index} is {_describe(value)}, not {dtype}"
-    for name, spec in signature.attrs.items():
-        if name not in attrs and spec.default is None:
-            yield f"attribute {name!r} is missing"
-
-
-def _attr_problems(spec: AttrSpec, value: Any) -> Iterator[str]:
-    if isinstance(value, PlaceholderAttr):
-        yield "has a value only in a call"
-        return
-    item_kind = spec.kind.removeprefix("list(").removesuffix(")")
-    is_list = item_kind != spec.kind
-    items = value if is_list else [value]
-    if not isinstance(items, tuple | list) or not all(_is_of_kind(item, item_kind) for item in items):
-        yield f"is not of the kind {spec.kind}"
-    elif spec.minimum is not None and (is_list or item_kind == "int"):
-        if (len(items) if is_list else value) < spec.minimum:
-            yield f"must {'have' if is_list else 'be'} at least {spec.minimum}{' items' if is_list else ''}"
-    elif isinstance(spec.allowed, ArrayAttr) and spec.allowed.data:
-        yield from (f"may not be {item}" for item in items if item not in to_python(spec.allowed))
 
 
 def _is_of_kind(value: Any, kind: str) -> bool:
+    if kind.startswith("list("):
+        return isinstance(value, tuple | list) and all(_is_of_kind(item, kind[5:-1]) for item in value)
     if not isinstance(value, _PYTHON_TYPES.get(kind, object)) or value is DType.INVALID:
         return False
     if kind == "shape":

@@ -17,7 +17,7 @@ from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import Constant
 from tfg_dialect.ir.types import dtype_of, element_type
 
-__all__ = ["Fault", "conformance_faults"]
+__all__ = ["Fault", "broken_constraint", "conformance_faults"]
 
 
 class Fault(NamedTuple):
@@ -37,7 +37,7 @@ def conformance_faults(node: NodeOp, signature: Signature) -> Iterator[Fault]:
             yield Fault(f"attribute '{name}' is missing", name if name in signature.layout_attrs else None)
         attributes = {**_implied_types(node, signature), **attributes}
     for name, spec in signature.constrained_attrs.items():
-        if name in attributes and (complaint := _broken_constraint(attributes[name], spec)):
+        if name in attributes and (complaint := broken_constraint(attributes[name], spec)):
             yield Fault(f"attribute '{name}' {complaint}")
     slots, inputs = signature.layout(attributes).inputs or (), node.inputs
     if len(slots) == len(inputs):  # Otherwise an operand stands for a whole list.
@@ -61,7 +61,7 @@ def _implied_types(node: NodeOp, signature: Signature) -> dict[str, Attribute]:
     return implied
 
 
-def _broken_constraint(attribute: Attribute, spec: AttrSpec) -> str | None:
+def broken_constraint(attribute: Attribute, spec: AttrSpec) -> str | None:
     items = attribute.data if type(attribute) is ArrayAttr else (attribute,)
     if any(type(item) is PlaceholderAttr for item in items):
         return None
