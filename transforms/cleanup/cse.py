@@ -16,13 +16,14 @@ from tfg_dialect.ir.order import reachable, topological_order
 from tfg_dialect.ir.regions import RegionOp
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import Constant, CreatesList
-from tfg_dialect.ir.uses import predecessors_in_block
+from tfg_dialect.ir.uses import predecessors, predecessors_in_block
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.semantics.analysis.liveness import entries_running
 from tfg_dialect.semantics.analysis.manager import Analyses, holding_analyses
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_each_body
-from tfg_dialect.transforms.rewriting.node_keys import NodeKeys, value_key
+from tfg_dialect.transforms.rewriting.node_keys import NodeKeys
+from tfg_dialect.transforms.rewriting.orphans import erase_orphans
 from tfg_dialect.transforms.rewriting.regions.walking import editing_regions
 
 __all__ = ["EliminateCommonSubexpressions"]
@@ -36,7 +37,8 @@ class EliminateCommonSubexpressions(TfgPass):
     attributes. An absent attribute equals its default, constants are compared bit by bit, and the
     two inputs of a commutative op on integers or booleans may be swapped.
 
-    A node in a region is also replaced by an equal one outside, if that runs whenever the region's op does.
+    A node in a region, unless it is a constant, is also replaced by an equal one outside that runs
+    whenever the region's op does.
     A fed node is never merged. Nor is one that makes an empty tensor list.
     A fetched node keeps its name, so two fetched nodes both stay.
     """
@@ -46,15 +48,18 @@ class EliminateCommonSubexpressions(TfgPass):
 
     def run(self, module: ModuleOp) -> bool:
         with holding_analyses(module) as analyses:
-            return edit_each_body(bodies_of(module), lambda body: _Scope(body, analyses).merge_duplicates())
+            return edit_each_body(
+                bodies_of(module), lambda body: _Scope(body, analyses, NodeKeys()).merge_duplicates()
+            )
 
 
 class _Scope:
     """The distinct computations of one block. A region's scope also looks into those around it."""
 
-    def __init__(self, body: Body, analyses: Analyses, outer: _Scope | None = None) -> None:
+    def __init__(self, body: Body, analyses: Analyses, keys: NodeKeys, outer: _Scope | None = None) -> None:
         self._body, self._analyses, self._outer = body, analyses, outer
-        self._effects, self._keys = analyses.get(Effects), NodeKeys()
+        self._effects, self._keys = analyses.get(Effects), keys
+        self._released: list[Operation] = []
         self._originals: dict[Hashable, NodeOp] = {}
         self._unexamined: dict[Hashable, NodeOp | None] = {}
         """By `_look`. The full key is costly, so a node gets one only once another looks like it."""
@@ -69,11 +74,12 @@ class _Scope:
         for op in with_regions:
             with editing_regions(op, body) as regions:
                 for region in regions:
-                    _Scope(region, self._analyses, self).merge_duplicates()
+                    _Scope(region, self._analyses, self._keys, self).merge_duplicates()
+        erase_orphans(body, self._effects, self._released)
 
     def _merge_or_remember(self, node: NodeOp) -> None:
         body = self._body
-        if self._unexamined.setdefault(look := _look(node), node) is node:
+        if self._unexamined.setdefault(look := _look(node, self._keys), node) is node:
             return
         self._examine(look)
         original = self._originals.setdefault(self._keys.of(node), node) if self._may_merge(node) else node
@@ -97,6 +103,11 @@ class _Scope:
             return False
         if (original := self._outer.visible_twin(node, holder)) is None:
             return False
+        if node.has_trait(Constant):
+            # It costs nothing here, whereas a loop would have to carry it once its regions are functions.
+            self._keys.aliases[node.results[0]] = original.results[0]
+            return False
+        self._released += predecessors(node)
         for old, new in zip(node.results, original.results, strict=True):
             body.redirect(old, new)
         body.erase([node])
@@ -108,7 +119,7 @@ class _Scope:
             return None
         if not node.operands and self._analyses.get(Hazards).behind(holder.control) == Hazard.FLOW:
             return None  # The op may be in the frame of a TF1 loop, where a node without inputs is not.
-        if (look := _look(node)) in self._unexamined:
+        if (look := _look(node, self._keys)) in self._unexamined:
             self._examine(look)
             twin = self._originals.get(self._keys.of(node))
             if twin is not None and twin.parent is not None and self._runs_anyway(twin, holder):
@@ -132,10 +143,10 @@ class _Scope:
         return dict.fromkeys(reachable([end], predecessors_in_block), 1)
 
 
-def _look(node: NodeOp) -> Hashable:
+def _look(node: NodeOp, keys: NodeKeys) -> Hashable:
     """Equal for nodes that compute the same, and for few others."""
     if inputs := node.inputs:
-        return node.op_type, frozenset(map(value_key, inputs))
+        return node.op_type, frozenset(map(keys.of_value, inputs))
     tensor = node.attributes.get("value")
     if type(tensor) is TensorAttr and tensor.dtype.is_numeric and tensor.data.leading is not None:
         return tensor.shape, tensor.data.leading[:1].tobytes()

@@ -13,7 +13,7 @@ from tfg_dialect.ir.node import NAME, NodeOp
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.analysis.algebra import is_commutative
 
-__all__ = ["NodeKeys", "value_key"]
+__all__ = ["NodeKeys"]
 
 _IGNORED = frozenset({NAME, "_output_shapes", "_class"})
 
@@ -24,6 +24,13 @@ class NodeKeys:
     def __init__(self) -> None:
         self._numbers: dict[Attribute, int] = {}
         self._numbers_by_id: dict[int, tuple[int, Attribute]] = {}
+        self.aliases: dict[SSAValue, SSAValue] = {}
+        """Values that count as others, which they are known to equal."""
+
+    def of_value(self, value: SSAValue) -> Hashable:
+        if type(value) is OpResult and type(value.op) is GetResultOp:
+            return value.op.source, value.op.output, value.op.position
+        return self.aliases.get(value, value)
 
     def _number(self, attribute: Attribute) -> int:
         """Hashing an attribute is slow, so each object is hashed once."""
@@ -42,7 +49,7 @@ class NodeKeys:
         signature = node.signature
         assert signature is not None
         attributes = {**signature.defaults, **node.attributes}
-        inputs = tuple(map(value_key, node.inputs))
+        inputs = tuple(map(self.of_value, node.inputs))
         return (
             node.op_type,
             frozenset(inputs) if is_commutative(node) and _order_is_invisible(node) else inputs,
@@ -50,12 +57,6 @@ class NodeKeys:
             frozenset(colocated_with(node)) - {node.node_name},
             tuple(map(dtype_of, node.results)),
         )
-
-
-def value_key(value: SSAValue) -> Hashable:
-    if type(value) is OpResult and type(value.op) is GetResultOp:
-        return value.op.source, value.op.output, value.op.position
-    return value
 
 
 def _order_is_invisible(node: NodeOp) -> bool:

@@ -273,8 +273,10 @@ class _Folder:
         self._body.mark_modified(reshape)
 
     def _call_taken_region(self, op: RegionOp, predicate: TensorAttr) -> None:
-        if predicate.shape or not all(dtype_of(v) for v in [*incoming(op), *op.outputs] if not is_control(v)):
-            raise Declined("it is not steered by a scalar, or the type of one of its values is not known")
+        if isinstance(op, CaseRegionOp) and predicate.shape:
+            raise Declined("the branch index must be an integer scalar")
+        if not all(dtype_of(v) for v in [*incoming(op), *op.outputs] if not is_control(v)):
+            raise Declined("the type of one of its values is not known")
         outliner = Outliner()
         taken = self._call_taken_branch(outliner.outline_outermost(op, self._body), predicate)
         for function in outliner.functions:
