@@ -27,6 +27,7 @@ class Analyses:
         self._cached: dict[object, Any] = {}
         self._cached_at = self._revision.number
         self._holders = 0
+        self._preserved: frozenset[object] = frozenset()
 
     def get(self, analysis: Callable[[ModuleOp], _Analysis]) -> _Analysis:
         """The cached result, or else a new one."""
@@ -55,16 +56,18 @@ class Analyses:
 
     @contextmanager
     def preserving(self, analyses: Collection[object]) -> Generator[None]:
-        """For edits that make no difference to these analyses, which are cached afterwards if they were before."""
+        """For edits that make no difference to these analyses, which then are not dropped."""
         self._drop_if_edited()
-        kept = {analysis: self._cached[analysis] for analysis in analyses if analysis in self._cached}
-        yield
-        self._drop_if_edited()
-        self._cached |= kept
+        before, self._preserved = self._preserved, self._preserved.union(analyses)
+        try:
+            yield
+            self._drop_if_edited()
+        finally:
+            self._preserved = before
 
     def _drop_if_edited(self) -> None:
         if self._cached_at != self._revision.number and not self._holders:
-            self._cached.clear()
+            self._cached = {kind: found for kind, found in self._cached.items() if kind in self._preserved}
             self._cached_at = self._revision.number
 
 

@@ -62,7 +62,11 @@ LEGACY_CALL = "tfg.legacy_call"
 # A function may be called `func`, and an attribute `_mlir_name`. Such names get a prefix in the IR.
 _STRUCTURAL_OPS = frozenset(
     {"graph", "func", "return", "get_result", "yield", "condition", "ForRegion"}
-    | {f"{kind}{op}Region" for kind in ("", "Stateless", "Stateful") for op in ("If", "Case", "While")}
+    | {
+        kind + op
+        for kind in ("", "Stateless", "Stateful")
+        for op in ("IfRegion", "CaseRegion", "WhileRegion")
+    }
 )
 _OP_ESCAPE = "node."
 _ATTRIBUTE_ESCAPE = "tfg.attr."

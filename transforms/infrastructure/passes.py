@@ -19,6 +19,7 @@ from tfg_dialect.ir.lookup import embed_plugin_ops
 from tfg_dialect.ir.malformed import mark_listed_nodes
 from tfg_dialect.ir.module import bodies_of, concrete_bodies
 from tfg_dialect.ir.ops import BodyOp
+from tfg_dialect.ir.revision import revision_of
 from tfg_dialect.model.interface import interface_held_fixed
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.manager import analyses_of, caching_analyses, holding_analyses
@@ -88,7 +89,7 @@ def run_step(step: TfgPass, module: ModuleOp) -> bool:
         changed = step.run(module)
         # Tests hold the built-in passes to their word. A plugin's may edit unobserved and not say so.
         if changed or not _is_built_in(type(step)):
-            analyses.invalidate()
+            revision_of(module).number += 1
     return changed
 
 

@@ -51,8 +51,9 @@ def _applied_twice(trait: type[OpTrait]) -> list[Term]:
 
 
 def _is_same_function(inner: NodeOp, outer: NodeOp) -> bool:
-    declared = inner.signature.attrs if inner.signature else ()
-    return all(inner.attribute(name) == outer.attribute(name) for name in declared)
+    signature = inner.signature
+    settings = signature.attrs.keys() - signature.layout_attrs if signature else ()
+    return all(inner.attribute(name) == outer.attribute(name) for name in settings)
 
 
 @rule(*_applied_twice(Involution))

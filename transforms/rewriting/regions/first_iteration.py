@@ -58,7 +58,7 @@ def entry_test(
             "controls": gate,
         }
         upwards = body.add("Greater", [step, body.add("ZerosLike", [step], **place)], **place)
-        tests = [body.add(op_type, [start, limit], **place) for op_type in ("Less", "Greater")]
+        tests = [body.add("Less", [start, limit], **place), body.add("Greater", [start, limit], **place)]
         return body.add("Select", [upwards, *tests], **place).results[0]
     block = loop.blocks[0]
     values: dict[SSAValue, SSAValue] = dict(zip(loop.carried(block), loop.initial_values, strict=True))
