@@ -11,7 +11,7 @@ from xdsl.ir import Attribute
 
 from tfg_dialect.ir.attributes import FuncAttr, function_attributes
 from tfg_dialect.ir.library import gradients_of, registered_gradients_of
-from tfg_dialect.ir.lookup import module_of
+from tfg_dialect.ir.lookup import functions_in, module_of
 from tfg_dialect.ir.module import find_graph, functions_of
 from tfg_dialect.ir.node import NODE_FIELDS, NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp
@@ -44,7 +44,14 @@ def referenced_names(node: NodeOp) -> list[str]:
     if other_keys is not None and other_keys.issuperset(node.attributes):
         return []
     names = [reference.callee for reference in function_attributes(node.attributes.values())]
-    return [node.op_type, *names] if other_keys is None else names
+    return [node.op_type, *names] if other_keys is None and not _is_custom_op(node) else names
+
+
+def _is_custom_op(node: NodeOp) -> bool:
+    """As against a call by name, or an op of which nothing is known."""
+    module = module_of(node)
+    is_call = module is not None and node.op_type in functions_in(module.body.block)
+    return not is_call and node.signature is not None
 
 
 @cache

@@ -6,7 +6,7 @@ import pytest
 from support.commands import run
 
 EACH_NAME_FIRST = """
-import os, numpy, xdsl.dialects.builtin, tfg_dialect
+import os, numpy, tfg_dialect.dialect  # Every name loads the dialect first.
 for name in tfg_dialect.__all__:
     if not os.fork():
         getattr(tfg_dialect, name)

@@ -1,6 +1,6 @@
 // RUN: tfg-opt %s --check -p tfg-cse,tfg-constant-folding,tfg-shape-inference,tfg-prune | filecheck %s
 
-// Passes that know no regions work inside them, and keep what only a region uses.
+// Passes work inside a loop, and keep what only a region uses.
 // CHECK: Placeholder name("x")
 // CHECK: WhileRegion(%{{\w+}}, %{{\w+}}) {
 // CHECK: } do {

@@ -5,6 +5,7 @@ import pytest
 from support.flow_graphs import add_function, generated, graph, loop
 
 import tfg_dialect as tfg
+from tfg_dialect.ir.regions import loop_block
 from tfg_dialect.semantics.running.interpreter import main_entry
 from tfg_dialect.transforms.folding.constant_folding import FoldConstants
 
@@ -47,3 +48,36 @@ def test_a_loop_value_is_not_taken_for_its_first_constant():
 
     loop(body, body.constant(2.0).outputs[0], 3, step)
     assert tfg.ShapeAnalysis(body.module).info(ranges[0].outputs[0]).static_shape == (None,)
+
+
+def nested_loops(depth):
+    """Each loop doubles the rows of what it carries, so each needs more than one round."""
+    module = tfg.new_module()
+    body = outermost = tfg.Body(tfg.graph_of(module))
+    x = body.add("Placeholder", attrs={"dtype": tfg.DType.FLOAT32, "shape": (None, 3)}).outputs[0]
+    go, axis, loops = body.constant(False).outputs[0], body.constant(0), []
+    for _ in range(depth):
+        condition, step = loop_block([x.type]), loop_block([x.type])
+        condition.add_op(tfg.ConditionOp([go, condition.args[0]]))
+        step.add_op(tfg.YieldOp([step.args[0]]))
+        loop = tfg.WhileRegionOp.of([x], [x.type], [condition, step])
+        loop.set_attr("parallel_iterations", 1)
+        loops.append(body.insert(loop))
+        body = tfg.RegionBody(step, body)
+        step.last_op.operands = body.add("ConcatV2", [[step.args[0]] * 2, axis]).outputs
+    tfg.verify(module)
+    return module, outermost.nodes[0].outputs[0], loops
+
+
+def test_a_region_shares_the_symbols_of_what_it_captures():
+    module, x, [loop] = nested_loops(1)
+    inside = tfg.RegionBody(loop.body_block, tfg.Body(tfg.graph_of(module))).add("Neg", [x]).outputs[0]
+    shapes = tfg.ShapeAnalysis(module)
+    carried = loop.body_block.args[0]
+    assert shapes.same_shape(inside, x)
+    assert shapes.shape(carried)[1] == 3 and not shapes.same_shape(carried, x)
+
+
+def test_deeply_nested_loops_do_not_take_exponential_time():
+    module, _, loops = nested_loops(39)
+    assert tfg.ShapeAnalysis(module).shape(loops[0].outputs[0])[1] == 3

@@ -89,12 +89,17 @@ def test_a_plugin_declares_that_its_op_shares_a_buffer():
 
 def test_a_plugin_declares_an_effect_that_its_signature_hides():
     custom_op("FactsLog")
+
+    def count_after_optimizing():
+        g = Sketch()
+        x = g.input("x")
+        g.AddV2(g.FactsLog(x), g.FactsLog(x))
+        tfg.run_passes(g.module, "tfg-optimize")
+        return sum(node.op_type == "FactsLog" for node in g.body.nodes)
+
+    assert count_after_optimizing() == 1
     traits.add_traits("FactsLog", traits.HasEffects())
-    g = Sketch()
-    x = g.input("x")
-    g.AddV2(g.FactsLog(x), g.FactsLog(x))
-    tfg.run_passes(g.module, "tfg-optimize")
-    assert sum(node.op_type == "FactsLog" for node in g.body.nodes) == 2
+    assert count_after_optimizing() == 2
 
 
 def test_built_in_rules_follow_the_facts_of_a_plugin():
