@@ -1,7 +1,6 @@
 """Region passes, functionalization and fusion, judged by running the graphs in TensorFlow."""
 
 import json
-import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -48,20 +47,15 @@ def op_counts(op):
     return Counter(node.op_type for node in nested_nodes(op))
 
 
-def test_every_pipeline_keeps_results(reference, traps, built, tmp_path):
+def test_every_pipeline_keeps_results(reference, traps, built):
     """A graph that a pipeline leaves byte for byte as another did is run only once."""
-    sources, count = [*sorted((traps / "cases").glob("*.pbtxt")), *sorted(built.glob("*.pbtxt"))], 0
-    for source in sources:
-        outputs = {}
-        for number, pipeline in enumerate(PIPELINES):
+    jobs = {}
+    for source in [*sorted((traps / "cases").glob("*.pbtxt")), *sorted(built.glob("*.pbtxt"))]:
+        case = json.loads(source.with_suffix(".json").read_text())
+        for pipeline in PIPELINES:
             tfg.run_passes(module := load_case(source), pipeline)
-            outputs.setdefault(tfg.to_bytes(module, "pb"), f"{source.stem}_{number}")
-        for content, name in outputs.items():
-            (tmp_path / f"{name}.pbtxt").write_bytes(content)
-            shutil.copy(source.with_suffix(".json"), tmp_path / f"{name}.json")
-        count += len(outputs)
-    done = reference.python(traps / "check_traps.py", "--cases", tmp_path, "--", "cp", "{input}", "{output}")
-    assert f"{count}/{count} traps pass" in done.stdout
+            jobs[f"{source.stem} after {pipeline}"] = tfg.to_bytes(module, "pb"), case
+    reference.assert_as_expected(traps, jobs)
 
 
 def test_no_tf1_control_flow_is_left(built):

@@ -1,9 +1,8 @@
 """The function passes, judged by TensorFlow."""
 
 import json
-import pickle
 import random
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import pytest
@@ -29,14 +28,8 @@ PASSES = [
 
 
 @pytest.fixture
-def tensorflow(reference, traps, tmp_path):
-    def ask(mode, jobs):
-        file = tmp_path / "jobs.pickle"
-        file.write_bytes(pickle.dumps(list(jobs)))
-        reference.python(Path(__file__).with_name("function_runner.py"), traps, mode, file)
-        return pickle.loads(file.read_bytes())
-
-    return ask
+def tensorflow(reference, traps):
+    return partial(reference.run_graphs, traps)
 
 
 def nodes_of(module):

@@ -1,12 +1,15 @@
-"""tfg-optimize keeps what graphs compute. TFG_PROGRAMS sets the number of random programs."""
+"""tfg-optimize and other pipelines keep what graphs compute. TFG_PROGRAMS sets the number of random programs."""
 
 import os
 
 import numpy as np
-from support.random_programs import random_program
+import pytest
+from support.random_programs import PIPELINES, random_program
 from support.sessions import tensorflow_answers
 
 import tfg_dialect as tfg
+
+PROGRAMS = int(os.environ.get("TFG_PROGRAMS", 60))
 
 
 def test_traps(reference, traps):
@@ -18,12 +21,17 @@ def test_traps_with_each_simplification_before_any_cleanup(reference, traps):
     reference.assert_traps_pass(traps, f"tfg-{passes},fold-weights,clear-devices".replace(",", ",tfg-"))
 
 
-def test_random_programs(reference):
-    seeds, jobs, changed = range(int(os.environ.get("TFG_PROGRAMS", 60))), [], 0
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [("optimize", PROGRAMS), ("optimize in regions", PROGRAMS // 4), ("all in regions", PROGRAMS // 4)],
+)
+def test_random_programs(reference, name, count):
+    seeds, jobs, changed = range(count), [], 0
     for seed in seeds:
         module, feeds, fetches = random_program(seed)
         jobs.append((tfg.to_bytes(module), feeds, fetches))
-        tfg.run_passes(module, "tfg-optimize")
+        for passes in PIPELINES[name]:
+            tfg.run_passes(module, passes)
         jobs.append((tfg.to_bytes(module), feeds, fetches))
         changed += jobs[-1][0] != jobs[-2][0]
     answers, faults = tensorflow_answers(reference, jobs), {}

@@ -12,6 +12,9 @@ import tfg_dialect as tfg
 from tfg_dialect.api.loading import read_input
 from tfg_dialect.importers.files import decode_message
 
+PARTS = (
+    4  # The corpus is shared out, since each graph takes three starts of TensorFlow until they are cached.
+)
 COMPARE = """
 import json, sys
 from pathlib import Path
@@ -57,17 +60,19 @@ def test_no_file_grows(corpus):
     assert not {path for path, size in sizes.items() if size > 1.01 * original_graph(path).ByteSize()}
 
 
+@pytest.mark.parametrize("part", range(PARTS))
 @pytest.mark.parametrize("generic", [False, True], ids=["custom", "generic"])
-def test_text_is_tensorflows(reference, corpus, tmp_path, generic):
+def test_text_is_tensorflows(reference, corpus, tmp_path, generic, part):
     """Whoever parses the text, the GraphDef is the one that the text's writer would have exported."""
-    form, pairs = ["--generic"] * generic, []
-    for row in corpus_graphs(corpus):
+    form, pairs, left_out = ["--generic"] * generic, [], []
+    for row in corpus_graphs(corpus)[part::PARTS]:
         stem = tmp_path / re.sub(r"\W", "_", str(row["path"].relative_to(corpus)))
         source, theirs, ours = (Path(f"{stem}.{end}") for end in ("pb", "theirs.mlir", "ours.mlir"))
         source.write_bytes(original_graph(row["path"]).SerializeToString())
         printed = reference.tfg(source, *form, check=False)
         theirs.write_text(printed.stdout)
         if printed.returncode or reference.tfg(theirs, output=Path(f"{theirs}.pb"), check=False).returncode:
+            left_out.append(row)
             continue
         tfg.save(tfg.load(theirs), f"{theirs}.by_us.pb")
         ours.write_text(tfg.to_text(tfg.load(row["path"]), generic=generic))
@@ -76,7 +81,8 @@ def test_text_is_tensorflows(reference, corpus, tmp_path, generic):
         assert not re.search(r'key: "(tfg\.|_mlir_(name|device|fulltype))', str(exported)), row["path"]
         assert node_contents(exported) == node_contents(original_graph(row["path"])), row["path"]
         pairs.append((f"{theirs}.pb", f"{theirs}.by_us.pb"))
-    assert len(pairs) > 100
+    assert len(pairs) > 100 / PARTS, [row["path"] for row in left_out]
+    print("LEFT", len(pairs), [(row["path"].name, row["cpp_tfg"][:20]) for row in left_out])
     (tmp_path / "pairs.json").write_text(json.dumps(pairs))
     assert json.loads(reference.python("-c", COMPARE, tmp_path / "pairs.json").stdout) == []
 

@@ -1,9 +1,8 @@
 """The interpreter gives TensorFlow's recorded answers to the traps, before and after folding."""
 
-import json
-
 import numpy as np
 import pytest
+from support.reference import load_trap
 
 import tfg_dialect as tfg
 from tfg_dialect.api.pipeline import parse_passes
@@ -49,9 +48,7 @@ def faults(module, case):
 def test_the_interpreter_gives_the_recorded_answers(traps, passes):
     found, not_runnable = {}, set()
     for source in sorted((traps / "cases").glob("*.pbtxt")):
-        case, module = json.loads(source.with_suffix(".json").read_text()), tfg.load(source)
-        feeds = [name for run in case["runs"] for name in run["feeds"]]
-        tfg.choose_interface(module, feeds=feeds, fetches=case["fetches"], targets=case["targets"])
+        module, case = load_trap(source)
         tfg.check_passes(module, passes)
         if passes:
             assert not parse_passes("tfg-constant-folding")[0].run(module), source.stem

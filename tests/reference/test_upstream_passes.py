@@ -5,6 +5,7 @@ With `-s` it prints the rows of that page's table. TFG_FULL=1 adds the large gra
 
 import os
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from support.reference import corpus_graphs
@@ -17,10 +18,16 @@ from tfg_dialect.ir.regions import REGION_CLASSES, nested_nodes
 
 IS_FULL = bool(os.environ.get("TFG_FULL"))
 MAX_NODES = 20_000 if IS_FULL else 500
+NOT_PARSED = "function_functional_while.pbtxt"  # TensorFlow imports it, but refuses its text.
 TO = "tfg-functional-to-region"
 TYPE_LISTS = ("T", "Tcond", "Tin", "Tout", "output_shapes")
 BY_POSITION = ("_output_shapes", "_read_only_resource_inputs", "_num_original_outputs", "_mlir_fulltype")
 OF_PARAMETERS = ("tfg.regenerate_output_shapes", "tf._input_shapes", "tf._output_shapes", "tfg.handle_data")
+
+
+def is_small(module):
+    """A SavedModel's functions may have many more nodes than its graph, which is all that the manifest counts."""
+    return sum(1 for _ in nested_nodes(module)) <= 2 * MAX_NODES
 
 
 def same_without(*ignored):
@@ -141,7 +148,7 @@ def graphs(reference, corpus, models, tmp_path_factory):
     modules = {key: after(m, "tfg-add-default-attrs") for key, m in modules.items() if find_graph(m)}
     text = tmp_path_factory.mktemp("parsed") / "batch.mlir"
     parsed = [key for batch in batches(modules) for key in their_results(reference, batch, [], text)]
-    assert len(parsed) > 100
+    assert [Path(key).name for key in modules.keys() - parsed] == [NOT_PARSED]
     return {key: modules[key] for key in parsed}
 
 
@@ -152,6 +159,8 @@ def test_each_difference_is_of_a_known_kind(reference, graphs, name, tmp_path):
         graphs = {
             k: m for k, m in graphs.items() if any(n.op_type in REGION_CLASSES for n in nested_nodes(m))
         }
+    elif not IS_FULL:
+        graphs = {key: module for key, module in graphs.items() if is_small(module)}
     compare = outcomes_by_importer if name.endswith("-default-attrs") else outcomes
     if (name in (LIFT, LOWER) or compare is outcomes_by_importer) and not IS_FULL:
         graphs = dict([*graphs.items()][::6])

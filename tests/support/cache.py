@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import pickle
 import tempfile
 from pathlib import Path
 
@@ -34,3 +35,9 @@ def made_once(folder, write):
             lock.unlink(missing_ok=True)
     os.utime(folder)  # CI removes what has not been used for long.
     return folder
+
+
+def value_made_once(folder, compute):
+    """The same for a value that can be pickled."""
+    made_once(folder, lambda unfinished: (unfinished / "value").write_bytes(pickle.dumps(compute())))
+    return pickle.loads((folder / "value").read_bytes())

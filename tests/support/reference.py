@@ -4,17 +4,21 @@ import csv
 import gzip
 import json
 import os
+import pickle
 import resource
 import subprocess
 import tempfile
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
-from support.cache import ANSWERS, digest, made_once
+from support.cache import ANSWERS, digest, made_once, value_made_once
 from support.commands import run
 from support.warm_python import WarmPython
 
 import tfg_dialect as tfg
+
+GRAPH_RUNNER = Path(__file__).with_name("graph_runner.py")
+TRAP_COUNT = 69
 
 
 class ReferenceCrashed(Exception):
@@ -81,21 +85,61 @@ class Reference:
         said = json.dumps([done.returncode, done.stdout, done.stderr])
         (folder / "process.json.gz").write_bytes(gzip.compress(said.encode(), compresslevel=1))
 
+    def answers(self, jobs, ask, depends_on, is_lasting):
+        """`ask(jobs)`, but only for the jobs whose answer is not cached. A job must not refer to any file.
+
+        An answer is cached if `is_lasting(answer)`, which a timeout or a crash must not be.
+        """
+        common = digest(self.version, *depends_on)
+        folders = [ANSWERS / digest(common, pickle.dumps(job)) for job in jobs]
+        new = {folder: job for folder, job in zip(folders, jobs, strict=True) if not folder.exists()}
+        found = dict(zip(new, ask(list(new.values())) if new else [], strict=True))
+        for folder in folders:
+            if folder not in found or is_lasting(found[folder]):
+                found[folder] = value_made_once(folder, partial(found.get, folder))
+        return [found[folder] for folder in folders]
+
+    def run_graphs(self, traps, mode, jobs):
+        """For each job, what the function `mode` of `graph_runner.py` returns."""
+
+        def ask(jobs):
+            with tempfile.TemporaryDirectory() as folder:
+                (file := Path(folder, "jobs.pickle")).write_bytes(pickle.dumps(jobs))
+                self.python(GRAPH_RUNNER, traps, mode, file)
+                return pickle.loads(file.read_bytes())
+
+        if mode == "serve":  # It reads a model's folder.
+            return ask(list(jobs))
+        sources = [GRAPH_RUNNER, traps / "check_traps.py", mode]
+        return self.answers(list(jobs), ask, sources, lambda answer: mode != "judge" or answer is None)
+
     def assert_traps_pass(self, traps, passes):
         """The passes run in this process, which spares a start-up for each case."""
-        with tempfile.TemporaryDirectory() as folder:
-            for source in (traps / "cases").glob("*.pbtxt"):
-                case, module = json.loads(source.with_suffix(".json").read_text()), tfg.load(source)
-                feeds = [name for one_run in case["runs"] for name in one_run["feeds"]]
-                tfg.choose_interface(module, feeds=feeds, fetches=case["fetches"], targets=case["targets"])
-                tfg.run_passes(module, passes)
-                tfg.save(module, Path(folder, source.name), "pb")
-            copy = 'cp "$0/$(basename "$1")" "$2"'
-            self.assert_command_passes_traps(traps, "sh", "-c", copy, folder, "{input}", "{output}")
+        jobs = {}
+        for source in sorted((traps / "cases").glob("*.pbtxt")):
+            module, case = load_trap(source)
+            tfg.run_passes(module, passes)
+            jobs[source.stem] = tfg.to_bytes(module, "pb"), case
+        assert len(jobs) >= TRAP_COUNT
+        self.assert_as_expected(traps, jobs)
+
+    def assert_as_expected(self, traps, jobs):
+        """`jobs` has, by any name, a GraphDef's bytes and a trap's runs with their expected results."""
+        verdicts = self.run_graphs(traps, "judge", jobs.values())
+        faults = [f"{name}: {verdict}" for name, verdict in zip(jobs, verdicts, strict=True) if verdict]
+        assert jobs and not faults, "\n".join(faults)
 
     def assert_command_passes_traps(self, traps, *command):
         count = len(list((traps / "cases").glob("*.pbtxt")))
         assert f"{count}/{count} traps pass" in self.python(traps / "check_traps.py", "--", *command).stdout
+
+
+def load_trap(source):
+    """The module with the trap's interface, and the trap's runs."""
+    case, module = json.loads(source.with_suffix(".json").read_text()), tfg.load(source)
+    feeds = [name for one_run in case["runs"] for name in one_run["feeds"]]
+    tfg.choose_interface(module, feeds=feeds, fetches=case["fetches"], targets=case["targets"])
+    return module, case
 
 
 def corpus_graphs(corpus):

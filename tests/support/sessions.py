@@ -13,9 +13,14 @@ def tensorflow_answers(reference, jobs, timed_runs=0):
     packed = [
         (graph, {k: pack(v) for k, v in feeds.items()}, names, timed_runs) for graph, feeds, names in jobs
     ]
-    with tempfile.TemporaryDirectory() as folder:
-        asked, answered = Path(folder, "jobs"), Path(folder, "answers")
-        asked.write_bytes(pickle.dumps(packed))
-        reference.python(session_reference.__file__, asked, answered)
-        answers = pickle.loads(answered.read_bytes())
+    script = Path(session_reference.__file__)
+
+    def ask(jobs):
+        with tempfile.TemporaryDirectory() as folder:
+            asked, answered = Path(folder, "jobs"), Path(folder, "answers")
+            asked.write_bytes(pickle.dumps(jobs))
+            reference.python(script, asked, answered)
+            return pickle.loads(answered.read_bytes())
+
+    answers = reference.answers(packed, ask, [script], lambda a: not (timed_runs or isinstance(a, str)))
     return [a if isinstance(a, str) else ([*map(unpack, a[0])], a[1]) for a in answers]

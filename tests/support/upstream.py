@@ -6,6 +6,7 @@ from support.canonical import Canonical
 from xdsl.dialects.builtin import ModuleOp
 
 import tfg_dialect as tfg
+from tfg_dialect.dialect import new_context
 from tfg_dialect.forms.lifting import LIFTED
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.semantics.analysis.calls import referenced_names
@@ -56,7 +57,7 @@ def their_results(reference, modules, flags, path):
         items, half = [*modules.items()], len(modules) // 2
         parts = [items[:half], items[half:]] if half else []
         return {k: v for part in parts for k, v in their_results(reference, dict(part), flags, path).items()}
-    result = parse_module(done.stdout, str(path))
+    result = parse_module(done.stdout, str(path), new_context())
     mains = [op for op in result.ops if isinstance(op, tfg.GraphOp) or op.sym_name.startswith(LIFTED)]
     return {key: _taken_from(result, main, modules[key]) for key, main in zip(modules, mains, strict=True)}
 
@@ -101,7 +102,7 @@ def outcomes_by_importer(reference, modules, name, folder):
         stripped = after(module, "tfg-strip-default-attrs")
         tfg.save(stripped, path := folder / "stripped.pb")
         ours = module if name == "tfg-strip-default-attrs" else after(stripped, name)
-        yield key, Outcome(module, ours, parse_module(reference.tfg(path).stdout, key))
+        yield key, Outcome(module, ours, parse_module(reference.tfg(path).stdout, key, new_context()))
 
 
 def outcomes(reference, modules, name, folder):

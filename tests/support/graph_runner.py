@@ -1,4 +1,4 @@
-"""Runs in the Python that has TensorFlow: `function_runner.py TRAPS MODE JOBS.pickle`.
+"""Runs in the Python that has TensorFlow: `graph_runner.py TRAPS MODE JOBS.pickle`.
 
 It replaces the jobs in the file with their results.
 """
