@@ -14,14 +14,14 @@ rm -rf source
 
 for origin in dist/*.whl "git+file://$root"; do
   python3 -m venv --clear venv
-  venv/bin/pip install -q "$origin"
+  venv/bin/pip install -q --no-compile "$origin"
   result=$(PATH=$PWD/venv/bin:$PATH bash -ec "$example")
   [[ $(grep -c '= MatMul' <<<"$result") == 1 && $result != *L2Loss* ]] || { echo "$result"; exit 1; }
   # Every module is in the wheel, and none needs TensorFlow.
   git -C "$root" ls-files '*.py' | grep -Ev '^(tests|scripts|benchmarks|examples)/' |
     sed -E 's,^(tfg_dialect/)?,import tfg_dialect.,; s,(/|\.)__init__\.py$,,; s,\.py$,,; s,/,.,g' | venv/bin/python -
   if [[ $origin == *.whl ]]; then
-    venv/bin/pip install -q "${origin}[html]" lit filecheck
+    venv/bin/pip install -q --no-compile "${origin}[html]" lit filecheck
     mkdir tutorial
     (cd tutorial && PATH=$scratch/venv/bin:$PATH python ../manual.py ../tutorial.md)
   fi
