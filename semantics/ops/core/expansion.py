@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from xdsl.ir import Attribute, SSAValue
 
@@ -38,8 +37,7 @@ _MAX_DEPTH = 100
 """A decomposition may use its own op with other attributes, so not every cycle repeats a node."""
 
 
-@dataclass(frozen=True)
-class ExpansionStep:
+class ExpansionStep(NamedTuple):
     op_type: str
     signature: Signature
     inputs: tuple[int, ...]
@@ -51,8 +49,7 @@ class ExpansionStep:
     """The attributes as Python values, with the defaults."""
 
 
-@dataclass(frozen=True)
-class Expansion:
+class Expansion(NamedTuple):
     """What one node is made of. Each step is a valid node, and comes after those that it uses."""
 
     steps: tuple[ExpansionStep, ...]
@@ -102,7 +99,7 @@ def expansion_of(
                 continue  # The step stays whole.
     if nested:
         expansion = _flattened(expansion, nested, len(dtypes))
-    return replace(expansion, rounds_like_its_steps=False) if record.exact is False else expansion
+    return expansion._replace(rounds_like_its_steps=False) if record.exact is False else expansion
 
 
 def _inner_expansion(
@@ -123,7 +120,7 @@ def _flattened(outer: Expansion, nested: Mapping[int, Expansion], input_count: i
 
     def append(step: ExpansionStep, inputs: list[int]) -> Sequence[int]:
         nonlocal count
-        steps.append(replace(step, inputs=tuple(inputs)))
+        steps.append(step._replace(inputs=tuple(inputs)))
         count += step.output_count
         return range(count - step.output_count, count)
 

@@ -168,7 +168,8 @@ def _describe(value: Any) -> str:
 def _wrong_handles(kernel: Part, inputs: Sequence[Any]) -> Iterator[str]:
     """All resources have one type in a signature, so only the kernel's annotations tell a stack from a table."""
     names = getattr(inspect.unwrap(kernel.function), "__globals__", {})
-    for index, (parameter, value) in enumerate(zip(kernel.parameters, inputs, strict=False)):
+    parameters = inspect.signature(kernel.function).parameters.values()
+    for index, (parameter, value) in enumerate(zip(parameters, inputs, strict=False)):
         annotation = parameter.annotation
         wanted = names.get(annotation) if isinstance(annotation, str) else annotation
         wanted = get_origin(wanted) or wanted

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -52,19 +52,43 @@ class Arguments(NamedTuple):
         return Arguments(source.name, inputs, outputs, attrs)
 
 
+class _Parameters(NamedTuple):
+    positional: Sequence[str]
+    keywords: Sequence[str]
+    optional: Collection[str]
+    takes_more: bool
+
+    @staticmethod
+    def of(function: Callable[..., Any]) -> _Parameters:
+        if inspect.isfunction(function) and inspect.isfunction(inner := inspect.unwrap(function)):
+            # Every run registers hundreds of these, and their code is much quicker to ask.
+            code = inner.__code__
+            positional, rest = code.co_varnames[: code.co_argcount], code.co_varnames[code.co_argcount :]
+            optional = [
+                *positional[len(positional) - len(inner.__defaults__ or ()) :],
+                *(inner.__kwdefaults__ or ()),
+            ]
+            return _Parameters(
+                positional, rest[: code.co_kwonlyargcount], optional, bool(code.co_flags & inspect.CO_VARARGS)
+            )
+        found = inspect.signature(function).parameters.values()
+        return _Parameters(
+            [p.name for p in found if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)],
+            [p.name for p in found if p.kind is p.KEYWORD_ONLY],
+            [p.name for p in found if p.default is not p.empty],
+            any(p.kind is p.VAR_POSITIONAL for p in found),
+        )
+
+
 class Part:
     """A kernel, shape rule, gradient rule or decomposition. Keyword-only parameters receive attributes."""
 
     def __init__(self, kind: PartKind, function: Callable[..., Any]) -> None:
         self.kind, self.function = kind, function
-        self.parameters = list(inspect.signature(function).parameters.values())
-        keywords = [p for p in self.parameters if p.kind is p.KEYWORD_ONLY]
-        positional = [p for p in self.parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-        self.keywords = tuple(p.name for p in keywords)
-        self._required = frozenset(p.name for p in keywords if p.default is p.empty)
-        self._positional = [p.name for p in positional]
-        self._fewest = sum(p.default is p.empty for p in positional)
-        self._most = math.inf if any(p.kind is p.VAR_POSITIONAL for p in self.parameters) else len(positional)
+        self._positional, self.keywords, optional, takes_more = _Parameters.of(function)
+        self._required = frozenset(self.keywords).difference(optional)
+        self._fewest = len([name for name in self._positional if name not in optional])
+        self._most = math.inf if takes_more else len(self._positional)
 
     def __str__(self) -> str:
         return self.kind.value

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from tfg_dialect.errors import OpBug, did_you_mean
 from tfg_dialect.ir.signatures import tensorflow_op_def, tensorflow_op_names
@@ -16,8 +15,7 @@ from tfg_dialect.semantics.ops.kernel_support.type_sets import TypeSet
 __all__ = ["BUILT_IN", "OpRecord", "define"]
 
 
-@dataclass(frozen=True)
-class OpRecord:
+class OpRecord(NamedTuple):
     """One op. `define` explains the fields."""
 
     name: str

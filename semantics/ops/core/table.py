@@ -6,7 +6,6 @@ import difflib
 import importlib
 from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -44,7 +43,7 @@ def record_of(op_name: str, signature: Signature | None = None) -> OpRecord | No
     if op_name not in _records:
         record = _built_in(op_name)
         if op_name in _registered:
-            record = replace(record or OpRecord(op_name), **_registered[op_name])
+            record = (record or OpRecord(op_name))._replace(**_registered[op_name])
         elif record is None and tensorflow_op_def(op_name) is None:
             return None  # Probably a function, of which a process may meet any number.
         _records[op_name] = record

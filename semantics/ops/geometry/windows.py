@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from tfg_dialect.semantics.errors import require
 
 __all__ = ["Window", "has_channels_first", "is_dilated_or_has_channels_first", "spatial", "windows"]
 
 
-@dataclass(frozen=True)
-class Window:
+class Window(NamedTuple):
     """A window along one axis. `pads` is None for SAME padding, which depends on the input's length."""
 
     size: int
@@ -24,7 +22,7 @@ class Window:
     def span(self) -> int:
         return (self.size - 1) * self.dilation + 1
 
-    def count(self, length: int) -> int:
+    def positions(self, length: int) -> int:
         if self.pads is None:
             return -(-length // self.stride)
         room = length + sum(self.pads) - self.span + self.stride
@@ -35,7 +33,7 @@ class Window:
     def padding(self, length: int) -> tuple[int, int]:
         if self.pads is not None:
             return self.pads
-        total = max((self.count(length) - 1) * self.stride + self.span - length, 0)
+        total = max((self.positions(length) - 1) * self.stride + self.span - length, 0)
         return total // 2, total - total // 2
 
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,8 +23,7 @@ __all__ = [
 _FRACTION_BITS = 0, 4, 8
 
 
-@dataclass(frozen=True)
-class KernelRun:
+class KernelRun(NamedTuple):
     """The inputs of a kernel, and its first result, which holds floats."""
 
     inputs: Sequence[Array]

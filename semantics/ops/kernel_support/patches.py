@@ -38,7 +38,7 @@ def _padding(shape: Sequence[int], axes: Sequence[Window]) -> tuple[list[int], t
 
 
 def _view(padded: Array, shape: Sequence[int], axes: Sequence[Window]) -> Array:
-    counts = [window.count(length) for window, length in zip(axes, shape[1:-1], strict=True)]
+    counts = [window.positions(length) for window, length in zip(axes, shape[1:-1], strict=True)]
     batch, *steps, channel = padded.strides
     between = [step * window.stride for step, window in zip(steps, axes, strict=True)]
     inside = [step * window.dilation for step, window in zip(steps, axes, strict=True)]

@@ -26,6 +26,6 @@ def image_shape(dims: Sequence[Element], data_format: str) -> PartialShape:
 
 def window_count(window: Window, length: Dim) -> Element:
     if isinstance(length, int):
-        return window.count(length)
+        return window.positions(length)
     keeps_length = window.stride == 1 and (window.pads is None or sum(window.pads) == window.span - 1)
     return length if keeps_length else None

@@ -3,6 +3,7 @@
 import ast
 import sys
 from collections import defaultdict
+from functools import partial
 
 import numpy as np
 import pytest
@@ -75,6 +76,7 @@ def test_a_family_is_checked(name, parts, message):
         ("kernel", "MatMul", lambda a, b, *, transpose_c=False: a, "'transpose_c'.*did you mean 'transpose_"),
         ("kernel", "Neg", lambda x, y: x, r"takes \(x, y\), but will be given \(x\)"),
         ("kernel", "LeakyRelu", lambda x, alpha: x, r"did you mean '\*, alpha'"),
+        ("kernel", "Neg", partial(lambda k, x, y: x, 2), r"takes \(x, y\), but will be given \(x\)"),
         ("kernel", "Assert", lambda: None, r"will be given \(condition, \*data\)"),
         ("shape_rule", "Sub", lambda x: x, r"the shape rule of Sub takes \(x\), but will be given \(x, y\)"),
         ("shape_rule", "Neg", lambda x, *, state: x, "asks for 'state'"),
