@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import numpy as np
+from xdsl.ir import SSAValue
 
-from tfg_dialect.semantics.ops.core.building import no_gradient
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.tensor import Array
+from tfg_dialect.semantics.ops.core.building import Backward, Gradients, no_gradient
 from tfg_dialect.semantics.ops.core.records import define
-from tfg_dialect.semantics.ops.kernel_support.float_mode import unary
+from tfg_dialect.semantics.ops.kernel_support.float_mode import unary, without_subnormals
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, INDICES, WIDE_FLOATS
-from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_input
+from tfg_dialect.semantics.ops.shape_support.common_rules import broadcasting, like_first_input
 
 __all__: list[str] = []
 
@@ -22,3 +25,22 @@ define("Round", kernel=unary(np.round), types=FLOATS | INDICES, exact=True, shap
 define("IsNan", kernel=unary(np.isnan), types=FLOATS, exact=True, shape=like_first_input)
 define("IsInf", kernel=unary(np.isinf), types=FLOATS, exact=True, shape=like_first_input)
 define("IsFinite", kernel=unary(np.isfinite), types=FLOATS, exact=True, shape=like_first_input)
+
+
+@without_subnormals
+def next_after(x: Array, towards: Array) -> Array:
+    return np.nextafter(x, towards)
+
+
+def next_after_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    return g.unbroadcast(node.inputs, [dy, g.ZerosLike(dy)])
+
+
+define(
+    "NextAfter",
+    kernel=next_after,
+    types=WIDE_FLOATS,
+    exact=True,
+    shape=broadcasting,
+    gradient=next_after_gradient,
+)

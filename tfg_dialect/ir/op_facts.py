@@ -136,6 +136,7 @@ OP_FACTS: dict[str, list[OpTrait]] = {
     "Mul": [t.Elementwise()],
     "MulNoNan": [t.Elementwise()],
     "Neg": [t.Elementwise(), t.Involution()],
+    "NextAfter": [t.Elementwise()],
     "NextIteration": [t.NextIteration()],
     "NoOp": [t.DoesNothing()],
     "NotEqual": [t.Elementwise()],

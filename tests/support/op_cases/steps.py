@@ -14,7 +14,7 @@ FLOATS = [F16, BF16, F32, F64]
 TYPES = [*FLOATS, np.int8, np.int16, I32, I64, np.uint8, np.uint32, np.uint64, C64, bool, object]
 FLOAT, INT = DType.FLOAT32, DType.INT32
 INF, NAN = np.inf, np.nan
-DECLINE_SUBNORMALS = {"Atan2", "FloorMod", "Mod", "Pow", "Sign", "TruncateMod"}
+DECLINE_SUBNORMALS = {"Atan2", "FloorMod", "Mod", "NextAfter", "Pow", "Sign", "TruncateMod"}
 
 CHECKPOINT = "model/variables/variables"
 

@@ -34,7 +34,7 @@ def cases():
             yield case(op, np.concatenate([edges(dtype, op), random(30, dtype=dtype)]))
     binary = """Add AddV2 Atan2 BitwiseAnd BitwiseOr BitwiseXor Div DivNoNan Equal FloorDiv FloorMod Greater
         GreaterEqual LeftShift Less LessEqual Maximum Minimum Mod Mul MulNoNan NotEqual Pow RealDiv RightShift
-        SquaredDifference Sub TruncateDiv TruncateMod Xdivy Xlog1py Xlogy"""
+        SquaredDifference Sub TruncateDiv TruncateMod NextAfter Xdivy Xlog1py Xlogy"""
     for op in binary.split():
         for dtype in TYPES:
             x = np.concatenate([edges(dtype, op), random(4, dtype=dtype)])

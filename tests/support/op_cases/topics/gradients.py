@@ -23,6 +23,7 @@ def elementwise():
         TruncateDiv Xdivy Xlog1py Xlogy"""
     for op, (left, right) in itertools.product(binary.split(), (((2, 1, 3), (4, 1)), ((), (3,)))):
         yield one(op, fractions(*left), fractions(*right))
+    yield differentiated(step("NextAfter", [[0.0], [-1.5], [3e38]], [-2.0, 0.0, np.inf]))
     x, y = fractions(3), fractions(3)
     yield one("Maximum", x, x.copy())
     yield one("Pow", -x, 2.0)
