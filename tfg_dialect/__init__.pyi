@@ -48,8 +48,8 @@ from .semantics.analysis.loops import LoopInvariance
 from .semantics.analysis.manager import Analyses, analyses_of
 from .semantics.analysis.shapes import ShapeAnalysis
 from .semantics.errors import KernelError, Unsupported
-from .semantics.ops.core.building import Backward, Builder
-from .semantics.ops.core.table import decomposition, gradient_rule, kernel, shape_rule
+from .semantics.ops.core.builders import Backward, Builder
+from .semantics.ops.core.record_table import decomposition, gradient_rule, kernel, shape_rule
 from .semantics.ops.shape_support.dims import Symbol
 from .semantics.ops.shape_support.tensor_info import TensorInfo
 from .semantics.running.checker import CheckReport

@@ -40,8 +40,9 @@ from tfg_dialect.semantics.analysis.direct_calls import direct_calls, open_funct
 from tfg_dialect.semantics.analysis.instances import Instances
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.errors import ShapeError
-from tfg_dialect.semantics.ops.core.faults import name_node
+from tfg_dialect.semantics.ops.core.faults import check_output_count, name_node
 from tfg_dialect.semantics.ops.core.inference import has_shape_rule, infer
+from tfg_dialect.semantics.ops.core.op_parts import PartKind
 from tfg_dialect.semantics.ops.shape_support.dims import Symbol, SymbolicShape
 from tfg_dialect.semantics.ops.shape_support.lattice import join, merge
 from tfg_dialect.semantics.ops.shape_support.renaming import into_call, out_of_call
@@ -229,7 +230,10 @@ class ShapeAnalysis:
                 return [TensorInfo(tensor.shape)] if min(tensor.shape, default=0) >= 0 else []
         context.contradictions.pop(node, None)
         try:
-            return infer(op_type, inputs, node.attrs, node.signature)
+            found = infer(op_type, inputs, node.attrs, node.signature)
+            if len(found) != len(node.results) - 1:
+                check_output_count(node, len(found), PartKind.SHAPE_RULE)
+            return found
         except ShapeError as error:
             context.contradictions[node] = str(error).removeprefix(f"{op_type}: ")
         except OpBug as bug:

@@ -6,7 +6,7 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from tfg_dialect.ir.tensor import Array
-from tfg_dialect.semantics.ops.core.building import Builder, chain_rule
+from tfg_dialect.semantics.ops.core.builders import Builder, chain_rule
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.exactness import has_no_ties
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic, widen

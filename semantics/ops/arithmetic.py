@@ -13,7 +13,7 @@ from xdsl.ir import SSAValue
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
-from tfg_dialect.semantics.ops.core.building import Backward, Builder, Gradients, chain_rule, no_gradient
+from tfg_dialect.semantics.ops.core.builders import Backward, Builder, Gradients, chain_rule, no_gradient
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.exactness import KernelRun, sums_without_rounding
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic, binary, unary, without_subnormals

@@ -8,7 +8,7 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import require
 from tfg_dialect.semantics.ops.arithmetic import add
-from tfg_dialect.semantics.ops.core.building import Backward, Gradients
+from tfg_dialect.semantics.ops.core.builders import Backward, Gradients
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.geometry.axes import channel_axis
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic

@@ -10,7 +10,7 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.errors import Unsupported, require
-from tfg_dialect.semantics.ops.core.building import chain_rule
+from tfg_dialect.semantics.ops.core.builders import chain_rule
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic, flush_subnormals
 from tfg_dialect.semantics.ops.kernel_support.type_sets import (

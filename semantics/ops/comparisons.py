@@ -9,7 +9,7 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.errors import require
-from tfg_dialect.semantics.ops.core.building import Backward, Gradients, no_gradient
+from tfg_dialect.semantics.ops.core.builders import Backward, Gradients, no_gradient
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.exactness import has_no_ties
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic, binary, unary

@@ -11,7 +11,7 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import Unsupported, require
-from tfg_dialect.semantics.ops.core.building import Backward, Gradients
+from tfg_dialect.semantics.ops.core.builders import Backward, Gradients
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.geometry.einsum import einsum_labels
 from tfg_dialect.semantics.ops.kernel_support.exactness import contracts_without_rounding

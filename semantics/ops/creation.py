@@ -11,7 +11,7 @@ from xdsl.ir import SSAValue
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import require
-from tfg_dialect.semantics.ops.core.building import Backward, Gradients, no_gradient
+from tfg_dialect.semantics.ops.core.builders import Backward, Gradients, no_gradient
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.geometry.axes import positive_axis
 from tfg_dialect.semantics.ops.geometry.ranges import range_length

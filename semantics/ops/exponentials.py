@@ -8,7 +8,7 @@ from xdsl.ir import SSAValue
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.types import dtype_of
-from tfg_dialect.semantics.ops.core.building import Backward, Builder, Gradients, chain_rule
+from tfg_dialect.semantics.ops.core.builders import Backward, Builder, Gradients, chain_rule
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.exactness import is_correctly_rounded
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic, unary, without_subnormals

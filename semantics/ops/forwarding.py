@@ -12,7 +12,7 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.types import Shape, fits
 from tfg_dialect.semantics.errors import KernelError, require
-from tfg_dialect.semantics.ops.core.building import Backward, Gradients, no_gradient
+from tfg_dialect.semantics.ops.core.builders import Backward, Gradients, no_gradient
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar
 from tfg_dialect.semantics.ops.kernel_support.type_sets import BOOL, FLOATS, NUMBERS

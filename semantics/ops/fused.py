@@ -9,7 +9,7 @@ from xdsl.ir import SSAValue
 from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.ops.contractions import mat_mul_shape
 from tfg_dialect.semantics.ops.convolutions import convolve_shape
-from tfg_dialect.semantics.ops.core.building import Builder
+from tfg_dialect.semantics.ops.core.builders import Builder
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.geometry.windows import is_dilated_or_has_channels_first
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, type_set

@@ -7,7 +7,7 @@ from xdsl.ir import SSAValue
 
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import require
-from tfg_dialect.semantics.ops.core.building import Backward, Builder, chain_rule
+from tfg_dialect.semantics.ops.core.builders import Backward, Builder, chain_rule
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic
 from tfg_dialect.semantics.ops.kernel_support.operands import require_in_range

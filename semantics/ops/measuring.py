@@ -10,7 +10,7 @@ import numpy as np
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import require
-from tfg_dialect.semantics.ops.core.building import no_gradient
+from tfg_dialect.semantics.ops.core.builders import no_gradient
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.geometry.axes import positive_axis
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar, vector

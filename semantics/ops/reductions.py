@@ -14,7 +14,7 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.types import dtype_of
-from tfg_dialect.semantics.ops.core.building import Backward, Gradients
+from tfg_dialect.semantics.ops.core.builders import Backward, Gradients
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.geometry.axes import distinct_axes
 from tfg_dialect.semantics.ops.kernel_support.exactness import (

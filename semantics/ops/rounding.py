@@ -7,7 +7,7 @@ from xdsl.ir import SSAValue
 
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
-from tfg_dialect.semantics.ops.core.building import Backward, Gradients, no_gradient
+from tfg_dialect.semantics.ops.core.builders import Backward, Gradients, no_gradient
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.float_mode import unary, without_subnormals
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, INDICES, WIDE_FLOATS

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.tensor import Array
+from tfg_dialect.semantics.errors import require
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.forwarding import identity
 from tfg_dialect.semantics.ops.shape_support.common_rules import as_declared
@@ -27,7 +29,10 @@ define("Placeholder", shape=as_declared)
 define("PlaceholderWithDefault", kernel=identity, exact=True, takes_handles=True, shape=as_declared)
 
 
-def next_element_shape(iterator: TensorInfo, *, output_shapes: Sequence[PartialShape]) -> list[PartialShape]:
+def next_element_shape(
+    iterator: TensorInfo, *, output_types: Sequence[DType], output_shapes: Sequence[PartialShape]
+) -> list[PartialShape]:
+    require(len(output_shapes) == len(output_types), "it needs one shape for each output")
     return list(output_shapes)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from tfg_dialect.semantics.ops.core.building import chain_rule
+from tfg_dialect.semantics.ops.core.builders import chain_rule
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.float_mode import binary, unary, without_subnormals
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, INEXACT

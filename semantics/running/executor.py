@@ -36,7 +36,8 @@ from tfg_dialect.semantics.analysis.instances import Instances
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.errors import KernelError, LimitExceeded, Unsupported
 from tfg_dialect.semantics.ops.core.computing import evaluate, has_kernel
-from tfg_dialect.semantics.ops.core.faults import name_node
+from tfg_dialect.semantics.ops.core.faults import check_output_count, name_node
+from tfg_dialect.semantics.ops.core.op_parts import PartKind
 from tfg_dialect.semantics.ops.core.size_limit import require_room
 from tfg_dialect.semantics.ops.kernel_support.values import SessionState, dereference
 from tfg_dialect.semantics.running.dataflow import DEAD, Dataflow
@@ -119,9 +120,12 @@ class Executor:
             attrs, state = node.attrs, self._state
             if not node.has_trait(Forwards):  # A huge splat may be passed on, which takes no room.
                 require_room(node.op_type, inputs, attrs)
-            return evaluate(
+            outputs = evaluate(
                 node.op_type, inputs, attrs, state=state, node_name=node.node_name, signature=node.signature
             )
+            if len(outputs) != len(node.results) - 1:
+                check_output_count(node, len(outputs), PartKind.KERNEL)
+            return outputs
         except OpBug as bug:
             name_node(bug, node, with_function=True)
             raise

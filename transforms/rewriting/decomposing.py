@@ -22,8 +22,8 @@ from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.errors import Unsupported
 from tfg_dialect.semantics.ops.core.expansion import Expansion, ExpansionStep, expansion_of
 from tfg_dialect.semantics.ops.core.faults import name_node
+from tfg_dialect.semantics.ops.core.record_table import record_of
 from tfg_dialect.semantics.ops.core.records import OpRecord
-from tfg_dialect.semantics.ops.core.table import record_of
 from tfg_dialect.transforms.rewriting.orphans import erase_orphans
 
 __all__ = ["Decomposer"]

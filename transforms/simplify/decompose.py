@@ -9,8 +9,8 @@ from tfg_dialect.errors import TfgError, did_you_mean
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.module import find_signature
 from tfg_dialect.ir.signatures import tensorflow_op_names
+from tfg_dialect.semantics.ops.core.record_table import all_records, record_of
 from tfg_dialect.semantics.ops.core.records import OpRecord
-from tfg_dialect.semantics.ops.core.table import all_records, record_of
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_every_block
 from tfg_dialect.transforms.rewriting.decomposing import Decomposer
 from tfg_dialect.transforms.rewriting.remarks import remark

@@ -15,9 +15,9 @@ from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import KernelError, Unsupported
 from tfg_dialect.semantics.ops.core.expansion import Expansion, ExpansionStep, expansion_of
 from tfg_dialect.semantics.ops.core.faults import blame, declared_dtypes, known_signature
+from tfg_dialect.semantics.ops.core.record_table import record_of
 from tfg_dialect.semantics.ops.core.records import OpRecord
 from tfg_dialect.semantics.ops.core.size_limit import require_room
-from tfg_dialect.semantics.ops.core.table import record_of
 from tfg_dialect.semantics.ops.kernel_support.exactness import KernelRun
 from tfg_dialect.semantics.ops.kernel_support.type_sets import require_type
 from tfg_dialect.semantics.ops.kernel_support.values import (

@@ -18,7 +18,7 @@ from tfg_dialect.ir.signatures import Signature
 from tfg_dialect.ir.types import dtype_of, tensor_type
 from tfg_dialect.ir.uses import predecessors, producer
 from tfg_dialect.semantics.errors import InvalidNode, KernelError, Unsupported
-from tfg_dialect.semantics.ops.core.building import Builder
+from tfg_dialect.semantics.ops.core.builders import Builder
 from tfg_dialect.semantics.ops.core.faults import (
     blame,
     declared_dtypes,
@@ -26,9 +26,9 @@ from tfg_dialect.semantics.ops.core.faults import (
     known_signature,
     node_problems,
 )
-from tfg_dialect.semantics.ops.core.parts import Part
+from tfg_dialect.semantics.ops.core.op_parts import Part
+from tfg_dialect.semantics.ops.core.record_table import record_of
 from tfg_dialect.semantics.ops.core.records import OpRecord
-from tfg_dialect.semantics.ops.core.table import record_of
 
 __all__ = ["Expansion", "ExpansionStep", "expansion_of"]
 

@@ -17,18 +17,29 @@ import numpy as np
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import OpBug
 from tfg_dialect.ir.attributes import FuncAttr, PlaceholderAttr
+from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.module import body_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.plugin_ops import PLUGIN_OPS
 from tfg_dialect.ir.python_values import to_attribute
 from tfg_dialect.ir.signatures import MAX_LIST_LENGTH, ArgSpec, Signature, tensorflow_signature
+from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.verifier.conformance import broken_constraint
 from tfg_dialect.semantics.errors import InvalidNode, Unsupported
-from tfg_dialect.semantics.ops.core.parts import Part, PartKind
+from tfg_dialect.semantics.ops.core.op_parts import Part, PartKind
+from tfg_dialect.semantics.ops.core.record_table import record_of
 from tfg_dialect.semantics.ops.kernel_support.values import Ref, Resource, TensorList
 
-__all__ = ["blame", "declared_dtypes", "form_problems", "known_signature", "name_node", "node_problems"]
+__all__ = [
+    "blame",
+    "check_output_count",
+    "declared_dtypes",
+    "form_problems",
+    "known_signature",
+    "name_node",
+    "node_problems",
+]
 
 _FAMILIES = Path(__file__).parents[1]
 _PYTHON_TYPES: dict[str, Any] = {
@@ -66,6 +77,18 @@ def blame(
     for problem in _wrong_handles(part, inputs) if part.kind is PartKind.KERNEL else ():
         return InvalidNode(problem)
     return OpBug(f"a bug in its {part}: {_place(error, part)}{type(error).__name__}: {error}")
+
+
+def check_output_count(node: NodeOp, count: int, kind: PartKind) -> None:
+    """Raises an `OpBug` if its kernel or shape rule gave a valid node a number of outputs that its signature rules out."""
+    record = record_of(node.op_type)
+    part = record and (record.kernel if kind is PartKind.KERNEL else record.shape)
+    inputs, outputs = node.layout.inputs, node.layout.outputs
+    if part is None or inputs is None or outputs is None or count == len(outputs) or is_malformed(node):
+        return
+    if [slot.dtype for slot in inputs] == [*map(dtype_of, node.inputs)]:
+        error = TypeError(f"it gives {count} outputs, not {len(outputs)}")
+        raise OpBug(f"a bug in its {part}: {_place(error, part)}{error}")
 
 
 def name_node(bug: OpBug, node: NodeOp, *, with_function: bool = False) -> None:

@@ -9,9 +9,9 @@ from xdsl.ir import SSAValue
 from tfg_dialect.errors import OpBug, TfgError
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.types import dtype_of
-from tfg_dialect.semantics.ops.core.building import Backward, Gradients
+from tfg_dialect.semantics.ops.core.builders import Backward, Gradients
 from tfg_dialect.semantics.ops.core.faults import blame
-from tfg_dialect.semantics.ops.core.parts import Part
+from tfg_dialect.semantics.ops.core.op_parts import Part
 
 __all__ = ["apply_gradient_rule"]
 

@@ -10,8 +10,8 @@ from tfg_dialect.ir.signatures import Signature
 from tfg_dialect.semantics.errors import ShapeError, Unsupported
 from tfg_dialect.semantics.ops.core.expansion import expansion_of
 from tfg_dialect.semantics.ops.core.faults import blame, declared_dtypes, known_signature
+from tfg_dialect.semantics.ops.core.record_table import record_of
 from tfg_dialect.semantics.ops.core.records import OpRecord
-from tfg_dialect.semantics.ops.core.table import record_of
 from tfg_dialect.semantics.ops.shape_support.tensor_info import UNKNOWN, TensorInfo
 
 __all__ = ["has_shape_rule", "infer"]

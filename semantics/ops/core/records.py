@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from tfg_dialect.errors import OpBug, did_you_mean
 from tfg_dialect.ir.signatures import tensorflow_op_def, tensorflow_op_names
-from tfg_dialect.semantics.ops.core.parts import Arguments, Part, PartKind
+from tfg_dialect.semantics.ops.core.op_parts import Arguments, Part, PartKind
 from tfg_dialect.semantics.ops.kernel_support.exactness import KernelRun
 from tfg_dialect.semantics.ops.kernel_support.type_sets import TypeSet
 
@@ -38,7 +38,7 @@ class OpRecord(NamedTuple):
 
 
 BUILT_IN: dict[str, OpRecord] = {}
-"""The records of the families that have been imported. Ask `table.record_of`, which imports them."""
+"""The records of the families that have been imported. Ask `record_table.record_of`, which imports them."""
 
 _part = cache(Part)
 _attributes_served: dict[Part, set[str]] = {}
@@ -61,7 +61,7 @@ def define(
 ) -> None:
     """States all that is known of some of TensorFlow's ops, once. Their names must be string literals.
 
-    The public decorators in `table.py` describe the four functions.
+    The public decorators in `record_table.py` describe the four functions.
 
     Args:
         kernel: Computes the op on arrays.

@@ -10,7 +10,7 @@ import numpy as np
 
 from tfg_dialect.errors import TfgError
 from tfg_dialect.semantics.ops.core.inference import infer
-from tfg_dialect.semantics.ops.core.table import record_of
+from tfg_dialect.semantics.ops.core.record_table import record_of
 from tfg_dialect.semantics.ops.kernel_support.limits import MAX_ELEMENTS, limit_elements
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 

@@ -18,8 +18,9 @@ from tfg_dialect.ir.tensor import Array, TensorAttr
 from tfg_dialect.ir.traits import Identity
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.ops.core.computing import cpu_refuses, evaluate, evaluate_exactly, may_be_exact
-from tfg_dialect.semantics.ops.core.faults import name_node
+from tfg_dialect.semantics.ops.core.faults import check_output_count, name_node
 from tfg_dialect.semantics.ops.core.inference import has_shape_rule, infer
+from tfg_dialect.semantics.ops.core.op_parts import PartKind
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
 __all__ = ["Declined", "Evaluator", "Inexact", "TooLarge", "one_growth_limit", "stored_bytes"]
@@ -122,6 +123,8 @@ class Evaluator:
             results = evaluate(op_type, arrays, attrs, signature=signature)
         elif (results := evaluate_exactly(op_type, arrays, attrs, signature)) is None:
             raise Inexact
+        if len(results) != len(dtypes):
+            check_output_count(node, len(results), PartKind.KERNEL)
         found = [result.dtype if isinstance(result, np.ndarray) else object() for result in results]
         if len(found) != len(dtypes) or any(a != b.numpy for a, b in zip(found, dtypes, strict=True)):
             raise Declined("its results are not plain tensors of the types that it states")

@@ -21,9 +21,9 @@ from tfg_dialect.ir.uses import predecessors, producer, users
 from tfg_dialect.ir.verifier.ops import verify_dialect_op
 from tfg_dialect.semantics.analysis.calls import resolve_call
 from tfg_dialect.semantics.analysis.hazards import Hazard
-from tfg_dialect.semantics.ops.core.building import Backward, Gradients
+from tfg_dialect.semantics.ops.core.builders import Backward, Gradients
 from tfg_dialect.semantics.ops.core.gradients import apply_gradient_rule
-from tfg_dialect.semantics.ops.core.table import record_of
+from tfg_dialect.semantics.ops.core.record_table import record_of
 from tfg_dialect.transforms.rewriting.decomposing import Decomposer
 from tfg_dialect.transforms.rewriting.functions.nested_inlining import NestedInliner
 

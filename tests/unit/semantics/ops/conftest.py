@@ -1,6 +1,6 @@
 import pytest
 
-from tfg_dialect.semantics.ops.core.table import temporary_registrations
+from tfg_dialect.semantics.ops.core.record_table import temporary_registrations
 
 
 @pytest.fixture(autouse=True)

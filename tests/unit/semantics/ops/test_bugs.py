@@ -58,6 +58,21 @@ def test_folding_does_not_hide_a_bug(error):
     assert str(caught.value).count("function 'f'") == 1
 
 
+def test_a_wrong_number_of_outputs_is_a_bug():
+    module = tfg.new_module()
+    _, g = graph_builder(module)
+    g.Neg(g.constant(1, F32))
+    tfg.kernel("Neg", exact=True)(lambda x: [x, x])
+    for use in tfg.Interpreter(module).run, lambda: tfg.run_passes(module, "tfg-constant-folding"):
+        with pytest.raises(
+            tfg.OpBug, match=r"\(Neg\): a bug in its kernel: .*py:\d+: it gives 2 outputs, not 1"
+        ):
+            use()
+    tfg.shape_rule("Neg")(lambda x: [])
+    with pytest.raises(tfg.OpBug, match=r"a bug in its shape rule: .* it gives 0 outputs, not 1"):
+        tfg.ShapeAnalysis(module)
+
+
 def test_a_bug_in_a_step_names_both_ops():
     tfg.kernel("Abs")(lambda x: x.absolute())
     with pytest.raises(tfg.OpBug, match=r"^Softsign: Abs: a bug in its kernel"):

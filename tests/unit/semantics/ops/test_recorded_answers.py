@@ -8,8 +8,8 @@ from support.op_cases.judging import faults
 from support.op_cases.recording import FOLDER, TOPICS, answer_from, cases_of, recorded
 
 from tfg_dialect.semantics.ops.core.computing import has_kernel
+from tfg_dialect.semantics.ops.core.record_table import all_records
 from tfg_dialect.semantics.ops.core.records import BUILT_IN
-from tfg_dialect.semantics.ops.core.table import all_records
 
 REFRESH = "run scripts/record_op_answers.py"
 

@@ -14,8 +14,8 @@ import tfg_dialect as tfg
 from tfg_dialect.ir.lookup import add_op_signatures
 from tfg_dialect.proto.schemas import OpDef
 from tfg_dialect.semantics.ops.core.computing import evaluate
+from tfg_dialect.semantics.ops.core.record_table import all_records
 from tfg_dialect.semantics.ops.core.records import BUILT_IN, define
-from tfg_dialect.semantics.ops.core.table import all_records
 
 FAMILIES = sorted((ROOT / "semantics/ops").glob("[!_]*.py"))
 
@@ -25,7 +25,7 @@ def test_each_op_is_defined_in_one_family_by_its_literal_name():
     files = defaultdict(list)
     for family in FAMILIES:
         source = family.read_text()
-        assert "core.table" not in source, family
+        assert "core.record_table" not in source, family
         for call in ast.walk(ast.parse(source)):
             if isinstance(call, ast.Call) and getattr(call.func, "id", "") == "define":
                 for argument in call.args:
@@ -127,7 +127,7 @@ REPLACING = """
 import numpy as np, tfg_dialect as tfg
 tfg.kernel("Neg")(lambda x: x)
 from tfg_dialect.semantics.ops.core.computing import evaluate
-from tfg_dialect.semantics.ops.core.table import all_records
+from tfg_dialect.semantics.ops.core.record_table import all_records
 assert all_records()["Neg"].gradient and evaluate("Neg", [np.ones(())], {}) == [1]
 """
 

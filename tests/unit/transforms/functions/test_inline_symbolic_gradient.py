@@ -3,7 +3,7 @@
 from support.programs import F32, define, graph_builder
 
 import tfg_dialect as tfg
-from tfg_dialect.semantics.ops.core.table import temporary_registrations
+from tfg_dialect.semantics.ops.core.record_table import temporary_registrations
 
 
 @temporary_registrations()

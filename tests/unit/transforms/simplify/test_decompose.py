@@ -7,7 +7,7 @@ from support.programs import F32, graph_builder
 
 import tfg_dialect as tfg
 from tfg_dialect.ir.regions import nested_nodes
-from tfg_dialect.semantics.ops.core.table import record_of, temporary_registrations
+from tfg_dialect.semantics.ops.core.record_table import record_of, temporary_registrations
 
 pytestmark = pytest.mark.usefixtures("registrations")
 

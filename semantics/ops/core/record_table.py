@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from tfg_dialect.errors import LOG, TfgError, did_you_mean
 from tfg_dialect.ir.plugin_ops import PLUGIN_OPS
 from tfg_dialect.ir.signatures import Signature, tensorflow_op_def, tensorflow_op_names
-from tfg_dialect.semantics.ops.core.parts import Arguments, Part, PartKind
+from tfg_dialect.semantics.ops.core.op_parts import Arguments, Part, PartKind
 from tfg_dialect.semantics.ops.core.records import BUILT_IN, OpRecord
 from tfg_dialect.semantics.ops.kernel_support.type_sets import TypeSet
 
