@@ -17,6 +17,7 @@ from tfg_dialect.ir.python_values import to_attribute
 from tfg_dialect.ir.signatures import MAX_LIST_LENGTH
 from tfg_dialect.ir.types import CONTROL, OPAQUE, is_control
 from tfg_dialect.proto.schemas import Proto
+from tfg_dialect.xdsl_internals import append_new_ops
 
 __all__ = ["import_function_body"]
 
@@ -26,7 +27,7 @@ _OLD_BODY = 2
 
 def import_function_body(function_def: Proto, function: FuncOp, importer: NodeImporter) -> None:
     nodes = importer.import_nodes(function_def.node_def, function, lambda _: (OPAQUE, CONTROL))
-    function.block.add_ops(nodes.values())
+    append_new_ops(function.block, nodes.values())
     edges, whole_lists = _Edges(function, nodes), dict[str, Attribute]()
     for node_def, node in zip(function_def.node_def, nodes.values(), strict=True):
         operands, spelled_whole = list[SSAValue](), dict[str, None]()

@@ -25,6 +25,7 @@ from tfg_dialect.ir.ops import GraphOp
 from tfg_dialect.ir.signatures import MAX_LIST_LENGTH
 from tfg_dialect.ir.types import CONTROL, OPAQUE, is_control
 from tfg_dialect.proto.schemas import Proto
+from tfg_dialect.xdsl_internals import append_new_ops
 
 __all__ = ["import_graph", "import_library"]
 
@@ -115,7 +116,7 @@ def _import_graph_nodes(
                 values[edge] = value
             operands.append(value)
         node.connect(sorted(operands, key=is_control) if len(operands) > 1 else operands)
-    graph.block.add_ops(nodes.values())
+    append_new_ops(graph.block, nodes.values())
 
 
 def _resolve(edge: str, nodes: Mapping[str, NodeOp]) -> SSAValue | None:

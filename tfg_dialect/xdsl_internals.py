@@ -26,6 +26,7 @@ __all__ = [
     "ExtensibleParser",
     "ExtensibleWalker",
     "ObservedBlock",
+    "append_new_ops",
     "connect_operands",
     "new_value_number",
     "next_token_text",
@@ -103,6 +104,20 @@ def ops_in(block: Block) -> list[Operation]:
     return ops
 
 
+def append_new_ops(block: Block, ops: Iterable[Operation]) -> None:
+    """`block.add_ops` for an importer's ops, which are in no block, without xDSL's search for a cycle at each."""
+    assert type(block) is Block, "an observer would not be told"
+    last = block.last_op
+    for op in ops:
+        op.parent, op._prev_op = block, last
+        if last is None:
+            block._first_op = op
+        else:
+            last._next_op = op
+        last = op
+    block._last_op = last
+
+
 def set_block_arguments(block: Block, arguments: Iterable[BlockArgument]) -> None:
     """Keeps some of a block's arguments. Erasing the others one by one would renumber the rest each time."""
     block._args = tuple(arguments)
@@ -120,13 +135,24 @@ class ObservedBlock(Block):
     """Tells its observer of every op that comes or goes, whoever moves it."""
 
     observer: Any
+    listed_nodes: list[Any] | None = None
+    """A cache for whoever lists its nodes. It is dropped at each change."""
+
+    def split_before(self, b_first: Operation, *, arg_types: Iterable[Attribute] = ()) -> Block:
+        tail = super().split_before(b_first, arg_types=arg_types)
+        self.listed_nodes = None
+        for op in tail.ops:
+            self.observer.detached(op)
+        return tail
 
     def _attach_op(self, operation: Operation) -> None:
         super()._attach_op(operation)
+        self.listed_nodes = None
         self.observer.attached(operation)
 
     def detach_op(self, op: Operation) -> Operation:
         super().detach_op(op)
+        self.listed_nodes = None
         self.observer.detached(op)
         return op
 

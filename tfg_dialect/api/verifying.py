@@ -10,6 +10,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from tfg_dialect.bulk import collector_paused
 from tfg_dialect.errors import TfgError
+from tfg_dialect.ir.verifier.ops import verify_module
 from tfg_dialect.ir.verifier.tolerance import verify_input
 from tfg_dialect.model.interface import check_interface
 
@@ -19,7 +20,7 @@ __all__ = ["verify", "verify_parsed"]
 @collector_paused()
 def verify(module: ModuleOp) -> None:
     """Raises a `TfgError` if the module is not valid, or lacks something that its interface names."""
-    _verify_with(ModuleOp.verify, module)
+    _verify_with(verify_module, module)
 
 
 def verify_parsed(module: ModuleOp) -> None:

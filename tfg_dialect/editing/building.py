@@ -14,7 +14,8 @@ from tfg_dialect.ir.node import NodeOp, attribute_key, node_class
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.python_values import to_attribute
 from tfg_dialect.ir.signatures import Signature, tensorflow_op_names
-from tfg_dialect.ir.types import CONTROL, OPAQUE, dtype_of
+from tfg_dialect.ir.types import CONTROL, OPAQUE
+from tfg_dialect.ir.uses import apparent_dtype
 
 __all__ = ["Input", "copy_op_for", "make_node", "value_of"]
 
@@ -89,7 +90,7 @@ def _infer_attributes(
     if len(groups) != len(signature.inputs):
         return
     for arg, group in zip(signature.inputs, groups, strict=True):
-        dtypes = [dtype_of(value) for value in group]
+        dtypes = [apparent_dtype(value) for value in group]
         inferred: dict[str, Any] = {arg.number_attr: len(group)}
         if None not in dtypes:
             inferred |= {arg.type_list_attr: dtypes} | ({arg.type_attr: dtypes[0]} if dtypes else {})

@@ -342,7 +342,13 @@ def node_class(op_type: str) -> type[NodeOp]:
 
 
 def nodes_in(block: Block) -> list[NodeOp]:
-    return [op for op in ops_in(block) if isinstance(op, NodeOp)]
+    """Most passes of a pipeline change nothing, so a block that has had an editor remembers the answer."""
+    if type(block) is ObservedBlock and block.listed_nodes is not None:
+        return block.listed_nodes.copy()
+    nodes = [op for op in ops_in(block) if isinstance(op, NodeOp)]
+    if type(block) is ObservedBlock:
+        block.listed_nodes = nodes.copy()
+    return nodes
 
 
 def node_class_for_ir_name(name: str) -> type[NodeOp] | None:

@@ -7,14 +7,18 @@ from collections.abc import Sequence
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 from xdsl.traits import OpTrait
 
+from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.node import RESULT_TYPES, NodeOp, NodeResult
 from tfg_dialect.ir.regions import RegionOp
-from tfg_dialect.ir.types import is_control
+from tfg_dialect.ir.signatures import Slot
+from tfg_dialect.ir.types import dtype_of, is_control
 from tfg_dialect.xdsl_internals import WIDE, operands_of, set_operand
 
 __all__ = [
+    "apparent_dtype",
     "comes_from",
+    "consuming_slots",
     "followers",
     "holder_in",
     "incoming",
@@ -74,6 +78,26 @@ def users(value: SSAValue) -> list[Operation]:
 def followers(op: Operation) -> list[Operation]:
     """The ops that have data or control edges from `op`, once for each result that they use. Captures are edges."""
     return [holder_in(op.parent, user) for result in op.results for user in users(result)]
+
+
+def consuming_slots(value: SSAValue) -> list[Slot]:
+    """The inputs that `value` goes to, of those nodes whose signatures are known."""
+    layouts = [
+        (use.operation.layout.inputs or (), use.index)
+        for use in value.uses
+        if isinstance(use.operation, NodeOp)
+    ]
+    return [slots[index] for slots, index in layouts if index < len(slots)]
+
+
+def apparent_dtype(value: SSAValue) -> DType | None:
+    """Its element type or, for a result of an unknown op, the one that its users take it for."""
+    dtype = dtype_of(value)
+    return (
+        dtype
+        if dtype is not None
+        else next((slot.dtype for slot in consuming_slots(value) if slot.dtype), None)
+    )
 
 
 def is_unused(op: Operation) -> bool:

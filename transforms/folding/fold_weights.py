@@ -173,4 +173,4 @@ class FoldWeights(RulePass):
     rules = (fold_step, fold_batch_norm)
 
     def run(self, module: ModuleOp) -> bool:
-        return run_step(FoldConstants(approximate=("Rsqrt",)), module) | super().run(module)
+        return run_step(FoldConstants(approximate=("Rsqrt",)), module, convert=False) | super().run(module)

@@ -41,15 +41,15 @@ class OptimizeFunctions(TfgPass):
         changed = False
         with remarks_once():
             while True:
-                changed |= self.trim and run_step(TrimFunctions(), module)
+                changed |= self.trim and run_step(TrimFunctions(), module, convert=False)
                 if not (self._inline(module) or self._specialize(module)):
                     return changed
                 changed = True
 
     def _inline(self, module: ModuleOp) -> bool:
         limits = self.aggressive, self.max_nodes
-        changed = self.inline_gradients and run_step(InlineSymbolicGradient(*limits), module)
-        return (self.inline and run_step(Inline(*limits), module)) or changed
+        changed = self.inline_gradients and run_step(InlineSymbolicGradient(*limits), module, convert=False)
+        return (self.inline and run_step(Inline(*limits), module, convert=False)) or changed
 
     def _specialize(self, module: ModuleOp) -> bool:
         if not (self.specialize and functions_of(module)):
@@ -59,4 +59,4 @@ class OptimizeFunctions(TfgPass):
             # The inliner has not seen the calls of a generic body yet.
             if not (self.inline and op in specializer.from_generic):
                 changed |= specializer.run_on(op)
-        return changed or run_step(Instantiate(self.max_nodes), module)
+        return changed or run_step(Instantiate(self.max_nodes), module, convert=False)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial, wraps
 from typing import Any, ClassVar
@@ -45,7 +46,7 @@ class TfgPass(ModulePass):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        if "run" in vars(cls) and not _is_built_in(cls):
+        if not _is_built_in(cls) and ("run" in vars(cls) or not hasattr(cls.run, "__wrapped__")):
             cls.run = _callable_in_any_form(cls.run)  # pyright: ignore[reportAttributeAccessIssue]
 
     @abstractmethod
@@ -78,12 +79,15 @@ def _callable_in_any_form(run: Callable[[Any, ModuleOp], bool]) -> Callable[[Any
     return converting
 
 
-def run_step(step: TfgPass, module: ModuleOp) -> bool:
-    """Runs a pass, alone or within another, in the forms that it understands and with shared analyses."""
+def run_step(step: TfgPass, module: ModuleOp, *, convert: bool = True) -> bool:
+    """Runs a pass, alone or within another, in the forms that it understands and with shared analyses.
+
+    A caller that knows the module to be in such a form saves a walk with `convert=False`.
+    """
     with (
         caching_analyses(module) as analyses,
         within(step.name),
-        only_in_forms(module, step.understood_forms()),
+        only_in_forms(module, step.understood_forms()) if convert else nullcontext(),
         analyses.preserving(step.preserves),
     ):
         changed = step.run(module)
@@ -124,6 +128,5 @@ class BodyPass(TfgPass):
         """Edits through `body`, which notes whether anything changed."""
 
     def run(self, module: ModuleOp) -> bool:
-        with only_in_forms(module, self.understood_forms()):
-            effects = analyses_of(module).get(Effects)
-            return edit_each_body(bodies_of(module), lambda body: self.run_on(body, effects))
+        effects = analyses_of(module).get(Effects)
+        return edit_each_body(bodies_of(module), lambda body: self.run_on(body, effects))

@@ -76,12 +76,12 @@ class Freeze(TfgPass):
     def run(self, module: ModuleOp) -> bool:
         serving = serving_entries(module)
         if any(function.is_generic for function in functions_of(module).values()):
-            run_step(Instantiate(), module)
+            run_step(Instantiate(), module, convert=False)
         freezing = _Freezing(module, serving)
         freezing.decide(self.keep_written, self.max_variable_bytes)
         freezing.rewrite()
-        run_step(Prune(), module)
-        run_step(TrimFunctions(), module)
+        run_step(Prune(), module, convert=False)
+        run_step(TrimFunctions(), module, convert=False)
         _keep_control_flow_whole(module)
         if self.signature_names:
             name_after_keys(module)

@@ -8,7 +8,7 @@ from itertools import cycle, islice
 from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.errors import LOG
-from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.forms.plain_form import Form, forms_of
 from tfg_dialect.ir.module import find_graph
 from tfg_dialect.ir.regions import CaseRegionOp, IfRegionOp, WhileRegionOp, nested_nodes
 from tfg_dialect.ir.traits import Branching, Enter, Switch, While
@@ -69,13 +69,13 @@ class Optimize(TfgPass):
         with remarks_once(), one_growth_limit():
             changed = _to_fixed_point(passes, module)
         _list_control_flow(module)
-        return run_step(Toposort(), module) or changed
+        return run_step(Toposort(), module, convert=False) or changed
 
 
 def _to_fixed_point(passes: Sequence[TfgPass], module: ModuleOp) -> bool:
-    changed, idle = False, 0
+    changed, idle, has_regions = False, 0, Form.REGIONS in forms_of(module)
     for step in islice(cycle(passes), _MAX_ROUNDS * len(passes)):
-        if run_step(step, module):
+        if run_step(step, module, convert=has_regions):
             changed, idle = True, 0
         else:
             idle += 1

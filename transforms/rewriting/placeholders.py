@@ -9,9 +9,9 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.signatures import Slot
 from tfg_dialect.ir.traits import Feedable
 from tfg_dialect.ir.types import dtype_of, shape_of
+from tfg_dialect.ir.uses import consuming_slots
 from tfg_dialect.model.interface import Port
 
 __all__ = ["add_placeholder", "fed_dtype", "fed_value"]
@@ -23,16 +23,10 @@ def fed_value(feed: Port, body: Body) -> SSAValue | None:
     return outputs[feed.tensor.port] if feed.tensor.port < len(outputs) else None
 
 
-def _consuming_slots(value: SSAValue | None) -> list[Slot]:
-    users = [(use.operation, use.index) for use in value.uses] if value is not None else []
-    layouts = [(user.layout.inputs or (), index) for user, index in users if isinstance(user, NodeOp)]
-    return [slots[index] for slots, index in layouts if index < len(slots)]
-
-
 def fed_dtype(feed: Port, body: Body) -> DType:
     """As stated, or by the producer, or by a consumer. A `TfgError` says why no Placeholder can stand for it."""
     value = fed_value(feed, body)
-    slots = _consuming_slots(value)
+    slots = [] if value is None else consuming_slots(value)
     if any(slot.is_ref for slot in slots):
         raise TfgError(
             f"feed '{feed.tensor}' is used as a reference to a variable, which a Placeholder is not"

@@ -14,7 +14,7 @@ from tfg_dialect.ir.lookup import find_signature
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.traits import Identity
 from tfg_dialect.ir.types import dtype_of, is_control
-from tfg_dialect.ir.uses import predecessors
+from tfg_dialect.ir.uses import apparent_dtype, predecessors
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
@@ -26,7 +26,7 @@ __all__ = ["put_in_place"]
 
 
 def put_in_place(match: Match, old: SSAValue, replacement: Any) -> bool:
-    """Replaces `old`, an output of the root. Returns False, with no change, if that would gain nothing."""
+    """Replaces `old`, an output of the root. Returns False, with no change, if that cannot be or gains nothing."""
     root, body, hazards = match.root, match.body, match.analyses.get(Hazards)
     replacement = _as_value(replacement) if isinstance(replacement, NodeOp) else replacement
     others = [value for value in root.outputs if value is not old]
@@ -37,6 +37,8 @@ def put_in_place(match: Match, old: SSAValue, replacement: Any) -> bool:
     kept = {_as_value(leaf) for leaf in leaves_of(replacement) if isinstance(leaf, SSAValue | NodeOp)}
     if not kept.isdisjoint(root.results if goes_whole else [old]):
         raise TfgError("a replacement cannot use the node that it replaces")
+    if None in map(apparent_dtype, kept):
+        return False
     inner = [node for node in match.nodes if node is not root and kept.isdisjoint(node.outputs)]
     dropped = [value for value in match.leaves if value not in kept and hazards.behind(value) > Hazard.NONE]
     controls = [*(c for node in inner for c in node.control_inputs), *map(body.control_of, dropped)]
@@ -51,8 +53,8 @@ def put_in_place(match: Match, old: SSAValue, replacement: Any) -> bool:
     flowing = [value for value in outside if hazards.behind(value) == Hazard.FLOW]
     builder = _Builder(match, flowing)
     new = builder.value(replacement, dtype_of(old))
-    if dtype_of(new) != dtype_of(old):
-        raise TfgError(f"it would replace a {dtype_of(old)} by a {dtype_of(new)}")
+    if apparent_dtype(new) != dtype_of(old):
+        raise TfgError(f"it would replace a {dtype_of(old)} by a {apparent_dtype(new)}")
 
     # An inner op could fail if it ran in a branch that is not taken.
     for node in builder.first_ops:
@@ -117,7 +119,7 @@ class _Builder:
     def _list(self, items: Sequence[Any]) -> _List:
         """Numbers get the type of the list's first tensor."""
         first = next(item for item in items if isinstance(item, SSAValue | NodeOp | Term))
-        dtype = dtype_of(self.value(first, None))
+        dtype = apparent_dtype(self.value(first, None))
         return _List(self.value(item, dtype) for item in items)
 
     def _node(self, term: Term) -> SSAValue:
@@ -134,7 +136,9 @@ class _Builder:
         signature = find_signature(self._root, op_type)
         specs = signature.inputs if signature is not None and len(signature.inputs) == len(inputs) else ()
         bound = {
-            s.type_attr: dtype_of(i) for s, i in zip(specs, inputs, strict=False) if isinstance(i, SSAValue)
+            s.type_attr: apparent_dtype(i)
+            for s, i in zip(specs, inputs, strict=False)
+            if isinstance(i, SSAValue)
         }
         for index, operand in enumerate(inputs):
             if not isinstance(operand, SSAValue | _List):

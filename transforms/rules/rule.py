@@ -17,7 +17,6 @@ from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.module import concrete_bodies
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.semantics.analysis.manager import analyses_of, holding_analyses
-from tfg_dialect.transforms.infrastructure.form_changes import only_in_forms
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_each_body
 from tfg_dialect.transforms.infrastructure.patterns import NodePattern, apply_patterns
 from tfg_dialect.transforms.rewriting.remarks import located
@@ -107,12 +106,12 @@ class RulePass(TfgPass):
 
     def understood_forms(self) -> Form:
         """Rules work inside regions. Code of the pass's own is trusted to only if the pass says so."""
-        has_own_code = type(self).run is not RulePass.run or not all(
+        has_own_code = inspect.unwrap(type(self).run) is not RulePass.run or not all(
             isinstance(r, Rule) for r in self.active_rules()
         )
         return self.forms if has_own_code else self.forms | Form.REGIONS
 
     def run(self, module: ModuleOp) -> bool:
         rules = self.active_rules()
-        with only_in_forms(module, self.understood_forms()), holding_analyses(module):
+        with holding_analyses(module):
             return edit_each_body(concrete_bodies(module), lambda body: apply_patterns(body, rules))

@@ -66,11 +66,11 @@ def test_binary(sample, tmp_path):
     assert outcomes == {True, False}
 
 
-@pytest.mark.xfail(strict=True, raises=tfg.TfgError, reason="the rule fails, where it should decline")
-def test_a_rule_declines_a_value_of_unknown_type():
+def test_a_rule_takes_the_type_of_an_untyped_value_from_its_users():
     nodes = 'node { name: "x" op: "Placeholder" }' + float_node("a", "Neg", "x") + float_node("b", "Neg", "a")
     tfg.run_passes(module := tfg.from_proto(message(nodes)), "tfg-simplify-arithmetic")
-    assert [node.op_type for node in tfg.graph_of(module).nodes] == ["Placeholder", "Neg", "Neg"]
+    _, stand_in = tfg.graph_of(module).nodes
+    assert (stand_in.op_type, stand_in.attr("T")) == ("Identity", tfg.DType.FLOAT32)
 
 
 @pytest.mark.parametrize("op", ["3d_pool", ".hidden", "a-b"])

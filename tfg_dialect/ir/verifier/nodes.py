@@ -33,6 +33,7 @@ from tfg_dialect.ir.node import (
 from tfg_dialect.ir.ops import BodyOp, FuncOp
 from tfg_dialect.ir.regions import RegionOp
 from tfg_dialect.ir.signatures import Layout, Signature
+from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import Branching, For, While
 from tfg_dialect.ir.types import OPAQUE, ControlType, OpaqueTensorType, dtype_of, is_control
 from tfg_dialect.ir.verifier.conformance import Fault, conformance_faults
@@ -55,8 +56,8 @@ def verify_node(node: NodeOp) -> None:
     NodeVerifier(module_of(node)).verify(node)
 
 
-def verify_nodes(body: BodyOp) -> None:
-    _verify_block(body.block, body, NodeVerifier(module_of(body)))
+def verify_nodes(body: BodyOp, verifier: NodeVerifier | None = None) -> None:
+    _verify_block(body.block, body, verifier or NodeVerifier(module_of(body)))
 
 
 def _verify_block(block: Block, owner: Operation, verifier: NodeVerifier) -> None:
@@ -129,17 +130,7 @@ class NodeVerifier:
 
     def faults_of(self, node: NodeOp) -> Sequence[Fault]:
         """Those that are not tolerated yet. A wrong layout or kind of attribute raises a `TfgError`."""
-        attributes = node.attributes.copy()
-        name = attributes.pop(NAME, None)
-        operand_types, result_types = [*map(type_of, operands_of(node))], [*map(type_of, node.results)]
-        likeness = (
-            type(node),
-            type(name),
-            *attributes,
-            *map(id, attributes.values()),
-            len(operand_types),
-            *map(id, operand_types + result_types),
-        )
+        likeness = _likeness(node)
         if likeness in self._sound_nodes:
             return ()
         _verify_token(node)
@@ -149,9 +140,9 @@ class NodeVerifier:
         if signature is not None:
             _verify_layout(node, signature.layout(node.attributes))
             faults = [fault for fault in conformance_faults(node, signature) if not _is_excused(fault, node)]
-        depends_on_neighbors = OpaqueTensorType in map(type, operand_types + result_types) or any(
-            slot.is_ref for slot in node.layout.inputs or ()
-        )
+        depends_on_neighbors = OpaqueTensorType in map(
+            type, map(type_of, [*node.operands, *node.results])
+        ) or any(slot.is_ref for slot in node.layout.inputs or ())
         if not faults and not depends_on_neighbors:
             self._sound_nodes.add(likeness)
         return faults
@@ -173,6 +164,17 @@ class NodeVerifier:
             _verify_block(block, op, self)
         if any(value.owner is op for value in op.captures):
             raise TfgError("its regions use its own results")
+
+
+def _likeness(node: NodeOp) -> tuple[object, ...]:
+    """Equal for nodes that differ at most in their names and the elements of their constants."""
+    attributes: dict[str, object] = node.attributes.copy()  # pyright: ignore[reportAssignmentType]
+    attributes[NAME] = type(attributes.get(NAME))
+    if type(tensor := attributes.get("value")) is TensorAttr:
+        attributes["value"] = tensor.data.dtype
+    # Hashing an attribute is slow. Its id will do, since the module keeps it alive.
+    objects = *attributes.values(), *map(type_of, operands_of(node)), None, *map(type_of, node.results)
+    return type(node), *attributes, *map(id, objects)
 
 
 def _verify_token(node: NodeOp) -> None:

@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import (
     DictionaryAttr,
     FunctionType,
     IntegerAttr,
+    ModuleOp,
     StringAttr,
 )
 from xdsl.ir import Attribute, Operation
@@ -21,9 +22,9 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp, GraphOp, ReturnOp
 from tfg_dialect.ir.regions import RegionOp, YieldOp
 from tfg_dialect.ir.types import OPAQUE, ControlType, dtype_of
-from tfg_dialect.ir.verifier.nodes import refuse_duplicates, verify_node, verify_nodes
+from tfg_dialect.ir.verifier.nodes import NodeVerifier, refuse_duplicates, verify_node, verify_nodes
 
-__all__ = ["verify_dialect_op"]
+__all__ = ["verify_dialect_op", "verify_module"]
 
 
 @hooks.verify_op.implementation
@@ -34,7 +35,18 @@ def _verify_op(op: Operation) -> None:
         verify_dialect_op(op)
 
 
-def verify_dialect_op(op: Operation) -> None:
+def verify_module(module: ModuleOp) -> None:
+    """Like `module.verify()`, but quicker: what one function has shown to be sound is not checked again."""
+    verifier = NodeVerifier(module)
+    for op in module.ops:
+        if isinstance(op, BodyOp):
+            verify_dialect_op(op, verifier)
+        else:
+            op.verify()
+    module.verify(verify_nested_ops=False)
+
+
+def verify_dialect_op(op: Operation, verifier: NodeVerifier | None = None) -> None:
     if isinstance(op, BodyOp) and op.prev_op is None and op.parent is not None:
         # A node is checked against the function that it calls, which may come later.
         for function in op.parent.ops:
@@ -42,11 +54,11 @@ def verify_dialect_op(op: Operation) -> None:
                 _verify_heading(function)
     if isinstance(op, GraphOp):
         _require(op.properties, "version", VersionAttr, op.name)
-        _verify_body(op)
+        _verify_body(op, verifier)
     elif isinstance(op, FuncOp):
         _verify_heading(op)
         with within(op.describe()):
-            _verify_function_body(op)
+            _verify_function_body(op, verifier)
     elif isinstance(op, YieldOp):
         if not isinstance(op.parent_op(), RegionOp) or op.next_op is not None or op.results or op.regions:
             raise TfgError(f"{op.name} must be the last op of a region, and has no results")
@@ -64,12 +76,12 @@ def _require(entries: Any, key: str, expected: type[Attribute], owner: str) -> A
     return entries[key]
 
 
-def _verify_body(body: BodyOp) -> None:
+def _verify_body(body: BodyOp, verifier: NodeVerifier | None) -> None:
     if len(body.regions) != 1 or len(body.regions[0].blocks) != 1 or body.operands or body.results:
         raise TfgError(f"{body.name} must have one region of one block, and no operands or results")
     if isinstance(body, GraphOp) and body.block.args:
         raise TfgError("tfg.graph takes no arguments")
-    verify_nodes(body)
+    verify_nodes(body, verifier)
 
 
 def _verify_dictionaries(op: Operation, key: str, count: int, what: str) -> None:
@@ -103,9 +115,9 @@ def _verify_signature(function: FuncOp) -> None:
     refuse_duplicates([result.name for result in function.returns], "results")
 
 
-def _verify_function_body(function: FuncOp) -> None:
+def _verify_function_body(function: FuncOp, verifier: NodeVerifier | None) -> None:
     inputs, outputs = function.function_type.inputs.data, function.function_type.outputs.data
-    _verify_body(function)
+    _verify_body(function, verifier)
     if tuple(function.block.arg_types) != inputs:
         raise TfgError("the arguments of the body are not those of the function's type")
     if not isinstance(function.block.last_op, ReturnOp):

@@ -17,6 +17,7 @@ from tfg_dialect.ir.malformed import (
 from tfg_dialect.ir.module import bodies_of, body_of
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.verifier.nodes import NodeVerifier
+from tfg_dialect.ir.verifier.ops import verify_module
 
 __all__ = ["tolerate_faults", "verify_input", "warn_of"]
 
@@ -31,11 +32,11 @@ def verify_input(module: ModuleOp, *, lists_wrong_layouts: bool) -> None:
     """
     mark_listed_nodes(module)
     try:
-        module.verify()
+        verify_module(module)
     except TfgError:
         warnings = _list_wrong_layouts(module) if lists_wrong_layouts else []
         warnings += tolerate_faults(module)
-        module.verify()
+        verify_module(module)
         warn_of(warnings)
 
 
