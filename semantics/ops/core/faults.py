@@ -80,7 +80,7 @@ def blame(
 
 
 def check_output_count(node: NodeOp, count: int, kind: PartKind) -> None:
-    """Raises an `OpBug` if its kernel or shape rule gave a valid node a number of outputs that its signature rules out."""
+    """Raises an `OpBug` if the kernel or shape rule gave a valid node the wrong number of outputs."""
     record = record_of(node.op_type)
     part = record and (record.kernel if kind is PartKind.KERNEL else record.shape)
     inputs, outputs = node.layout.inputs, node.layout.outputs
