@@ -218,7 +218,7 @@ def _is_negative(number: Any) -> bool:
 
 def _objection(term: Term, node: NodeOp, match: Match) -> str:
     if node.op_type not in term.op_types:
-        return f"is no {' or '.join(term.op_types)}"
+        return f"is not a {' or '.join(term.op_types)}"
     if len(node.inputs) != len(term.operands):
         return f"has {len(node.inputs)} inputs, not {len(term.operands)}"
     if not match.analyses.get(Effects).is_pure(node):

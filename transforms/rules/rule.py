@@ -70,7 +70,7 @@ class Rule(NodePattern):
         return Rule(patterns, self._function, self._commute)
 
     def rewrite(self, node: NodeOp, body: Body) -> None:
-        patterns = self._patterns
+        patterns = [pattern for pattern in self._patterns if node.op_type in pattern.op_types]
         if not TRACE.isEnabledFor(logging.DEBUG):
             patterns = [pattern for pattern in patterns if may_match(pattern, node, body)]
         if not patterns:
