@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block
 
 import tfg_dialect as tfg
 from tfg_dialect.api.pipeline import parse_passes
@@ -50,6 +51,23 @@ def many_functions(body: tfg.Body, x: tfg.NodeOp, size: int) -> list[tfg.NodeOp]
     for index in range(size // 10):
         add_function(body.module, f"g{index}")
         x = body.add("PartitionedCall", [[x]], {"f": tfg.FuncAttr.of(f"g{index}"), "Tout": [F32]})
+    return [x]
+
+
+def many_regions(body: tfg.Body, x: tfg.NodeOp, size: int) -> list[tfg.NodeOp]:
+    """A chain of conditionals, whose branches have something to merge, to fold and to simplify."""
+    predicate, two = body.add("IsNan", [x]).outputs[0], body.constant(2.0, F32)
+    for _ in range(size // 10):
+        blocks, negated = [Block([tfg.YieldOp()]), Block([tfg.YieldOp()])], body.add("Neg", [x])
+        branching = tfg.IfRegionOp.of([predicate], [tfg.tensor_type(F32)], blocks)
+        branching.node_name = body.fresh_name("if")
+        body.insert(branching)
+        for block, first in zip(blocks, (x, negated), strict=True):
+            region = tfg.RegionBody(block, body)
+            terms = [region.add("Neg", [first]), region.add("Neg", [two])]
+            product = region.add("Mul", terms)
+            block.ops.last.operands = region.add("Identity", [product]).outputs
+        x = branching
     return [x]
 
 
@@ -109,11 +127,13 @@ parser.add_argument("--size", type=int, default=100_000, help="nodes in the larg
 parser.add_argument("passes", nargs="*", default=list(PASSES))
 args = parser.parse_args()
 logging.disable(logging.WARNING)
-shapes = [chain, many_users, many_inputs, many_functions]
+shapes = [chain, many_users, many_inputs, many_functions, many_regions]
 graphs = [(build(shape, args.size // 10), build(shape, args.size)) for shape in shapes]
 gc.disable()
 
-print(f"| pass | {' | '.join(shape.__name__.replace('_', ' ') for shape in shapes)} |\n|{'---|' * 5}")
+print(
+    f"| pass | {' | '.join(shape.__name__.replace('_', ' ') for shape in shapes)} |\n|{'---|' * (len(shapes) + 1)}"
+)
 for name in args.passes:
     pipeline = name + OPTIONS.get(name, "")
     for shape in shapes:  # What a pass loads on first use would flatter its ratios.

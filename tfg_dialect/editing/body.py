@@ -188,7 +188,7 @@ class Body:
 
     def _note_change(self) -> None:
         self.changed = True
-        self._revision.number += 1
+        self._revision.note_edit()
 
     def add_controls(self, node: NodeOp, controls: Iterable[SSAValue]) -> None:
         """Makes `node` wait for more control tokens."""

@@ -284,7 +284,7 @@ class NodeOp(TfgOp):
         signature = self.signature
         kind = signature.attrs[name].kind if signature and name in signature.attrs else ""
         self.attributes[attribute_key(name)] = to_attribute(value, kind)
-        revision_of(module_of(self)).number += 1
+        revision_of(module_of(self)).note_edit()
 
     def describe(self) -> str:
         """How messages refer to the node."""

@@ -151,7 +151,7 @@ class FuncOp(BodyOp):
 
     def _note_change(self) -> None:
         if self._parent is not None:
-            revision_of(module_of(self)).number += 1
+            revision_of(module_of(self)).note_edit()
 
     def _index_in(self, block: Block | None) -> None:
         """xDSL finds a symbol by walking the module. Indexing on attachment makes every lookup O(1)."""

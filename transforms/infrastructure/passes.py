@@ -93,7 +93,7 @@ def run_step(step: TfgPass, module: ModuleOp, *, convert: bool = True) -> bool:
         changed = step.run(module)
         # Tests hold the built-in passes to their word. A plugin's may edit unobserved and not say so.
         if changed or not _is_built_in(type(step)):
-            revision_of(module).number += 1
+            revision_of(module).note_edit()
     return changed
 
 
