@@ -93,7 +93,7 @@ class Effects:
     def _callee_acts(self, name: str) -> bool:
         if name in self._functions:
             return self._functions[name].is_stateful or name in self._acting_functions
-        signature = find_signature(self._module, name)  # A custom op is taken at its word.
+        signature = find_signature(self._module, name)
         return signature is None or signature.is_stateful or op_has_trait(name, HasEffects)
 
     def acts_itself(self, node: NodeOp) -> bool:
@@ -111,11 +111,7 @@ class Effects:
             return True
         takes_handle = DType.RESOURCE in map(dtype_of, operands_of(node))
         only_passes_it_on = node.has_trait(Forwards) or node.has_trait(Feedable)
-        return takes_handle and not only_passes_it_on and not self._hands_over_to_functions(node)
-
-    def _hands_over_to_functions(self, node: NodeOp) -> bool:
-        """The name of a custom op is among those that a node refers to, but it is no function."""
-        return node.op_type in self._functions or any(name != node.op_type for name in referenced_names(node))
+        return takes_handle and not only_passes_it_on and not referenced_names(node)
 
 
 def _buffer_sources(value: SSAValue) -> Sequence[SSAValue]:

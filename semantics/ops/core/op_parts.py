@@ -86,7 +86,7 @@ class Part:
     def __init__(self, kind: PartKind, function: Callable[..., Any]) -> None:
         self.kind, self.function = kind, function
         self._positional, self.keywords, optional, takes_more = _Parameters.of(function)
-        self._required = frozenset(self.keywords).difference(optional)
+        self.required_keywords = frozenset(self.keywords).difference(optional)
         self._fewest = len([name for name in self._positional if name not in optional])
         self._most = math.inf if takes_more else len(self._positional)
 
@@ -96,7 +96,7 @@ class Part:
     def pick(self, attrs: Mapping[str, Any]) -> dict[str, Any]:
         """Reads only the attributes that are asked for: others may be costly to decode."""
         picked = {name: attrs[name] for name in self.keywords if name in attrs}
-        if len(picked) < len(self.keywords) and (missing := self._required - picked.keys()):
+        if len(picked) < len(self.keywords) and (missing := self.required_keywords - picked.keys()):
             raise InvalidNode(f"attribute {min(missing)!r} is missing")
         return picked
 
@@ -120,7 +120,7 @@ class Part:
                 f"but will be given ({', '.join(given)}){hint}"
             )
         for name in self.foreign_keywords(op):
-            if name in self._required:
+            if name in self.required_keywords:
                 yield self.describe_foreign(name, op)
 
     def foreign_keywords(self, op: Arguments) -> list[str]:

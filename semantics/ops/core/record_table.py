@@ -161,9 +161,12 @@ def _check(part: Part, ops: Sequence[Arguments], are_all_known: bool) -> None:
         if any(keyword in op.attrs for op in ops):
             continue
         complaint = part.describe_foreign(keyword, ops[0])
-        if not _is_attribute_of_some_op(keyword):
+        # With a default it may be a setting of the function's own, unless it looks like a misspelt attribute.
+        is_needed = keyword in part.required_keywords or any(did_you_mean(keyword, op.attrs) for op in ops)
+        # Another decorator may give the function to an op that has it.
+        if is_needed and not _is_attribute_of_some_op(keyword):
             raise TfgError(complaint)
-        LOG.warning("%s", complaint)  # Another decorator may give the function to an op that has it.
+        LOG.warning("%s", complaint)
 
 
 def _is_attribute_of_some_op(name: str) -> bool:

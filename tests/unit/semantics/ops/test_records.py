@@ -147,3 +147,12 @@ def test_random_ops_and_restoring_never_fold():
     g.RestoreV2(*words, dtypes=[F32])
     tfg.run_passes(module, "tfg-constant-folding{approximate=RandomUniform,RestoreV2}")
     assert [node.op_type for node in body.nodes if node.op_type != "Const"] == ["RandomUniform", "RestoreV2"]
+
+
+def test_a_keyword_with_a_default_may_be_a_setting_of_the_function(caplog):
+    tfg.kernel("Lgamma")(lambda x, *, my_offset=1: x + my_offset)
+    module = tfg.new_module()
+    body = tfg.Body(tfg.graph_of(module))
+    body.add("Lgamma", [body.constant(2.0)], name="y")
+    assert tfg.Interpreter(module).run({}, ["y"])["y"] == 3
+    assert "asks for 'my_offset'" in caplog.text
