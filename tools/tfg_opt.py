@@ -30,7 +30,6 @@ from tfg_dialect.syntax.printer import module_text
 from tfg_dialect.tools.array_files import add_array_arguments, read_inputs
 from tfg_dialect.tools.command import add_input_arguments, file_name, load_plugins, run_command, selection_of
 from tfg_dialect.tools.output import output_path, protect_inputs, write_output
-from tfg_dialect.tools.pass_help import describe_pass, list_passes
 from tfg_dialect.tools.progress import Progress
 from tfg_dialect.tools.upstream_flags import with_pass_flags_as_pipeline
 from tfg_dialect.tools.watching import add_watching_arguments, watching
@@ -127,16 +126,8 @@ class TfgOpt(xDSLOptMain):
 
     def run(self) -> int:  # pyright: ignore[reportIncompatibleMethodOverride]
         args = self.args
-        if args.list_passes:
-            print(
-                list_passes(
-                    {name: load for name, load in self.available_passes.items() if name.startswith("tfg-")}
-                    | PLUGIN_PASSES
-                )
-            )
-            return 0
-        if args.help_pass is not None:
-            print(describe_pass(self._described))
+        if args.list_passes or args.help_pass is not None:
+            print(self._help_on_passes())
             return 0
         try:
             chunks = [chunk for result in self._results() for chunk in (_SEPARATOR + b"\n", *result)][1:]
@@ -146,6 +137,14 @@ class TfgOpt(xDSLOptMain):
         if any(chunks) or not (args.verify_diagnostics or args.parsing_diagnostics or self._writes_folder):
             write_output(self._output, *chunks)
         return 1 if args.shrink else 0
+
+    def _help_on_passes(self) -> str:
+        from tfg_dialect.tools.pass_help import describe_pass, list_passes  # Most runs need not load it.
+
+        if not self.args.list_passes:
+            return describe_pass(self._described)
+        own = {name: load for name, load in self.available_passes.items() if name.startswith("tfg-")}
+        return list_passes(own | PLUGIN_PASSES)
 
     def _results(self) -> Iterator[Sequence[Chunk]]:
         args, op_defs = self.args, read_op_lists(self.args.op_list)

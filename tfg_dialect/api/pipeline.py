@@ -24,7 +24,6 @@ from tfg_dialect.ir.verifier.nodes import NodeError
 from tfg_dialect.ir.verifier.tolerance import tolerate_faults, warn_of
 from tfg_dialect.model.interface import interface_held_fixed
 from tfg_dialect.semantics.analysis.manager import caching_analyses
-from tfg_dialect.transforms.infrastructure.passes import TfgPass
 from tfg_dialect.transforms.infrastructure.registry import PASSES
 from tfg_dialect.transforms.infrastructure.rewrite_log import logging_rewrites
 
@@ -137,6 +136,7 @@ def run_pipeline(
 ) -> None:
     if not passes:
         return
+    from tfg_dialect.transforms.infrastructure.passes import TfgPass  # A plain conversion need not load it.
 
     def after(previous: ModulePass | None, module: ModuleOp, following: ModulePass | None) -> None:
         if previous is not None and not isinstance(previous, TfgPass):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from xdsl.dialects.builtin import ModuleOp
@@ -10,7 +9,6 @@ from xdsl.dialects.builtin import ModuleOp
 __all__ = ["Revision", "revision_of"]
 
 
-@dataclass
 class Revision:
     number: int = 0
     is_verified: bool = False
