@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 from support.example_model import contents, saved_model
-from support.releases import RELEASES
+from support.releases import RELEASES, RELEASES_FOLDER
 
 import tfg_dialect as tfg
 from tfg_dialect.proto.schemas import GraphDef
@@ -65,3 +65,12 @@ def test_it_computes_the_same(path, passes):
         np.testing.assert_allclose(
             outputs[name], np.array(values, outputs[name].dtype), rtol=1e-5, strict=True
         )
+
+
+def test_nodes_that_only_the_first_verifier_accepted_get_a_warning_and_stay(caplog):
+    path = RELEASES_FOLDER / "684a7bb/invalid_nodes.mlir"
+    module = opened(path)
+    for name in ("mixed_types", "integer_root", "no_strides", "misspelt"):
+        assert f"node '{name}'" in caplog.text
+    tfg.run_passes(module, "tfg-optimize")
+    assert GraphDef.FromString(tfg.to_bytes(module, "pb")) == exported_by_the_release(path)

@@ -2,4 +2,5 @@
 
 from support.commands import ROOT
 
-RELEASES = sorted(path for path in (ROOT / "tests/compatibility/releases").iterdir() if path.is_dir())
+RELEASES_FOLDER = ROOT / "tests/compatibility/releases"
+RELEASES = sorted(path for path in RELEASES_FOLDER.iterdir() if path.is_dir())
