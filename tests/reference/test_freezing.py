@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 import pytest
-from support.cache import made_once
+from support.cache import folder_digest, made_once
 from support.commands import ROOT, run
 from support.reference import corpus_graphs
 
@@ -55,10 +55,21 @@ def rewritten(source, passes, target, **options):
 
 
 def assert_same_answers(reference, jobs, tmp_path):
-    (tmp_path / "jobs.json").write_text(json.dumps(jobs, default=str))
-    report = json.loads(reference.python(SCRIPT, "compare", tmp_path / "jobs.json").stdout.splitlines()[-1])
-    assert not report["faults"], "\n".join(report["faults"])
-    return report["answered"]
+    """A job is a model, its tags, and copies of it, each with the signatures that it must have."""
+
+    def key_of(original, tags, copies):
+        return json.dumps([folder_digest(original), tags, [(folder_digest(c), names) for c, names in copies]])
+
+    def ask(keys):
+        (tmp_path / "jobs.json").write_text(json.dumps([jobs_by_key[key] for key in keys], default=str))
+        return json.loads(reference.python(SCRIPT, "compare", tmp_path / "jobs.json").stdout.splitlines()[-1])
+
+    keys = [key_of(*job) for job in jobs]
+    jobs_by_key = dict(zip(keys, jobs, strict=True))
+    reports = reference.answers(keys, ask, [SCRIPT], lambda report: not report["faults"])
+    faults = [fault for report in reports for fault in report["faults"]]
+    assert not faults, "\n".join(faults)
+    return sum(report["answered"] for report in reports)
 
 
 def variables(module):

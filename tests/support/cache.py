@@ -20,6 +20,11 @@ def digest(*parts):
     return result.hexdigest()
 
 
+def folder_digest(folder):
+    files = sorted(path for path in Path(folder).rglob("*") if path.is_file())
+    return digest(*(part for file in files for part in (str(file.relative_to(folder)), file)))
+
+
 def made_once(folder, write):
     """Returns `folder`, which `write` fills if it is not there yet. Nobody ever sees it half written."""
     if not folder.exists():

@@ -80,8 +80,9 @@ def compare(jobs_file):
     """Each job is an original folder, tags, and new folders, each with the signatures that it must have."""
     from tensorflow.python.saved_model import loader_impl
 
-    faults, answered = [], 0
+    reports = []
     for original, tags, copies in json.loads(Path(jobs_file).read_text()):
+        faults, answered = [], 0
         meta_graph = next(
             m
             for m in loader_impl.parse_saved_model(original).meta_graphs
@@ -103,7 +104,8 @@ def compare(jobs_file):
                 )
                 found = differences(expected, results(copy, tags, wanted))
                 faults += [f"{copy}, {results.__name__}, {fault}" for fault in found]
-    print(json.dumps({"faults": faults, "answered": answered}))
+        reports.append({"faults": faults, "answered": answered})
+    print(json.dumps(reports))
 
 
 class Flow(tf.Module):
