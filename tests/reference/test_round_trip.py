@@ -82,7 +82,6 @@ def test_text_is_tensorflows(reference, corpus, tmp_path, generic, part):
         assert node_contents(exported) == node_contents(original_graph(row["path"])), row["path"]
         pairs.append((f"{theirs}.pb", f"{theirs}.by_us.pb"))
     assert len(pairs) > 100 / PARTS, [row["path"] for row in left_out]
-    print("LEFT", len(pairs), [(row["path"].name, row["cpp_tfg"][:20]) for row in left_out])
     (tmp_path / "pairs.json").write_text(json.dumps(pairs))
     assert json.loads(reference.python("-c", COMPARE, tmp_path / "pairs.json").stdout) == []
 

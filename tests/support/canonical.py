@@ -6,6 +6,7 @@ from collections import Counter
 from xdsl.dialects.builtin import ArrayAttr
 
 from tfg_dialect import FuncAttr, FuncOp, NodeOp, RegionOp, TensorAttr, dtype_of, functions_of
+from tfg_dialect.ir.node import FAULT_MARKS
 from tfg_dialect.ir.order import topological_order
 from tfg_dialect.ir.types import is_control
 
@@ -20,7 +21,7 @@ class Canonical:
     """
 
     def __init__(self, module, ignored=()):
-        self.functions, self.ignored = functions_of(module), NAMES | set(ignored)
+        self.functions, self.ignored = functions_of(module), {*NAMES, *FAULT_MARKS, *ignored}
         self.hashes, self.bodies, self.texts = {}, {}, {}
 
     def of(self, bodies):
