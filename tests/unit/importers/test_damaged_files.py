@@ -22,12 +22,7 @@ def opens(path):
     text = tfg.to_text(module)
     assert tfg.to_text(tfg.parse(text)) == text
     could_be_exported = can_export(module)
-    try:
-        tfg.run_passes(module, "tfg-optimize")
-    except tfg.TfgError as error:
-        if str(error).endswith("by a None"):  # See test_a_rule_declines_a_value_of_unknown_type.
-            return True
-        raise
+    tfg.run_passes(module, "tfg-optimize")
     assert can_export(module) or not could_be_exported
     return True
 
