@@ -7,11 +7,11 @@ from xdsl.dialects.builtin import ModuleOp
 from tfg_dialect.ir.attributes import function_attributes, text_of
 from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.library import gradients_of, registered_gradients_of
-from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.module import bodies_of, find_graph, functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.traits import Branching, While
+from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.model.interface import stated_interface
 from tfg_dialect.semantics.analysis.branches import branches_of
 from tfg_dialect.semantics.analysis.calls import (

@@ -11,7 +11,6 @@ from xdsl.ir import BlockArgument, OpResult, SSAValue
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.attributes import PlaceholderAttr
 from tfg_dialect.ir.lookup import find_signature
-from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.op_traits import op_has_trait
@@ -29,6 +28,7 @@ from tfg_dialect.ir.traits import (
 )
 from tfg_dialect.ir.types import dtype_of, is_control
 from tfg_dialect.ir.uses import incoming, producer
+from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.calls import referenced_names
 from tfg_dialect.xdsl_internals import operands_of
 

@@ -11,7 +11,6 @@ from xdsl.ir import Operation, SSAValue, Use
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.attribute_kinds import ANONYMOUS, attr_of_kind
-from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp, ReturnOp
 from tfg_dialect.ir.traits import (
@@ -26,6 +25,7 @@ from tfg_dialect.ir.traits import (
     WritesVariable,
 )
 from tfg_dialect.ir.types import dtype_of
+from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.calls import CallGraph, resolve_call, resolve_reference
 from tfg_dialect.semantics.analysis.effects import is_reference
 from tfg_dialect.semantics.analysis.manager import analyses_of

@@ -52,10 +52,10 @@ def _roots(entry: EntryPoint, body: Body, cuts: Collection[TensorId]) -> list[No
     return [*map(body.node, [*(tensor.node for tensor in tensors), *entry.targets])]
 
 
-def entries_running(body: Body) -> dict[Operation, int]:
+def entries_running(body: Body, entries: Iterable[EntryPoint]) -> dict[Operation, int]:
     """For each node of the graph, a bit for each entry point that runs it."""
     needs: dict[Operation, int] = {}
-    for index, entry in enumerate(body.interface.entries):
+    for index, entry in enumerate(entries):
         fed = {
             v
             for port in entry.feeds

@@ -14,7 +14,6 @@ from xdsl.ir import Block, SSAValue
 from tfg_dialect.errors import OpBug, TfgError
 from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.edges import TensorId
-from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.module import find_graph
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp, GraphOp
@@ -34,6 +33,7 @@ from tfg_dialect.ir.traits import (
     While,
 )
 from tfg_dialect.ir.uses import holder_in, predecessors
+from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.model.interface import Role, stated_interface
 from tfg_dialect.semantics.analysis.calls import Call, CallGraph
 from tfg_dialect.semantics.analysis.direct_calls import direct_calls, open_functions

@@ -13,7 +13,6 @@ from xdsl.ir import Attribute, SSAValue
 from tfg_dialect.errors import OpBug, TfgError
 from tfg_dialect.ir.attributes import FuncAttr
 from tfg_dialect.ir.library import gradients_of
-from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.traits import (
@@ -29,6 +28,7 @@ from tfg_dialect.ir.traits import (
     While,
 )
 from tfg_dialect.ir.uses import producer
+from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.branches import branches_of, is_true, taken_branch, taken_output
 from tfg_dialect.semantics.analysis.calls import Call, resolve_call, resolve_reference
 from tfg_dialect.semantics.analysis.effects import Effects

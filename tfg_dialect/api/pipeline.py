@@ -19,7 +19,6 @@ from tfg_dialect.api.verifying import verify
 from tfg_dialect.bulk import collector_paused
 from tfg_dialect.dialect import new_context
 from tfg_dialect.errors import LOG, ResultChanged, TfgError, did_you_mean, within
-from tfg_dialect.ir.revision import revision_of
 from tfg_dialect.ir.verifier.nodes import NodeError
 from tfg_dialect.ir.verifier.tolerance import tolerate_faults, warn_of
 from tfg_dialect.model.interface import interface_held_fixed
@@ -76,16 +75,10 @@ def _verify_result(previous: ModulePass | None, module: ModuleOp, _: ModulePass 
             verify(module)
 
 
-def _tolerate_present_faults(module: ModuleOp) -> None:
-    """The first pass is not to blame for a node that a program built wrongly."""
-    if not revision_of(module).is_verified:
-        warn_of(tolerate_faults(module))
-
-
 def run_passes(module: ModuleOp, passes: str | Iterable[ModulePass | str]) -> None:
     """Runs passes on the module in place, and verifies it after each."""
     listed = _listed(passes)
-    _tolerate_present_faults(module)
+    warn_of(tolerate_faults(module))  # The first pass is not to blame for these.
     run_pipeline(module, listed, _verify_result)
 
 
@@ -118,7 +111,7 @@ def check_passes(
         between(None, module, following)
 
     listed = _listed(passes)
-    _tolerate_present_faults(module)
+    warn_of(tolerate_faults(module))
     with interface_held_fixed(module), logging_rewrites() as rewrites:
         checker = Checker(module, inputs, seed, tolerance)
         run_pipeline(module, listed, compare, context)

@@ -16,6 +16,8 @@ from tfg_dialect.exporters.saved_model.folder import write_saved_model
 from tfg_dialect.exporters.saved_model.meta_graph import to_meta_graph, to_saved_model
 from tfg_dialect.exporters.summary import summary
 from tfg_dialect.formats import DOT, HTML, MLIR, Format, PathLike, format_named, format_of
+from tfg_dialect.ir.verifier.nodes import NodeError
+from tfg_dialect.ir.verifier.tolerance import tolerate_faults, warn_of
 from tfg_dialect.proto.schemas import Proto, SavedModel
 from tfg_dialect.syntax.printer import module_text
 
@@ -63,7 +65,12 @@ def save(module: ModuleOp, path: PathLike, format: str | None = None) -> None:
         found = format_of(path) if format is None else format_named(format)
         if found is None:
             raise TfgError("its name does not tell the format; give one, such as pb, pbtxt or mlir")
-        verify(module)
+        try:
+            verify(module)
+        except NodeError:
+            # An attribute that TensorFlow ignores is no reason to refuse a graph.
+            warn_of(tolerate_faults(module, only_harmless=True))
+            verify(module)
         write(module, Path(path), found)
 
 

@@ -94,7 +94,8 @@ class Body:
 
     def fresh_name(self, hint: str) -> str:
         """A name that no node or argument has or had. It is reserved from now on."""
-        return self._names.fresh(hint)
+        # A hint such as f"{node.node_name}/folded" may come from a nameless node, and TensorFlow refuses "/folded".
+        return self._names.fresh(hint.lstrip("/") or hint)
 
     @cached_property
     def interface(self) -> Interface:

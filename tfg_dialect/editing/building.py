@@ -10,12 +10,13 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from tfg_dialect.errors import TfgError, did_you_mean
 from tfg_dialect.ir.lookup import find_signature
 from tfg_dialect.ir.module import body_of
-from tfg_dialect.ir.node import NodeOp, attribute_key, node_class
+from tfg_dialect.ir.node import TOLERATED, NodeOp, attribute_key, node_class
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.python_values import to_attribute
 from tfg_dialect.ir.signatures import Signature, tensorflow_op_names
-from tfg_dialect.ir.types import CONTROL, OPAQUE
-from tfg_dialect.ir.uses import apparent_dtype
+from tfg_dialect.ir.types import CONTROL, OPAQUE, dtype_of
+from tfg_dialect.ir.uses import apparent_dtype, producer
+from tfg_dialect.ir.verifier.malformed import tolerate_attributes
 
 __all__ = ["Input", "copy_op_for", "make_node", "value_of"]
 
@@ -76,7 +77,15 @@ def make_node(
         types = layout.result_types
     node = node_class(op_type)(types, attributes)
     node.connect([*operands, *dict.fromkeys(controls)])
+    if signature is not None and any(map(_is_untyped_by_a_fault, operands)):
+        tolerate_attributes(node, (name for name in signature.layout_attrs if name not in attributes))
     return node
+
+
+def _is_untyped_by_a_fault(value: SSAValue) -> bool:
+    """The input lacked the type attribute of its node, so a pass that uses the value cannot know it either."""
+    node = producer(value)
+    return node is not None and TOLERATED in node.attributes and dtype_of(value) is None
 
 
 def _infer_attributes(

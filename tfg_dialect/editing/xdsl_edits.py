@@ -14,6 +14,7 @@ from tfg_dialect.ir import hooks
 from tfg_dialect.ir.lookup import module_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import GraphOp
+from tfg_dialect.ir.revision import revision_of
 from tfg_dialect.ir.types import is_control
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.model.interface import stated_roots
@@ -24,7 +25,8 @@ __all__: list[str] = []
 @hooks.node_replaced.implementation
 def _pass_on_name(old: NodeOp, block: Block, replacements: dict[int, SSAValue]) -> None:
     """A nameless node in the place of `old` gets its name. Otherwise an Identity does, if the name is fetched."""
-    index = index_of(block)
+    index, holder = index_of(block), block.parent_op()
+    revision_of(holder and module_of(holder)).note_edit()
     if not old.node_name or old.node_name in index.nodes:
         return
     values = [replacements[value.index] for value in old.outputs if value.index in replacements]

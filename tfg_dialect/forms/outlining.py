@@ -48,12 +48,15 @@ OF_LOOP_POSITIONS = (FULL_TYPE, "_num_original_outputs", "_read_only_resource_in
 
 
 class Outliner:
-    """`temporary` marks the new functions so that the regions can be restored, and reuses none.
+    """`temporary` marks the new functions so that the regions can be restored.
+
+    Otherwise, with `reuse`, a region that still equals the function that it was made from calls that again.
 
     A captured token becomes a control input of the op or, with `chain_tokens`, of a Const that it takes.
     """
 
-    def __init__(self, *, temporary: bool = False, chain_tokens: bool = False) -> None:
+    def __init__(self, *, temporary: bool = False, reuse: bool = True, chain_tokens: bool = False) -> None:
+        self._reuses = reuse and not temporary
         self._temporary, self._chain_tokens = temporary, chain_tokens
         self.functions: list[FuncOp] = []
         """Those that were added to the module."""
@@ -88,7 +91,7 @@ class Outliner:
         own = {*op.call_keys, *op.info_keys}
         attributes = {key: value for key, value in op.attributes.items() if key not in own}
         result_types, waits = [value.type for value in op.outputs], list[SSAValue]()
-        if not self._temporary and (original := original_call(op, body)) is not None:
+        if self._reuses and (original := original_call(op, body)) is not None:
             functions, data = original
         else:
             tokens, waits = self._pass_tokens(op, [*filter(is_control, captures)], data, body)

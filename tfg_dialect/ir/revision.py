@@ -11,12 +11,9 @@ __all__ = ["Revision", "revision_of"]
 
 class Revision:
     number: int = 0
-    is_verified: bool = False
-    """Whether the nodes have passed the verifier since the last edit."""
 
     def note_edit(self) -> None:
         self.number += 1
-        self.is_verified = False
 
 
 _REVISIONS: WeakKeyDictionary[ModuleOp, Revision] = WeakKeyDictionary()

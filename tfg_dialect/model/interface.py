@@ -162,7 +162,7 @@ def interface_extended(module: ModuleOp, entry: EntryPoint) -> Generator[None]:
         check_interface(module)
         yield
     finally:
-        revision_of(module).number += 1
+        revision_of(module).note_edit()
         del module.attributes[ENTRIES]
         if before is not None:
             module.attributes[ENTRIES] = before
@@ -205,7 +205,7 @@ def _check_port(port: Port, node: NodeOp, role: Role) -> None:
 
 def set_interface(module: ModuleOp, interface: Interface) -> None:
     """The one way to change the interface."""
-    revision_of(module).number += 1
+    revision_of(module).note_edit()
     lists = {
         ENTRIES: [_entry_attribute(entry) for entry in interface.entries],
         _FUNCTIONS: interface.functions,

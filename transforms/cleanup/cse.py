@@ -17,6 +17,8 @@ from tfg_dialect.ir.regions import RegionOp
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import Constant, CreatesList
 from tfg_dialect.ir.uses import predecessors, predecessors_in_block
+from tfg_dialect.model.interface import EntryPoint
+from tfg_dialect.semantics.analysis.algebra import never_fails
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.semantics.analysis.liveness import entries_running
@@ -28,6 +30,9 @@ from tfg_dialect.transforms.rewriting.regions.walking import editing_regions
 
 __all__ = ["EliminateCommonSubexpressions"]
 
+_MAX_RESULTS = 64
+"""Each costs a walk, so with more only a node that cannot fail replaces one in a region."""
+
 
 @dataclass(frozen=True)
 class EliminateCommonSubexpressions(TfgPass):
@@ -37,8 +42,8 @@ class EliminateCommonSubexpressions(TfgPass):
     attributes. An absent attribute equals its default, constants are compared bit by bit, and the
     two inputs of a commutative op on integers or booleans may be swapped.
 
-    A node in a region, unless it is a constant, is also replaced by an equal one outside that runs
-    whenever the region's op does.
+    A node in a region, unless it is a constant, is also replaced by an equal one outside, if that
+    cannot fail or every result that needs the region's op needs it too.
     A fed node is never merged. Nor is one that makes an empty tensor list.
     A fetched node keeps its name, so two fetched nodes both stay.
     """
@@ -131,16 +136,29 @@ class _Scope:
 
     def _runs_anyway(self, twin: NodeOp, holder: RegionOp) -> bool:
         """Otherwise it might now fail in a run that does not take the branch which guarded it."""
-        return twin.has_trait(Constant) or not self._runs.get(holder, 1) & ~self._runs.get(twin, 0)
+        return never_fails(twin, self._body) or not self._results_needing.get(
+            holder, 1
+        ) & ~self._results_needing.get(twin, 0)
 
     @cached_property
-    def _runs(self) -> Mapping[Operation, int]:
-        """For each node, a bit for each kind of run that needs it."""
-        if self._body.is_graph:
-            return entries_running(self._body)
-        end = self._body.block.last_op
-        assert end is not None
-        return dict.fromkeys(reachable([end], predecessors_in_block), 1)
+    def _results_needing(self) -> Mapping[Operation, int]:
+        """For each node, a bit for each result that needs it. A caller may ask for any one result alone."""
+        body = self._body
+        if body.is_graph:
+            entries = [
+                EntryPoint(entry.name, entry.role, entry.feeds, targets=(root,))
+                for entry in body.interface.entries
+                for root in entry.roots
+            ]
+            return entries_running(body, entries) if len(entries) <= _MAX_RESULTS else {}
+        assert body.block.last_op is not None
+        effects = [node for node in body.nodes if self._effects.has_side_effects(node)]
+        roots = [*dict.fromkeys([*predecessors_in_block(body.block.last_op), *effects])]
+        needs: dict[Operation, int] = {}
+        for index, root in enumerate(roots if len(roots) <= _MAX_RESULTS else ()):
+            for op in reachable([root], predecessors_in_block):
+                needs[op] = needs.get(op, 0) | 1 << index
+        return needs
 
 
 def _look(node: NodeOp, keys: NodeKeys) -> Hashable:

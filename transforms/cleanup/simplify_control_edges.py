@@ -7,13 +7,13 @@ from xdsl.ir import Operation, SSAValue
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.forms.plain_form import Form
-from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import ReturnOp, TerminatorOp
 from tfg_dialect.ir.order import topological_order
 from tfg_dialect.ir.traits import V1ControlFlow
 from tfg_dialect.ir.types import is_control
 from tfg_dialect.ir.uses import incoming, producer
+from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_every_block

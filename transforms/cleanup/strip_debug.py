@@ -7,8 +7,8 @@ from xdsl.dialects.builtin import ModuleOp
 from tfg_dialect.editing.body import Body
 from tfg_dialect.editing.building import copy_op_for
 from tfg_dialect.forms.plain_form import Form
-from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.traits import Debugging
+from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.hazards import Hazards
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_every_block

@@ -8,13 +8,13 @@ from xdsl.ir import OpResult, SSAValue
 from tfg_dialect.editing.body import Body
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.attributes import FuncAttr
-from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import While
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import producer
+from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.constants import constant_of
 from tfg_dialect.semantics.analysis.hazards import Hazards
 from tfg_dialect.semantics.analysis.loops import LoopInvariance

@@ -11,10 +11,10 @@ from tfg_dialect.forms.lifting import lifted_function
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.library import WHOLE_LISTS
-from tfg_dialect.ir.malformed import malformed_names
 from tfg_dialect.ir.module import functions_of, graph_of
 from tfg_dialect.ir.ops import BodyOp, FuncOp, Parameter
 from tfg_dialect.ir.uses import producer
+from tfg_dialect.ir.verifier.malformed import malformed_names
 from tfg_dialect.model.interface import interface_of, stated_interface
 from tfg_dialect.transforms.infrastructure.form_changes import only_in_forms
 from tfg_dialect.transforms.infrastructure.passes import TfgPass

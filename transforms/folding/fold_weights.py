@@ -8,10 +8,10 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.forms.plain_form import Form
-from tfg_dialect.ir.malformed import tolerated_attributes
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import MAX_TENSOR_BYTES, Array
 from tfg_dialect.ir.traits import Elementwise
+from tfg_dialect.ir.verifier.malformed import tolerated_attributes
 from tfg_dialect.transforms.folding.constant_folding import FoldConstants
 from tfg_dialect.transforms.infrastructure.passes import run_step
 from tfg_dialect.transforms.rules import Match, RulePass, Term, Value, const, op, rule, x

@@ -10,7 +10,6 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.attribute_kinds import attr_of_kind
 from tfg_dialect.ir.attributes import FuncAttr
-from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import FULL_TYPE, NodeOp
 from tfg_dialect.ir.ops import FuncOp
@@ -19,6 +18,7 @@ from tfg_dialect.ir.python_values import to_attribute
 from tfg_dialect.ir.traits import While
 from tfg_dialect.ir.types import CONTROL
 from tfg_dialect.ir.uses import predecessors
+from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.model.interface import stated_interface
 from tfg_dialect.semantics.analysis.calls import reachable_functions
 from tfg_dialect.semantics.analysis.handle_flows import Callee, callees_of

@@ -17,10 +17,10 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import within
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.lookup import embed_plugin_ops
-from tfg_dialect.ir.malformed import mark_listed_nodes
 from tfg_dialect.ir.module import bodies_of, concrete_bodies
 from tfg_dialect.ir.ops import BodyOp
 from tfg_dialect.ir.revision import revision_of
+from tfg_dialect.ir.verifier.malformed import mark_listed_nodes
 from tfg_dialect.model.interface import interface_held_fixed
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.manager import analyses_of, caching_analyses, holding_analyses

@@ -15,6 +15,7 @@ from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import cyclic, forward_predecessors, reachable
 from tfg_dialect.ir.traits import Enter, Identity, Merge, Switch, V1ControlFlow
 from tfg_dialect.ir.uses import followers, is_unused, predecessors, producer
+from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.liveness import entries_running
 from tfg_dialect.transforms.infrastructure.passes import BodyPass
@@ -54,7 +55,7 @@ class Functionalize(BodyPass):
         _erase_unneeded(body, effects)
         refusals: dict[NodeOp, str] = {}
         for _ in range(_MAX_NESTING):
-            contexts, needs = FlowContexts(body), entries_running(body)
+            contexts, needs = FlowContexts(body), entries_running(body, body.interface.entries)
             for by_switch in (True, False):
                 constructs, refusals = _find(body, contexts, needs, effects, by_switch=by_switch)
                 if not (tangled := _tangled(constructs, contexts.order)):
@@ -104,6 +105,9 @@ def _find(
     for node, make in candidates.items():
         try:
             construct = make()
+            parts = [*construct.members, *(construct.switches if isinstance(construct, Conditional) else ())]
+            if faulty := next(filter(is_malformed, parts), None):
+                raise TfgError(f"{faulty.describe()} contradicts its signature")
             if len({needs.get(member, 0) for member in construct.members}) > 1:
                 raise TfgError(
                     "entry points need different parts of it; choose one with --fetches or --signature"

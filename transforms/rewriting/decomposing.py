@@ -11,11 +11,11 @@ from xdsl.ir import SSAValue
 from tfg_dialect.editing.body import Body
 from tfg_dialect.editing.building import make_node
 from tfg_dialect.errors import OpBug
-from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.regions import block_of
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import predecessors, producer
+from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.semantics.analysis.manager import analyses_of

@@ -24,14 +24,14 @@ def fed_value(feed: Port, body: Body) -> SSAValue | None:
 
 
 def fed_dtype(feed: Port, body: Body) -> DType:
-    """As stated, or by the producer, or by a consumer. A `TfgError` says why no Placeholder can stand for it."""
+    """By the producer, or as stated, or by a consumer. A `TfgError` says why no Placeholder can stand for it."""
     value = fed_value(feed, body)
     slots = [] if value is None else consuming_slots(value)
     if any(slot.is_ref for slot in slots):
         raise TfgError(
             f"feed '{feed.tensor}' is used as a reference to a variable, which a Placeholder is not"
         )
-    known = [feed.dtype, None if value is None else dtype_of(value), *(slot.dtype for slot in slots)]
+    known = [None if value is None else dtype_of(value), feed.dtype, *(slot.dtype for slot in slots)]
     if (dtype := next(filter(None, known), None)) is None:
         raise TfgError(f"the type of feed '{feed.tensor}' is not known; give it as in '{feed.tensor}=*xf32'")
     return dtype.base

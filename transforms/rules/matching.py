@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.python_values import to_python
+from tfg_dialect.ir.regions import LoopRegionOp
 from tfg_dialect.ir.tensor import Array, TensorAttr
 from tfg_dialect.ir.traits import Elementwise
 from tfg_dialect.ir.types import dtype_of
@@ -216,6 +217,14 @@ def _is_negative(number: Any) -> bool:
     return not isinstance(number, bytes | str) and bool(np.signbit(complex(number).real))
 
 
+def _is_outside_a_loop_of(node: NodeOp, root: NodeOp) -> bool:
+    inner: Operation | None = root
+    while inner is not None and inner.parent is not node.parent:
+        if isinstance(inner := inner.parent_op(), LoopRegionOp):
+            return True
+    return False
+
+
 def _objection(term: Term, node: NodeOp, match: Match) -> str:
     if node.op_type not in term.op_types:
         return f"is not a {' or '.join(term.op_types)}"
@@ -230,6 +239,8 @@ def _objection(term: Term, node: NodeOp, match: Match) -> str:
     if node.device and node.device != match.root.device:
         return "is on another device"
     if term.is_exclusive and node is not match.root:
+        if _is_outside_a_loop_of(node, match.root):
+            return "is outside the loop, where its work is done only once"
         uses = [use for result in node.results for use, _ in zip(result.uses, range(2), strict=False)]
         return "has another user" if len(uses) > 1 or match.body.is_pinned(node) else ""
     return ""

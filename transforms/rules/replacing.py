@@ -105,7 +105,7 @@ class _Builder:
 
     def _place(self, op_type: str) -> dict[str, Any]:
         root = self._root
-        return {"name": f"{root.node_name}/{op_type}".lstrip("/"), "device": root.device, "before": root}
+        return {"name": f"{root.node_name}/{op_type}", "device": root.device, "before": root}
 
     def _constant(self, values: Any, dtype: DType | None) -> SSAValue:
         if dtype is not None and dtype.is_integer and np.any(np.asarray(values) % 1):

@@ -189,7 +189,7 @@ def _build(
     steps: list[ExpansionStep] = []
     for node in body.nodes:
         if node in needed:
-            steps.append(_step(node, numbers))
+            steps.append(_step(node, numbers, dtypes))
             numbers.update(
                 zip(node.outputs, range(len(numbers), len(numbers) + len(node.outputs)), strict=True)
             )
@@ -199,7 +199,7 @@ def _build(
     return Expansion(tuple(steps), tuple(numbers[result] for result in results))
 
 
-def _step(node: NodeOp, numbers: Mapping[SSAValue, int]) -> ExpansionStep:
+def _step(node: NodeOp, numbers: Mapping[SSAValue, int], given: Sequence[DType | None]) -> ExpansionStep:
     signature, attrs = node.signature, dict(node.attrs)
     assert signature is not None
     dtypes = tuple(map(dtype_of, node.inputs))
@@ -208,6 +208,12 @@ def _step(node: NodeOp, numbers: Mapping[SSAValue, int]) -> ExpansionStep:
             raise TypeError(f"{node.op_type} has no attribute {name!r}{did_you_mean(name, signature.attrs)}")
     for problem in form_problems(signature, len(dtypes), attrs):
         raise TypeError(f"it builds an invalid {node.op_type}: {problem}")
+    shared_types = {arg.name for arg in signature.inputs if arg.type_attr}
+    for slot, dtype in zip(node.layout.inputs or (), dtypes, strict=False):
+        is_mixed = slot.name in shared_types and slot.dtype and dtype and dtype.base != slot.dtype
+        # A mix that the op itself was given is one that it does not support, and no bug.
+        if is_mixed and not (slot.dtype in given and dtype in given):
+            raise TypeError(f"it builds a {node.op_type} of {slot.dtype} and {dtype}; is a Cast missing?")
     # Such as a Log for an op that also takes integers.
     with within(f"its decomposition needs an invalid {node.op_type}"):
         for problem in node_problems(signature, dtypes, attrs):

@@ -17,7 +17,6 @@ import numpy as np
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import OpBug
 from tfg_dialect.ir.attributes import FuncAttr, PlaceholderAttr
-from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.module import body_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
@@ -26,6 +25,7 @@ from tfg_dialect.ir.python_values import to_attribute
 from tfg_dialect.ir.signatures import MAX_LIST_LENGTH, ArgSpec, Signature, tensorflow_signature
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.verifier.conformance import broken_constraint
+from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.errors import InvalidNode, Unsupported
 from tfg_dialect.semantics.ops.core.op_parts import Part, PartKind
 from tfg_dialect.semantics.ops.core.record_table import record_of

@@ -10,6 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
 from tfg_dialect.errors import LOG, TfgError, did_you_mean
 from tfg_dialect.ir.plugin_ops import PLUGIN_OPS
 from tfg_dialect.ir.signatures import Signature, tensorflow_op_def, tensorflow_op_names
@@ -155,7 +157,7 @@ def _check(part: Part, ops: Sequence[Arguments], are_all_known: bool) -> None:
     for op in ops:
         for misfit in part.misfits(op):
             raise TfgError(misfit)
-    if part.kind is PartKind.GRADIENT or not ops or not are_all_known:
+    if part.kind is PartKind.GRADIENT or not ops or not are_all_known or isinstance(part.function, np.ufunc):
         return
     for keyword in part.foreign_keywords(ops[0]):
         if any(keyword in op.attrs for op in ops):

@@ -8,13 +8,15 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import ArrayAttr, IntegerAttr
 from xdsl.ir import Attribute, OpResult, SSAValue
 
+from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import did_you_mean
 from tfg_dialect.ir.attributes import PlaceholderAttr
+from tfg_dialect.ir.lookup import scope_of
 from tfg_dialect.ir.node import NodeOp, attribute_key
 from tfg_dialect.ir.python_values import to_python
 from tfg_dialect.ir.signatures import AttrSpec, Signature, Slot
 from tfg_dialect.ir.tensor import TensorAttr
-from tfg_dialect.ir.traits import Constant
+from tfg_dialect.ir.traits import Constant, FunctionBoundary
 from tfg_dialect.ir.types import dtype_of, element_type
 
 __all__ = ["Fault", "broken_constraint", "conformance_faults"]
@@ -38,6 +40,9 @@ def conformance_faults(node: NodeOp, signature: Signature) -> Iterator[Fault]:
         attributes = {**_implied_types(node, signature), **attributes}
     for name, spec in signature.constrained_attrs.items():
         if name in attributes and (complaint := broken_constraint(attributes[name], spec)):
+            yield Fault(f"attribute '{name}' {complaint}")
+    for name, spec in signature.attrs.items():
+        if name in attributes and (complaint := _unusable(attributes[name], spec, node)):
             yield Fault(f"attribute '{name}' {complaint}")
     slots, inputs = signature.layout(attributes).inputs or (), node.inputs
     if len(slots) == len(inputs):  # Otherwise an operand stands for a whole list.
@@ -78,6 +83,18 @@ def broken_constraint(attribute: Attribute, spec: AttrSpec) -> str | None:
                 return (
                     f"{verb} {_shown(to_python(item))}, but must be one of {', '.join(map(_shown, allowed))}"
                 )
+    return None
+
+
+def _unusable(attribute: Attribute, spec: AttrSpec, node: NodeOp) -> str | None:
+    """What no op allows."""
+    if type(attribute) is PlaceholderAttr:
+        scope = scope_of(node)
+        return None if scope is None or scope.is_generic else "is a placeholder, outside a generic function"
+    if "type" in spec.kind and spec.allowed is None and not node.has_trait(FunctionBoundary):
+        for dtype in map(dtype_of, attribute.data if type(attribute) is ArrayAttr else (attribute,)):
+            if dtype is not None and (dtype.is_ref or dtype is DType.INVALID):
+                return f"has the type {dtype}, which no attribute may have"
     return None
 
 

@@ -18,7 +18,6 @@ from tfg_dialect.ir.attributes import FullTypeAttr
 from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.library import CONSOLIDATED
 from tfg_dialect.ir.lookup import module_of
-from tfg_dialect.ir.malformed import is_malformed, malformed_names, tolerated_attributes
 from tfg_dialect.ir.module import body_of
 from tfg_dialect.ir.node import (
     DEVICE,
@@ -37,6 +36,12 @@ from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import Branching, For, While
 from tfg_dialect.ir.types import OPAQUE, ControlType, OpaqueTensorType, dtype_of, is_control
 from tfg_dialect.ir.verifier.conformance import Fault, conformance_faults
+from tfg_dialect.ir.verifier.malformed import (
+    is_exempt,
+    known_faults,
+    malformed_names,
+    tolerated_attributes,
+)
 from tfg_dialect.ir.verifier.regions import verify_region_structure
 from tfg_dialect.xdsl_internals import operands_of, ops_in, successors_of, type_of
 
@@ -121,7 +126,7 @@ class NodeVerifier:
             if isinstance(node, RegionOp):
                 _verify_token(node)
                 self._verify_regions(node)
-            elif is_malformed(node) or (self._listed and node.node_name in self._listed):
+            elif is_exempt(node) or (self._listed and node.node_name in self._listed):
                 _verify_token(node)
             elif faults := self.faults_of(node):
                 raise TfgError("; ".join(fault.message for fault in faults))
@@ -197,7 +202,7 @@ def _verify_layout(node: NodeOp, layout: Layout) -> None:
 
 def _is_excused(fault: Fault, node: NodeOp) -> bool:
     if fault.harmless_attribute is None:
-        return False
+        return fault.message in known_faults(node)
     if fault.harmless_attribute in tolerated_attributes(node):
         return True
     # In the consolidated form, the values of a control flow op stand for its type attributes.

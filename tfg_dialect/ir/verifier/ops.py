@@ -21,7 +21,6 @@ from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp, GraphOp, ReturnOp
 from tfg_dialect.ir.regions import RegionOp, YieldOp
-from tfg_dialect.ir.revision import revision_of
 from tfg_dialect.ir.types import OPAQUE, ControlType, dtype_of
 from tfg_dialect.ir.verifier.nodes import NodeVerifier, refuse_duplicates, verify_node, verify_nodes
 
@@ -45,7 +44,6 @@ def verify_module(module: ModuleOp) -> None:
         else:
             op.verify()
     module.verify(verify_nested_ops=False)
-    revision_of(module).is_verified = True
 
 
 def verify_dialect_op(op: Operation, verifier: NodeVerifier | None = None) -> None:

@@ -6,16 +6,16 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from tfg_dialect.errors import LOG, TfgError
-from tfg_dialect.ir.malformed import (
-    is_malformed,
+from tfg_dialect.ir.module import bodies_of, body_of
+from tfg_dialect.ir.regions import nested_nodes
+from tfg_dialect.ir.verifier.malformed import (
+    is_exempt,
     malformed_names,
     mark_listed_nodes,
     mark_malformed,
     set_malformed_names,
     tolerate_attributes,
 )
-from tfg_dialect.ir.module import bodies_of, body_of
-from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.verifier.nodes import NodeVerifier
 from tfg_dialect.ir.verifier.ops import verify_module
 
@@ -55,21 +55,20 @@ def _list_wrong_layouts(module: ModuleOp) -> list[str]:
     return warnings
 
 
-def tolerate_faults(holder: Operation) -> list[str]:
+def tolerate_faults(holder: Operation, *, only_harmless: bool = False) -> list[str]:
     """Marks the nodes in a module or body whose types or attributes are wrong, and says what is wrong."""
     verifier, warnings = NodeVerifier(), list[str]()
     for node in nested_nodes(holder):
         try:
-            faults = [] if node.regions or is_malformed(node) else verifier.faults_of(node)
+            faults = [] if node.regions or is_exempt(node) else verifier.faults_of(node)
         except (TfgError, KeyError, ValueError):
             continue  # The node or the function that it calls is broken worse, which the verifier reports.
-        if not faults:
+        if not faults or (only_harmless and any(fault.harmless_attribute is None for fault in faults)):
             continue
-        harmless = [fault.harmless_attribute for fault in faults if fault.harmless_attribute is not None]
-        if len(harmless) == len(faults):
+        if harmless := [fault.harmless_attribute for fault in faults if fault.harmless_attribute is not None]:
             tolerate_attributes(node, harmless)
-        else:
-            mark_malformed(node)
+        if len(harmless) < len(faults):
+            mark_malformed(node, (fault.message for fault in faults if fault.harmless_attribute is None))
         body = body_of(node)
         place = f"{body.describe()}: " if body else ""
         warnings.append(f"{place}{node.describe()}: {'; '.join(fault.message for fault in faults)}")

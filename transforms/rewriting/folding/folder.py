@@ -14,13 +14,13 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
 from tfg_dialect.forms.outlining import Outliner
 from tfg_dialect.ir.attributes import FuncAttr
-from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.regions import CaseRegionOp, IfRegionOp, RegionOp
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import Branching, Constant, FillsLike, Identity, IdentityN, MeasuresShape, Switch
 from tfg_dialect.ir.types import dtype_of, is_control
 from tfg_dialect.ir.uses import incoming, predecessors, producer
+from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.branches import taken_branch, taken_output
 from tfg_dialect.semantics.analysis.constants import constant_of
 from tfg_dialect.semantics.analysis.direct_calls import direct_calls
@@ -277,7 +277,9 @@ class _Folder:
             raise Declined("the branch index must be an integer scalar")
         if not all(dtype_of(v) for v in [*incoming(op), *op.outputs] if not is_control(v)):
             raise Declined("the type of one of its values is not known")
-        outliner = Outliner()
+        outliner = Outliner(
+            reuse=False
+        )  # The shapes that are known in a function hold only for its old callers.
         taken = self._call_taken_branch(outliner.outline_outermost(op, self._body), predicate)
         for function in outliner.functions:
             if function.sym_name != taken:

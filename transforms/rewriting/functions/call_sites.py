@@ -12,13 +12,13 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attributes import FuncAttr
 from tfg_dialect.ir.library import gradients_of, registered_gradients_of
-from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.module import find_graph, functions_of
 from tfg_dialect.ir.node import FULL_TYPE, NAME, NodeOp, attribute_key, node_class
 from tfg_dialect.ir.ops import BodyOp, FuncOp
 from tfg_dialect.ir.python_values import to_attribute, to_python
 from tfg_dialect.ir.traits import PartitionedCall
 from tfg_dialect.ir.types import CONTROL, dtype_of
+from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.model.interface import stated_interface
 from tfg_dialect.semantics.analysis.calls import Call, CallGraph, referenced_names
 

@@ -10,7 +10,6 @@ from xdsl.ir import Operation, SSAValue
 from tfg_dialect.editing.body import Body
 from tfg_dialect.editing.copying import copy_ops, place_beside
 from tfg_dialect.errors import TfgError, within
-from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.module import function_named
 from tfg_dialect.ir.names import NameScope
 from tfg_dialect.ir.node import NodeOp
@@ -18,6 +17,7 @@ from tfg_dialect.ir.ops import FuncOp, Parameter, ReturnOp
 from tfg_dialect.ir.order import reachable, topological_order
 from tfg_dialect.ir.types import dtype_of, tensor_type
 from tfg_dialect.ir.uses import predecessors, producer, users
+from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.ir.verifier.ops import verify_dialect_op
 from tfg_dialect.semantics.analysis.calls import resolve_call
 from tfg_dialect.semantics.analysis.hazards import Hazard

@@ -10,10 +10,10 @@ from xdsl.dialects.builtin import ModuleOp
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attributes import FuncAttr
-from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.module import bodies_of, functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp
+from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.model.interface import stated_interface
 from tfg_dialect.semantics.analysis.calls import reachable_functions, referenced_names
 from tfg_dialect.transforms.rewriting.functions.parameters import add_copy

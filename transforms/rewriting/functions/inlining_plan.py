@@ -6,12 +6,12 @@ from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.base_ops import GetResultOp
-from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import reachable, topological_order
 from tfg_dialect.ir.traits import FunctionBoundary, Merge, Trigger, V1ControlFlow
 from tfg_dialect.ir.uses import predecessors
+from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.xdsl_internals import operands_of
 

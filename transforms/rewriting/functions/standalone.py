@@ -23,7 +23,6 @@ from tfg_dialect.ir.library import (
     set_registered_gradients,
 )
 from tfg_dialect.ir.lookup import copy_op_signatures, module_of, producer_of
-from tfg_dialect.ir.malformed import malformed_names, set_malformed_names
 from tfg_dialect.ir.module import functions_of, graph_of
 from tfg_dialect.ir.names import NameScope
 from tfg_dialect.ir.node import NodeOp
@@ -31,6 +30,7 @@ from tfg_dialect.ir.ops import FuncOp, GraphOp, ReturnOp
 from tfg_dialect.ir.traits import Identity
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import is_unused
+from tfg_dialect.ir.verifier.malformed import malformed_names, set_malformed_names
 from tfg_dialect.model.interface import EntryPoint, Interface, Port, Role, set_interface, stated_interface
 from tfg_dialect.semantics.analysis.calls import reachable_functions
 from tfg_dialect.semantics.analysis.effects import Effects

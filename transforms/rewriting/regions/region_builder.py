@@ -16,7 +16,6 @@ from tfg_dialect.forms.outlining import CAPTURED, OUTLINED_FROM
 from tfg_dialect.ir.attributes import RegionAttr, RegionInfo, text_of
 from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.library import WHOLE_LISTS
-from tfg_dialect.ir.malformed import is_malformed
 from tfg_dialect.ir.node import NAME, NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.python_values import to_attribute
@@ -36,6 +35,7 @@ from tfg_dialect.ir.regions import (
     region_depth,
 )
 from tfg_dialect.ir.types import dtype_of
+from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.calls import Call, CallGraph, resolve_reference
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.semantics.analysis.manager import analyses_of

@@ -48,6 +48,52 @@ tfg.graph #tf_type.version<producer = 1001, min_consumer = 0> {
 
 // -----
 
+// Both are fetched, but a caller may fetch only the guarded result. What cannot fail is shared all the same.
+// CHECK-LABEL: tfg.graph
+// CHECK: then {
+// CHECK-NEXT: FloorDiv({{.*}} name("guarded")
+// CHECK: } else {
+// CHECK-NEXT: yield
+module attributes {tfg.interface = [{name = "user", role = "user", fetches = ["if:0", "unguarded:0", "outer:0"]}]} {
+tfg.graph #tf_type.version<producer = 1001, min_consumer = 0> {
+  %p, %p_ctl = Placeholder name("p") {dtype = i1, shape = #tf_type.shape<>} : () -> (tensor<*xi1>)
+  %x, %x_ctl = Placeholder name("x") {dtype = i32, shape = #tf_type.shape<3>} : () -> (tensor<*xi32>)
+  %y, %y_ctl = Const name("y") {dtype = i32, value = dense<[1,2,3]> : tensor<3xi32>} : () -> (tensor<*xi32>)
+  %unguarded, %unguarded_ctl = FloorDiv(%x, %y) name("unguarded") {T = i32} : (tensor<*xi32>, tensor<*xi32>) -> (tensor<*xi32>)
+  %outer, %outer_ctl = Neg(%x) name("outer") {T = i32} : (tensor<*xi32>) -> (tensor<*xi32>)
+  %if, %if_ctl = IfRegion %p then {
+    %guarded, %guarded_ctl = FloorDiv(%x, %y) name("guarded") {T = i32} : (tensor<*xi32>, tensor<*xi32>) -> (tensor<*xi32>)
+    yield(%guarded) : tensor<*xi32>
+  } else {
+    %inner, %inner_ctl = Neg(%x) name("inner") {T = i32} : (tensor<*xi32>) -> (tensor<*xi32>)
+    yield(%inner) : tensor<*xi32>
+  } {_mlir_name = "if"} : (tensor<*xi1>) -> (tensor<*xi32>)
+}
+}
+
+// -----
+
+// The only result needs the node outside anyway.
+// CHECK-LABEL: tfg.graph
+// CHECK: then {
+// CHECK-NEXT: yield
+module attributes {tfg.interface = [{name = "user", role = "user", fetches = ["sum:0"]}]} {
+tfg.graph #tf_type.version<producer = 1001, min_consumer = 0> {
+  %p, %p_ctl = Placeholder name("p") {dtype = i1, shape = #tf_type.shape<>} : () -> (tensor<*xi1>)
+  %x, %x_ctl = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<3x3>} : () -> (tensor<*xf32>)
+  %outer, %outer_ctl = MatMul(%x, %x) name("outer") {T = f32} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+  %if, %if_ctl = IfRegion %p then {
+    %inner, %inner_ctl = MatMul(%x, %x) name("inner") {T = f32} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+    yield(%inner) : tensor<*xf32>
+  } else {
+    yield(%x) : tensor<*xf32>
+  } {_mlir_name = "if"} : (tensor<*xi1>) -> (tensor<*xf32>)
+  %sum, %sum_ctl = AddV2(%if, %outer) name("sum") {T = f32} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+}
+}
+
+// -----
+
 // One branch does not see the other.
 // CHECK-LABEL: tfg.graph
 // CHECK: name("first")

@@ -85,3 +85,19 @@ tfg.graph #tf_type.version<producer = 1001, min_consumer = 0> {
   %merge:2, %merge_ctl = Merge(%if, %switch#1) name("merge") {N = 2 : i64, T = f32} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>, tensor<*xi32>)
 }
 }
+
+// -----
+
+// The constant for a node without a name gets a name that TensorFlow takes.
+// CHECK-LABEL: tfg.graph
+// CHECK: Const name("folded")
+tfg.graph #tf_type.version<producer = 2474, min_consumer = 0> {
+  %p, %c0 = Placeholder name("p") {dtype = i1, shape = #tf_type.shape<>} : () -> (tensor<*xi1>)
+  %k, %c1 = Const name("k") {dtype = f32, value = dense<2.0> : tensor<f32>} : () -> (tensor<*xf32>)
+  %y, %c2 = IfRegion %p then {
+    %a, %c3 = Neg(%k) {T = f32} : (tensor<*xf32>) -> (tensor<*xf32>)
+    yield(%a) : tensor<*xf32>
+  } else {
+    yield(%k) : tensor<*xf32>
+  } {_mlir_name = "y"} : (tensor<*xi1>) -> (tensor<*xf32>)
+}

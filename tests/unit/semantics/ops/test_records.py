@@ -59,8 +59,16 @@ def test_only_the_families_that_a_run_needs_are_loaded():
     [
         ("Lgama", {}, "TensorFlow has no op 'Lgama'; did you mean 'Lgamma'"),
         ("Neg", {}, "Neg is defined twice"),
-        ("Cross", {"kernel": lambda a: a}, r"the kernel of Cross takes \(a\), but will be given \(a, b\)"),
-        ("Cross", {"shape": lambda a, b, *, axis=0: ()}, "asks for 'axis', but the op has no such attribute"),
+        (
+            "RiscAdd",
+            {"kernel": lambda x: x},
+            r"the kernel of RiscAdd takes \(x\), but will be given \(x, y\)",
+        ),
+        (
+            "RiscAdd",
+            {"shape": lambda a, b, *, axis=0: ()},
+            "asks for 'axis', but the op has no such attribute",
+        ),
     ],
 )
 def test_a_family_is_checked(name, parts, message):

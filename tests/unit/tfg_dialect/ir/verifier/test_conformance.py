@@ -23,6 +23,8 @@ FAULTS = {
     "input 'x' is float32, but must be bool": lambda g, f, i: g.LogicalNot(f),
     "input 'ref' must be a reference to a variable": lambda g, f, i: g.Assign(f, f),
     "attribute 'T' is int32, but must be one of bfloat16, float16, float32": lambda g, f, i: g.Sqrt(i),
+    "attribute 'dtype' has the type float32_ref": lambda g, f, i: g.Placeholder(dtype=DType.FLOAT32.ref),
+    "attribute 'alpha' is a placeholder": lambda g, f, i: g.LeakyRelu(f, alpha=tfg.PlaceholderAttr("a")),
     "attribute 'strides' is missing": lambda g, f, i: g.Conv2D(f, f, padding="SAME"),
     "attribute 'padding' is 'same', but must be one of 'SAME', 'VALID'": lambda g, f, i: g.Conv2D(
         f, f, padding="same", **STRIDES
@@ -142,3 +144,60 @@ def test_stock_xdsl_opt_opens_such_text(tmp_path):
     (path := tmp_path / "old.mlir").write_text(tfg.to_text(faulty("attribute 'strides' is missing")))
     done = run("xdsl-opt", path, "-p", "tfg-cse")
     assert 'name("bad")' in done.stdout and "malformed" not in done.stdout
+
+
+def without_strides():
+    module = tfg.parse(tfg.to_text(faulty("attribute 'strides' is missing")))
+    body = tfg.Body(tfg.graph_of(module))
+    return module, body, body.node("bad")
+
+
+def test_a_repaired_node_is_like_any_other():
+    module, _, node = without_strides()
+    assert not tfg.Effects(module).is_pure(node)
+    node.set_attr("strides", [1, 1, 1, 1])
+    assert tfg.Effects(module).is_pure(node)
+
+
+def test_a_known_fault_excuses_no_other():
+    module, body, node = without_strides()
+    node.operands = [body.value("f"), body.value("i")]
+    with pytest.raises(tfg.TfgError, match="input 'filter' is int32"):
+        tfg.verify(module)
+    node.operands = [body.value("f")] * 5
+    with pytest.raises(tfg.TfgError, match="it has 5 data inputs"):
+        tfg.verify(module)
+
+
+def test_no_pass_is_blamed_for_a_direct_edit_before_it(caplog):
+    g, f, i = inputs()
+    node = g.Neg(f)
+    tfg.verify(g.module)
+    node.operands = i.outputs
+    tfg.run_passes(g.module, "tfg-toposort")
+    assert "input 'x' is int32" in caplog.text
+
+
+def test_saving_warns_of_an_unknown_attribute_and_refuses_a_wrong_type(tmp_path, caplog):
+    tfg.save(faulty("MatMul has no attribute 'transpose_c'; did you mean"), tmp_path / "unknown.pb")
+    assert "transpose_c" in caplog.text
+    with pytest.raises(tfg.TfgError, match="'strides' is missing"):
+        tfg.save(faulty("attribute 'strides' is missing"), tmp_path / "refused.pb")
+
+
+def test_a_pass_may_use_a_value_whose_type_the_input_does_not_state():
+    g, f, _ = inputs()
+    switch = g.Switch(f, g.input("p", (), DType.BOOL))
+    graph_def = to_graph_def(g.module)
+    del graph_def.node[-1].attr["T"]
+    body = tfg.Body(tfg.graph_of(module := tfg.from_proto(graph_def)))
+    assert body.control_of(body.node(switch.node_name).outputs[1]).owner.attr("T") is None
+    tfg.verify(module)
+
+
+def test_a_conditional_with_a_faulty_node_is_not_converted():
+    g, f, _ = inputs()
+    switch = g.Switch(f, g.input("p", (), DType.BOOL))
+    g.Merge([g.Neg(switch.outputs[0]), g.Neg(switch.outputs[1], T=DType.INT32)], name="out")
+    tfg.run_passes(g.module, "tfg-functionalize")
+    assert g.body.node("out").op_type == "Merge"

@@ -1,7 +1,7 @@
 """Nodes that contradicted their signatures already in the input.
 
 TensorFlow would refuse most of them, but a viewer or a cut should still work. Such a node carries a mark,
-which its copies inherit and no output shows. The verifier then lets it be.
+which its copies inherit and no output shows. The verifier then excuses the faults that it came with.
 """
 
 from __future__ import annotations
@@ -14,9 +14,12 @@ from tfg_dialect.ir.attributes import text_of
 from tfg_dialect.ir.node import MALFORMED, TOLERATED, NodeOp
 from tfg_dialect.ir.python_values import to_attribute
 from tfg_dialect.ir.regions import nested_nodes
+from tfg_dialect.ir.verifier.conformance import conformance_faults
 
 __all__ = [
+    "is_exempt",
     "is_malformed",
+    "known_faults",
     "malformed_names",
     "mark_listed_nodes",
     "mark_malformed",
@@ -26,16 +29,30 @@ __all__ = [
 ]
 
 _LISTED = "tfg.malformed"
-_MARK = UnitAttr()
+_WRONG_LAYOUT = UnitAttr()
 
 
 def is_malformed(node: NodeOp) -> bool:
-    """Passes treat such a node like an unknown op."""
-    return MALFORMED in node.attributes
+    """Passes treat such a node like an unknown op. It stops being one when it is repaired."""
+    if (mark := node.attributes.get(MALFORMED)) is None:
+        return False
+    if mark is _WRONG_LAYOUT or (signature := node.signature) is None:
+        return True
+    return any(fault.harmless_attribute is None for fault in conformance_faults(node, signature))
 
 
-def mark_malformed(node: NodeOp) -> None:
-    node.attributes[MALFORMED] = _MARK
+def is_exempt(node: NodeOp) -> bool:
+    """Whether the module lists the node, so that nothing of its signature is verified."""
+    return node.attributes.get(MALFORMED) is _WRONG_LAYOUT
+
+
+def known_faults(node: NodeOp) -> frozenset[str]:
+    """The messages of the faults that a malformed node came with."""
+    return _strings(node.attributes.get(MALFORMED))
+
+
+def mark_malformed(node: NodeOp, faults: Iterable[str]) -> None:
+    node.attributes[MALFORMED] = to_attribute(sorted(known_faults(node).union(faults)))
 
 
 def _strings(listed: object) -> frozenset[str]:
@@ -66,4 +83,4 @@ def mark_listed_nodes(module: ModuleOp) -> None:
     if names := malformed_names(module):
         for node in nested_nodes(module):
             if node.node_name in names:
-                mark_malformed(node)
+                node.attributes[MALFORMED] = _WRONG_LAYOUT
