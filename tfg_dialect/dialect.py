@@ -10,8 +10,8 @@ from xdsl.ir import Dialect, Operation
 
 # These implement `ir.hooks`.
 import tfg_dialect.editing.xdsl_edits
-import tfg_dialect.ir.verifier.ops
-import tfg_dialect.syntax.printer  # noqa: F401
+import tfg_dialect.ir.verifier.ops  # noqa: F401
+from tfg_dialect.ir import hooks
 from tfg_dialect.ir.attributes import (
     FullTypeAttr,
     FuncAttr,
@@ -29,6 +29,11 @@ from tfg_dialect.ir.signatures import tensorflow_op_names
 from tfg_dialect.ir.types import TF_TYPES
 
 __all__ = ["TFG", "TF_TYPE", "new_context", "tfg_with_tensorflow_ops"]
+
+# Most runs neither read nor write text.
+hooks.parse_op.load_on_first_call("tfg_dialect.syntax.parser")
+hooks.print_op.load_on_first_call("tfg_dialect.syntax.printer")
+hooks.tensor_text.load_on_first_call("tfg_dialect.syntax.tensor_printer")
 
 _OPS: list[type[Operation]] = [
     GraphOp,

@@ -26,7 +26,6 @@ from tfg_dialect.errors import LOG, TfgError, TfgSyntaxError, within
 from tfg_dialect.exporters.files import Chunk
 from tfg_dialect.formats import FORMATS, MLIR, format_named, format_of
 from tfg_dialect.proto.schemas import SavedModel
-from tfg_dialect.syntax.printer import module_text
 from tfg_dialect.tools.array_files import add_array_arguments, read_inputs
 from tfg_dialect.tools.command import add_input_arguments, file_name, load_plugins, run_command, selection_of
 from tfg_dialect.tools.output import output_path, protect_inputs, write_output
@@ -251,6 +250,8 @@ class TfgOpt(xDSLOptMain):
         self._started = time.perf_counter()
 
     def _text(self, module: ModuleOp) -> str:
+        from tfg_dialect.syntax.printer import module_text  # Most runs write no text.
+
         args = self.args
         return module_text(
             module,

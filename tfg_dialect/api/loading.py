@@ -32,7 +32,6 @@ from tfg_dialect.ir.module import find_graph
 from tfg_dialect.model.interface import Port
 from tfg_dialect.model.parts import attach_checkpoint
 from tfg_dialect.proto.schemas import OpList, Proto, SavedModel, adopt
-from tfg_dialect.syntax.parser import describe_syntax_error, parse_module
 
 __all__ = [
     "InterfaceOptions",
@@ -145,6 +144,8 @@ def decode(
         if format != MLIR:
             return _import(decode_message(content, format), tags, op_defs, folder, selection)
         text = decode_text(content)
+    from tfg_dialect.syntax.parser import describe_syntax_error, parse_module  # Most runs read no text.
+
     try:
         module = parse_module(text, name, context or new_context(), implicit_module=implicit_module)
     except ParseError as error:

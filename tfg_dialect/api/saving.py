@@ -19,13 +19,14 @@ from tfg_dialect.formats import DOT, HTML, MLIR, Format, PathLike, format_named,
 from tfg_dialect.ir.verifier.nodes import NodeError
 from tfg_dialect.ir.verifier.tolerance import tolerate_faults, warn_of
 from tfg_dialect.proto.schemas import Proto, SavedModel
-from tfg_dialect.syntax.printer import module_text
 
 __all__ = ["encode_chunks", "save", "to_bytes", "to_text", "write"]
 
 
 def to_text(module: ModuleOp, *, generic: bool = False, elide_constants: int | None = None) -> str:
     """TFG text. Constants of more than `elide_constants` elements are left out, and it cannot be exported."""
+    from tfg_dialect.syntax.printer import module_text  # Most runs write no text.
+
     return module_text(module, elide_constants, print_generic_format=generic)
 
 
