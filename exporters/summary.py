@@ -28,12 +28,12 @@ def _count(number: int, noun: str) -> str:
 
 
 def size_line(module: ModuleOp) -> str:
-    nodes = sum(1 for _ in nested_nodes(module))
+    nodes = len(nested_nodes(module))
     return f"{_count(nodes, 'node')}, {_count(len(functions_of(module)), 'function')}"
 
 
 def summary(module: ModuleOp) -> str:
-    nodes, graph = [*nested_nodes(module)], find_graph(module)
+    nodes, graph = nested_nodes(module), find_graph(module)
     lines = [size_line(module) + (f", producer {graph.version.producer}" if graph else "")]
     if graph is not None:
         lines += _entry_points(Body(graph))

@@ -14,7 +14,7 @@ from xdsl.ir import Attribute
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attribute_protos import AttrDecoder, decode_full_type, decode_shape, encode_shape
-from tfg_dialect.ir.attributes import FullTypeAttr
+from tfg_dialect.ir.attributes import FullTypeAttr, name_attr
 from tfg_dialect.ir.embedding import embed, without
 from tfg_dialect.ir.library import EXTRAS, HAS_ARG_ATTRS
 from tfg_dialect.ir.ops import FuncOp, Parameter
@@ -108,7 +108,7 @@ def _dtype(number: int) -> DType:
 
 def _parameter(arg: Proto, generic: bool) -> Parameter:
     attributes: dict[str, Attribute] = {
-        f"tfg.{field}": StringAttr(getattr(arg, field)) for field in _TEXT_FIELDS if getattr(arg, field)
+        f"tfg.{field}": name_attr(getattr(arg, field)) for field in _TEXT_FIELDS if getattr(arg, field)
     }
     if not arg.name:
         raise TfgError("an argument or result has no name")

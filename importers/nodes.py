@@ -10,7 +10,7 @@ from xdsl.ir import Attribute
 
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attribute_protos import AttrDecoder, decode_full_type
-from tfg_dialect.ir.attributes import FullTypeAttr
+from tfg_dialect.ir.attributes import FullTypeAttr, name_attr
 from tfg_dialect.ir.embedding import embed, without
 from tfg_dialect.ir.lookup import find_signature
 from tfg_dialect.ir.node import DEVICE, FULL_TYPE, NAME, UNKNOWN_FIELDS, NodeOp, attribute_key, node_class
@@ -65,7 +65,7 @@ class NodeImporter:
         return nodes
 
     def _attributes(self, node_def: Proto, name: str) -> dict[str, Attribute]:
-        attributes: dict[str, Attribute] = {NAME: StringAttr(name)}
+        attributes: dict[str, Attribute] = {NAME: name_attr(name)}
         values, keys, decode = node_def.attr, self._keys, self.decode.__call__
         for attr_name in sorted(values):
             key = keys.get(attr_name) or keys.setdefault(attr_name, attribute_key(attr_name))

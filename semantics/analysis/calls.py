@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr
@@ -103,7 +104,8 @@ class CallGraph:
         gradients = dict(gradients_of(module))
         self.callees: dict[str, list[str]] = {}
         for name, function in functions.items():
-            names = [*_names_in(function), *(gradients.get(f, "") for f in differentiated_in(function))]
+            differentiated = differentiated_in(function) if gradients else []
+            names = [*_names_in(function), *(gradients.get(f, "") for f in differentiated)]
             self.callees[name] = [callee for callee in dict.fromkeys(names) if callee in functions]
         self.callers: dict[str, list[str]] = {name: [] for name in functions}
         for name, callees in self.callees.items():
@@ -120,8 +122,7 @@ class CallGraph:
 
 
 def _names_in(body: BodyOp) -> Iterator[str]:
-    for node in body.nodes:
-        yield from referenced_names(node)
+    yield from chain.from_iterable(map(referenced_names, body.nodes))
     if isinstance(body, FuncOp):
         attributes = [*body.attributes.values(), *body.signature.defaults.values()]
         yield from (reference.callee for reference in function_attributes(attributes))
@@ -137,7 +138,8 @@ def reachable_functions(module: ModuleOp, roots: Iterable[BodyOp] | None = None)
     A function needs what it calls, its gradient, its forward or backward partner, and the other
     implementations of its `api_implements`.
     """
-    functions = functions_of(module)
+    if not (functions := functions_of(module)):
+        return set()
     # An edge leads from the name of an op, function or registered gradient, or from an API's 1-tuple.
     edges: dict[str | tuple[str], list[str]] = {}
     for name, gradient in [*gradients_of(module), *registered_gradients_of(module)]:
@@ -148,11 +150,12 @@ def reachable_functions(module: ModuleOp, roots: Iterable[BodyOp] | None = None)
 
     def needs_of(body: BodyOp) -> Iterator[str | tuple[str]]:
         yield from _names_in(body)
-        for node in nested_nodes(body):
-            yield node.op_type
+        nodes = nested_nodes(body)
+        yield from {node.op_type for node in nodes}
+        for node in nodes:
             if not node.attributes.keys().isdisjoint(_NAMING):
                 yield from _strings(node.attributes, *_NAMING)
-            if isinstance(node, RegionOp):
+            if node.regions and isinstance(node, RegionOp):
                 for attributes in [*(info.attributes.data for info in node.infos), *node.call_attributes]:
                     yield from (reference.callee for reference in function_attributes(attributes.values()))
                     yield from _strings(attributes, *(f"tf.{key}" for key in PARTNERS))

@@ -109,9 +109,10 @@ class Effects:
             return False
         if signature.has_references:
             return True
-        takes_handle = DType.RESOURCE in map(dtype_of, operands_of(node))
+        if DType.RESOURCE not in map(dtype_of, operands_of(node)):
+            return False
         only_passes_it_on = node.has_trait(Forwards) or node.has_trait(Feedable)
-        return takes_handle and not only_passes_it_on and not referenced_names(node)
+        return not only_passes_it_on and not referenced_names(node)
 
 
 def _buffer_sources(value: SSAValue) -> Sequence[SSAValue]:

@@ -134,7 +134,8 @@ class HandleFlows:
 
     def _onward(self, node: NodeOp, use: Use, flow: Flow) -> list[SSAValue]:
         """The results of `node` that are the handle too."""
-        has_unknown_lists = node.signature and (node.layout.inputs is None or node.layout.outputs is None)
+        layout = node.layout
+        has_unknown_lists = (layout.inputs is None or layout.outputs is None) and node.signature
         if has_unknown_lists or is_malformed(node):
             flow.block(Obstacle(node, "used"))
             return []
@@ -173,7 +174,8 @@ class HandleFlows:
 
 def _takes_handle(node: NodeOp, use: Use) -> bool:
     """An op that does not ask for a reference gets the variable's value instead."""
-    value, slots = operands_of(node)[use.index], node.layout.inputs
+    value = operands_of(node)[use.index]
     if dtype_of(value) == DType.RESOURCE or not is_reference(value):
         return True
+    slots = node.layout.inputs
     return slots is None or use.index >= len(slots) or slots[use.index].is_ref

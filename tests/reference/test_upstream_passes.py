@@ -27,7 +27,7 @@ OF_PARAMETERS = ("tfg.regenerate_output_shapes", "tf._input_shapes", "tf._output
 
 def is_small(module):
     """A SavedModel's functions may have many more nodes than its graph, which is all that the manifest counts."""
-    return sum(1 for _ in nested_nodes(module)) <= 2 * MAX_NODES
+    return len(nested_nodes(module)) <= 2 * MAX_NODES
 
 
 def same_without(*ignored):

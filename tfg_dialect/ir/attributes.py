@@ -30,6 +30,7 @@ __all__ = [
     "Version",
     "VersionAttr",
     "function_attributes",
+    "name_attr",
     "string_attr",
     "text_of",
 ]
@@ -37,11 +38,18 @@ __all__ = [
 _MAX_FULL_TYPE_DEPTH = 90
 
 
+def name_attr(name: str) -> StringAttr:
+    """`StringAttr(name)` at a third of the cost: a string has nothing to verify, and every node has a name."""
+    attribute = object.__new__(StringAttr)
+    object.__setattr__(attribute, "data", name)
+    return attribute
+
+
 def string_attr(content: str | bytes) -> StringAttr | BytesAttr:
     """TensorFlow's strings are bytes. Those that are valid UTF-8 are held as text."""
     raw = content.encode(errors="surrogateescape") if isinstance(content, str) else content
     try:
-        return StringAttr(raw.decode())
+        return name_attr(raw.decode())
     except UnicodeDecodeError:
         return BytesAttr(raw)
 

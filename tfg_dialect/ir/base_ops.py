@@ -6,13 +6,13 @@ from abc import ABCMeta
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self, cast
 
-from xdsl.dialects.builtin import IntegerAttr, StringAttr, UnitAttr, i32
+from xdsl.dialects.builtin import IntegerAttr, UnitAttr, i32
 from xdsl.ir import Attribute, Operation, OpTraits, SSAValue
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
 from tfg_dialect.ir import hooks
-from tfg_dialect.ir.attributes import text_of
+from tfg_dialect.ir.attributes import name_attr, text_of
 from tfg_dialect.ir.python_values import to_python
 from tfg_dialect.ir.stock_attributes import adopt_attribute
 from tfg_dialect.ir.types import OPAQUE
@@ -86,7 +86,7 @@ class GetResultOp(DialectOp):
         super().__init__(
             operands=[source],
             result_types=[OPAQUE],
-            properties={"name": StringAttr(output), "number": IntegerAttr(position or 0, i32)},
+            properties={"name": name_attr(output), "number": IntegerAttr(position or 0, i32)},
             attributes={"tfg.whole_list": UnitAttr()} if position is None else {},
         )
 

@@ -13,7 +13,7 @@ from xdsl.traits import OpTrait
 
 from tfg_dialect.errors import TfgError, did_you_mean
 from tfg_dialect.ir import hooks
-from tfg_dialect.ir.attributes import ShapeAttr, text_of
+from tfg_dialect.ir.attributes import ShapeAttr, name_attr, text_of
 from tfg_dialect.ir.base_ops import GetResultOp, TfgOp
 from tfg_dialect.ir.lookup import find_signature, module_of, producer_of, scope_of
 from tfg_dialect.ir.op_traits import traits_of
@@ -167,7 +167,7 @@ class NodeOp(TfgOp):
         block = self.parent
         if type(block) is ObservedBlock:
             block.observer.detached(self)
-        self.attributes[NAME] = StringAttr(name)
+        self.attributes[NAME] = name_attr(name)
         if type(block) is ObservedBlock:
             block.observer.attached(self)
 

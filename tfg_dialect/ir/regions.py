@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self, cast
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp
@@ -252,15 +252,18 @@ def terminator_of(block: Block) -> YieldOp:
     return cast(YieldOp, block.last_op)
 
 
-def nested_nodes(op: Operation) -> Iterator[NodeOp]:
+def nested_nodes(op: Operation) -> list[NodeOp]:
     """The nodes in the regions of a module, body or node, at any depth. Each comes after those that it holds."""
+    nodes: list[NodeOp] = []
     for region in op.regions:
         for block in region.blocks:
-            for inner in block.ops if isinstance(op, ModuleOp) else nodes_in(block):
+            ops = [*block.ops] if isinstance(op, ModuleOp) else nodes_in(block)
+            for inner in ops:
                 if inner.regions:
-                    yield from nested_nodes(inner)
+                    nodes += nested_nodes(inner)
                 if isinstance(inner, NodeOp):
-                    yield inner
+                    nodes.append(inner)
+    return nodes
 
 
 def region_depth(op: Operation) -> int:

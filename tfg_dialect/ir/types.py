@@ -146,6 +146,8 @@ def dtype_of(subject: SSAValue | Attribute) -> DType | None:
         return known
     if type(found) in (UnrankedTensorType, TensorType):
         found = found.element_type
+        if (known := _DTYPE_BY_ID.get(id(found))) is not None:
+            return known
     return found.dtype if isinstance(found, TfType) else _DTYPE_OF_BUILTIN.get(found)
 
 

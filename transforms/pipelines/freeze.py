@@ -218,9 +218,7 @@ class _Freezing:
 
     def _check_size(self) -> None:
         sizes = {v.node_name: self._saved.byte_size(v) for v in (self._frozen | self._embedded).values()}
-        tensors = (
-            a for node in self._whole.nodes for a in node.attributes.values() if isinstance(a, TensorAttr)
-        )
+        tensors = (a for node in self._whole.nodes for a in node.attributes.values() if type(a) is TensorAttr)
         total = sum(sizes.values()) + sum(
             t.data.leading.nbytes for t in tensors if t.data.leading is not None
         )

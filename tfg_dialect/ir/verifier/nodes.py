@@ -99,9 +99,12 @@ def _verify_operands(op: Operation) -> None:
 
 
 def _sees(user: Operation, value: SSAValue) -> bool:
-    if not isinstance(value, OpResult | BlockArgument):
+    if isinstance(value, BlockArgument):
+        block = value.block
+    elif isinstance(value, OpResult):
+        block = value.op.parent
+    else:
         return False
-    block = value.op.parent if isinstance(value, OpResult) else value.block
     current: Operation | None = user
     while current is not None and not isinstance(current, BodyOp):
         if current.parent is block:

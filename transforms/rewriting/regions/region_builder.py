@@ -100,7 +100,7 @@ class RegionBuilder:
     def region_form(self, node: NodeOp, body: Body) -> RegionOp:
         """Inserts a counterpart of `node` for `Body.replace`, or raises a `TfgError` that says why not."""
         op_class, calls = REGION_CLASSES[node.op_type], self._calls(node)
-        self._budget.spend(sum(1 for call in calls for _ in nested_nodes(call.function)))
+        self._budget.spend(sum(len(nested_nodes(call.function)) for call in calls))
         is_loop = issubclass(op_class, LoopRegionOp)
         passed = () if is_loop else node.inputs[1:]
         is_while = issubclass(op_class, WhileRegionOp)
