@@ -1,6 +1,7 @@
 """Warm runs of the interpreter beside TensorFlow's, and the time of the folding passes. Prints two tables."""
 
 import argparse
+import gc
 import sys
 import time
 import timeit
@@ -39,6 +40,7 @@ for path in [*frozen, *sorted(args.models.glob("synthetic_*/graph.pb"))]:
     module, cells = tfg.load(path), []
     before = len(tfg.graph_of(module).nodes)
     for name in ("tfg-shape-inference", "tfg-constant-folding"):
+        gc.collect()  # Otherwise a pass may pay for collecting the graph before this one.
         start = time.perf_counter()
         tfg.run_passes(module, name)
         cells.append(f"{time.perf_counter() - start:.2f} s")
