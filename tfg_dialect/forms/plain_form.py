@@ -33,7 +33,7 @@ def forms_of(module: ModuleOp) -> Form:
     for body in bodies_of(module):
         for op in body.nodes:
             if op.regions or REGENERATE in op.attributes or LEGACY_CALL in op.attributes:
-                keys = {key for node in op.walk() for key in node.attributes}
+                keys = {key for node in [op, *nested_nodes(op)] for key in node.attributes}
                 forms |= Form.REGIONS if op.regions else Form.PLAIN
                 forms |= Form.CONSOLIDATED if REGENERATE in keys else Form.PLAIN
                 forms |= Form.TAGGED_CALLS if LEGACY_CALL in keys else Form.PLAIN

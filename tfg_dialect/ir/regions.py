@@ -15,7 +15,7 @@ from tfg_dialect.ir.node import NodeOp, nodes_in
 from tfg_dialect.ir.ops import TerminatorOp
 from tfg_dialect.ir.signatures import Signature
 from tfg_dialect.ir.types import CONTROL
-from tfg_dialect.xdsl_internals import operands_of
+from tfg_dialect.xdsl_internals import operands_of, ops_in
 
 __all__ = [
     "MAX_REGION_DEPTH",
@@ -131,7 +131,7 @@ class RegionOp(NodeOp):
     @property
     def captures(self) -> list[SSAValue]:
         """The values and tokens from outside that the regions use, in the order of their first uses."""
-        ops = [op for region in self.regions for op in region.walk()]
+        ops = _ops_within(self)
         inside = {op.parent for op in ops}
         used = dict.fromkeys(value for op in ops for value in operands_of(op))
         return [value for value in used if block_of(value) not in inside]
@@ -250,6 +250,18 @@ def token_of(argument: BlockArgument) -> BlockArgument:
 
 def terminator_of(block: Block) -> YieldOp:
     return cast(YieldOp, block.last_op)
+
+
+def _ops_within(op: Operation) -> list[Operation]:
+    """In the order of xDSL's `walk`, at a fraction of its cost."""
+    ops: list[Operation] = []
+    for region in op.regions:
+        for block in region.blocks:
+            for inner in ops_in(block):
+                ops.append(inner)
+                if inner.regions:
+                    ops += _ops_within(inner)
+    return ops
 
 
 def nested_nodes(op: Operation) -> list[NodeOp]:

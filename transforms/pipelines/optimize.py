@@ -9,9 +9,10 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.errors import LOG
 from tfg_dialect.forms.plain_form import Form, forms_of
-from tfg_dialect.ir.module import find_graph
+from tfg_dialect.ir.module import find_graph, functions_of
 from tfg_dialect.ir.regions import CaseRegionOp, IfRegionOp, WhileRegionOp, nested_nodes
 from tfg_dialect.ir.traits import Branching, Enter, Switch, While
+from tfg_dialect.semantics.analysis.calls import referenced_names
 from tfg_dialect.transforms.cleanup.cse import EliminateCommonSubexpressions
 from tfg_dialect.transforms.cleanup.prune import Prune
 from tfg_dialect.transforms.cleanup.remove_identities import RemoveIdentities
@@ -40,6 +41,7 @@ class Optimize(TfgPass):
     `tfg-remove-identities`, `tfg-constant-folding` with its shape inference, `tfg-fold-weights`,
     `tfg-simplify-chains`, `tfg-simplify-arithmetic`, `tfg-cse` and `tfg-remove-unused-parameters`.
     It adds only standard ops. Remarks list the calls and control flow that remain, with the reason.
+    The two passes on functions need regions as functions, and outline them while they run.
     """
 
     name = "tfg-optimize"
@@ -75,7 +77,8 @@ class Optimize(TfgPass):
 def _to_fixed_point(passes: Sequence[TfgPass], module: ModuleOp) -> bool:
     changed, idle, has_regions = False, 0, Form.REGIONS in forms_of(module)
     for step in islice(cycle(passes), _MAX_ROUNDS * len(passes)):
-        if run_step(step, module, convert=has_regions):
+        is_needless = has_regions and _would_outline_in_vain(step, module)
+        if not is_needless and run_step(step, module, convert=has_regions):
             changed, idle = True, 0
         else:
             idle += 1
@@ -83,6 +86,17 @@ def _to_fixed_point(passes: Sequence[TfgPass], module: ModuleOp) -> bool:
             return changed
     LOG.info("stopped after %d rounds; another run may shrink the graph further", _MAX_ROUNDS)
     return changed
+
+
+def _would_outline_in_vain(step: TfgPass, module: ModuleOp) -> bool:
+    """Turning regions into functions and back costs more than all other steps together."""
+    if Form.REGIONS in step.forms or functions_of(module):
+        return False
+    nodes = nested_nodes(module)
+    if isinstance(step, RemoveUnusedParameters):
+        return all(value.first_use is not None for node in nodes if node.regions for value in node.outputs)
+    leaves = (node for node in nodes if not node.regions)
+    return isinstance(step, OptimizeFunctions) and not any(map(referenced_names, leaves))
 
 
 def _list_control_flow(module: ModuleOp) -> None:

@@ -1,6 +1,12 @@
 """tfg-optimize as a whole."""
 
+import pytest
+
 import tfg_dialect as tfg
+from tfg_dialect.forms.outlining import Outliner
+
+F32 = "tensor<*xf32>"
+SQUARE = "Mul(%x, %x) {T = f32}"
 
 
 def test_all_rounds_of_optimizing_share_the_limit_on_growth():
@@ -10,3 +16,42 @@ def test_all_rounds_of_optimizing_share_the_limit_on_growth():
         body.add("Range", [body.constant(n) for n in (start, start + 16_000, 1)], name=f"r{start}")
     tfg.run_passes(module, "tfg-optimize")
     assert 7 * 64_000 < len(tfg.to_bytes(module)) < 9 * 65_536
+
+
+def optimized_conditional(then_branch, used):
+    """The ops that stay of an IfRegion with two results and no library. `used` are the results that count."""
+    operands, types = ", ".join(used), ", ".join([F32] * len(used))
+    module = tfg.parse(f"""
+        tfg.graph #tf_type.version<producer = 101, min_consumer = 0> {{
+          %x, %c0 = Placeholder name("x") {{dtype = f32}} : () -> ({F32})
+          %p, %c1 = Placeholder name("p") {{dtype = i1}} : () -> (tensor<*xi1>)
+          %if:2, %c2 = IfRegion %p then {{
+            %a, %c3 = {then_branch} : ({F32}, {F32}) -> ({F32})
+            %b, %c4 = Tanh(%x) name("b") {{T = f32}} : ({F32}) -> ({F32})
+            yield(%a, %b) : {F32}, {F32}
+          }} else {{
+            yield(%x, %x) : {F32}, {F32}
+          }} {{_mlir_name = "if"}} : (tensor<*xi1>) -> ({F32}, {F32})
+          %out, %c5 = AddN({operands}) name("out") {{N = {len(used)}, T = f32}} : ({types}) -> ({F32})
+          %abs, %c6 = Abs(%out) name("abs") {{T = f32}} : ({F32}) -> ({F32})
+        }}""")
+    tfg.choose_interface(module, fetches=["abs"])
+    tfg.run_passes(module, "tfg-optimize")
+    return {op.op_type for op in module.walk() if isinstance(op, tfg.NodeOp)}
+
+
+def test_regions_are_not_outlined_when_the_function_passes_have_nothing_to_do(monkeypatch):
+    monkeypatch.setattr(Outliner, "outline", lambda *_: pytest.fail("a region was outlined"))
+    assert {"IfRegion", "Mul", "Tanh"} <= optimized_conditional(SQUARE, used=["%if#0", "%if#1"])
+
+
+def test_an_unused_result_of_a_region_goes():
+    remaining = optimized_conditional(SQUARE, used=["%if#0"])
+    assert "Mul" in remaining and "Tanh" not in remaining
+
+
+def test_a_missing_function_in_a_region_gets_its_remark(caplog):
+    caplog.set_level("INFO", "tfg_dialect")
+    gradient = "SymbolicGradient(%x, %x) {Tin = [f32, f32], Tout = [f32], f = #tf_type.func<@missing, {}>}"
+    remaining = optimized_conditional(gradient, used=["%if#0", "%if#1"])
+    assert "SymbolicGradient" in remaining and "names no function of the library" in caplog.text
