@@ -155,7 +155,7 @@ def reachable_functions(module: ModuleOp, roots: Iterable[BodyOp] | None = None)
         for node in nodes:
             if not node.attributes.keys().isdisjoint(_NAMING):
                 yield from _strings(node.attributes, *_NAMING)
-            if node.regions and isinstance(node, RegionOp):
+            if isinstance(node, RegionOp):
                 for attributes in [*(info.attributes.data for info in node.infos), *node.call_attributes]:
                     yield from (reference.callee for reference in function_attributes(attributes.values()))
                     yield from _strings(attributes, *(f"tf.{key}" for key in PARTNERS))

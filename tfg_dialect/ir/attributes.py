@@ -39,7 +39,7 @@ _MAX_FULL_TYPE_DEPTH = 90
 
 
 def name_attr(name: str) -> StringAttr:
-    """`StringAttr(name)` at a third of the cost: a string has nothing to verify, and every node has a name."""
+    """`StringAttr(name)` at half the cost: a string has nothing to verify, and every node has a name."""
     attribute = object.__new__(StringAttr)
     object.__setattr__(attribute, "data", name)
     return attribute

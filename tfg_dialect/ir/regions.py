@@ -269,8 +269,7 @@ def nested_nodes(op: Operation) -> list[NodeOp]:
     nodes: list[NodeOp] = []
     for region in op.regions:
         for block in region.blocks:
-            ops = [*block.ops] if isinstance(op, ModuleOp) else nodes_in(block)
-            for inner in ops:
+            for inner in block.ops if isinstance(op, ModuleOp) else nodes_in(block):
                 if inner.regions:
                     nodes += nested_nodes(inner)
                 if isinstance(inner, NodeOp):

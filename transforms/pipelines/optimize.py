@@ -89,7 +89,7 @@ def _to_fixed_point(passes: Sequence[TfgPass], module: ModuleOp) -> bool:
 
 
 def _would_outline_in_vain(step: TfgPass, module: ModuleOp) -> bool:
-    """Turning regions into functions and back costs more than all other steps together."""
+    """Turning regions into functions and back can cost nearly as much as all other steps together."""
     if Form.REGIONS in step.forms or functions_of(module):
         return False
     nodes = nested_nodes(module)

@@ -30,7 +30,7 @@ from tfg_dialect.ir.node import (
     NodeResult,
 )
 from tfg_dialect.ir.ops import BodyOp, FuncOp
-from tfg_dialect.ir.regions import RegionOp
+from tfg_dialect.ir.regions import RegionOp, block_of
 from tfg_dialect.ir.signatures import Layout, Signature
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import Branching, For, While
@@ -99,12 +99,9 @@ def _verify_operands(op: Operation) -> None:
 
 
 def _sees(user: Operation, value: SSAValue) -> bool:
-    if isinstance(value, BlockArgument):
-        block = value.block
-    elif isinstance(value, OpResult):
-        block = value.op.parent
-    else:
+    if not isinstance(value, BlockArgument | OpResult):
         return False
+    block = block_of(value)
     current: Operation | None = user
     while current is not None and not isinstance(current, BodyOp):
         if current.parent is block:
