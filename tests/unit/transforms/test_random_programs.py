@@ -1,13 +1,11 @@
-"""Random programs give the same bits in the interpreter after each pass. TFG_PROGRAMS sets how many there are."""
-
-import os
+"""Random programs give the same bits in the interpreter after each pass."""
 
 import pytest
 from support.random_programs import PIPELINES, random_program
 
 import tfg_dialect as tfg
 
-PROGRAMS = int(os.environ.get("TFG_PROGRAMS", 12))
+PROGRAMS = 12
 
 
 @pytest.mark.parametrize("name", PIPELINES)
