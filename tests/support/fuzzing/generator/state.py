@@ -2,6 +2,7 @@
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.python.ops import cond_v2, while_v2
 
 from .scope import COMMON_TYPES, Unfit, Value, add_node, eager, ints
 from .tensors import predicate
@@ -160,7 +161,47 @@ def write(scope):
     return [*before, cell.read(scope)] if scope.chance(0.3) else before
 
 
+def _passed_through(scope, x):
+    """The same buffer, after control flow or a tensor list has handed it on."""
+    tensor, flag = x.tensor, scope.program.flag.tensor
+    ways = [
+        lambda: cond_v2.cond_v2(flag, lambda: tensor, lambda: tensor),
+        lambda: while_v2.while_loop(lambda i, _: i < 1, lambda i, t: [i + 1, t], [tf.constant(0), tensor])[1],
+        lambda: add_node(
+            "TensorListPopBack",
+            add_node(
+                "TensorListPushBack", add_node("EmptyTensorList", -1, -1, element_dtype=x.dtype), tensor
+            ),
+            -1,
+            element_dtype=x.dtype,
+        )[1],
+    ]
+    if not scope.in_function:
+        ways.append(lambda: add_node("Merge", list(add_node("Switch", tensor, flag)))[0])
+    return x.carried_by(scope.rng.choice(ways)())
+
+
+def _left_whole(scope, x):
+    """These kernels give their input's buffer when they have nothing to do."""
+    zeros = ints([0] * len(x.shape))
+    return scope.rng.choice(
+        [
+            lambda: scope.op("Slice", x, zeros, zeros - 1),
+            lambda: scope.op("StridedSlice", x, zeros, ints(x.shape), zeros + 1),
+            lambda: scope.op("Split", ints(0), x, num_split=1)[0],
+            lambda: scope.op("Unpack", scope.op("Pack", [x]), num=1)[0],
+            lambda: scope.op("Tile", x, zeros + 1),
+            lambda: scope.op("Pad", x, np.stack([zeros, zeros], axis=1)),
+            lambda: scope.op("BroadcastTo", x, ints(x.shape)),
+            lambda: scope.op(scope.rng.choice(["Sum", "Max"]), x, ints([])),
+            lambda: scope.op("AddN", [x]),
+        ]
+    )()
+
+
 def _same_buffer(scope, x):
+    if scope.chance(0.3):
+        return scope.rng.choice([_passed_through, _left_whole])(scope, x)
     return scope.rng.choice(
         [
             lambda: x,
