@@ -10,7 +10,7 @@ from google.protobuf import text_format
 from google.protobuf.message import DecodeError
 from google.protobuf.unknown_fields import UnknownFieldSet
 
-from tfg_dialect.errors import LOG, TfgError
+from tfg_dialect.errors import LOG, TfgError, natural_order
 from tfg_dialect.formats import PROTO_FORMATS, Format
 from tfg_dialect.proto.schemas import POOL, Proto
 
@@ -61,7 +61,7 @@ def saved_model_file(folder: Path) -> Path:
         raise TfgError(
             "its saved_model.cpb is split into chunks, as graphs over 2 GB are; that is not supported"
         )
-    inside = sorted(found.parent for found in folder.glob("*/saved_model.pb*"))
+    inside = sorted((found.parent for found in folder.glob("*/saved_model.pb*")), key=natural_order)
     raise TfgError("the folder has no saved_model.pb" + (f"; did you mean '{inside[-1]}'?" if inside else ""))
 
 

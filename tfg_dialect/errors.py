@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import difflib
 import logging
+import re
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from xdsl.utils.exceptions import DiagnosticException
 
@@ -18,6 +19,8 @@ __all__ = [
     "TfgSyntaxError",
     "describe_exception",
     "did_you_mean",
+    "natural_order",
+    "some_of",
     "within",
 ]
 
@@ -75,6 +78,17 @@ class within:
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         if error is not None and isinstance(error, TfgError | OpBug):
             error.args = (f"{self._place}: {error}",)
+
+
+def natural_order(name: object) -> list[tuple[int, str]]:
+    """A key for sorting by which `model-10` comes after `model-9`."""
+    parts = re.split(r"([0-9]+)", str(name))
+    return [(len(digits := p.lstrip("0")), digits) if n % 2 else (0, p) for n, p in enumerate(parts)]
+
+
+def some_of(names: Sequence[str], most: int = 8) -> str:
+    """The first few names, for a message."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

@@ -13,7 +13,14 @@ from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.tensor import Array, TensorAttr, TensorData
 from tfg_dialect.proto.schemas import Proto, TensorProto, encode
 
-__all__ = ["decode_tensor", "encode_tensor", "encode_tensor_type", "packed_content", "to_tensor_proto"]
+__all__ = [
+    "decode_tensor",
+    "encode_tensor",
+    "encode_tensor_type",
+    "packed_content",
+    "stated_count",
+    "to_tensor_proto",
+]
 
 _OWN_FIELDS = {
     DType.FLOAT32: "float_val",
@@ -35,6 +42,11 @@ _FIXED_WIDTHS = {"float_val": 4, "double_val": 8, "scomplex_val": 4, "dcomplex_v
 @cache
 def _value_field(dtype: DType) -> str:
     return _OWN_FIELDS.get(dtype, "float8_val" if dtype.is_floating else "int_val")
+
+
+def stated_count(proto: Proto, dtype: DType) -> int:
+    """How many elements the proto lists one by one, in the field for `dtype`."""
+    return len(getattr(proto, _value_field(dtype))) // (2 if dtype.is_complex else 1)
 
 
 def decode_tensor(proto: Proto) -> TensorAttr:

@@ -8,6 +8,7 @@ from pathlib import Path, PureWindowsPath
 
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.edges import TensorId
+from tfg_dialect.model.checkpoint.locating import has_index, is_checkpoint, v1_files
 from tfg_dialect.model.meta_graph_interface import asset_files
 from tfg_dialect.model.parts import OWN_CHECKPOINT, Model
 
@@ -36,10 +37,14 @@ def checkpoint_files(model: Model) -> dict[Path, Path]:
     if prefix is None:
         return {}
     is_own = model.folder is not None and prefix == model.folder / OWN_CHECKPOINT
-    if not (prefix.parent if is_own else Path(f"{prefix}.index")).exists():
+    if not (prefix.parent.exists() if is_own else is_checkpoint(prefix)):
         raise TfgError(f"the model's checkpoint '{prefix}' is gone")
     if is_own:  # The whole folder, which also serves for a V1 checkpoint.
         return files_of_part(prefix.parent.parent, prefix.parent.name)
+    if not has_index(prefix):
+        if len(shards := v1_files(prefix)) == 1:
+            return {OWN_CHECKPOINT: shards[0]}
+        return {Path(f"{OWN_CHECKPOINT}{file.name.removeprefix(prefix.name)}"): file for file in shards}
     return {
         Path(f"{OWN_CHECKPOINT}{file.name.removeprefix(prefix.name)}"): file
         for end in (".index", ".data-*-of-*")

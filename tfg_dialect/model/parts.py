@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from xdsl.dialects.builtin import DictionaryAttr, ModuleOp
@@ -13,6 +13,7 @@ from tfg_dialect.errors import TfgError, within
 from tfg_dialect.ir.attributes import text_of
 from tfg_dialect.ir.embedding import ELIDED, embed, extract
 from tfg_dialect.ir.python_values import to_attribute, to_python
+from tfg_dialect.model.checkpoint.locating import checkpoint_prefix
 from tfg_dialect.proto.schemas import Proto, SavedModel
 
 __all__ = ["MODEL", "OWN_CHECKPOINT", "Model", "attach_checkpoint", "elide_model", "model_of", "set_model"]
@@ -26,12 +27,17 @@ _FORMAT_VERSION = 1
 @dataclass(frozen=True)
 class Model:
     saved_model: Proto
-    """A SavedModel with every MetaGraph. The one at `index` lacks its graph, which is the module."""
+    """A SavedModel with every MetaGraph. The one at `index` lacks its graph, which is the module.
+
+    Only the functions that must be written as they were read are left in its library.
+    """
     index: int = 0
     folder: Path | None = None
     """The SavedModel's folder, where its assets are."""
     checkpoint: Path | None = None
     """The prefix of the checkpoint's files."""
+    objects: Mapping[str, int] = field(default_factory=dict)
+    """For a variable's or a table's `resource_name`, its number in the object graph."""
 
     @property
     def meta_graph(self) -> Proto:
@@ -44,6 +50,8 @@ def set_model(module: ModuleOp, model: Model) -> None:
         key: str(path) for key, path in [("folder", model.folder), ("checkpoint", model.checkpoint)] if path
     }
     attributes = {key: to_attribute(value) for key, value in (entries | paths).items()}
+    if model.objects:
+        attributes["objects"] = DictionaryAttr({name: to_attribute(n) for name, n in model.objects.items()})
     module.attributes[MODEL] = DictionaryAttr(attributes | {"saved_model": embed(model.saved_model)})
 
 
@@ -62,19 +70,18 @@ def model_of(module: ModuleOp) -> Model | None:
         folder, checkpoint = (
             Path(text_of(entries[k])) if k in entries else None for k in ("folder", "checkpoint")
         )
-        return Model(saved_model, int(index or 0), folder, checkpoint)
+        listed = entries.get("objects")
+        objects = (
+            {k: to_python(a) for k, a in listed.data.items()} if isinstance(listed, DictionaryAttr) else {}
+        )
+        if not all(type(number) is int for number in objects.values()):
+            raise TfgError("its 'objects' must be numbers")
+        return Model(saved_model, int(index or 0), folder, checkpoint, objects)
 
 
 def attach_checkpoint(module: ModuleOp, prefix: Path) -> None:
     """`prefix` may also be one of the checkpoint's files."""
-    prefix = Path(re.sub(r"\.(index|meta|data-\d+-of-\d+)$", "", str(prefix))).absolute()
-    if not prefix.with_name(f"{prefix.name}.index").is_file():
-        near = [
-            str(file.with_suffix(""))
-            for file in (prefix if prefix.is_dir() else prefix.parent).glob("*.index")
-        ]
-        hint = f"; did you mean '{max(near)}'?" if near else ""
-        raise TfgError(f"there is no checkpoint '{prefix}': it would have a file '{prefix.name}.index'{hint}")
+    prefix = checkpoint_prefix(prefix)
     model = model_of(module) or Model(SavedModel(meta_graphs=[{}]))
     set_model(module, replace(model, checkpoint=prefix))
 

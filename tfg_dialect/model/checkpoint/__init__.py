@@ -1,5 +1,5 @@
-"""Reads TensorFlow's V2 checkpoints, also called tensor bundles. Start with `Checkpoint`."""
+"""Reads TensorFlow's checkpoints, of the formats V1 and V2. Start with `Checkpoint`."""
 
-from tfg_dialect.model.checkpoint.bundle import OBJECT_GRAPH_KEY, Checkpoint, TensorInfo
+from tfg_dialect.model.checkpoint.reader import OBJECT_GRAPH_KEY, Checkpoint, TensorInfo
 
 __all__ = ["OBJECT_GRAPH_KEY", "Checkpoint", "TensorInfo"]

@@ -1,9 +1,10 @@
-"""What the index and the data files share: mapping into memory, varints and checksums."""
+"""What the index and the data files share: reading, varints and checksums."""
 
 from __future__ import annotations
 
-import mmap
 import stat
+from collections.abc import Generator
+from contextlib import contextmanager
 from pathlib import Path
 
 import google_crc32c
@@ -11,22 +12,39 @@ import numpy as np
 
 from tfg_dialect.errors import TfgError
 
-__all__ = ["map_file", "masked_crc32c", "read_varint"]
+__all__ = ["StoredFile", "masked_crc32c", "read_varint"]
 
 _MASK_DELTA = 0xA282EAD8
 
 
-def map_file(path: Path) -> memoryview:
-    """The file's bytes, read-only. The mapping lasts as long as any view of it."""
-    try:
-        status = path.stat()
+class StoredFile:
+    """A file that is open only while it is read, and is never mapped into memory.
+
+    Windows refuses to replace a file that is open or mapped, and a model may be written over its own input.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with _reading():
+            status = path.stat()
         # Opening a pipe would wait for a writer.
         if not stat.S_ISREG(status.st_mode):
             raise TfgError("not a regular file")
-        if status.st_size == 0:
-            return memoryview(b"")
-        with path.open("rb") as file:
-            return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        self.size = status.st_size
+
+    def read(self, start: int, stop: int) -> memoryview:
+        buffer = np.empty(stop - start, np.uint8).data  # NumPy aligns it for every element type.
+        with _reading(), self.path.open("rb") as file:
+            file.seek(start)
+            if file.readinto(buffer) != len(buffer):
+                raise TfgError("truncated while it was being read")
+        return buffer
+
+
+@contextmanager
+def _reading() -> Generator[None]:
+    try:
+        yield
     except (OSError, ValueError) as error:
         raise TfgError(f"cannot be read: {getattr(error, 'strerror', None) or error}") from None
 

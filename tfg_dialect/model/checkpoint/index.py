@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from contextlib import suppress
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,12 +11,22 @@ from google.protobuf.message import DecodeError
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError, did_you_mean
-from tfg_dialect.model.checkpoint.binary import map_file
+from tfg_dialect.model.checkpoint.binary import StoredFile
 from tfg_dialect.model.checkpoint.slices import SLICE_KEY_PREFIX, Box, slice_key, stored_extents
-from tfg_dialect.model.checkpoint.table import is_table, read_table
+from tfg_dialect.model.checkpoint.table import Table
 from tfg_dialect.proto.schemas import Proto, message_class
 
-__all__ = ["MAX_ELEMENTS", "MAX_RANK", "Index", "Piece", "StoredTensor", "parse_message"]
+__all__ = [
+    "MAX_ELEMENTS",
+    "MAX_RANK",
+    "Index",
+    "Piece",
+    "StoredTensor",
+    "check_version",
+    "dtype_of",
+    "parse_message",
+    "shape_of",
+]
 
 MAX_RANK = 64
 """NumPy's limit."""
@@ -45,6 +55,10 @@ class StoredTensor:
     shape: tuple[int, ...]
     pieces: tuple[Piece, ...]
 
+    @property
+    def byte_size(self) -> int:
+        return sum(piece.size for piece in self.pieces)
+
 
 class Index:
     """Entries are decoded when asked for, so that a bad one does not hide the others."""
@@ -52,10 +66,10 @@ class Index:
     def __init__(self, prefix: Path) -> None:
         path = Path(f"{prefix}.index")
         try:
-            file = map_file(path)
+            file = StoredFile(path)
         except TfgError as error:
             raise TfgError(f"{error}{_hint_for_missing_index(prefix)}") from None
-        self._table = read_table(file)
+        self._table = Table(file).read()
         self.shard_count: int = self._header().num_shards
         self.keys = {
             key.decode(errors="surrogateescape"): key
@@ -67,7 +81,7 @@ class Index:
         if key not in self.keys:
             raise TfgError(f"no such tensor in the checkpoint{did_you_mean(key, self.keys)}")
         entry = self._entry(self.keys[key])
-        dtype, shape = _dtype_of(entry), _shape_of(entry)
+        dtype, shape = dtype_of(entry.dtype), shape_of(entry.shape)
         if not entry.slices:
             return StoredTensor(dtype, shape, (self._piece(entry, Box.whole(shape)),))
         pieces: list[Piece] = []
@@ -75,7 +89,7 @@ class Index:
             extents = stored_extents(tensor_slice)
             box = Box.of(extents, shape)
             part = self._entry(slice_key(self.keys[key], extents))
-            if (_dtype_of(part), _shape_of(part)) != (dtype, box.shape):
+            if (dtype_of(part.dtype), shape_of(part.shape)) != (dtype, box.shape):
                 raise TfgError(f"damaged: the slice {extents} has the wrong type or shape")
             pieces.append(self._piece(part, box))
         return StoredTensor(dtype, shape, tuple(pieces))
@@ -86,8 +100,7 @@ class Index:
         header = parse_message("tensorflow.BundleHeaderProto", self._table[_HEADER_KEY])
         if header.endianness != header.LITTLE:
             raise TfgError("big-endian checkpoints are not supported")
-        if header.version.min_consumer > _FORMAT_VERSION or _FORMAT_VERSION in header.version.bad_consumers:
-            raise TfgError(f"needs a newer reader: this one knows version {_FORMAT_VERSION} of the format")
+        check_version(header.version)
         return header
 
     def _entry(self, key: bytes) -> Proto:
@@ -110,18 +123,23 @@ def parse_message(full_name: str, data: bytes) -> Proto:
         raise TfgError(f"damaged: not a valid {full_name}") from None
 
 
-def _dtype_of(entry: Proto) -> DType:
+def check_version(version: Proto) -> None:
+    if version.min_consumer > _FORMAT_VERSION or _FORMAT_VERSION in version.bad_consumers:
+        raise TfgError(f"needs a newer reader: this one knows version {_FORMAT_VERSION} of the format")
+
+
+def dtype_of(number: int) -> DType:
     try:
-        return DType(entry.dtype).base
+        return DType(number).base
     except ValueError:
-        raise TfgError(f"unknown element type {entry.dtype}") from None
+        raise TfgError(f"unknown element type {number}") from None
 
 
-def _shape_of(entry: Proto) -> tuple[int, ...]:
-    shape = tuple(dim.size for dim in entry.shape.dim)
+def shape_of(stored: Proto) -> tuple[int, ...]:
+    shape = tuple(dim.size for dim in stored.dim)
     if len(shape) > MAX_RANK:
         raise TfgError(f"its rank of {len(shape)} is over the limit of {MAX_RANK}")
-    if entry.shape.unknown_rank or any(size < 0 for size in shape):
+    if stored.unknown_rank or any(size < 0 for size in shape):
         raise TfgError("damaged: its shape is not fully known")
     if math.prod(filter(None, shape)) > MAX_ELEMENTS:
         raise TfgError(f"damaged: its shape {list(shape)} is too large")
@@ -129,17 +147,9 @@ def _shape_of(entry: Proto) -> tuple[int, ...]:
 
 
 def _hint_for_missing_index(prefix: Path) -> str:
-    """Names the usual mistakes: a file or folder given for the prefix, or a V1 checkpoint."""
+    """Names the usual mistakes: a file or folder given for the prefix."""
     if prefix.suffix in (".index", ".meta") or prefix.suffix.startswith(".data-"):
         return f"; give the checkpoint's prefix, {prefix.with_suffix('')}"
-    with suppress(OSError, ValueError, TfgError):
-        if prefix.is_dir():
-            return "; give a checkpoint's prefix, such as FOLDER/variables/variables, and not a folder"
-        # V1 has no index: the prefix itself is a table, or each of its shards is.
-        shards = (
-            path for path in prefix.parent.iterdir() if path.name.startswith(f"{prefix.name}-00000-of-")
-        )
-        first = next(shards, prefix)
-        if is_table(map_file(first)):
-            return f"; {first} is a V1 checkpoint, which is not supported: save it again in the V2 format"
+    if os.path.isdir(prefix):  # noqa: PTH112 (it does not raise)
+        return "; give a checkpoint's prefix, such as FOLDER/variables/variables, and not a folder"
     return ""

@@ -1,4 +1,4 @@
-"""The sorted table, in LevelDB's format, that a checkpoint's index is stored as.
+"""The sorted table, in LevelDB's format, that a V2 checkpoint's index and a V1 checkpoint are stored as.
 
 A footer points to a block that lists the data blocks. Each block is followed by a compression
 type and a checksum, and each key in it gives only what differs from the key before.
@@ -6,12 +6,13 @@ type and a checksum, and each key in it gives only what differs from the key bef
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from tfg_dialect.errors import TfgError
-from tfg_dialect.model.checkpoint.binary import masked_crc32c, read_varint
+from tfg_dialect.model.checkpoint.binary import StoredFile, masked_crc32c, read_varint
 
-__all__ = ["MAX_TABLE_BYTES", "is_table", "read_table"]
+__all__ = ["MAX_TABLE_BYTES", "Table", "is_table"]
 
 MAX_TABLE_BYTES = 512 << 20
 """What a table may grow to in memory, once decompressed: enough for about a million tensors."""
@@ -24,15 +25,8 @@ _MAX_SNAPPY_RATIO = 22  # Snappy's densest element yields 64 bytes from 3.
 _ENTRY_OVERHEAD_BYTES = 200  # Python's objects for one key and value.
 
 
-def is_table(file: memoryview) -> bool:
-    return len(file) >= _FOOTER_BYTES and file[-len(_MAGIC) :] == _MAGIC
-
-
-def read_table(file: memoryview) -> dict[bytes, bytes]:
-    """Every key and its value, in the order of the keys."""
-    if not is_table(file):
-        raise TfgError("truncated, or not a checkpoint index: it does not end with a table's footer")
-    return _TableReader(file).read()
+def is_table(file: StoredFile) -> bool:
+    return file.size >= _FOOTER_BYTES and file.read(file.size - len(_MAGIC), file.size) == _MAGIC
 
 
 def _read_handle(data: bytes | memoryview, position: int = 0) -> tuple[slice, int]:
@@ -42,18 +36,34 @@ def _read_handle(data: bytes | memoryview, position: int = 0) -> tuple[slice, in
     return slice(offset, offset + size), position
 
 
-class _TableReader:
-    def __init__(self, file: memoryview) -> None:
-        self._blocks, self._footer = file[:-_FOOTER_BYTES], file[-_FOOTER_BYTES : -len(_MAGIC)]
-        self._bytes_left = MAX_TABLE_BYTES
+class Table:
+    def __init__(self, file: StoredFile) -> None:
+        if not is_table(file):
+            raise TfgError("truncated, or not a checkpoint index: it does not end with a table's footer")
+        self.file, self._bytes_left = file, MAX_TABLE_BYTES
+        footer = file.read(file.size - _FOOTER_BYTES, file.size - len(_MAGIC))
+        _, after_unused_metaindex = _read_handle(footer)
+        listing, _ = _read_handle(footer, after_unused_metaindex)
+        self._spans = [(key, _read_handle(handle)[0]) for key, handle in self._entries(self._block(listing))]
+        """Each block, after a key that no key in the block exceeds."""
+        self._last_read: tuple[int, dict[bytes, bytes]] = -1, {}
+
+    def get(self, key: bytes) -> bytes | None:
+        """Reads only the block that would hold the key, so the table may be of any size."""
+        position = bisect_left(self._spans, key, key=lambda entry: entry[0])
+        if position == len(self._spans):
+            return None
+        if self._last_read[0] != position:
+            span = self._spans[position][1]
+            self._bytes_left = MAX_TABLE_BYTES + span.stop - span.start
+            self._last_read = position, dict(self._entries(self._block(span)))
+        return self._last_read[1].get(key)
 
     def read(self) -> dict[bytes, bytes]:
-        _, after_unused_metaindex = _read_handle(self._footer)
-        listing, _ = _read_handle(self._footer, after_unused_metaindex)
+        """Every key and its value, in the order of the keys."""
         table: dict[bytes, bytes] = {}
         last_key, last_stop = None, 0
-        for _, handle in self._entries(self._block(listing)):
-            span, _ = _read_handle(handle)
+        for _, span in self._spans:
             if span.start < last_stop:
                 raise TfgError(f"damaged: the block at byte {span.start} overlaps the one before")
             last_stop = span.stop
@@ -65,9 +75,10 @@ class _TableReader:
 
     def _block(self, span: slice) -> bytes:
         name = f"the block at byte {span.start}"
-        if span.stop + _TRAILER_BYTES > len(self._blocks):
+        if span.stop + _TRAILER_BYTES > self.file.size - _FOOTER_BYTES:
             raise TfgError(f"damaged: {name} runs past the end of the file")
-        stored, trailer = self._blocks[span], self._blocks[span.stop : span.stop + _TRAILER_BYTES]
+        whole = self.file.read(span.start, span.stop + _TRAILER_BYTES)
+        stored, trailer = whole[:-_TRAILER_BYTES], whole[-_TRAILER_BYTES:]
         if masked_crc32c(stored, trailer[:1]) != int.from_bytes(trailer[1:], "little"):
             raise TfgError(f"damaged: {name} does not match its checksum")
         if trailer[0] == _SNAPPY:

@@ -38,14 +38,14 @@ def test_strings(saved, strings):
     assert (read.dtype, read.tolist(), read.flags.writeable) == (object, strings, False)
 
 
-def test_numbers_are_not_copied_and_outlive_the_reader(saved):
+def test_numbers_are_held_once_and_do_not_depend_on_the_file(saved, tmp_path):
     checkpoint = saved({"x": np.ones(1 << 20)})
     tracemalloc.start()
     read = checkpoint.read("x")
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    del checkpoint
-    assert peak < read.nbytes / 20
+    (tmp_path / "c.data-00000-of-00001").write_bytes(bytes(read.nbytes))
+    assert peak < read.nbytes * 1.05
     assert not read.flags.writeable
     assert read.sum() == 1 << 20
 

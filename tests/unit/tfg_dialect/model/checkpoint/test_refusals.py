@@ -12,6 +12,7 @@ from support.checkpoint_writer import Partitioned, encode_block, encode_table, v
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError
 from tfg_dialect.model.checkpoint import OBJECT_GRAPH_KEY, Checkpoint, table
+from tfg_dialect.model.checkpoint.binary import StoredFile
 from tfg_dialect.model.checkpoint.slices import SLICE_KEY_PREFIX
 
 DATA = "c.data-00000-of-00001"
@@ -166,9 +167,9 @@ def test_wrong_prefix(prefix):
 
 
 @pytest.mark.parametrize("name", ["old", "old-00000-of-00002"])
-def test_v1(tmp_path, name):
+def test_a_table_that_is_no_v1_checkpoint(tmp_path, name):
     (tmp_path / name).write_bytes(encode_table([]))
-    with pytest.raises(TfgError, match=f"{name} is a V1 checkpoint"):
+    with pytest.raises(TfgError, match=f"{name}: not a V1 checkpoint"):
         Checkpoint(tmp_path / "old")
 
 
@@ -198,7 +199,7 @@ def test_mutated_files_never_give_wrong_values(prefix, name):
 @pytest.mark.parametrize("compression", [0, 1])
 def test_mutated_blocks_with_good_checksums_raise_nothing_else(prefix, compression):
     chance, index, refused = random.Random(1), prefix.with_name("c.index"), 0
-    block = encode_block(table.read_table(memoryview(index.read_bytes())).items())
+    block = encode_block(table.Table(StoredFile(index)).read().items())
     block = bytes(cramjam.snappy.compress_raw(block)) if compression else block
     for _ in range(1000):
         index.unlink()
