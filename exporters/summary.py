@@ -16,9 +16,14 @@ from tfg_dialect.ir.node import NodeOp, node_class_for_ir_name
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.signatures import tensorflow_signature
 from tfg_dialect.ir.tensor import TensorAttr
-from tfg_dialect.ir.traits import Constant, Placeholder, Variable
+from tfg_dialect.ir.traits import Constant, Feedable, Placeholder, Variable
 from tfg_dialect.ir.types import dtype_of, shape_of
-from tfg_dialect.model.interface import Port, Role
+from tfg_dialect.ir.uses import producer
+from tfg_dialect.model.input_pipelines import pipeline_shape, pipeline_values
+from tfg_dialect.model.interface import Port, Role, stated_interface
+from tfg_dialect.model.likely_ends import flags, likely_inputs, likely_outputs
+from tfg_dialect.model.object_graph import function_paths
+from tfg_dialect.model.parts import model_of
 
 __all__ = ["size_line", "summary"]
 
@@ -36,7 +41,8 @@ def summary(module: ModuleOp) -> str:
     nodes, graph = nested_nodes(module), find_graph(module)
     lines = [size_line(module) + (f", producer {graph.version.producer}" if graph else "")]
     if graph is not None:
-        lines += _entry_points(Body(graph))
+        body = Body(graph)
+        lines += [*_entry_points(body), *_likely_ends(body), *_object_functions(module), *_flags(body)]
     lines += ["", "parameters", *_parameters(nodes)]
     counts, functions = Counter(node.op_type for node in nodes), functions_of(module)
     custom = [
@@ -80,11 +86,49 @@ def _entry_points(body: Body) -> list[str]:
     return lines
 
 
+def _likely_ends(body: Body) -> list[str]:
+    """For a graph from training, whose unused nodes are mostly its saver, initializers and updates."""
+    stated, nodes = stated_interface(body.module), body.nodes
+    if stated.functions or any(e.roots and e.role in (Role.USER, Role.SIGNATURE) for e in stated.entries):
+        return []
+    if not (model_of(body.module) or pipeline_values(nodes) or any(n.has_trait(Variable) for n in nodes)):
+        return []
+    rows = [_port("input", Port(tensor), body) for tensor in likely_inputs(nodes)]
+    rows += [_port("output", Port(tensor), body) for tensor in likely_outputs(nodes)]
+    return ["", "likely inputs and outputs", *(_table(rows) or ["  none"])]
+
+
+def _object_functions(module: ModuleOp) -> list[str]:
+    """A model with signatures may have hundreds of these, and rarely needs one."""
+    if any(entry.role == Role.SIGNATURE for entry in stated_interface(module).entries):
+        return []
+    paths = function_paths(module)
+    return ["", "functions, for --signature", *(f"  {path}" for path in paths)] if paths else []
+
+
+def _flags(body: Body) -> list[str]:
+    keys = {port.tensor.node: port.key for entry in body.interface.entries for port in entry.feeds}
+    rows = [
+        (keys.get(node.node_name, ""), node.node_name, str(node.attr("dtype") or "?"), _default(node))
+        for node in flags(body.nodes)
+    ]
+    return ["", "flags, for tfg-bind", *_table(rows)] if rows else []
+
+
+def _default(flag: NodeOp) -> str:
+    source = producer(flag.inputs[0]) if flag.inputs else None
+    value = source.attributes.get("value") if source and source.has_trait(Constant) else None
+    if isinstance(value, TensorAttr) and value.is_readable and value.size == 1:
+        return f"default {value.numpy().ravel()[0]!s}".lower()
+    return ""
+
+
 def _port(side: str, port: Port, body: Body) -> tuple[str, ...]:
     node = body.node(port.tensor.node)
     value = node.outputs[port.tensor.port] if port.tensor.port < len(node.outputs) else None
-    declared = declared_shape(node) if node.has_trait(Placeholder) else None
-    shape = next((s for s in (port.shape, declared, value and shape_of(value)) if s is not None), None)
+    declared = declared_shape(node) if node.has_trait(Feedable) else None
+    stated = port.shape, declared, value and shape_of(value), value and pipeline_shape(value)
+    shape = next((s for s in stated if s is not None), None)
     sizes = ", ".join("?" if size is None else str(size) for size in shape or ())
     dtype = port.dtype or (value and dtype_of(value)) or "?"
     return side, port.key, port.tensor.with_port(), str(dtype), "any shape" if shape is None else f"[{sizes}]"

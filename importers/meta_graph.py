@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
@@ -11,10 +12,14 @@ from tfg_dialect.errors import TfgError
 from tfg_dialect.importers.dangling_inputs import DanglingInputs
 from tfg_dialect.importers.graph import import_graph
 from tfg_dialect.ir.embedding import without
+from tfg_dialect.ir.module import graph_of
+from tfg_dialect.ir.order import reachable
 from tfg_dialect.model.interface import set_interface
 from tfg_dialect.model.meta_graph_interface import model_interface
+from tfg_dialect.model.object_graph import resource_objects
 from tfg_dialect.model.parts import OWN_CHECKPOINT, Model, set_model
 from tfg_dialect.proto.schemas import Proto
+from tfg_dialect.semantics.analysis.calls import CallGraph
 
 __all__ = ["import_saved_model"]
 
@@ -32,15 +37,33 @@ def import_saved_model(
     module = import_graph(
         meta_graph.graph_def, [*meta_graph.meta_info_def.stripped_op_list.op, *op_defs], dangling
     )
-    set_interface(module, model_interface(meta_graph, module))
+    interface = model_interface(meta_graph, module)
+    if held := _captured_functions(meta_graph.object_graph_def) & set(interface.functions):
+        calls = CallGraph(module)
+        held = reachable(held, calls.callers.__getitem__)
+        callees = {callee for name in held for callee in calls.callees[name]}
+        interface = replace(interface, functions=tuple(sorted({*interface.functions, *held, *callees})))
+    set_interface(module, interface)
 
     rest = without(saved_model, "meta_graphs")
     others = saved_model.meta_graphs
     rest.meta_graphs.extend([*others[:index], without(meta_graph, "graph_def"), *others[index + 1 :]])
+    if held:
+        originals = (f for f in meta_graph.graph_def.library.function if f.signature.name in held)
+        rest.meta_graphs[index].graph_def.library.function.extend(originals)
     checkpoint = folder / OWN_CHECKPOINT if folder else None
-    has_variables = checkpoint is not None and checkpoint.parent.is_dir()
-    set_model(module, Model(rest, index, folder, checkpoint if has_variables else None))
+    has_variables = checkpoint is not None and any(checkpoint.parent.glob("*"))
+    objects = resource_objects(meta_graph, graph_of(module).nodes)
+    set_model(module, Model(rest, index, folder, checkpoint if has_variables else None, objects))
     return module
+
+
+def _captured_functions(objects: Proto) -> set[str]:
+    """The functions whose tensors a custom gradient captures by name.
+
+    That works only if they keep those tensors and are still called, so they and their callers are held as they are.
+    """
+    return {saved.captured_tensor.concrete_function for saved in objects.nodes} - {""}
 
 
 def _choose(meta_graphs: Sequence[Proto], tags: Sequence[str] | None) -> int:

@@ -82,7 +82,12 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--targets", help="nodes that callers run", **listed)
     group.add_argument("--config", metavar="FILE", help="a tf2xla Config with the feeds and fetches")
     group.add_argument("--checkpoint", metavar="PREFIX", help="the variables of a graph or MetaGraph")
-    group.add_argument("--signature", metavar="NAME", help="keep only this signature of a model")
+    group.add_argument(
+        "--signature",
+        action="append",
+        metavar="NAME",
+        help="keep only this signature, or this function of a TF2 model; repeat it for several",
+    )
     group.add_argument("--tags", type=names, help="the tags of the MetaGraph to read, such as serve,gpu")
     group.add_argument(
         "--op-list",

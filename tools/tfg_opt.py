@@ -25,7 +25,8 @@ from tfg_dialect.dialect import new_context
 from tfg_dialect.errors import LOG, TfgError, TfgSyntaxError, within
 from tfg_dialect.exporters.files import Chunk
 from tfg_dialect.formats import FORMATS, MLIR, format_named, format_of
-from tfg_dialect.proto.schemas import SavedModel
+from tfg_dialect.model.keys import tell_of_lost_keys
+from tfg_dialect.proto.schemas import GraphDef, SavedModel
 from tfg_dialect.tools.array_files import add_array_arguments, read_inputs
 from tfg_dialect.tools.command import add_input_arguments, file_name, load_plugins, run_command, selection_of
 from tfg_dialect.tools.output import output_path, protect_inputs, write_output
@@ -47,6 +48,7 @@ class TfgOpt(xDSLOptMain):
     """xDSL's driver, with TensorFlow's formats, an interface, and output that is written only on success."""
 
     version_format = "tfg-opt on xdsl {xdsl_version}"
+    _exported: ModuleOp | None = None
 
     def register_all_dialects(self) -> None:
         self.ctx = new_context(Universe.get_multiverse().all_dialects)
@@ -135,6 +137,8 @@ class TfgOpt(xDSLOptMain):
             return 0
         if any(chunks) or not (args.verify_diagnostics or args.parsing_diagnostics or self._writes_folder):
             write_output(self._output, *chunks)
+        if self._exported is not None and self._target.message_class is GraphDef:
+            tell_of_lost_keys(self._exported)
         return 1 if args.shrink else 0
 
     def _help_on_passes(self) -> str:
@@ -217,6 +221,7 @@ class TfgOpt(xDSLOptMain):
                 return []
             if self._target == MLIR:
                 return [self._text(module).encode()]
+            self._exported = module
             return encode_chunks(module, self._target)
 
     def _check(self, module: ModuleOp) -> None:

@@ -11,7 +11,14 @@ import numpy as np
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import LOG, within
 from tfg_dialect.formats import FORMATS
-from tfg_dialect.semantics.running.interpreter import MAX_DEPTH, MAX_STEPS, Interpreter, main_entry
+from tfg_dialect.model.interface import EntryPoint, stated_interface
+from tfg_dialect.semantics.running.interpreter import (
+    MAX_DEPTH,
+    MAX_STEPS,
+    Interpreter,
+    main_entry,
+    runnable_entries,
+)
 from tfg_dialect.semantics.running.random_inputs import random_inputs
 from tfg_dialect.tools.array_files import add_array_arguments, npz_bytes, read_inputs
 from tfg_dialect.tools.command import add_input_arguments, file_name, load_model, names, run_command
@@ -52,13 +59,36 @@ def _run(args: argparse.Namespace) -> None:
             LOG.warning("restoring or initializing failed: %s", error)
         if args.init:
             interpreter.run(targets=args.init)
-        if args.random_inputs:
-            inputs |= random_inputs(interpreter, main_entry(module), inputs, args.seed)
-        results = interpreter.run(inputs)
+        chosen = {entry.name for entry in stated_interface(module).entries if entry.is_chosen}
+        if chosen:
+            entries = [entry for entry in runnable_entries(module) if entry.name in chosen]
+            results = _run_each(interpreter, entries, inputs, args)
+        else:
+            if args.random_inputs:
+                inputs |= random_inputs(interpreter, main_entry(module), inputs, args.seed)
+            results = interpreter.run(inputs)
     if args.output is None:
         write_output(None, *(f"{name}: {_shown(value)}\n".encode() for name, value in results.items()))
     else:
         write_output(output, npz_bytes(results))
+
+
+def _run_each(
+    interpreter: Interpreter, entries: list[EntryPoint], inputs: dict[str, Any], args: argparse.Namespace
+) -> dict[str, Any]:
+    """Each signature gets the inputs that it has a key for, and its results are called `SIGNATURE/KEY`."""
+    keys, results = {port.key for entry in entries for port in entry.feeds}, dict[str, Any]()
+    for entry in entries:
+        own = {port.key for port in entry.feeds}
+        given = {name: array for name, array in inputs.items() if name in own or name not in keys}
+        with within(f"signature '{entry.name}'"):
+            if args.random_inputs:
+                given |= random_inputs(interpreter, entry, given, args.seed)
+            outcome = interpreter.attempt(entry, given)
+            for failure in outcome.failures.values():
+                raise failure
+        results |= {f"{entry.name}/{p.key}": outcome.values[p.tensor.with_port()] for p in entry.fetches}
+    return results
 
 
 def _shown(value: Any) -> str:

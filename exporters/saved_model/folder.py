@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
@@ -16,7 +16,7 @@ from tfg_dialect.ir.op_traits import op_has_trait
 from tfg_dialect.ir.traits import Variable
 from tfg_dialect.model.files import asset_paths, checkpoint_files, files_of_part
 from tfg_dialect.model.meta_graph_interface import asset_files, initializer_names
-from tfg_dialect.model.parts import Model, model_of
+from tfg_dialect.model.parts import OWN_CHECKPOINT, Model, model_of
 from tfg_dialect.proto.schemas import Proto
 
 __all__ = ["write_saved_model"]
@@ -53,6 +53,8 @@ def _files_to_copy(model: Model, meta_graphs: Sequence[Proto]) -> dict[Path, Pat
         return any(map(has, model.saved_model.meta_graphs)) and not any(map(has, meta_graphs))
 
     files = checkpoint_files(model) if any(map(_needs_checkpoint, meta_graphs)) else {}
+    if files and model.checkpoint and model.checkpoint.parent.parent != model.folder:
+        _check_format(files)
     has_loader = any(map(_is_restored_by_loader, meta_graphs))
     if files and not has_loader:
         LOG.warning("the model has no saver, so TensorFlow will not restore its variables; use tfg-freeze")
@@ -73,15 +75,29 @@ def _files_to_copy(model: Model, meta_graphs: Sequence[Proto]) -> dict[Path, Pat
     return files
 
 
+def _check_format(checkpoint: Collection[Path]) -> None:
+    if OWN_CHECKPOINT.with_suffix(".index") in checkpoint:
+        return
+    if len(checkpoint) > 1:
+        raise TfgError("no loader reads a V1 checkpoint that has several shards; use tfg-freeze")
+    LOG.warning("only Python's loaders restore a V1 checkpoint, and the C++ one does not; use tfg-freeze")
+
+
 def _is_restored_by_loader(meta_graph: Proto) -> bool:
-    """Without a saver, TensorFlow's Python loader makes one for the variables in that collection."""
-    return meta_graph.HasField("saver_def") or "variables" in meta_graph.collection_def
+    """Without a saver, TensorFlow's Python loader restores those of the collection or of the object graph."""
+    has_objects = any(saved.HasField("variable") for saved in meta_graph.object_graph_def.nodes)
+    return meta_graph.HasField("saver_def") or "variables" in meta_graph.collection_def or has_objects
 
 
 def _needs_checkpoint(meta_graph: Proto) -> bool:
-    return _is_restored_by_loader(meta_graph) or (
-        not initializer_names(meta_graph)
-        and any(op_has_trait(node.op, Variable) for node in meta_graph.graph_def.node)
+    # `tf.saved_model.load` matches the objects with the checkpoint's even if none is a variable.
+    return (
+        _is_restored_by_loader(meta_graph)
+        or meta_graph.HasField("object_graph_def")
+        or (
+            not initializer_names(meta_graph)
+            and any(op_has_trait(node.op, Variable) for node in meta_graph.graph_def.node)
+        )
     )
 
 

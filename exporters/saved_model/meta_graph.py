@@ -7,8 +7,10 @@ from collections.abc import Iterable
 from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.editing.body import Body
-from tfg_dialect.errors import LOG, TfgError
+from tfg_dialect.errors import TfgError
 from tfg_dialect.exporters.graphdef.graph import to_graph_def
+from tfg_dialect.exporters.saved_model.initializer import move_init_op_to_collection, update_initializer
+from tfg_dialect.exporters.saved_model.object_graph import update_object_graph
 from tfg_dialect.forms.lifting import LIFTED, lifted_function, lower_function
 from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.attribute_protos import encode_shape
@@ -18,23 +20,20 @@ from tfg_dialect.ir.library import SPECIALIZED
 from tfg_dialect.ir.module import functions_of, graph_of
 from tfg_dialect.ir.names import NameScope
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.op_traits import op_has_trait
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.signatures import tensorflow_op_def
-from tfg_dialect.ir.traits import ImmutableTable, Placeholder, Variable
+from tfg_dialect.ir.traits import Placeholder, Variable
 from tfg_dialect.ir.types import dtype_of, shape_of
 from tfg_dialect.ir.uses import producer
-from tfg_dialect.model.interface import DEFAULT_SIGNATURE, EntryPoint, Interface, Port, Role
+from tfg_dialect.model.interface import DEFAULT_SIGNATURE, EntryPoint, Port, Role
+from tfg_dialect.model.loaders import INIT_SIGNATURE, has_init_op, init_collection
 from tfg_dialect.model.meta_graph_interface import (
     ASSETS_COLLECTION,
-    INIT_COLLECTIONS,
-    INIT_SIGNATURE,
     TRAIN_SIGNATURE,
-    asset_files,
-    init_collection,
-    initializer_names,
+    model_interface,
     name_fields,
 )
+from tfg_dialect.model.object_graph import OBJECTS_COLLECTION
 from tfg_dialect.model.parts import model_of
 from tfg_dialect.proto.schemas import Proto, SavedModel
 
@@ -42,17 +41,17 @@ __all__ = ["to_meta_graph", "to_saved_model"]
 
 
 def to_meta_graph(module: ModuleOp) -> Proto:
-    return _export(module)[1]
+    return _export(module, is_for_loaders=False)[1]
 
 
 def to_saved_model(module: ModuleOp) -> Proto:
-    saved_model, meta_graph = _export(module)
+    saved_model, meta_graph = _export(module, is_for_loaders=True)
     for function in meta_graph.graph_def.library.function:
         function.attr.pop(SPECIALIZED, None)  # tf.saved_model.load refuses a function that has it.
     return saved_model
 
 
-def _export(module: ModuleOp) -> tuple[Proto, Proto]:
+def _export(module: ModuleOp, is_for_loaders: bool) -> tuple[Proto, Proto]:
     """The SavedModel message, and the module's own MetaGraph in it."""
     if lifted_function(module) is not None:  # A MetaGraph's names are those of a graph.
         module = module.clone()
@@ -64,21 +63,26 @@ def _export(module: ModuleOp) -> tuple[Proto, Proto]:
             saved_model_schema_version=1, meta_graphs=[{"meta_info_def": {"tags": ["serve"]}}]
         )
     meta_graph, interface = saved_model.meta_graphs[index], body.interface
+    if is_for_loaders and not meta_graph.meta_info_def.tags and not (model and model.folder):
+        meta_graph.meta_info_def.tags.append("serve")  # A checkpoint's MetaGraph has none.
+    elif is_for_loaders and not has_init_op(meta_graph):
+        # A SavedModel that is only rewritten goes on loading as it did.
+        is_for_loaders = interface != model_interface(meta_graph, module)
+    held_functions = list(meta_graph.graph_def.library.function)
+    meta_graph.ClearField("graph_def")
     to_graph_def(module, meta_graph.graph_def)
+    had_objects = meta_graph.HasField("object_graph_def")
+    update_object_graph(meta_graph, body, model.objects if model else {}, held_functions)
+    if had_objects and not meta_graph.HasField("object_graph_def"):
+        move_init_op_to_collection(meta_graph)
+    update_initializer(meta_graph, interface, is_for_loaders)
     _update_signatures(meta_graph, body)
     _update_saver(meta_graph, body)
     _update_op_list(meta_graph)
     kept = {entry.name for entry in interface.entries if entry.role == Role.COLLECTION}
-    for key in set(meta_graph.collection_def) - kept - {init_collection(meta_graph), ASSETS_COLLECTION}:
+    kept |= {init_collection(meta_graph), ASSETS_COLLECTION, OBJECTS_COLLECTION}
+    for key in set(meta_graph.collection_def) - kept:
         del meta_graph.collection_def[key]
-    objects = meta_graph.object_graph_def
-    has_variables = any(saved.HasField("variable") for saved in objects.nodes)
-    if set(objects.concrete_functions) - set(interface.functions) or (
-        has_variables and not meta_graph.HasField("saver_def")
-    ):
-        meta_graph.ClearField("object_graph_def")
-        _move_initializer_to_collection(meta_graph)
-    _update_initializer(meta_graph, interface)
     return saved_model, meta_graph
 
 
@@ -92,6 +96,8 @@ def _update_signatures(meta_graph: Proto, body: Body) -> None:
         f.tensor: f.shape for e in entries if e.role == Role.USER for f in e.feeds if f.shape is not None
     }
     for name, entry in own.items():
+        if name not in signatures:  # It was made for a function of the object graph.
+            _add_signature(signatures[name], entry, body)
         for infos, ports in [
             (signatures[name].inputs, entry.feeds),
             (signatures[name].outputs, entry.fetches),
@@ -142,53 +148,6 @@ def _add_signature(signature: Proto, entry: EntryPoint, body: Body) -> None:
             info = infos[keys.fresh(port.key or str(port.tensor).replace(":", "_"))]
             info.name, info.dtype = port.tensor.with_port(), dtype
             encode_shape(ShapeAttr.of(stated if port.shape is None else port.shape), info.tensor_shape)
-
-
-def _move_initializer_to_collection(meta_graph: Proto) -> None:
-    """Without an object graph, TensorFlow 2's loader would take the initializer's signature for a real one."""
-    if INIT_SIGNATURE in meta_graph.signature_def:
-        _set_initializer(meta_graph, initializer_names(meta_graph))
-
-
-def _update_initializer(meta_graph: Proto, interface: Interface) -> None:
-    entries = [entry for entry in interface.entries if entry.role == Role.INITIALIZER]
-    targets = [name for entry in entries for name in entry.targets]
-    names = {node.name for node in meta_graph.graph_def.node}
-    assets = asset_files(meta_graph)
-    if len(kept := [a for a in assets if TensorId.parse(a.tensor_info.name).node in names]) < len(assets):
-        del meta_graph.asset_file_def[:]
-        meta_graph.asset_file_def.extend(kept)
-        meta_graph.collection_def.pop(ASSETS_COLLECTION, None)
-    stated = initializer_names(meta_graph)
-    present = [name for name in stated if name in names]
-    if not entries and any(entry.role == Role.USER and entry.roots for entry in interface.entries):
-        targets = present  # Fetches set the initializer aside, but a table that they read still needs it.
-    if stated and not targets:
-        _warn_of_empty_tables(meta_graph.graph_def)
-    if set(targets) != set(present) or (stated and not present):
-        _set_initializer(meta_graph, targets)
-
-
-def _warn_of_empty_tables(graph_def: Proto) -> None:
-    for node in graph_def.node:
-        if op_has_trait(node.op, ImmutableTable):
-            LOG.warning(
-                "no loader will fill table '%s': the initializer was pruned; a signature keeps it", node.name
-            )
-
-
-def _set_initializer(meta_graph: Proto, targets: list[str]) -> None:
-    collections, names = meta_graph.collection_def, NameScope(node.name for node in meta_graph.graph_def.node)
-    for key in INIT_COLLECTIONS:
-        collections.pop(key, None)
-    meta_graph.signature_def.pop(INIT_SIGNATURE, None)
-    if len(targets) > 1:
-        controls = [f"^{target}" for target in targets]
-        targets = [
-            meta_graph.graph_def.node.add(name=names.fresh("initialize"), op="NoOp", input=controls).name
-        ]
-    if targets:
-        collections["saved_model_main_op"].node_list.value.extend(targets)
 
 
 def _update_saver(meta_graph: Proto, body: Body) -> None:

@@ -140,6 +140,11 @@ class Checker:
             interpreter = Interpreter(self._module)
             for name in given:
                 _require_input(interpreter, name, entry)
+            # A key that the entry point lacks is that of a signature which the fetches set aside.
+            given = {
+                name if name in own else interpreter.fed_tensors(name, entry)[0].with_port(): array
+                for name, array in given.items()
+            }
             for number, size in enumerate(_UNKNOWN_SIZES):
                 drawn = random_inputs(interpreter, entry, given, self._seed + number, size)
                 if drawn or not number:

@@ -11,13 +11,14 @@ from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.traits import Feedable
-from tfg_dialect.ir.types import dtype_of, fits
+from tfg_dialect.ir.types import Shape, dtype_of, fits
 from tfg_dialect.ir.uses import producer
 
 __all__ = ["as_input"]
 
 
-def as_input(given: ArrayLike, value: SSAValue) -> Array:
+def as_input(given: ArrayLike, value: SSAValue, fed_shape: Shape = None) -> Array:
+    """`fed_shape` is the one that the user states for the feed. It overrides a placeholder's own."""
     dtype, node = dtype_of(value), producer(value)
     try:
         array = np.asarray(given, object if dtype is DType.STRING else None)
@@ -25,7 +26,8 @@ def as_input(given: ArrayLike, value: SSAValue) -> Array:
         raise TfgError(str(error)) from None
     if dtype is not None:
         array = _as_strings(array) if dtype.base is DType.STRING else _as_numbers(array, dtype)
-    if node is not None and node.has_trait(Feedable) and not fits(array.shape, shape := declared_shape(node)):
+    shape = declared_shape(node) if fed_shape is None and node and node.has_trait(Feedable) else fed_shape
+    if shape is not None and not fits(array.shape, shape):
         expected = ", ".join("?" if size is None else str(size) for size in shape)
         raise TfgError(f"it takes shape [{expected}], not {list(array.shape)}")
     return array

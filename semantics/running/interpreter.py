@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -14,22 +15,29 @@ from xdsl.ir import SSAValue
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError, within
 from tfg_dialect.forms.plain_form import forms_of, plain_view
+from tfg_dialect.ir import traits
 from tfg_dialect.ir.edges import CONTROL_PORT, TensorId
 from tfg_dialect.ir.module import graph_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import reachable
+from tfg_dialect.ir.types import Shape
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.model.interface import (
     DEFAULT_SIGNATURE,
     EntryPoint,
+    Port,
     Role,
     interface_of,
     set_interface,
     user_entry,
 )
+from tfg_dialect.model.keys import Keys, nothing_to_run
 from tfg_dialect.model.parts import model_of
+from tfg_dialect.semantics.analysis.liveness import cutting_feeds
+from tfg_dialect.semantics.analysis.saved_values import SavedValues
 from tfg_dialect.semantics.errors import KernelError
-from tfg_dialect.semantics.ops.kernel_support.values import SessionState, dereference
+from tfg_dialect.semantics.ops.core.computing import has_kernel
+from tfg_dialect.semantics.ops.kernel_support.values import Ref, SessionState, dereference
 from tfg_dialect.semantics.running.dataflow import DEAD
 from tfg_dialect.semantics.running.executor import Executor, Observer
 from tfg_dialect.semantics.running.feeding import as_input
@@ -57,7 +65,7 @@ def main_entry(module: ModuleOp) -> EntryPoint:
     entries = runnable_entries(module)
     preferred = [e for e in entries if e.role == Role.USER or e.name == DEFAULT_SIGNATURE] or entries
     if not preferred:
-        raise TfgError("the model does not say what to run; name the tensors to fetch")
+        raise nothing_to_run(module)
     if len(preferred) > 1 and preferred is entries:
         raise TfgError(f"choose one of the signatures {', '.join(entry.name for entry in entries)}")
     return preferred[0]
@@ -106,7 +114,7 @@ class Interpreter:
     ) -> dict[str, Any]:
         """The fetched arrays, by their names as given.
 
-        Without fetches or targets it runs the module's interface, and a signature's keys serve as names.
+        Without fetches or targets it runs the module's interface. A signature's keys serve as names.
         """
         fetches = [fetches] if isinstance(fetches, str) else fetches
         targets = [targets] if isinstance(targets, str) else targets
@@ -114,12 +122,23 @@ class Interpreter:
             entry = main_entry(self.module)
             names = {port.key or str(port.tensor): port.tensor for port in entry.fetches}
         else:
-            entry = user_entry((), fetches or (), targets)
-            names = {name: TensorId.parse(name) for name in fetches or () if not name.startswith("^")}
+            entry, names = self._entry_for(fetches or (), targets)
         outcome = self._execute(entry, feeds or {}, None, keep_going=False)
         for failure in outcome.failures.values():
             raise failure
         return {name: outcome.values[tensor.with_port()] for name, tensor in names.items()}
+
+    def _entry_for(
+        self, fetches: Sequence[str], targets: Sequence[str]
+    ) -> tuple[EntryPoint, dict[str, TensorId]]:
+        """The entry point, and the tensor for each name of a result. A composite's parts go by their own keys."""
+        entry = user_entry((), fetches, targets)
+        spelled = [name for name in fetches if not name.startswith("^")]
+        if all(map(self.graph.find, entry.roots)):
+            return entry, {name: TensorId.parse(name) for name in spelled}
+        entry = self._keys.resolve(entry)
+        names = {name: t for name in spelled if self.graph.find((t := TensorId.parse(name)).node)}
+        return entry, names | {port.key: port.tensor for port in entry.fetches if port.key}
 
     def attempt(
         self, entry: EntryPoint, feeds: Mapping[str, ArrayLike], observer: Observer | None = None
@@ -132,30 +151,72 @@ class Interpreter:
         return self.restore() | self.run_initializers()
 
     def restore(self) -> dict[str, TfgError]:
-        """Runs the model's restore op on its checkpoint, if it has both."""
+        """Gives the variables their values in the model's checkpoint, if it has one."""
         if (model := model_of(self.module)) is None or model.checkpoint is None:
             return {}
-        saver = model.meta_graph.saver_def
+        saver, saved = model.meta_graph.saver_def, SavedValues(model, self.graph)
         names = saver.restore_op_name, saver.filename_tensor_name
-        restore, prefix = (self.graph.find(TensorId.parse(name).node) for name in names)
-        if restore is None or prefix is None:
-            return {
-                "saver": TfgError("the graph has no restore op; run tfg-freeze to read variables by name")
-            }
+        restore, prefix = (self.graph.find(TensorId.parse(name).node) if name else None for name in names)
+        variables = [node for node in self.graph.nodes if node.has_trait(traits.Variable)]
+        # The savers of TensorFlow before 0.12 read with ops that have no kernel here.
+        readers = (op for op in saved.restoring if isinstance(op, NodeOp) and op.has_trait(traits.Restores))
+        if restore is None or prefix is None or not all(has_kernel(op.op_type) for op in readers):
+            return self._read_variables(variables, saved)
         self.state.checkpoint = model.checkpoint
         feeds = {saver.filename_tensor_name: os.fsencode(model.checkpoint)}
-        return self.attempt(user_entry((), (), [restore.node_name]), feeds).failures
+        failures = self.attempt(user_entry((), (), [restore.node_name]), feeds).failures
+        return failures or self._read_variables([v for v in variables if not saved.is_restored(v)], saved)
+
+    def _read_variables(self, variables: list[NodeOp], saved: SavedValues) -> dict[str, TfgError]:
+        """Finds their values as freezing does. One that has none is left to an initializer."""
+        handles: dict[NodeOp, Sequence[Any]] = {}
+        self.attempt(user_entry((), (), [node.node_name for node in variables]), {}, handles.__setitem__)
+        failures: dict[str, TfgError] = {}
+        for node in variables:
+            try:
+                if node in handles and saved.can_read(node):
+                    handle = handles[node][0]
+                    (handle.variable if isinstance(handle, Ref) else handle).value = saved.read(node).numpy()
+            except TfgError as error:
+                failures.setdefault("checkpoint", error)
+        return failures
 
     def run_initializers(self) -> dict[str, TfgError]:
         entries = (entry for entry in self.graph.interface.entries if entry.role == Role.INITIALIZER)
         return {name: error for entry in entries for name, error in self.attempt(entry, {}).failures.items()}
 
-    def fed_value(self, name: str, entry: EntryPoint) -> SSAValue:
-        """The value that a tensor's name, or a key of the entry point, stands for."""
+    @cached_property
+    def _keys(self) -> Keys:
+        return Keys(self.graph.module)
+
+    def fed_tensors(self, name: str, entry: EntryPoint) -> list[TensorId]:
+        """What a tensor's name or a key stands for. The entry point's own keys come first."""
         tensor = next((port.tensor for port in entry.feeds if port.key == name), TensorId.parse(name))
         if tensor.port == CONTROL_PORT:
             raise TfgError("a control edge has no value")
-        return self.graph.value(tensor)
+        if self.graph.find(tensor.node):
+            return [tensor]
+        feeds = self._keys.resolve(replace(entry, feeds=(Port(tensor),))).feeds
+        if len({port.key for port in feeds}) > 1:
+            raise TfgError(f"it has several parts; give each: {', '.join(port.key for port in feeds)}")
+        return [port.tensor for port in feeds]
+
+    def fed_value(self, name: str, entry: EntryPoint) -> SSAValue:
+        return self.graph.value(self.fed_tensors(name, entry)[0])
+
+    def fed_shape(self, value: SSAValue) -> Shape:
+        """The shape that the user states for a feed."""
+        return self._fed_shapes.get(value)
+
+    @cached_property
+    def _fed_shapes(self) -> dict[SSAValue, Shape]:
+        # A tf2xla config says "scalar" where it says nothing, so that overrides no shape.
+        return {
+            value: feed.shape
+            for tensor, feed in cutting_feeds(self.graph).items()
+            for value in self.graph.node(tensor.node).outputs
+            if feed.shape and value.index == tensor.port
+        }
 
     def plan(self, entry: EntryPoint, given: Iterable[SSAValue]) -> Plan:
         key = (given := tuple(given)), entry.fetches, entry.targets
@@ -170,8 +231,8 @@ class Interpreter:
         given: dict[SSAValue, Any] = {}
         for name, array in feeds.items():
             with within(f"input '{name}'"):
-                value = self.fed_value(name, entry)
-                given[value] = as_input(array, value)
+                for value in map(self.graph.value, self.fed_tensors(name, entry)):
+                    given[value] = as_input(array, value, self.fed_shape(value))
         plan = self.plan(entry, given)
         trace = self._executor.execute(plan, given, observer, keep_going)
         causes: dict[NodeOp | None, TfgError] = {}

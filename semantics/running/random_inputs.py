@@ -14,7 +14,7 @@ from tfg_dialect.errors import within
 from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.traits import Placeholder
-from tfg_dialect.ir.types import dtype_of
+from tfg_dialect.ir.types import Shape, dtype_of
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.model.interface import EntryPoint
 from tfg_dialect.semantics.analysis.manager import analyses_of
@@ -58,9 +58,8 @@ def random_inputs(
             analysis = analysis or analyses_of(interpreter.module).get(ShapeAnalysis)
             shape = analysis.unless_fed(value).static_shape
         stated = ports[value].shape if value in ports else None
-        if shape is None or (stated is not None and len(stated) == len(shape)):
-            known = shape or [None] * len(stated or ())
-            shape = stated and tuple(a if b is None else b for a, b in zip(stated, known, strict=True))
+        fed = interpreter.fed_shape(value)
+        shape = _completed(shape, stated) if fed is None else _completed(fed, shape)
         if shape is None:
             shape = () if dtype is DType.BOOL or seed % 2 else (None, None)
         sizes = [unknown_size if size is None else size for size in shape]
@@ -70,6 +69,13 @@ def random_inputs(
             if (array := _draw(generator, dtype.base, sizes, seed % 2 == 1)) is not None:
                 inputs[name] = array
     return inputs
+
+
+def _completed(shape: Shape, other: Shape) -> Shape:
+    """`shape`, with what it leaves open taken from `other`."""
+    if shape is None or other is None or len(shape) != len(other):
+        return other if shape is None else shape
+    return tuple(b if a is None else a for a, b in zip(shape, other, strict=True))
 
 
 def _draw(generator: np.random.Generator, dtype: DType, sizes: list[int], is_odd: bool) -> Any:

@@ -34,4 +34,5 @@ def two_meta_graphs(tmp_path):
     )
     (tmp_path / "saved_model.pb").write_bytes(SavedModel(meta_graphs=[other, meta_graph]).SerializeToString())
     (tmp_path / "variables").mkdir()
+    (tmp_path / "variables" / "variables.index").touch()
     return tmp_path

@@ -23,11 +23,12 @@ PATTERNS = {
     "transforms/cutting/tensor_list_const.py": {"EmptyTensorList"},
     "transforms/folding/fold_weights.py": {"Conv2D", "DepthwiseConv2dNative", "MatMul", "Mul", "RealDiv", "Sub"},
     "transforms/rewriting/folding/folder.py": {"Reshape"},
-    "transforms/rewriting/freezing/saved_values.py": {"Reshape"},
+    "semantics/analysis/restoring.py": {"Reshape"},
     "transforms/rewriting/freezing/handles_to_values.py": {
         "DisableCopyOnRead", "IsVariableInitialized", "ReadVariableOp", "ResourceGather", "ResourceGatherNd",
         "VarIsInitializedOp", "VariableShape", "_ReadVariablesOp",
     },
+    "transforms/rewriting/freezing/updates.py": {"AssignAdd", "AssignSub"},
     "transforms/simplify/remapper.py": {"LeakyRelu", "MatMul"},
     "transforms/simplify/simplify_arithmetic.py": {"BiasAdd", "Mul"},
 }  # fmt: skip

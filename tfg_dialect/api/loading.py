@@ -29,6 +29,7 @@ from tfg_dialect.importers.files import (
 from tfg_dialect.importers.messages import import_message
 from tfg_dialect.ir.lookup import add_op_signatures, embed_plugin_ops
 from tfg_dialect.ir.module import find_graph
+from tfg_dialect.model.checkpoint.locating import is_checkpoint
 from tfg_dialect.model.interface import Port
 from tfg_dialect.model.parts import attach_checkpoint
 from tfg_dialect.proto.schemas import OpList, Proto, SavedModel, adopt
@@ -52,7 +53,7 @@ class InterfaceOptions(TypedDict, total=False):
     feeds: Iterable[str | Port]
     fetches: Iterable[str]
     targets: Iterable[str]
-    signature: str | None
+    signature: str | Iterable[str] | None
     config: PathLike | Proto | None
 
 
@@ -78,7 +79,7 @@ def load(
 
 def use_checkpoint(module: ModuleOp, prefix: PathLike | None, source: Path) -> None:
     """Without a `prefix`, a `.meta` file gets the checkpoint of its own name if there is one."""
-    if prefix is None and source.suffix == ".meta" and source.with_suffix(".index").is_file():
+    if prefix is None and source.suffix == ".meta" and is_checkpoint(source.with_suffix("")):
         prefix = source
     if prefix is not None:
         attach_checkpoint(module, Path(prefix))
@@ -183,7 +184,8 @@ def _import(
 def choose_interface(module: ModuleOp, **interface: Unpack[InterfaceOptions]) -> None:
     """Says what the module is for, and so what passes must keep.
 
-    `signature` keeps one of a model's signatures, with its saver and initializers. Fetches, targets
-    or a tf2xla `config` replace all else that was there; feeds alone are added to it.
+    `signature` keeps one or several of a model's signatures, with its saver and initializers. Fetches,
+    targets or a tf2xla `config` replace all else that was there; feeds alone are added to it.
+    A signature's keys serve as names.
     """
     Selection.of(**interface).apply(module)

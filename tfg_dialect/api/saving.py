@@ -18,7 +18,8 @@ from tfg_dialect.exporters.summary import summary
 from tfg_dialect.formats import DOT, HTML, MLIR, Format, PathLike, format_named, format_of
 from tfg_dialect.ir.verifier.nodes import NodeError
 from tfg_dialect.ir.verifier.tolerance import tolerate_faults, warn_of
-from tfg_dialect.proto.schemas import Proto, SavedModel
+from tfg_dialect.model.keys import tell_of_lost_keys
+from tfg_dialect.proto.schemas import GraphDef, Proto, SavedModel
 
 __all__ = ["encode_chunks", "save", "to_bytes", "to_text", "write"]
 
@@ -73,6 +74,8 @@ def save(module: ModuleOp, path: PathLike, format: str | None = None) -> None:
             warn_of(tolerate_faults(module, only_harmless=True))
             verify(module)
         write(module, Path(path), found)
+    if found.message_class is GraphDef:
+        tell_of_lost_keys(module)
 
 
 def write(module: ModuleOp, path: Path, format: Format) -> None:

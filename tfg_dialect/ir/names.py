@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Container, Iterable
 
-__all__ = ["NameScope"]
+__all__ = ["NameScope", "valid_node_name"]
 
 
 class NameScope:
@@ -29,3 +30,8 @@ class NameScope:
             name = f"{hint}_{suffix}"
         self._taken.add(name)
         return name
+
+
+def valid_node_name(text: str) -> str:
+    """A name like `text` that TensorFlow accepts for a node."""
+    return re.sub(r"[^A-Za-z0-9_./>-]", "_", text).lstrip("_/>-") or "tensor"

@@ -50,6 +50,7 @@ __all__ = [
     "PartitionedCall",
     "Placeholder",
     "Random",
+    "ReadsInputPipeline",
     "ReadsVariable",
     "ReferenceTwin",
     "ReferenceVariable",
@@ -230,6 +231,10 @@ class HadNoScalarShape(OpTrait):
 
 class OptionalInput(Feedable, SharesBuffer):
     """It passes its input on unless it is fed."""
+
+
+class ReadsInputPipeline(OpTrait):
+    """It takes the next element of an iterator or a queue, which is where training gave a model its input."""
 
 
 class FunctionBoundary(OpTrait):

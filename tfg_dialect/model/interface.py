@@ -18,11 +18,12 @@ from tfg_dialect.ir.attributes import ShapeAttr, text_of
 from tfg_dialect.ir.edges import CONTROL_PORT, TensorId
 from tfg_dialect.ir.module import find_graph, function_named
 from tfg_dialect.ir.names import NameScope
-from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.node import NodeOp, node_class
 from tfg_dialect.ir.python_values import to_attribute
 from tfg_dialect.ir.revision import revision_of
 from tfg_dialect.ir.signatures import MAX_LIST_LENGTH
-from tfg_dialect.ir.types import Shape, dtype_of
+from tfg_dialect.ir.traits import Constant, Copy
+from tfg_dialect.ir.types import CONTROL, Shape, dtype_of
 from tfg_dialect.ir.uses import is_unused
 
 __all__ = [
@@ -79,6 +80,8 @@ class EntryPoint:
     feeds: tuple[Port, ...] = ()
     fetches: tuple[Port, ...] = ()
     targets: tuple[str, ...] = ()
+    is_chosen: bool = False
+    """Whether it is one of several signatures that the user asked for by name."""
 
     @property
     def roots(self) -> list[str]:
@@ -142,7 +145,8 @@ def interface_held_fixed(module: ModuleOp) -> Generator[None]:
     """While passes run, a node that loses its last user must not become part of a default interface."""
     before = stated_interface(module)
     if any(entry.roots for entry in before.entries):
-        yield
+        with _constants_held(module, before):
+            yield
         return
     set_interface(module, interface_of(module))
     held = module.attributes.get(ENTRIES)
@@ -151,6 +155,37 @@ def interface_held_fixed(module: ModuleOp) -> Generator[None]:
     finally:
         if module.attributes.get(ENTRIES) is held:
             set_interface(module, replace(stated_interface(module), entries=before.entries))
+
+
+@contextmanager
+def _constants_held(module: ModuleOp, interface: Interface) -> Generator[None]:
+    """`tf.saved_model.load` reads a captured constant from its node's attribute, so the node must stay a Const.
+
+    A pass may put another op under the name, as it may for a fetch. That op then gets a new name, and keeps its
+    users. No pass has to know of this.
+    """
+    names, graph = _object_constants(interface), find_graph(module)
+    nodes = graph.nodes if graph and names else ()
+    held = {n.node_name: dict(n.attributes) for n in nodes if n.node_name in names and n.has_trait(Constant)}
+    yield
+    if not held or (graph := find_graph(module)) is None:
+        return
+    names, nodes = held.keys() & _object_constants(stated_interface(module)), graph.nodes
+    scope = NameScope(node.node_name for node in nodes)
+    for node in [node for node in nodes if node.node_name in names and not node.has_trait(Constant)]:
+        attributes, name = held[node.node_name], node.node_name
+        node.node_name = scope.fresh(f"{name}/rewritten")
+        graph.block.insert_op_before(
+            node_class("Const")([r.type for r in node.results[:1]] + [CONTROL], attributes), node
+        )
+        if node.has_trait(Copy) and is_unused(node):
+            graph.block.erase_op(node)
+        revision_of(module).note_edit()
+
+
+def _object_constants(interface: Interface) -> set[str]:
+    named = {name for entry in interface.entries if entry.role == Role.OBJECT_GRAPH for name in entry.targets}
+    return named and named - {tensor.node for tensor in interface.fed}
 
 
 @contextmanager
@@ -260,7 +295,12 @@ def _port_attribute(port: Port) -> Attribute:
 def _entry_attribute(entry: EntryPoint) -> Attribute:
     feeds, fetches = ([_port_attribute(port) for port in ports] for ports in (entry.feeds, entry.fetches))
     return _dictionary(
-        name=entry.name, role=str(entry.role), feeds=feeds, fetches=fetches, targets=[*entry.targets]
+        name=entry.name,
+        role=str(entry.role),
+        feeds=feeds,
+        fetches=fetches,
+        targets=[*entry.targets],
+        chosen=entry.is_chosen or None,
     )
 
 
@@ -296,4 +336,5 @@ def _read_entry(attribute: Attribute) -> EntryPoint:
         feeds,
         fetches,
         tuple(map(text_of, _items(fields, "targets"))),
+        "chosen" in fields,
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import DecodeError
@@ -15,44 +16,41 @@ from tfg_dialect.ir.attribute_protos import decode_shape
 from tfg_dialect.ir.edges import CONTROL_PORT, TensorId
 from tfg_dialect.ir.module import functions_of, graph_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.uses import is_unused
+from tfg_dialect.ir.order import reachable
+from tfg_dialect.ir.uses import is_unused, predecessors
 from tfg_dialect.model.interface import EntryPoint, Interface, Port, Role
+from tfg_dialect.model.loaders import INIT_SIGNATURE, LOCAL_VARIABLES, init_collection, local_initializers
 from tfg_dialect.proto.schemas import Proto, message_class
 
 __all__ = [
     "ASSETS_COLLECTION",
-    "INIT_COLLECTIONS",
-    "INIT_SIGNATURE",
     "TRAIN_SIGNATURE",
     "asset_files",
-    "init_collection",
     "initializer_names",
     "model_interface",
     "name_fields",
+    "signature_entries",
+    "without_idle_locals",
 ]
 
-INIT_SIGNATURE = "__saved_model_init_op"
 TRAIN_SIGNATURE = "__saved_model_train_op"
-INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op", "serving_init_op", "table_initializer")
 ASSETS_COLLECTION = "saved_model_assets"
 _DEEPEST_COLLECTION_MESSAGE = 50
 
 
 def model_interface(meta_graph: Proto, module: ModuleOp) -> Interface:
     """Names that the graph lacks are left out: such a model is still worth opening."""
-    names = _Names({node.node_name: node for node in graph_of(module).nodes})
+    names, saver = _Names(module), meta_graph.saver_def
     signatures, collections = meta_graph.signature_def, meta_graph.collection_def
-    entries = [
-        names.entry(name, Role.SIGNATURE, _ports(signatures[name].inputs), _ports(signatures[name].outputs))
-        for name in sorted(set(signatures) - {INIT_SIGNATURE, TRAIN_SIGNATURE})
-    ]
+    entries = names.signatures(signatures)
 
     assets = [asset.tensor_info.name for asset in asset_files(meta_graph)]
-    entries.append(
-        names.entry("initializer", Role.INITIALIZER, _named(assets), [], initializer_names(meta_graph))
-    )
+    local = local_initializers(meta_graph)
+    # A local variable that was saved all the same keeps its saved value.
+    restored = names.needed_by(saver.restore_op_name) if local else set[str]()
+    initializers = initializer_names(meta_graph) + [name for v, name in local.items() if v not in restored]
+    entries.append(names.entry("initializer", Role.INITIALIZER, _named(assets), [], initializers))
 
-    saver = meta_graph.saver_def
     filename, saved = _named([saver.filename_tensor_name]), _named([saver.save_tensor_name])
     entries.append(names.entry("save", Role.SAVER, filename, saved))
     entries.append(names.entry("restore", Role.SAVER, filename + _named(assets), [], [saver.restore_op_name]))
@@ -79,6 +77,33 @@ def model_interface(meta_graph: Proto, module: ModuleOp) -> Interface:
     return Interface(tuple(entries), functions)
 
 
+def signature_entries(meta_graph: Proto, module: ModuleOp) -> list[EntryPoint]:
+    return _Names(module).signatures(meta_graph.signature_def)
+
+
+def without_idle_locals(
+    support: Iterable[EntryPoint], serving: Iterable[EntryPoint], meta_graph: Proto, module: ModuleOp
+) -> list[EntryPoint]:
+    """Leaves out the local variables that nothing served needs, such as a metric's. Their initializers may fail."""
+    support, local = list(support), local_initializers(meta_graph)
+    if not local:
+        return support
+    nodes, optional = {node.node_name: node for node in graph_of(module).nodes}, set(local.values())
+    initializing = (name for e in support if e.role == Role.INITIALIZER for name in e.targets)
+    roots = [*(name for entry in serving for name in entry.roots), *set(initializing) - optional]
+
+    def needs(name: str) -> list[str]:
+        sources = predecessors(nodes[name]) if name in nodes else ()
+        return [*(op.node_name for op in sources if isinstance(op, NodeOp)), local.get(name, name)]
+
+    needed = reachable(roots, needs)
+    return [
+        replace(e, targets=tuple(n for n in e.targets if n in needed)) if e.role == Role.INITIALIZER else e
+        for e in support
+        if e.name != LOCAL_VARIABLES or not needed.isdisjoint(local)
+    ]
+
+
 def _is_worth_stating(entry: EntryPoint, collections: Mapping[str, Proto]) -> bool:
     """A collection that names no node is listed too, since only those listed are written again."""
     if entry.role == Role.COLLECTION:
@@ -86,15 +111,8 @@ def _is_worth_stating(entry: EntryPoint, collections: Mapping[str, Proto]) -> bo
     return bool(entry.roots or (entry.feeds and entry.role != Role.SAVER))
 
 
-def init_collection(meta_graph: Proto) -> str | None:
-    """The collection whose nodes a loader runs: the first that is there, unless a signature names them."""
-    if INIT_SIGNATURE in meta_graph.signature_def:
-        return None
-    return next((key for key in INIT_COLLECTIONS if key in meta_graph.collection_def), None)
-
-
 def initializer_names(meta_graph: Proto) -> list[str]:
-    """The nodes that a loader runs after restoring the variables."""
+    """The nodes that a loader runs after restoring the variables, apart from `local_initializers`."""
     if (key := init_collection(meta_graph)) is None:
         names = _signature_outputs(meta_graph.signature_def, INIT_SIGNATURE)
     else:
@@ -103,8 +121,22 @@ def initializer_names(meta_graph: Proto) -> list[str]:
 
 
 class _Names:
-    def __init__(self, nodes: Mapping[str, NodeOp]) -> None:
-        self._nodes = nodes
+    def __init__(self, module: ModuleOp) -> None:
+        self._nodes = {node.node_name: node for node in graph_of(module).nodes}
+
+    def signatures(self, signatures: Mapping[str, Proto]) -> list[EntryPoint]:
+        return [
+            self.entry(
+                name, Role.SIGNATURE, _ports(signatures[name].inputs), _ports(signatures[name].outputs)
+            )
+            for name in sorted(set(signatures) - {INIT_SIGNATURE, TRAIN_SIGNATURE})
+        ]
+
+    def needed_by(self, name: str) -> set[str]:
+        root = self._nodes.get(TensorId.parse(name).node)
+        return {
+            op.node_name for op in reachable([root] if root else [], predecessors) if isinstance(op, NodeOp)
+        }
 
     def _has_value(self, tensor: TensorId) -> bool:
         node = self._nodes.get(tensor.node)

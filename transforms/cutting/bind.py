@@ -13,13 +13,13 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError, within
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.attribute_kinds import declared_shape
-from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.module import graph_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array, TensorAttr
 from tfg_dialect.ir.traits import Feedable
 from tfg_dialect.ir.types import fits
 from tfg_dialect.model.interface import set_interface
+from tfg_dialect.model.keys import input_nodes
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
 
 __all__ = ["Bind"]
@@ -56,12 +56,10 @@ class Bind(TfgPass):
     def run(self, module: ModuleOp) -> bool:
         body = Body(graph_of(module))
         interface, tensors = body.interface, dict[NodeOp, TensorAttr]()
-        by_key = {feed.key: feed.tensor for entry in reversed(interface.entries) for feed in entry.feeds}
         for name, _, text in (value.partition("=") for value in self.values):
-            tensor = TensorId.parse(name)
-            node = body.node(tensor.node if body.find(tensor.node) else by_key.get(name, tensor).node)
-            with within(node.describe()):
-                tensors[node] = _tensor_for(node, text)
+            for node in map(body.node, input_nodes(module, name)):
+                with within(node.describe()):
+                    tensors[node] = _tensor_for(node, text)
         bound = {node.node_name for node in tensors}
         for node, tensor in tensors.items():
             body.replace(node, body.constant(tensor, before=node))

@@ -6,15 +6,13 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.forms.lifting import lift_graph
 from tfg_dialect.forms.plain_form import Form
-from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.module import find_graph
 from tfg_dialect.model.interface import (
-    Port,
     Role,
     set_checked_interface,
     stated_interface,
-    user_entry,
 )
+from tfg_dialect.model.keys import entry_named
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
 
 __all__ = ["LiftGraphToFunc"]
@@ -47,9 +45,7 @@ class LiftGraphToFunc(TfgPass):
 
     def _restate_interface(self, module: ModuleOp) -> None:
         before = stated_interface(module)
-        entry = user_entry(
-            (Port(TensorId.parse(name)) for name in self.feeds), self.fetches, self.control_rets
-        )
+        entry = entry_named(module, self.feeds, self.fetches, self.control_rets)
         for old in before.entries:
             if old.role == Role.USER:
                 entry = replace(entry if entry.roots else old, feeds=entry.feeds or old.feeds)

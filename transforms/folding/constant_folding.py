@@ -8,10 +8,10 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.errors import LOG
 from tfg_dialect.forms.plain_form import Form
-from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.module import concrete_bodies
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.model.interface import Port, interface_extended, user_entry
+from tfg_dialect.model.interface import interface_extended
+from tfg_dialect.model.keys import entry_named
 from tfg_dialect.semantics.analysis.manager import holding_analyses
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_each_body, ignored_option
 from tfg_dialect.transforms.rewriting.folding.evaluation import Declined, Evaluator, Inexact
@@ -60,9 +60,7 @@ class FoldConstants(TfgPass):
             return False
         if not (self.feeds or self.fetches):
             return self._fold(module)
-        with interface_extended(
-            module, user_entry((Port(TensorId.parse(n)) for n in self.feeds), self.fetches)
-        ):
+        with interface_extended(module, entry_named(module, self.feeds, self.fetches)):
             return self._fold(module)
 
     def _fold(self, module: ModuleOp) -> bool:

@@ -1,43 +1,53 @@
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+import logging
+from collections.abc import Generator, Hashable, Iterable
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
-from tfg_dialect.errors import TfgError
+from tfg_dialect.errors import LOG, TfgError, some_of
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.module import bodies_of, body_of, functions_of, graph_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.tensor import TensorAttr
-from tfg_dialect.ir.traits import AssignsVariable, ResourceVariable, Variable
+from tfg_dialect.ir.traits import AssignsVariable, Branching, ResourceVariable, Switch, Variable
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import predecessors, users
-from tfg_dialect.model.interface import EntryPoint, Interface, Role, set_interface
+from tfg_dialect.model.checkpoint.averages import AVERAGE_NAME
+from tfg_dialect.model.interface import EntryPoint, Interface, Role, set_interface, stated_interface
+from tfg_dialect.model.likely_ends import flags
 from tfg_dialect.model.parts import model_of
 from tfg_dialect.semantics.analysis.calls import reachable_functions, referenced_names
 from tfg_dialect.semantics.analysis.constants import constant_of
 from tfg_dialect.semantics.analysis.handle_flows import Flow, HandleFlows, Obstacle, variable_identity
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.semantics.analysis.liveness import running_nodes
-from tfg_dialect.semantics.analysis.manager import analyses_of
+from tfg_dialect.semantics.analysis.manager import analyses_of, holding_analyses
+from tfg_dialect.semantics.analysis.saved_values import SavedValues
 from tfg_dialect.transforms.cleanup.prune import Prune
+from tfg_dialect.transforms.cutting.propagate_const import PropagateConst
+from tfg_dialect.transforms.folding.constant_folding import FoldConstants
 from tfg_dialect.transforms.functions.instantiate import Instantiate
+from tfg_dialect.transforms.functions.specialize import Specialize
 from tfg_dialect.transforms.functions.trim_functions import TrimFunctions
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, run_step
 from tfg_dialect.transforms.rewriting.freezing.entry_points import (
-    model_entries,
     name_after_keys,
     serving_entries,
+    support_entries,
     tell_what_runs_first,
+    tell_what_to_feed,
 )
 from tfg_dialect.transforms.rewriting.freezing.handles_to_values import HandlesToValues
-from tfg_dialect.transforms.rewriting.freezing.saved_values import SavedValues
+from tfg_dialect.transforms.rewriting.freezing.updates import drop_updates
 from tfg_dialect.xdsl_internals import set_operand
 
 __all__ = ["Freeze"]
@@ -45,18 +55,20 @@ __all__ = ["Freeze"]
 _LOWER = "_lower_using_switch_merge"
 _MAX_GRAPH_BYTES = 2**31 - 2**24
 """Protobuf's limit, less some room for the nodes themselves."""
+_MAX_ROUNDS = 20
 
 
 @dataclass(frozen=True)
 class Freeze(TfgPass):
     """Replaces the variables that the fetched graph reads by their values in the checkpoint.
 
-    It freezes for the given fetches or signature; by default for `serving_default`, or else for the
+    It freezes for the given fetches or signatures; by default for `serving_default`, or else for the
     model's only signature. All that this does not need is removed. Handles are followed through
     calls, branches, loops, Identity, Switch and Enter.
 
-    A variable that the fetched graph writes, or does anything with but read, is an error. Lookup
-    tables keep their initializers and assets, and a remark says what must run first.
+    A variable that the fetched graph writes, or does anything with but read, is an error, unless that
+    happens in a branch that a constant rules out. Lookup tables keep their initializers and assets,
+    and a remark says what must run first.
     """
 
     name = "tfg-freeze"
@@ -72,21 +84,61 @@ class Freeze(TfgPass):
     signature_names: bool = field(
         default=False, metadata={"help": "Name the inputs and outputs after the signature's keys."}
     )
+    drop_updates: bool = field(
+        default=False,
+        metadata={"help": "Remove writes to variables, and to the constants that replaced them."},
+    )
+    averages: bool | None = field(
+        default=None,
+        metadata={"help": "Take the moving averages of the weights, or with `false` the plain weights."},
+    )
+    average_name: str = field(
+        default=AVERAGE_NAME, metadata={"help": "The last part of an average's name in the checkpoint."}
+    )
 
     def run(self, module: ModuleOp) -> bool:
         serving = serving_entries(module)
         if any(function.is_generic for function in functions_of(module).values()):
             run_step(Instantiate(), module, convert=False)
-        freezing = _Freezing(module, serving)
+        freezing = self._prepare(module, serving)
         freezing.decide(self.keep_written, self.max_variable_bytes)
+        freezing.check_averages(self.averages, self.average_name)
         freezing.rewrite()
         run_step(Prune(), module, convert=False)
         run_step(TrimFunctions(), module, convert=False)
         _keep_control_flow_whole(module)
         if self.signature_names:
             name_after_keys(module)
+        tell_what_to_feed(module)
         tell_what_runs_first(module)
         return True
+
+    def _prepare(self, module: ModuleOp, serving: list[EntryPoint]) -> _Freezing:
+        """Takes out the writes that never run, and then those that the user asks to drop."""
+        survey = partial(_Freezing, module, serving, self.averages, self.average_name)
+        freezing = survey()
+        for _ in range(_MAX_ROUNDS):
+            if not (freezing.may_have_dead_obstacle() and freezing.fold_branches()):
+                break
+            freezing = survey()
+        if self.drop_updates:
+            freezing.drop_updates()
+            freezing = survey()
+        return freezing
+
+
+@contextmanager
+def _without_remarks() -> Generator[None]:
+    """Why a node was not folded is of no use to a user who did not ask for folding."""
+
+    def is_wanted(record: logging.LogRecord) -> bool:
+        return record.levelno != logging.INFO
+
+    LOG.addFilter(is_wanted)
+    try:
+        yield
+    finally:
+        LOG.removeFilter(is_wanted)
 
 
 def _keep_control_flow_whole(module: ModuleOp) -> None:
@@ -123,13 +175,15 @@ class _Part:
 
 
 class _Freezing:
-    def __init__(self, module: ModuleOp, serving: list[EntryPoint]) -> None:
+    def __init__(
+        self, module: ModuleOp, serving: list[EntryPoint], averages: bool | None, average_name: str
+    ) -> None:
         self._module, self._serving = module, serving
-        self._support = model_entries(module, (Role.INITIALIZER, Role.SAVER))
+        self._support = support_entries(module, serving)
         initializers = [entry for entry in self._support if entry.role == Role.INITIALIZER]
         self._graph = Body(graph_of(module))
         self._graph.interface = Interface(tuple(serving))
-        self._saved = SavedValues(model_of(module), self._graph)
+        self._saved = SavedValues(model_of(module), self._graph, averages, average_name)
         self._fetched = _Part(module, running_nodes(self._graph))
         roots = [self._graph.node(name) for entry in initializers for name in entry.roots]
         self._initializing = _Part(module, reachable(list[Operation](roots), predecessors))
@@ -153,6 +207,30 @@ class _Freezing:
             flow.block(None if named.isdisjoint(flow.values) else Obstacle(variable, "fetched as a handle"))
             found.setdefault(variable_identity(variable), Flow()).block(flow.obstacle)
         return {identity: flow.obstacle for identity, flow in found.items() if flow.obstacle}
+
+    def may_have_dead_obstacle(self) -> bool:
+        has_branch = any(node.has_trait(Switch) or node.has_trait(Branching) for node in self._fetched.nodes)
+        return has_branch and bool(self._obstacles(self._fetched))
+
+    def fold_branches(self) -> bool:
+        """Carries constants to the branches that they decide. The saver must come through that unharmed."""
+        module, stated = self._module, stated_interface(self._module)
+        set_interface(module, replace(stated, entries=(*stated.entries, *self._serving, *self._support)))
+        try:
+            steps = Specialize(), PropagateConst(), FoldConstants()
+            with _without_remarks():
+                changed = [run_step(step, module, convert=False) for step in steps]
+            return any(changed)
+        finally:
+            set_interface(module, stated)
+
+    def drop_updates(self) -> None:
+        loading = _Part(self._module, self._initializing.graph_nodes | self._saved.restoring)
+        among = set(self._fetched.nodes).difference(loading.nodes)
+        functions = [f for name, f in functions_of(self._module).items() if name in self._fetched.functions]
+        with holding_analyses(self._module):
+            for body in [self._graph, *map(Body, functions)]:
+                drop_updates(body, among)
 
     def _is_handle(self, name: str) -> bool:
         outputs = self._graph.node(name).outputs
@@ -187,34 +265,63 @@ class _Freezing:
         resources = [node for node in self._fetched.nodes if _makes_resource(node)]
         overwritten = self._overwritten()
         self._needs_initializer = bool(resources) or any(
-            i in overwritten or (i in anywhere and not self._saved.is_restored(v)) for i, v in fetched.items()
+            i in overwritten or (i in anywhere and not self._is_saved(v)) for i, v in fetched.items()
         )
+        for node in resources:
+            if node not in self._saved.restoring and self._saved.has_saved_state(node):
+                raise TfgError(
+                    f"{node.describe()} would lose its content, which only the object graph restores; "
+                    "save the model again with a saver"
+                )
         self._needs_saver = not set(resources).isdisjoint(self._saved.restoring)
         if not self._needs_initializer:
             self._whole, anywhere = self._fetched, in_fetched
         for variable in self._whole.variables:
             identity = variable_identity(variable)
             if identity in in_fetched and not keep_written:
-                raise _refusal(variable, in_fetched[identity])
-            if identity in anywhere and self._needs_initializer and not self._saved.is_restored(variable):
+                raise _refusal(variable, in_fetched[identity], flags(self._fetched.nodes))
+            is_initialized = identity in overwritten or (
+                identity in anywhere and not self._is_saved(variable)
+            )
+            if is_initialized and self._needs_initializer and not self._saved.is_restored(variable):
                 continue
             if max_bytes is not None and self._saved.byte_size(variable) > max_bytes:
-                if not self._saved.is_restored(variable):
-                    raise TfgError(
-                        f"variable '{variable.node_name}' cannot stay in the checkpoint: no saver restores it"
-                    )
-                self._needs_saver = True
+                self._leave_to_saver(variable)
             elif (
                 identity in in_fetched and identity not in overwritten and variable in self._whole.graph_nodes
             ):
                 self._embedded[identity] = variable
             elif identity in anywhere:
-                self._needs_saver = True
+                self._leave_to_saver(variable)
             else:
                 self._frozen[identity] = variable
         if self._needs_saver:  # It restores the written variables too.
-            self._embedded = {i: v for i, v in self._embedded.items() if not self._saved.is_restored(v)}
+            self._embedded = {i: v for i, v in self._embedded.items() if not self._saver_suffices(v)}
         self._check_size()
+
+    def _is_saved(self, variable: NodeOp) -> bool:
+        return self._saved.is_restored(variable) or self._saved.has_saved_state(variable)
+
+    def _saver_suffices(self, variable: NodeOp) -> bool:
+        return self._saved.is_restored(variable) and not self._saved.differs_from_saver(variable)
+
+    def _leave_to_saver(self, variable: NodeOp) -> None:
+        if not self._saver_suffices(variable):
+            what = "the value that was asked for" if self._saved.is_restored(variable) else "it"
+            raise TfgError(
+                f"variable '{variable.node_name}' cannot stay in the checkpoint: no saver restores {what}"
+            )
+        self._needs_saver = True
+
+    def check_averages(self, wanted: bool | None, name: str) -> None:
+        variables = (self._frozen | self._embedded).values()
+        if wanted and not any(map(self._saved.is_averaged, variables)):
+            raise TfgError(
+                f"the checkpoint has no average of these variables, which would be called 'VARIABLE/{name}'; "
+                "give another ending with average-name"
+            )
+        if wanted is None and any(map(self._saved.has_unused_average, variables)):
+            LOG.info("the checkpoint also has averaged weights; tfg-freeze{averages=true} takes those")
 
     def _check_size(self) -> None:
         sizes = {v.node_name: self._saved.byte_size(v) for v in (self._frozen | self._embedded).values()}
@@ -295,11 +402,16 @@ def _makes_resource(node: NodeOp) -> bool:
     )
 
 
-def _refusal(variable: NodeOp, obstacle: Obstacle) -> TfgError:
+def _refusal(variable: NodeOp, obstacle: Obstacle, switches: list[NodeOp]) -> TfgError:
     body = body_of(obstacle.node)
     culprit = "" if obstacle.node is variable else f" by {obstacle.node.describe()}"
     place = f" in {body.describe()}" if isinstance(body, FuncOp) else ""
+    ways = ["keep such variables with tfg-freeze{keep-written=true}"]
+    if obstacle.verb == "written":
+        ways.append("drop the writes with tfg-freeze{drop-updates=true}")
+    if switches:
+        ways.append(f"first set {some_of([repr(node.node_name) for node in switches], 3)} with tfg-bind")
     return TfgError(
         f"variable '{variable.node_name}' is {obstacle.verb}{culprit}{place}, so it cannot be frozen; "
-        "keep such variables with tfg-freeze{keep-written=true}"
+        + ", or ".join(ways)
     )

@@ -12,6 +12,7 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.traits import Feedable
 from tfg_dialect.ir.types import dtype_of, shape_of
 from tfg_dialect.ir.uses import consuming_slots
+from tfg_dialect.model.input_pipelines import pipeline_shape
 from tfg_dialect.model.interface import Port
 
 __all__ = ["add_placeholder", "fed_dtype", "fed_value"]
@@ -44,6 +45,8 @@ def add_placeholder(feed: Port, body: Body, name: str, before: Operation | None 
         shape = declared_shape(node)
     if shape is None and value is not None:
         shape = shape_of(value)
+    if shape is None and value is not None:
+        shape = pipeline_shape(value)
     return body.add(
         "Placeholder", attrs={"dtype": fed_dtype(feed, body), "shape": shape}, name=name, before=before
     )

@@ -16,7 +16,7 @@ def test_a_terminal_is_told_the_result(model, tmp_path):
     command = [TFG_OPT, model, "-p", "tfg-freeze,tfg-optimize", "-o", tmp_path / "out.pb"]
     subprocess.run(command, stderr=terminal, check=True)
     assert b"0 functions -> 6 nodes, 0 functions" in os.read(reader, 4096)
-    assert run(*command).stderr == ""
+    assert "functions" not in run(*command).stderr
 
 
 EXAMPLE = ROOT / "examples" / "dense.pbtxt"

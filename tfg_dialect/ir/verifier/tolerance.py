@@ -7,7 +7,10 @@ from xdsl.ir import Operation
 
 from tfg_dialect.errors import LOG, TfgError
 from tfg_dialect.ir.module import bodies_of, body_of
+from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.regions import nested_nodes
+from tfg_dialect.ir.traits import Constant, Copy, ReferenceTwin, V1ControlFlow, WritesVariable
+from tfg_dialect.ir.uses import producer
 from tfg_dialect.ir.verifier.malformed import (
     is_exempt,
     malformed_names,
@@ -71,8 +74,18 @@ def tolerate_faults(holder: Operation, *, only_harmless: bool = False) -> list[s
             mark_malformed(node, (fault.message for fault in faults if fault.harmless_attribute is None))
         body = body_of(node)
         place = f"{body.describe()}: " if body else ""
-        warnings.append(f"{place}{node.describe()}: {'; '.join(fault.message for fault in faults)}")
+        messages = "; ".join(fault.message for fault in faults)
+        warnings.append(f"{place}{node.describe()}: {messages}{_hint(node)}")
     return warnings
+
+
+def _hint(node: NodeOp) -> str:
+    """TensorFlow's freezer puts constants in the place of variables, and leaves their updates behind."""
+    is_update = node.has_trait(WritesVariable) or node.has_trait(ReferenceTwin)
+    source = producer(node.inputs[0]) if is_update and node.inputs else None
+    if source is not None and any(map(source.has_trait, (Constant, Copy, V1ControlFlow))):
+        return " (tfg-freeze{drop-updates=true} drops the updates of frozen variables)"
+    return ""
 
 
 def warn_of(warnings: list[str]) -> None:

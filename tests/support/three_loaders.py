@@ -1,0 +1,132 @@
+"""Runs in TensorFlow's Python: loads SavedModels in each of TensorFlow's three loaders, and runs their signatures.
+
+three_loaders.py JOBS.json, where a job is a folder, the value of every float input, and the names of loaders. It
+prints, for each job and loader, the results as `SIGNATURE/KEY`, or an error.
+"""
+
+import ctypes
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.python.saved_model import loader_impl
+
+tf1 = tf.compat.v1
+POINTER = ctypes.c_void_p
+
+
+def signatures_of(folder):
+    found = loader_impl.parse_saved_model(folder).meta_graphs[0].signature_def
+    return {name: signature for name, signature in found.items() if not name.startswith("__")}
+
+
+def value_for(info, x):
+    return np.array(False) if info.dtype == tf.bool.as_datatype_enum else x
+
+
+def tensor_names(info):
+    sparse = info.coo_sparse
+    names = [info.name, sparse.indices_tensor_name, sparse.values_tensor_name, sparse.dense_shape_tensor_name]
+    return [name for name in [*names, *(part.name for part in info.composite_tensor.components)] if name]
+
+
+def by_names(folder, x, run):
+    results = {}
+    for name, signature in signatures_of(folder).items():
+        feeds = {info.name: value_for(info, x) for info in signature.inputs.values()}
+        for key, info in signature.outputs.items():
+            results[f"{name}/{key}"] = [run(fetch, feeds) for fetch in tensor_names(info)]
+    return results
+
+
+def in_session(folder, x):
+    with tf1.Session(graph=tf.Graph()) as session:
+        tf1.saved_model.load(session, ["serve"], folder)
+        return by_names(folder, x, session.run)
+
+
+def as_object(folder, x):
+    loaded, results = tf.saved_model.load(folder, ["serve"]), {}
+    for name, signature in signatures_of(folder).items():
+        inputs = {key: tf.constant(value_for(info, x)) for key, info in signature.inputs.items()}
+        for key, value in loaded.signatures[name](**inputs).items():
+            results[f"{name}/{key}"] = tf.nest.flatten(value, expand_composites=True)
+    return results
+
+
+class Output(ctypes.Structure):
+    _fields_ = (("operation", POINTER), ("index", ctypes.c_int))
+
+
+def in_cpp(folder, x):
+    """Through the C API, which calls LoadSavedModel as TensorFlow Serving does."""
+    library = ctypes.CDLL(str(Path(tf.sysconfig.get_lib(), "libtensorflow_cc.so.2")))
+
+    def call(name, *arguments, result=POINTER):
+        function = getattr(library, f"TF_{name}")
+        function.restype = result
+        returned = function(*arguments)
+        return POINTER(returned) if result is POINTER else returned
+
+    def checked(name, *arguments):
+        returned = call(name, *arguments, status := call("NewStatus"))
+        if call("GetCode", status, result=ctypes.c_int):
+            raise RuntimeError(call("Message", status, result=ctypes.c_char_p).decode())
+        return returned
+
+    def output(name):
+        node, port = name.split(":")
+        operation = call("GraphOperationByName", graph, node.encode())
+        assert operation, name
+        return Output(operation, int(port))
+
+    def tensor(array):
+        sizes, dtype = (ctypes.c_int64 * array.ndim)(*array.shape), tf.as_dtype(array.dtype).as_datatype_enum
+        made = call("AllocateTensor", dtype, sizes, array.ndim, ctypes.c_size_t(array.nbytes))
+        ctypes.memmove(call("TensorData", made), array.tobytes(), array.nbytes)
+        return made
+
+    def run(fetch, feeds):
+        count, results = len(feeds), (POINTER * 1)()
+        inputs = (Output * count)(*map(output, feeds)), (POINTER * count)(*map(tensor, feeds.values())), count
+        checked("SessionRun", session, None, *inputs, (Output * 1)(output(fetch)), results, 1, None, 0, None)
+        found = POINTER(results[0])
+        rank, dtype = (call(name, found, result=ctypes.c_int) for name in ("NumDims", "TensorType"))
+        shape = [call("Dim", found, axis, result=ctypes.c_int64) for axis in range(rank)]
+        data = ctypes.string_at(
+            call("TensorData", found), call("TensorByteSize", found, result=ctypes.c_size_t)
+        )
+        return np.frombuffer(data, tf.as_dtype(dtype).as_numpy_dtype).reshape(shape)
+
+    graph, tags = call("NewGraph"), (ctypes.c_char_p * 1)(b"serve")
+    session = checked(
+        "LoadSessionFromSavedModel", call("NewSessionOptions"), None, folder.encode(), tags, 1, graph, None
+    )
+    return by_names(folder, x, run)
+
+
+def gradient(folder, x):
+    """Of the sum of the object's function `serve`, which needs what a custom gradient captured."""
+    loaded = tf.saved_model.load(folder)
+    with tf.GradientTape() as tape:
+        tape.watch(x := tf.constant(x))
+        y = loaded.serve(x)["y"]
+    return {"x": [tape.gradient(y, x)]}
+
+
+def outcome(loader, folder, x):
+    try:
+        results = loader(folder, np.array(x, np.float32))
+        return {name: [np.asarray(part).tolist() for part in parts] for name, parts in results.items()}
+    except Exception as error:
+        return f"{type(error).__name__}: {str(error)[:300]}"
+
+
+if __name__ == "__main__":
+    loaders = {"object": as_object, "session": in_session, "C++": in_cpp, "gradient": gradient}
+    jobs = json.loads(Path(sys.argv[1]).read_text())
+    print(
+        json.dumps([{name: outcome(loaders[name], folder, x) for name in names} for folder, x, names in jobs])
+    )
