@@ -2,51 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import cached_property
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import BlockArgument, OpResult, SSAValue
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.attributes import PlaceholderAttr
 from tfg_dialect.ir.lookup import find_signature
+from tfg_dialect.ir.marks import is_protected
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.op_traits import op_has_trait
 from tfg_dialect.ir.order import reachable
-from tfg_dialect.ir.regions import RegionOp, nested_nodes, terminator_of
+from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.traits import (
     Feedable,
     Forwards,
     HasEffects,
     Irreplaceable,
-    MayGiveReference,
-    SharesBuffer,
     V1ControlFlow,
-    WritesInPlace,
 )
 from tfg_dialect.ir.types import dtype_of, is_control
-from tfg_dialect.ir.uses import incoming, producer
+from tfg_dialect.ir.uses import incoming
 from tfg_dialect.ir.verifier.malformed import is_malformed
+from tfg_dialect.semantics.analysis.buffers import is_reference, nodes_on_written_buffers
 from tfg_dialect.semantics.analysis.calls import referenced_names
 from tfg_dialect.xdsl_internals import operands_of
 
-__all__ = ["Effects", "is_reference"]
-
-
-def is_reference(value: SSAValue) -> bool:
-    """Whether `value` is, or may be, a TF1 variable's buffer, which is read only when a user runs."""
-    node = producer(value)
-    if node is None or node.regions:
-        return False
-    signature = node.signature
-    if signature is not None and not signature.has_references and not node.has_trait(MayGiveReference):
-        return False
-    slots = node.layout.outputs
-    if slots is None or node.is_bundled:
-        return signature is None or any(output.is_ref for output in signature.outputs)
-    return isinstance(value, OpResult) and slots[value.index].is_ref
+__all__ = ["Effects"]
 
 
 class Effects:
@@ -62,17 +45,14 @@ class Effects:
 
     def is_pure(self, node: NodeOp) -> bool:
         """Whether the node may be merged with an equal one, or replaced by the values that it computes."""
-        if node.has_trait(Irreplaceable) or self.has_side_effects(node):
+        if node.has_trait(Irreplaceable) or is_protected(node) or self.has_side_effects(node):
             return False
         read = [value for value in incoming(node) if not is_control(value)] if node.regions else node.inputs
-        return not any(map(is_reference, read)) and node not in self._overwritten
+        return not any(map(is_reference, read)) and node not in self._on_written_buffers
 
     @cached_property
-    def _overwritten(self) -> set[NodeOp | None]:
-        """The nodes whose output buffer may reach an in-place op, directly or through ops that share it."""
-        writers = [node for node in nested_nodes(self._module) if node.has_trait(WritesInPlace)]
-        written = reachable([value for writer in writers for value in writer.inputs[:1]], _buffer_sources)
-        return {producer(value) for value in written}
+    def _on_written_buffers(self) -> set[NodeOp]:
+        return nodes_on_written_buffers(self._module)
 
     @cached_property
     def _acting_functions(self) -> set[str]:
@@ -113,17 +93,6 @@ class Effects:
             return False
         only_passes_it_on = node.has_trait(Forwards) or node.has_trait(Feedable)
         return not only_passes_it_on and not referenced_names(node)
-
-
-def _buffer_sources(value: SSAValue) -> Sequence[SSAValue]:
-    """The values whose buffer `value` may be."""
-    owner = value.block.parent_op() if isinstance(value, BlockArgument) else producer(value)
-    if isinstance(owner, RegionOp):
-        return [
-            *owner.inputs,
-            *(yielded for block in owner.blocks for yielded in terminator_of(block).values),
-        ]
-    return owner.inputs if isinstance(owner, NodeOp) and owner.has_trait(SharesBuffer) else ()
 
 
 def _may_be_function(node: NodeOp, key: str) -> bool:

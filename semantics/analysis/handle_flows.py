@@ -26,8 +26,8 @@ from tfg_dialect.ir.traits import (
 )
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.verifier.malformed import is_malformed
+from tfg_dialect.semantics.analysis.buffers import is_reference
 from tfg_dialect.semantics.analysis.calls import CallGraph, resolve_call, resolve_reference
-from tfg_dialect.semantics.analysis.effects import is_reference
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.xdsl_internals import operands_of
 

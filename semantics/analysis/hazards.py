@@ -13,11 +13,12 @@ from tfg_dialect.ir.node import RESULT_TYPES, NodeOp
 from tfg_dialect.ir.order import post_order
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.signatures import AttrSpec
-from tfg_dialect.ir.traits import Check, ReadsVariable, ResourceVariable, RunsFunctions, V1ControlFlow
+from tfg_dialect.ir.traits import Check, ReadsState, ResourceVariable, RunsFunctions, V1ControlFlow
 from tfg_dialect.ir.uses import predecessors
 from tfg_dialect.semantics.analysis.calls import referenced_names
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.manager import analyses_of
+from tfg_dialect.semantics.analysis.runtime import Runtime
 
 __all__ = ["Hazard", "Hazards"]
 
@@ -39,6 +40,7 @@ class Hazards:
 
     def __init__(self, module: ModuleOp) -> None:
         self._effects, self._functions = analyses_of(module).get(Effects), functions_of(module)
+        self.runtime = analyses_of(module).get(Runtime)
         self._of_functions: dict[str, Hazard] = {}
         self._behind: dict[Operation, Hazard] = {}
 
@@ -53,7 +55,7 @@ class Hazards:
             return max(map(self._of_function, names))
         if node.has_trait(Check):  # It must still run when nothing needs its result.
             return Hazard.WRITE
-        if node.has_trait(ReadsVariable):
+        if node.has_trait(ReadsState):
             return Hazard.READ
         if not names:
             return (
@@ -81,6 +83,13 @@ class Hazards:
                 ):
                     known[found] = max(map(self.of, function.nodes), default=Hazard.NONE)
         return known[name]
+
+    def must_still_await(self, node: NodeOp, value: SSAValue) -> bool:
+        """Whether a node that stops taking `value` needs a control edge in its place.
+
+        A lowered node never waited for an input that it did not use, and must not start to.
+        """
+        return self.behind(value) > Hazard.NONE and not self.runtime.is_lowered(node)
 
     def behind(self, value: SSAValue) -> Hazard:
         """The greatest among the nodes of its body that `value` waits for."""

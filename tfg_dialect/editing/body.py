@@ -19,13 +19,14 @@ from tfg_dialect.errors import TfgError, did_you_mean
 from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.edges import CONTROL_PORT, TensorId
 from tfg_dialect.ir.lookup import module_of
+from tfg_dialect.ir.marks import DO_NOT_REMOVE, cluster_marks, join_cluster
 from tfg_dialect.ir.names import NameScope
 from tfg_dialect.ir.node import NodeOp, nodes_in
 from tfg_dialect.ir.ops import BodyOp, FuncOp, ReturnOp
 from tfg_dialect.ir.regions import YieldOp, token_of
 from tfg_dialect.ir.revision import Revision, revision_of
 from tfg_dialect.ir.tensor import TensorAttr
-from tfg_dialect.ir.traits import Switch
+from tfg_dialect.ir.tokens import token_means_outputs
 from tfg_dialect.ir.uses import holder_in, producer, redirect_uses, users
 from tfg_dialect.model.interface import Interface, interface_of
 
@@ -132,7 +133,11 @@ class Body:
         return node is not None and TensorId(node.node_name, getattr(value, "index", 0)) in self._fetched
 
     def is_pinned(self, node: NodeOp) -> bool:
-        """Whether a node of this name must remain: the interface names it, or its function must run it."""
+        """Whether a node of this name must remain: the interface names it, its function must run it, or it is
+        marked `_grappler_do_not_remove`.
+        """
+        if DO_NOT_REMOVE in node.attributes:
+            return True
         if isinstance(self.op, FuncOp):
             return any(type(use.operation) is ReturnOp for use in node.control.uses)
         return node.node_name in self._pinned_names
@@ -149,8 +154,13 @@ class Body:
         before: Operation | None = None,
         result_types: Sequence[Attribute] | None = None,
     ) -> NodeOp:
-        """Adds a node. Attributes that the inputs determine are filled in, and `name` is made unique."""
+        """Adds a node. Attributes that the inputs determine are filled in, and `name` is made unique.
+
+        If `before` is in an XLA or TPU cluster, the node joins that cluster.
+        """
         node = make_node(self.op, op_type, inputs, attrs, controls, result_types)
+        if isinstance(before, NodeOp):
+            join_cluster(node, before)
         node.node_name, node.device = self.fresh_name(name or op_type.lstrip("_")), device
         return self.insert(node, before)
 
@@ -199,6 +209,14 @@ class Body:
             node.operands = [*node.operands, *added]
             self.mark_modified(node)
 
+    def has_own_token(self, value: SSAValue) -> bool:
+        """Whether the token of its node or argument stands for `value`, so that `control_of` adds no node.
+
+        That of a fed node does not, since waiting for it would make the node run.
+        """
+        node = producer(value)
+        return node is None or (token_means_outputs(node) and not self.is_fed(value))
+
     def control_of(self, value: SSAValue) -> SSAValue:
         """A token that is ready when `value` is, and dead when it is dead."""
         node = producer(value)
@@ -206,14 +224,15 @@ class Body:
             source = value.owner.source if isinstance(value.owner, GetResultOp) else value
             assert isinstance(source, BlockArgument)
             return token_of(source)
-        if not node.has_trait(Switch) and not self.is_fed(value):
+        if self.has_own_token(value):
             return node.control
-        # A Switch's own token is live on both branches, and that of a fed node would make it run.
         anchor = self._anchors.get(value)
         if anchor is None or anchor.parent is None or anchor.operands[0] is not value:
             name = f"{node.node_name}/output_{getattr(value, 'index', 0)}"
-            anchor = self.add("Identity", [value], name=name, device=node.device, before=node.next_op)
-            self._anchors[value] = anchor
+            anchor = make_node(self.op, "Identity", [value])
+            anchor.node_name, anchor.device = self.fresh_name(name), node.device
+            join_cluster(anchor, node)
+            self._anchors[value] = self.insert(anchor, node.next_op)
         return anchor.control
 
     def redirect(self, old: SSAValue, new: SSAValue) -> None:
@@ -224,9 +243,12 @@ class Body:
     def replace(self, old: NodeOp, new: NodeOp) -> NodeOp:
         """Puts `new`, a node of this body that nothing names yet, in the place of `old`, which is erased.
 
-        It gets the name, control inputs, colocation, location and users of `old`, and its device
-        unless it has one. Outputs that `new` lacks must be unused.
+        It gets the name, control inputs, colocation, location and users of `old`, and its device and
+        cluster unless it has its own. Outputs that `new` lacks must be unused.
         """
+        join_cluster(new, old)
+        if DO_NOT_REMOVE in old.attributes:
+            new.attributes[DO_NOT_REMOVE] = old.attributes[DO_NOT_REMOVE]
         self.add_controls(new, old.control_inputs)
         new.device = new.device or old.device
         if colocated_with(old):
@@ -260,8 +282,11 @@ class Body:
         self.erase([old])
 
     def needs_stand_in(self, node: NodeOp, values: Sequence[SSAValue]) -> bool:
-        """Whether the node's name, device or ordering would be lost if its users took `values` directly."""
-        elsewhere = node.device and any((n := producer(v)) is None or n.device != node.device for v in values)
+        """Whether the node's name, place or ordering would be lost if its users took `values` directly."""
+        sources, cluster = [*map(producer, values)], cluster_marks(node)
+        elsewhere = (node.device and any(n is None or n.device != node.device for n in sources)) or (
+            cluster and any(n is None or cluster_marks(n) != cluster for n in sources)
+        )
         is_waited_for = node.control.first_use is not None
         return bool(node.control_inputs or elsewhere or is_waited_for or self.is_pinned(node))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from xdsl.ir import Block, SSAValue
 
 from tfg_dialect.editing.body import Body
+from tfg_dialect.ir.marks import DO_NOT_REMOVE
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.regions import YieldOp, block_of
 
@@ -35,7 +36,8 @@ class RegionBody(Body):
     def is_pinned(self, node: NodeOp) -> bool:
         if self._is_captured(node):
             return self.outer.is_pinned(node)
-        return any(isinstance(use.operation, YieldOp) for use in node.control.uses)
+        is_awaited = any(isinstance(use.operation, YieldOp) for use in node.control.uses)
+        return is_awaited or DO_NOT_REMOVE in node.attributes
 
     def control_of(self, value: SSAValue) -> SSAValue:
         return self.outer.control_of(value) if self._is_captured(value) else super().control_of(value)

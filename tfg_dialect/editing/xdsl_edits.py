@@ -12,9 +12,11 @@ from tfg_dialect.editing.building import copy_op_for, make_node
 from tfg_dialect.editing.colocation import colocated_with
 from tfg_dialect.ir import hooks
 from tfg_dialect.ir.lookup import module_of
+from tfg_dialect.ir.marks import join_cluster
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import GraphOp
 from tfg_dialect.ir.revision import revision_of
+from tfg_dialect.ir.tokens import token_means_outputs
 from tfg_dialect.ir.types import is_control
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.model.interface import stated_roots
@@ -38,6 +40,7 @@ def _pass_on_name(old: NodeOp, block: Block, replacements: dict[int, SSAValue]) 
         index.colocation.release(old, next(filter(None, map(index.nodes.get, colocated_with(old))), None))
         return
     heir.node_name, heir.device = old.node_name, heir.device or old.device
+    join_cluster(heir, old)
     if colocated_with(old):
         index.colocation.join(heir, colocated_with(old))
     if isinstance(heir.location, UnknownLoc):
@@ -58,7 +61,8 @@ def _stand_in(old: NodeOp, values: Sequence[SSAValue], token: SSAValue | None, b
     module = module_of(graph) if isinstance(graph, GraphOp) else None
     if graph is None or module is None or old.node_name not in stated_roots(module):
         return None
-    is_implied = token is None or not is_control(token) or producer(token) in map(producer, values)
+    strict = [source for source in map(producer, values) if source and token_means_outputs(source)]
+    is_implied = token is None or not is_control(token) or producer(token) in strict
     controls = [] if token is None or is_implied else [token]
     node = make_node(graph, copy_op_for(len(values)), [values] if values else [], controls=controls)
     block.add_op(node)

@@ -31,6 +31,7 @@ from tfg_dialect.ir.regions import (
     terminator_of,
     token_of,
 )
+from tfg_dialect.ir.tokens import asks_for_lowering
 from tfg_dialect.ir.types import CONTROL, dtype_of, is_control, shape_of, tensor_type
 from tfg_dialect.ir.uses import producer, redirect_uses
 from tfg_dialect.xdsl_internals import operands_of
@@ -52,7 +53,8 @@ class Outliner:
 
     Otherwise, with `reuse`, a region that still equals the function that it was made from calls that again.
 
-    A captured token becomes a control input of the op or, with `chain_tokens`, of a Const that it takes.
+    A captured token becomes a control input of the op. With `chain_tokens`, or if the op is marked for
+    lowering, it becomes one of a Const that the op takes.
     """
 
     def __init__(self, *, temporary: bool = False, reuse: bool = True, chain_tokens: bool = False) -> None:
@@ -115,10 +117,11 @@ class Outliner:
         self, op: RegionOp, captured: Sequence[SSAValue], data: list[SSAValue], body: Body
     ) -> tuple[dict[SSAValue, SSAValue], list[SSAValue]]:
         """The tokens that come with a value of `data`, which may grow, and those that the op must wait for."""
-        carriers = {_own_token(value): value for value in data if not body.is_fed(value)}
+        carriers = {_own_token(value): value for value in data if body.has_own_token(value)}
         tokens = {token: carriers[token] for token in captured if token in carriers}
         waits = [token for token in captured if token not in tokens]
-        if not self._chain_tokens:
+        # As a control input of a lowered op, a token would hold up results that never waited for it.
+        if not (self._chain_tokens or asks_for_lowering(op)):
             return tokens, waits
         for token in waits:
             name = f"{op.node_name or op.op_type}/capture"

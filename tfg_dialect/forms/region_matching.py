@@ -17,7 +17,6 @@ from tfg_dialect.ir.regions import (
     terminator_of,
     token_of,
 )
-from tfg_dialect.ir.traits import Switch
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import producer
 
@@ -57,9 +56,7 @@ def _is_token_of(token: SSAValue, value: SSAValue, body: Body) -> bool:
     if isinstance(value, BlockArgument):
         return token is token_of(value)
     node = producer(value)
-    return (
-        node is not None and token is node.control and not node.has_trait(Switch) and not body.is_fed(value)
-    )
+    return node is not None and token is node.control and body.has_own_token(value)
 
 
 def _matches(block: Block, function: FuncOp, bound: dict[int, SSAValue]) -> bool:

@@ -11,9 +11,11 @@ from xdsl.traits import Commutative, OpTrait
 
 __all__ = [
     "AssignsVariable",
+    "BoundToName",
     "Branching",
     "Case",
     "Check",
+    "ClusterMetadata",
     "Commutative",
     "CommutativeOnNumbers",
     "Constant",
@@ -46,14 +48,17 @@ __all__ = [
     "Merge",
     "NeverRunsFunctions",
     "NextIteration",
+    "NotCompilable",
     "OptionalInput",
     "PartitionedCall",
     "Placeholder",
     "Random",
     "ReadsInputPipeline",
+    "ReadsState",
     "ReadsVariable",
     "ReferenceTwin",
     "ReferenceVariable",
+    "Reinterprets",
     "RemembersFunction",
     "ResourceVariable",
     "Restores",
@@ -112,11 +117,15 @@ class DoesNothing(OpTrait):
     """It has no inputs, outputs or effects, and exists for its control edges."""
 
 
-# Whether an op passes its input on. Each of these says more than the one before.
+# Whether an op passes its input on
 
 
 class SharesBuffer(OpTrait):
-    """An output may use the memory of an input, so that a write into one shows in the other."""
+    """An output may use the memory of an input of its type, so that a write into one shows in the other."""
+
+
+class Reinterprets(SharesBuffer):
+    """Its output may use the memory of an input of another type."""
 
 
 class Forwards(SharesBuffer):
@@ -154,7 +163,11 @@ class Random(HasEffects):
     """It draws random numbers, and has no other effect."""
 
 
-class ReadsVariable(HasEffects):
+class ReadsState(HasEffects):
+    """It reads something that can change, such as a file, and has no other effect."""
+
+
+class ReadsVariable(ReadsState):
     """It reads the variables that it is given, and has no other effect."""
 
 
@@ -186,6 +199,10 @@ class UsesNodeName(OpTrait):
     """Without a `shared_name`, it finds its resource by the name of its node."""
 
 
+class BoundToName(OpTrait):
+    """What it does depends on the name of its node, which therefore must not change."""
+
+
 class Variable(OpTrait):
     """It stands for a variable."""
 
@@ -212,6 +229,17 @@ class MayGiveReference(OpTrait):
 
 class Irreplaceable(OpTrait):
     """It has no effects, but equal nodes are not the same, and its value must not be computed in advance."""
+
+
+# Compilation by XLA
+
+
+class ClusterMetadata(HasEffects):
+    """It describes the cluster that it is in, which cannot be compiled without it."""
+
+
+class NotCompilable(OpTrait):
+    """TensorFlow has a kernel for it, but XLA has none."""
 
 
 # Values from outside

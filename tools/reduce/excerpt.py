@@ -26,8 +26,8 @@ from tfg_dialect.ir.traits import Constant, Placeholder, V1ControlFlow
 from tfg_dialect.ir.types import dtype_of, is_control, tensor_type
 from tfg_dialect.ir.uses import is_unused, producer
 from tfg_dialect.model.interface import Interface, Port, set_interface, stated_interface, user_entry
+from tfg_dialect.semantics.analysis.buffers import is_reference
 from tfg_dialect.semantics.analysis.calls import reachable_functions
-from tfg_dialect.semantics.analysis.effects import is_reference
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis

@@ -4,11 +4,13 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import SSAValue
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.editing.copying import unconnected_copy
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.order import topological_order
 from tfg_dialect.ir.traits import Constant
 from tfg_dialect.ir.uses import followers
 from tfg_dialect.semantics.analysis.calls import referenced_names
@@ -21,14 +23,17 @@ from tfg_dialect.transforms.rewriting.node_keys import NodeKeys
 
 __all__ = ["DedupeHoistConstant"]
 
+_MAX_MOVED = 16
+"""More control edges than this are not copied to each user, which would take quadratic time."""
+
 
 @dataclass(frozen=True)
 class DedupeHoistConstant(TfgPass):
     """Replaces equal small constants with one that has no control inputs.
 
-    Their control inputs move to their users. An Identity keeps them instead if a user is a call or
-    a function's return, or if the interface names the constant. A constant that may be dead, or is
-    in a TF1 loop, stays.
+    Their control inputs move to their users. An Identity keeps them instead if they are many, if a
+    user is a call, control flow or a function's return, or if the interface names the constant. A
+    constant that may be dead, or is in a TF1 loop, stays.
     """
 
     name = "tfg-dedupe-hoist-constant"
@@ -51,25 +56,34 @@ class DedupeHoistConstant(TfgPass):
             is_small = tensor is not None and tensor.size <= self.max_size and effects.is_pure(node)
             if is_small and hazards.behind(node.control) < Hazard.FLOW:
                 groups.setdefault(keys.computation(node), []).append(node)
+        # Each reader gets all its new edges at once, since adding one copies those that it has.
+        moved: dict[NodeOp, list[SSAValue]] = {}
+        tops: dict[NodeOp, NodeOp] = {}
         for nodes in groups.values():
             if len(nodes) > 1:
-                top = _hoisted(nodes, body)
-                for node in nodes:
-                    if node is not top:
-                        self._replace(node, top, body)
+                tops |= dict.fromkeys(nodes, _hoisted(nodes, body))
+        for node in topological_order(body.block) if tops else ():
+            if isinstance(node, NodeOp) and (top := tops.get(node, node)) is not node:
+                body.add_controls(node, moved.pop(node, ()))
+                self._replace(node, top, body, moved)
+        for reader, tokens in moved.items():
+            body.add_controls(reader, tokens)
 
-    def _replace(self, node: NodeOp, top: NodeOp, body: Body) -> None:
-        readers = followers(node)
-        if body.is_pinned(node) or (node.control_inputs and not all(map(self._takes_controls, readers))):
+    def _replace(self, node: NodeOp, top: NodeOp, body: Body, moved: dict[NodeOp, list[SSAValue]]) -> None:
+        readers, tokens = followers(node), node.control_inputs
+        can_move = len(tokens) <= _MAX_MOVED and all(map(self._takes_controls, readers))
+        if body.is_pinned(node) or (tokens and not can_move):
             body.replace(node, body.add("Identity", [top], before=node))
             return
         for reader in readers:
             if isinstance(reader, NodeOp):
-                body.add_controls(reader, node.control_inputs)
+                moved.setdefault(reader, []).extend(tokens)
         body.merge(node, top)
 
     def _takes_controls(self, user: object) -> bool:
-        return isinstance(user, NodeOp) and (self.assume_strict_calls or not referenced_names(user))
+        if not isinstance(user, NodeOp):
+            return False
+        return self.assume_strict_calls or not (user.regions or referenced_names(user))
 
 
 def _hoisted(nodes: list[NodeOp], body: Body) -> NodeOp:

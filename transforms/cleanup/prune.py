@@ -10,9 +10,10 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.attribute_kinds import declared_shape
+from tfg_dialect.ir.marks import DO_NOT_REMOVE, cluster_of, cluster_served_by
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import reachable
-from tfg_dialect.ir.traits import IdentityN, Placeholder
+from tfg_dialect.ir.traits import ClusterMetadata, IdentityN, Placeholder
 from tfg_dialect.ir.uses import predecessors, predecessors_in_block, producer
 from tfg_dialect.model.interface import Port
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
@@ -36,6 +37,8 @@ class Prune(TfgPass):
 
     In a function or a region, what its results and control results need stays, and so does every write,
     check or other side effect, since TensorFlow runs those in some kinds of call.
+
+    A node that is marked `_grappler_do_not_remove` stays, and so does what describes a TPU cluster that stays.
     """
 
     name = "tfg-prune"
@@ -55,7 +58,20 @@ def _needed_in_block(body: Body) -> set[Operation]:
     assert end is not None
     used = reachable([end], predecessors_in_block)
     acting = [node for node in body.nodes if node not in used and hazards.of(node) >= Hazard.WRITE]
-    return reachable([end, *acting], predecessors_in_block) if acting else used
+    needed = reachable([end, *acting], predecessors_in_block) if acting else used
+    return needed | reachable(list[Operation](_wanted_by_runtime(body, needed)), predecessors_in_block)
+
+
+def _wanted_by_runtime(body: Body, needed: set[Operation]) -> list[NodeOp]:
+    """The other nodes that are marked to stay, or without which a cluster that stays cannot be compiled."""
+    others = [node for node in body.nodes if node not in needed]
+    served = {
+        node: cluster
+        for node in others
+        if (cluster := cluster_of(node) if node.has_trait(ClusterMetadata) else cluster_served_by(node))
+    }
+    live = {cluster_of(op) for op in needed if isinstance(op, NodeOp)} if served else set[str]()
+    return [node for node in others if DO_NOT_REMOVE in node.attributes or served.get(node) in live]
 
 
 def _cut_at_feeds(body: Body) -> set[Operation]:
@@ -73,9 +89,8 @@ def _cut_at_feeds(body: Body) -> set[Operation]:
             node.attributes.pop("_output_shapes", None)
             body.mark_modified(node)
     needed = running_nodes(body)
-    if kept := [
-        node for node, feeds in feeds_of.items() if node not in needed and _must_stay(node, feeds, body)
-    ]:
+    kept = [node for node, feeds in feeds_of.items() if node not in needed and _must_stay(node, feeds, body)]
+    if kept := [*kept, *_wanted_by_runtime(body, needed)]:
         needed = running_nodes(body, kept)
     idle = {node: feeds for node, feeds in feeds_of.items() if node not in needed}
     doomed = [node for node in body.nodes if node not in needed] if idle else []

@@ -8,10 +8,12 @@ from xdsl.ir import Operation, SSAValue
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.ir.marks import cluster_marks
 from tfg_dialect.ir.node import NODE_FIELDS, NodeOp
 from tfg_dialect.ir.order import topological_order
 from tfg_dialect.ir.regions import nested_nodes
-from tfg_dialect.ir.traits import Copy, DoesNothing, Merge, Switch, SymbolicGradient, TrainingMarker, Variable
+from tfg_dialect.ir.tokens import asks_for_lowering
+from tfg_dialect.ir.traits import Copy, DoesNothing, Merge, SymbolicGradient, TrainingMarker, Variable
 from tfg_dialect.ir.uses import producer, users
 from tfg_dialect.model.interface import stated_interface
 from tfg_dialect.semantics.analysis.effects import Effects
@@ -22,6 +24,8 @@ from tfg_dialect.xdsl_internals import operands_of
 
 __all__ = ["RemoveIdentities"]
 
+_MAX_MOVED = 16
+"""More control edges than this are not handed along a chain, which would take quadratic time."""
 _HARMLESS = NODE_FIELDS | {
     "T",
     "message",
@@ -36,8 +40,9 @@ _HARMLESS = NODE_FIELDS | {
 class RemoveIdentities(TfgPass):
     """Removes Identity, IdentityN and NoOp nodes, and moves their control edges to their users.
 
-    One stays if it is fed, reads a reference, changes the device, marks a branch of a Switch, has
-    attributes for another tool, or if moving its edges would multiply them. A fetched Identity
+    One stays if it is fed, reads a reference, changes the device, has attributes for another tool, or if
+    moving its edges would multiply them. It also stays if something waits for it and its input comes from
+    a Switch, a call or lowered control flow, whose own token means something else. A fetched Identity
     gives its name to its producer where it can. StopGradient and custom-gradient markers go only
     from a module that has no variables, object graph or SymbolicGradient to be trained through.
     """
@@ -78,7 +83,7 @@ def _remove(node: NodeOp, body: Body, effects: Effects, hazards: Hazards) -> Non
     readers = [user for output in node.outputs for user in users(output)]
     # Each output of an IdentityN waits for all its inputs.
     is_barrier = len(sources) > 1
-    if (waiting or is_barrier) and any(_needs_anchor(value, body) for value in node.inputs):
+    if (waiting or is_barrier) and not all(map(body.has_own_token, node.inputs)):
         return
     input_tokens = [body.control_of(value) for value in node.inputs] if waiting or is_barrier else []
     for_readers = [
@@ -91,6 +96,9 @@ def _remove(node: NodeOp, body: Body, effects: Effects, hazards: Hazards) -> Non
     if any(map(_is_wide, waiting)) or not (
         _can_take(readers, for_readers) and _can_take(waiting, for_waiting)
     ):
+        return
+    # All of a lowered node would wait, where only the part that uses this input did.
+    if for_readers and any(isinstance(user, NodeOp) and asks_for_lowering(user) for user in readers):
         return
     for user in readers if for_readers else ():
         assert isinstance(user, NodeOp)
@@ -106,16 +114,11 @@ def _remove(node: NodeOp, body: Body, effects: Effects, hazards: Hazards) -> Non
     body.erase([node])
 
 
-def _needs_anchor(value: SSAValue, body: Body) -> bool:
-    source = producer(value)
-    return body.is_fed(value) or (source is not None and source.has_trait(Switch))
-
-
 def _can_take(receivers: Sequence[Operation], tokens: Sequence[SSAValue]) -> bool:
     """A Merge ignores the deadness of control inputs, and a return cannot wait on behalf of a result."""
     if not tokens or not receivers:
         return True
-    if len(receivers) * len(tokens) > len(receivers) + len(tokens):
+    if len(tokens) > _MAX_MOVED or len(receivers) * len(tokens) > len(receivers) + len(tokens):
         return False
     return all(isinstance(op, NodeOp) and not op.has_trait(Merge) and not _is_wide(op) for op in receivers)
 
@@ -129,5 +132,6 @@ def _give_name_to_producer(node: NodeOp, body: Body, effects: Effects) -> None:
     source = producer(node.operands[0]) if len(node.operands) == len(node.outputs) == 1 else None
     if source is None or not body.is_graph or len(source.outputs) != 1 or source.device != node.device:
         return
-    if not body.is_pinned(source) and effects.is_pure(source):
+    keeps_order = node.control.first_use is None or body.has_own_token(node.operands[0])
+    if keeps_order and not body.is_pinned(source) and effects.is_pure(source) and not cluster_marks(source):
         body.merge(node, source)

@@ -7,9 +7,11 @@ from xdsl.ir import Operation, SSAValue
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.ir.marks import cluster_of, cluster_served_by
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import ReturnOp, TerminatorOp
 from tfg_dialect.ir.order import topological_order
+from tfg_dialect.ir.tokens import awaited_operands, may_be_expanded
 from tfg_dialect.ir.traits import V1ControlFlow
 from tfg_dialect.ir.types import is_control
 from tfg_dialect.ir.uses import incoming, producer
@@ -17,7 +19,6 @@ from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_every_block
-from tfg_dialect.xdsl_internals import operands_of
 
 __all__ = ["SimplifyControlEdges"]
 
@@ -31,7 +32,8 @@ class SimplifyControlEdges(TfgPass):
 
     An edge orders nothing if no side effect, read of a variable, check, Switch or loop frame lies
     behind it. A function's control results go on the same terms. Paths through a feed or through
-    TF1 control flow do not count, and the search for a path is bounded.
+    TF1 control flow do not count, and neither do the data edges of calls and of lowered control flow,
+    whose outputs and token do not wait for each other. The search for a path is bounded.
     """
 
     name = "tfg-simplify-control-edges"
@@ -57,9 +59,9 @@ def _simplify_block(body: Body) -> None:
 def _simplify(node: NodeOp, body: Body, hazards: Hazards, arguments_matter: bool) -> None:
     def orders_something(token: SSAValue) -> bool:
         source = producer(token)
-        return hazards.behind(token) > Hazard.NONE or (
-            arguments_matter and (source is None or bool(incoming(source)))
-        )
+        if hazards.behind(token) > Hazard.NONE or (source is not None and _ties_cluster(source, node)):
+            return True
+        return arguments_matter and (source is None or bool(incoming(source)))
 
     tokens = [token for token in dict.fromkeys(node.control_inputs) if orders_something(token)]
     if tokens and not node.has_trait(V1ControlFlow):
@@ -70,11 +72,17 @@ def _simplify(node: NodeOp, body: Body, hazards: Hazards, arguments_matter: bool
         body.mark_modified(node)
 
 
+def _ties_cluster(source: NodeOp, node: NodeOp) -> bool:
+    """An edge into or out of a cluster keeps its pivot, and its own NoOps, in the graph."""
+    return bool(cluster_served_by(source)) or cluster_of(source) != cluster_of(node)
+
+
 def _implied(node: NodeOp, tokens: list[SSAValue], body: Body) -> set[SSAValue]:
     """Tokens that are ready, or dead, whenever the node's other operands are."""
     found: set[SSAValue] = set()
     seen: set[Operation] = {node}
-    pending = [(value, not is_control(value)) for value in [*node.inputs, *tokens]]
+    inputs = [value for value in awaited_operands(node) if not is_control(value)]
+    pending = [(value, not is_control(value)) for value in [*inputs, *tokens]]
     budget = len(pending) + _SEARCH_BUDGET
     for value, counts in pending:
         source = producer(value)
@@ -82,11 +90,11 @@ def _implied(node: NodeOp, tokens: list[SSAValue], body: Body) -> set[SSAValue]:
             return set()
         if source is None or body.is_fed(source):
             continue
-        if counts:
+        if counts and (is_control(value) or not may_be_expanded(source)):
             found.add(source.control)
         if source not in seen and not source.has_trait(V1ControlFlow) and len(pending) < budget:
             seen.add(source)
-            pending += [(operand, True) for operand in operands_of(source)[:_SEARCH_BUDGET]]
+            pending += [(operand, True) for operand in awaited_operands(source)[:_SEARCH_BUDGET]]
     return found
 
 

@@ -11,8 +11,10 @@ from tfg_dialect.forms.lifting import lifted_function
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.library import WHOLE_LISTS
+from tfg_dialect.ir.marks import DO_NOT_REMOVE
 from tfg_dialect.ir.module import functions_of, graph_of
 from tfg_dialect.ir.ops import BodyOp, FuncOp, Parameter
+from tfg_dialect.ir.traits import BoundToName
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.ir.verifier.malformed import malformed_names
 from tfg_dialect.model.interface import interface_of, stated_interface
@@ -31,7 +33,8 @@ class CompressNames(TfgPass):
 
     The graph's nodes are renamed only while it is lifted to a function. What the interface names
     keeps its name, and so do the signatures of a SavedModel's functions. Colocation follows, and a
-    resource that was named after its node stays the same resource.
+    resource that was named after its node stays the same resource. A node whose op depends on its name
+    keeps it.
     """
 
     name = "tfg-name-compress"
@@ -59,6 +62,10 @@ def _short_names(taken: Collection[str]) -> Iterator[str]:
 
 
 def _compress(body: BodyOp, kept: Collection[str], with_signature: bool) -> bool:
+    kept = {
+        *kept,
+        *(n.node_name for n in body.nodes if n.has_trait(BoundToName) or DO_NOT_REMOVE in n.attributes),
+    }
     parameters = [*body.arguments, *body.returns] if isinstance(body, FuncOp) else []
     renamed = {} if with_signature else {parameter.name: parameter.name for parameter in parameters}
     names = _short_names({*kept, *renamed})

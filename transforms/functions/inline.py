@@ -28,14 +28,17 @@ class Inline(TfgPass):
     graph and in every function that keeps a caller or never had one. A call in the graph leaves a
     node of its name. Side effects keep their order, and the body stays in the call's frame and branch.
 
-    A call stays if its function is recursive, compiled by XLA, specialized or marked `_noinline`,
-    or has a custom gradient that a SymbolicGradient or a SavedModel's object graph may still need.
+    A call stays if its function is recursive, compiled by XLA, specialized, marked `_noinline` or
+    `api_implements`, holds a node that depends on its own name, or has a custom gradient that a
+    SymbolicGradient or a SavedModel's object graph may still need.
     """
 
     name = "tfg-inline"
     forms = Form.PLAIN
 
-    aggressive: bool = field(default=False, metadata={"help": "also inline functions marked _noinline"})
+    aggressive: bool = field(
+        default=False, metadata={"help": "also inline functions marked _noinline or api_implements"}
+    )
     max_nodes: int = max_nodes_option()
 
     def run(self, module: ModuleOp) -> bool:

@@ -32,7 +32,9 @@ class InlineSymbolicGradient(TfgPass):
     name = "tfg-inline-symbolic-gradient"
     forms = Form.PLAIN
 
-    aggressive: bool = field(default=False, metadata={"help": "also inline functions marked _noinline"})
+    aggressive: bool = field(
+        default=False, metadata={"help": "also inline functions marked _noinline or api_implements"}
+    )
     max_nodes: int = max_nodes_option()
 
     def run(self, module: ModuleOp) -> bool:

@@ -34,7 +34,9 @@ class OptimizeFunctions(TfgPass):
     inline_gradients: bool = field(default=True, metadata={"help": "inline SymbolicGradient nodes"})
     specialize: bool = field(default=True, metadata={"help": "specialize and instantiate what stays a call"})
     trim: bool = field(default=True, metadata={"help": "remove the functions that nothing needs"})
-    aggressive: bool = field(default=False, metadata={"help": "also inline functions marked _noinline"})
+    aggressive: bool = field(
+        default=False, metadata={"help": "also inline functions marked _noinline or api_implements"}
+    )
     max_nodes: int = max_nodes_option()
 
     def run(self, module: ModuleOp) -> bool:

@@ -10,11 +10,13 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.attribute_kinds import attr_of_kind
 from tfg_dialect.ir.attributes import FuncAttr
+from tfg_dialect.ir.marks import LOWER_CONTROL_FLOW
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import FULL_TYPE, NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.python_values import to_attribute
+from tfg_dialect.ir.tokens import asks_for_lowering
 from tfg_dialect.ir.traits import While
 from tfg_dialect.ir.types import CONTROL
 from tfg_dialect.ir.uses import predecessors
@@ -132,6 +134,8 @@ class _Trimming:
         node = self._node
         keeps_all = not isinstance(self._body.op, FuncOp) and self._body.is_pinned(node)
         results = {value.index for value in node.outputs if keeps_all or value.first_use is not None}
+        if asks_for_lowering(node):
+            results |= self._ordering_results()
         needs = {callee: _Needs(callee.function, self._hazards) for callee in self._callees}
         for callee, need in needs.items():
             need.add_results(
@@ -140,9 +144,7 @@ class _Trimming:
         arguments = set[int]().union(*(need.arguments for need in needs.values()))
         if not self._is_loop:
             return sorted(arguments), sorted(results)
-        has_counter = (
-            "_lower_using_switch_merge" in node.attributes or "_num_original_outputs" in node.attributes
-        )
+        has_counter = LOWER_CONTROL_FLOW in node.attributes or "_num_original_outputs" in node.attributes
         pending = arguments = arguments | results | set(range(min(2 * has_counter, len(node.outputs))))
         step = next(need for callee, need in needs.items() if callee.key == "body")
         while pending:
@@ -150,6 +152,16 @@ class _Trimming:
             arguments = arguments | pending
         kept = sorted(arguments) or list(range(len(node.outputs)))
         return kept, kept
+
+    def _ordering_results(self) -> set[int]:
+        """Those that a lowered node keeps. As control results they would run whenever its token is awaited."""
+        node, behind = self._node, self._hazards.behind
+        yielded = [c.function.return_op.values for c in self._callees if c.key != "cond"]
+        # The token of a loop waits for all its variables.
+        is_awaited = self._is_loop and node.control.first_use is not None
+        least = Hazard.READ if is_awaited else Hazard.WRITE
+        lists = [*yielded, node.inputs] if is_awaited else yielded
+        return {index for values in lists for index, value in enumerate(values) if behind(value) >= least}
 
     def _trim(self, function: FuncOp, arguments: Collection[int], results: Collection[int]) -> None:
         needs = _Needs(function, self._hazards)
@@ -182,6 +194,8 @@ class _Trimming:
         # The node's own effects must still follow those behind an input that it no longer takes.
         orders = self._hazards.of(node) > Hazard.NONE and isinstance(body.op, FuncOp)
         dropped = [inputs[index] for index in sorted(set(range(len(inputs))) - set(kept))]
+        if self._hazards.runtime.is_lowered(node):  # It never waited for an input that it did not use.
+            dropped = []
         tokens = [
             body.control_of(value) for value in dropped if orders or self._hazards.behind(value) > Hazard.NONE
         ]

@@ -13,6 +13,7 @@ from tfg_dialect.ir.library import SPECIALIZED, gradients_of
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp
+from tfg_dialect.ir.tokens import asks_for_lowering
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.model.interface import interface_of
 from tfg_dialect.semantics.analysis.calls import Call, CallGraph, resolve_call
@@ -90,6 +91,8 @@ class Specializer:
         outputs = tuple(o.index for o in node.outputs if o.first_use is not None or o.index <= named)
         if not (constants or call.function.is_generic or len(outputs) < len(node.outputs)):
             return
+        if asks_for_lowering(node):
+            raise TfgError("TensorFlow inlines it, and then runs only the parts that are needed")
         self._refuse_if_bound(call.function)
         function = self._instances.get(call)
         check_call(node, function, node.inputs)

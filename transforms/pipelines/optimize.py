@@ -51,7 +51,9 @@ class Optimize(TfgPass):
         default=True, metadata={"help": "fold batch norms and biases, the only step that changes rounding"}
     )
     fast_math: bool = field(default=False, metadata={"help": "as for folding and arithmetic"})
-    aggressive: bool = field(default=False, metadata={"help": "also inline functions marked _noinline"})
+    aggressive: bool = field(
+        default=False, metadata={"help": "also inline functions marked _noinline or api_implements"}
+    )
 
     def run(self, module: ModuleOp) -> bool:
         folding: list[TfgPass] = [FoldWeights()] if self.fold_weights else []

@@ -9,6 +9,7 @@ from tfg_dialect.editing.colocation import colocated_with
 from tfg_dialect.editing.copying import copy_ops
 from tfg_dialect.editing.region_body import RegionBody
 from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.ir.marks import cluster_marks
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import topological_order
 from tfg_dialect.ir.regions import CaseRegionOp, IfRegionOp
@@ -25,7 +26,7 @@ class SinkIntoBranches(BodyPass):
     """Moves a pure node into the one region of an IfRegion or CaseRegion that uses it.
 
     It then runs only when that branch is taken. Nothing moves into a loop. A node stays if it has
-    regions, is a check, is colocated, or is named by the interface.
+    regions, is a check, is colocated, is in an XLA or TPU cluster, or is named by the interface.
     """
 
     name = "tfg-cf-sink"
@@ -61,6 +62,8 @@ def _only_branch(node: NodeOp) -> Block | None:
 
 def _may_move(node: NodeOp, body: Body, effects: Effects) -> bool:
     if node.regions or node.has_trait(Check) or colocated_with(node) or body.is_pinned(node):
+        return False
+    if cluster_marks(node):
         return False
     return effects.is_pure(node) and all(map(dtype_of, [*node.inputs, *node.outputs]))
 

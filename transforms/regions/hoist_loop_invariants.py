@@ -20,8 +20,9 @@ from tfg_dialect.ir.regions import IfRegionOp, LoopRegionOp, block_of, nested_no
 from tfg_dialect.ir.traits import Check, For, While, WritesInPlace
 from tfg_dialect.ir.types import dtype_of, is_control
 from tfg_dialect.ir.uses import is_unused, producer
+from tfg_dialect.semantics.analysis.buffers import is_reference
 from tfg_dialect.semantics.analysis.calls import CallGraph, reachable_functions
-from tfg_dialect.semantics.analysis.effects import Effects, is_reference
+from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.semantics.analysis.loops import LoopInvariance
 from tfg_dialect.semantics.analysis.manager import analyses_of
@@ -35,7 +36,7 @@ from tfg_dialect.transforms.rewriting.regions.first_iteration import (
     surely_runs,
 )
 from tfg_dialect.transforms.rewriting.regions.preheader import Preheader, is_free
-from tfg_dialect.transforms.rewriting.regions.region_builder import RegionBuilder, is_compiled
+from tfg_dialect.transforms.rewriting.regions.region_builder import RegionBuilder
 from tfg_dialect.transforms.rewriting.remarks import remark
 
 __all__ = ["HoistLoopInvariants"]
@@ -59,7 +60,7 @@ class HoistLoopInvariants(TfgPass):
         hoister, graph = _Hoister(module), find_graph(module)
         used = reachable_functions(module)
         for op in [*analyses_of(module).get(CallGraph).callees_first(), *([graph] if graph else [])]:
-            if not (isinstance(op, FuncOp) and (op.is_generic or is_compiled(op))):
+            if not (isinstance(op, FuncOp) and op.is_generic):
                 with within(op.describe()):
                     for body in reversed(editors_within(Body(op))):
                         for node in body.nodes:
@@ -79,9 +80,12 @@ class _Hoister:
         self.changed = False
 
     def visit(self, node: NodeOp, body: Body) -> None:
+        is_loop = isinstance(node, LoopRegionOp) or node.has_trait(While) or node.has_trait(For)
+        if not is_loop or self._hazards.runtime.is_compiled(node):
+            return
         if isinstance(node, LoopRegionOp):
             self.changed |= bool(self._hoist(node, node, body))
-        elif node.has_trait(While) or node.has_trait(For):
+        else:
             with skipping(node):
                 loop = self._region_builder.region_form(node, body)
                 assert isinstance(loop, LoopRegionOp)

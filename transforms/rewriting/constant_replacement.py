@@ -5,6 +5,8 @@ from __future__ import annotations
 from xdsl.ir import SSAValue
 
 from tfg_dialect.editing.body import Body
+from tfg_dialect.editing.building import make_node
+from tfg_dialect.ir.marks import join_cluster
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
@@ -16,5 +18,9 @@ def replace_by_constant(value: SSAValue, tensor: TensorAttr, body: Body, hazards
     """Gives the users of `value` a Const. It waits for `value` if side effects or deadness depend on that."""
     node = producer(value)
     controls = [body.control_of(value)] if hazards.behind(value) > Hazard.NONE else []
-    name, before = (f"{node.node_name}/constant", node.next_op) if node else ("Const", body.op.block.first_op)
-    body.redirect(value, body.constant(tensor, name=name, controls=controls, before=before).results[0])
+    constant = make_node(body.op, "Const", (), {"dtype": tensor.dtype, "value": tensor}, controls)
+    constant.node_name = body.fresh_name(f"{node.node_name}/constant" if node else "Const")
+    if node is not None:
+        join_cluster(constant, node)
+    body.insert(constant, node.next_op if node else body.op.block.first_op)
+    body.redirect(value, constant.results[0])

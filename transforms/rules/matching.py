@@ -11,6 +11,7 @@ from xdsl.ir import Operation, SSAValue
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
+from tfg_dialect.ir.marks import cluster_marks
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.python_values import to_python
 from tfg_dialect.ir.regions import LoopRegionOp
@@ -238,6 +239,8 @@ def _objection(term: Term, node: NodeOp, match: Match) -> str:
         return "has an output of unknown type"
     if node.device and node.device != match.root.device:
         return "is on another device"
+    if cluster_marks(node) != cluster_marks(match.root):
+        return "is in another XLA or TPU cluster"
     if term.is_exclusive and node is not match.root:
         if _is_outside_a_loop_of(node, match.root):
             return "is outside the loop, where its work is done only once"

@@ -9,6 +9,8 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.signatures import tensorflow_signature
+from tfg_dialect.semantics.analysis.manager import analyses_of
+from tfg_dialect.semantics.analysis.runtime import Runtime
 from tfg_dialect.transforms.infrastructure.passes import ignored_option
 from tfg_dialect.transforms.rules import Match, RulePass, Term, Value, op, rule, var, x
 
@@ -51,6 +53,8 @@ def _attributes_for(fused_type: str, linear: NodeOp) -> dict[str, Any]:
 def fuse_bias(x: Value, weights: Value, bias: Value, linear: NodeOp, match: Match) -> Term | None:
     if not _is_on_one_cpu(linear, match.root) or not _kernel_fits(linear, x, weights, bias, match):
         return None
+    if analyses_of(match.body.module).get(Runtime).is_compiled(linear):
+        return None
     if linear.op_type == "MatMul":
         fused, lists = "_FusedMatMul", {}
     else:
@@ -81,7 +85,8 @@ class Remapper(RulePass):
     converters do not know these ops, so `tfg-optimize` never does this.
 
     The nodes must be float32, on one CPU or on no device, and have no other users. The shapes of
-    weights and bias must be known, and a convolution must be NHWC with one group.
+    weights and bias must be known, and a convolution must be NHWC with one group. Nothing is fused
+    where XLA compiles the nodes, since it has no kernel for these ops.
     """
 
     name = "tfg-remapper"

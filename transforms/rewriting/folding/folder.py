@@ -14,9 +14,11 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
 from tfg_dialect.forms.outlining import Outliner
 from tfg_dialect.ir.attributes import FuncAttr
+from tfg_dialect.ir.marks import LOWER_CALL, LOWER_CONTROL_FLOW
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.regions import CaseRegionOp, IfRegionOp, RegionOp
 from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.tokens import asks_for_lowering
 from tfg_dialect.ir.traits import Branching, Constant, FillsLike, Identity, IdentityN, MeasuresShape, Switch
 from tfg_dialect.ir.types import dtype_of, is_control
 from tfg_dialect.ir.uses import incoming, predecessors, producer
@@ -40,7 +42,7 @@ from tfg_dialect.xdsl_internals import set_operand
 
 __all__ = ["Progress", "fold_block"]
 
-_BRANCHING_ONLY = {"_lower_using_switch_merge", "_read_only_resource_inputs", "_output_shapes", "_class"}
+_BRANCHING_ONLY = {LOWER_CONTROL_FLOW, "_read_only_resource_inputs", "_output_shapes", "_class"}
 _MAX_INHERITED = 8
 """More control edges than this are not copied along a chain, which would take quadratic time."""
 
@@ -297,6 +299,8 @@ class _Folder:
             for key, attribute in node.explicit_attributes.items()
             if key in ("Tin", "Tout") or (key.startswith("_") and key not in _BRANCHING_ONLY)
         }
+        if asks_for_lowering(node):  # Its results must not start to wait for each other.
+            attrs[LOWER_CALL] = node.attributes[LOWER_CONTROL_FLOW]
         call = body.add(
             "PartitionedCall"
             if node.signature and not node.signature.is_stateful

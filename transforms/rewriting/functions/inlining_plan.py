@@ -9,11 +9,13 @@ from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import reachable, topological_order
+from tfg_dialect.ir.tokens import awaited_operands, may_be_expanded
 from tfg_dialect.ir.traits import FunctionBoundary, Merge, Trigger, V1ControlFlow
-from tfg_dialect.ir.uses import predecessors
+from tfg_dialect.ir.types import is_control
+from tfg_dialect.ir.uses import predecessors, producer
 from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
-from tfg_dialect.xdsl_internals import operands_of
+from tfg_dialect.semantics.analysis.ordering import finished_before, nodes_run_by_a_call
 
 __all__ = ["InliningPlan"]
 
@@ -33,7 +35,10 @@ class InliningPlan:
                 raise TfgError(f"{node.describe()} cannot leave {function.describe()}")
         self.flow_ops = [node for node in self.nodes if node.has_trait(V1ControlFlow)]
         self.has_trigger = any(node.has_trait(Trigger) for node in self.flow_ops)
-        self.effects = {node: hazard for node in self.nodes if (hazard := hazards.of(node))}
+        running = nodes_run_by_a_call(function)
+        self.effects = {
+            node: hazard for node in self.nodes if node in running and (hazard := hazards.of(node))
+        }
 
         def may_be_dead(token: SSAValue) -> bool:
             return bool(self.flow_ops) and hazards.behind(token) == Hazard.FLOW
@@ -49,21 +54,22 @@ class InliningPlan:
 
         required = [*end.controls, *(node.control for node in self.effects)]
         tokens = [token for token in dict.fromkeys(required) if not may_be_dead(token)]
-        owners = [token.op for token in tokens if isinstance(token, OpResult)]
-        implied = reachable((source for op in owners for source in predecessors(op)), predecessors)
+        owners = filter(None, map(producer, tokens))
+        implied = finished_before(value for node in owners for value in awaited_operands(node))
         self.last_effects = [t for t in tokens if isinstance(t, OpResult) and t.op not in implied]
         """The tokens that are ready when all side effects and control results are."""
         first = len(self.arguments)
         self.effect_bits = ((1 << len(self.last_effects)) - 1) << first
-        bits = {token.op: 1 << index for index, token in enumerate(self.last_effects, first)}
+        self._bits = {token.op: 1 << index for index, token in enumerate(self.last_effects, first)}
         self._masks: dict[Operation, int] = {}
         for node in self.nodes:
-            mask = bits.get(node, 0)
-            for operand in () if node.has_trait(Merge) else operands_of(node):
+            mask = 0
+            for operand in () if node.has_trait(Merge) else awaited_operands(node):
                 mask |= self.awaited_by(operand)
             self._masks[node] = mask
-        self.entries = {node for node in self.nodes if not predecessors(node)}
-        """The nodes that wait for no other node."""
+        self.entries = {node for node in self.nodes if not any(map(producer, awaited_operands(node)))}
+        """The nodes that may start before any other node has finished."""
+        self.entries -= {node for node in self.entries if node.has_trait(Merge) and predecessors(node)}
 
     def awaited_by(self, value: SSAValue) -> int:
         """The arguments and last effects that are certain to be ready before `value`."""
@@ -72,4 +78,7 @@ class InliningPlan:
         owner = value.owner
         if isinstance(owner, GetResultOp):
             return self.awaited_by(owner.source)
-        return self._masks.get(owner, 0) if isinstance(owner, Operation) else 0
+        if not isinstance(owner, NodeOp):
+            return 0
+        is_finished = owner in self._bits and (is_control(value) or not may_be_expanded(owner))
+        return self._masks.get(owner, 0) | (self._bits[owner] if is_finished else 0)

@@ -4,27 +4,21 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from xdsl.dialects.builtin import IntegerAttr, ModuleOp
-from xdsl.ir import Attribute
+from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.library import SPECIALIZED, gradients_of
+from tfg_dialect.ir.marks import DO_NOT_REMOVE, asks_for_compilation, is_marked
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import topological_order
+from tfg_dialect.ir.traits import BoundToName
 from tfg_dialect.semantics.analysis.calls import Call, CallGraph, resolve_call
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.rewriting.functions.inliner import Inliner
 from tfg_dialect.transforms.rewriting.functions.node_budget import skipping
 
 __all__ = ["NestedInliner"]
-
-_XLA_FLAGS = ("_XlaMustCompile", "_XlaCompile")
-_XLA_CLUSTERS = ("_tpu_replicate", "_xla_compile_id")
-
-
-def _is_set(flag: Attribute | None) -> bool:
-    return isinstance(flag, IntegerAttr) and bool(flag.value.data)
 
 
 class NestedInliner(Inliner):
@@ -35,22 +29,33 @@ class NestedInliner(Inliner):
         self.calls = analyses_of(module).get(CallGraph)
         self.gradients = dict(gradients_of(module))
         self._recursive, self._aggressive = self.calls.recursive(), aggressive
+        self._bound: dict[FuncOp, NodeOp | None] = {}
 
     def obstacle(self, node: NodeOp, function: FuncOp) -> str | None:
         """Why `function` may not be inlined at `node`, if there is a reason."""
-
-        def is_marked(flag: str) -> bool:
-            return _is_set(node.attributes.get(flag)) or _is_set(function.attributes.get(f"tf.{flag}"))
-
+        both = node, function
         if function.sym_name in self._recursive:
             return f"{function.describe()} is recursive"
-        if any(map(is_marked, _XLA_FLAGS)) or any(key in node.attributes for key in _XLA_CLUSTERS):
+        if any(map(asks_for_compilation, both)):
             return f"{function.describe()} is compiled by XLA"
-        if is_marked(SPECIALIZED):
+        if any(is_marked(subject, SPECIALIZED) for subject in both):
             return f"{function.describe()} is specialized"
-        if is_marked("_noinline") and not self._aggressive:
+        if DO_NOT_REMOVE in node.attributes:
+            return f"it is marked {DO_NOT_REMOVE}"
+        if (bound := self._bound_to_name(function)) is not None:
+            return f"{bound.describe()} in {function.describe()} depends on its name"
+        if self._aggressive:
+            return None
+        if any(is_marked(subject, "_noinline") for subject in both):
             return f"{function.describe()} is marked _noinline"
+        if "tf.api_implements" in function.attributes:
+            return f"a runtime may swap {function.describe()} for another with its api_implements"
         return None
+
+    def _bound_to_name(self, function: FuncOp) -> NodeOp | None:
+        if function not in self._bound:
+            self._bound[function] = next((n for n in function.nodes if n.has_trait(BoundToName)), None)
+        return self._bound[function]
 
     @cached_property
     def _sizes(self) -> dict[FuncOp, int]:

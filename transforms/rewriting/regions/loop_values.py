@@ -21,8 +21,9 @@ from tfg_dialect.ir.regions import (
     terminator_of,
     token_of,
 )
+from tfg_dialect.ir.tokens import asks_for_lowering
 from tfg_dialect.ir.uses import redirect_uses
-from tfg_dialect.semantics.analysis.effects import is_reference
+from tfg_dialect.semantics.analysis.buffers import is_reference
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 
 __all__ = ["capture_instead"]
@@ -42,6 +43,8 @@ def capture_instead(loop: LoopRegionOp, candidates: Iterable[int], body: Body, h
         and index > max(named, default=-1)
         and not (is_reference(initial[index]) and loop.outputs[index].first_use is not None)
     }
+    if removed and asks_for_lowering(loop) and hazards.behind(loop.control) > Hazard.NONE:
+        removed -= {index for index in removed if _orders_lowered(loop, index, body, hazards)}
     if isinstance(loop, WhileRegionOp) and len(removed) == len(initial):
         removed.discard(0)  # TensorFlow cannot run a While that carries nothing.
     if not removed:
@@ -66,7 +69,7 @@ def capture_instead(loop: LoopRegionOp, candidates: Iterable[int], body: Body, h
     captured = set(new.captures)
     for index in sorted(removed):
         value, result = initial[index], loop.outputs[index]
-        if value not in captured and hazards.behind(value) > Hazard.NONE:
+        if value not in captured and hazards.must_still_await(loop, value):
             body.add_controls(new, [body.control_of(value)])
         if must_wait and result.first_use is not None:
             name = f"{loop.node_name or loop.op_type}/output_{index}"
@@ -75,6 +78,16 @@ def capture_instead(loop: LoopRegionOp, candidates: Iterable[int], body: Body, h
     for old, result in zip(_picked(loop.outputs, kept), new.outputs, strict=True):
         body.redirect(old, result)
     body.replace(loop, new)
+
+
+def _orders_lowered(loop: LoopRegionOp, index: int, body: Body, hazards: Hazards) -> bool:
+    """No control edge can stand for one variable of a lowered loop: the loop's token waits for all of them."""
+    if loop.outputs[index].first_use is not None:
+        return True
+    is_awaited = loop.control.first_use is not None or body.is_pinned(loop)
+    arguments = (loop.carried(block)[index] for block in loop.blocks)
+    is_read = any(use.operation is not terminator_of(a.owner) for a in arguments for use in a.uses)
+    return is_awaited and not is_read and hazards.behind(loop.initial_values[index]) > Hazard.NONE
 
 
 def _picked(items: Sequence[_T], indices: Sequence[int]) -> list[_T]:

@@ -10,6 +10,7 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.editing.colocation import set_colocated_with
 from tfg_dialect.editing.copying import unconnected_copy
 from tfg_dialect.editing.region_body import RegionBody
+from tfg_dialect.ir.marks import LOWER_CONTROL_FLOW
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.regions import IfRegionOp, LoopRegionOp, YieldOp, block_of, terminator_of
 from tfg_dialect.ir.traits import Constant, Identity
@@ -30,7 +31,9 @@ class Preheader:
 
     def __init__(self, loop: LoopRegionOp, shown: NodeOp, body: Body, hazards: Hazards) -> None:
         self._loop, self._body, self._prefix = loop, body, name_prefix(shown)
-        risky = [v for v in [*loop.inputs, *loop.captures] if hazards.behind(v) > Hazard.NONE]
+        # A lowered loop starts without its other inputs, so waiting for them would run more than it did.
+        least = Hazard.FLOW if hazards.runtime.is_lowered(loop) else Hazard.READ
+        risky = [v for v in [*loop.inputs, *loop.captures] if hazards.behind(v) >= least]
         tokens = [*loop.control_inputs, *(v if is_control(v) else body.control_of(v) for v in risky)]
         self.gate: list[SSAValue] = []
         if tokens:
@@ -70,7 +73,7 @@ class Preheader:
         blocks = [Block([YieldOp()]), Block([YieldOp()])]
         guard = IfRegionOp.of([predicate, *self.gate], [*map(tensor_type, dtypes)], blocks)
         guard.node_name, guard.device = self._body.fresh_name(f"{self._prefix}/invariants"), self._loop.device
-        guard.set_attr("_lower_using_switch_merge", True)
+        guard.set_attr(LOWER_CONTROL_FLOW, True)
         self._body.insert(guard, self._loop)
         taken, skipped = (RegionBody(block, self._body) for block in blocks)
         self.copy(nodes, values, taken)

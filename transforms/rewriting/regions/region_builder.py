@@ -16,6 +16,7 @@ from tfg_dialect.forms.outlining import CAPTURED, OUTLINED_FROM
 from tfg_dialect.ir.attributes import RegionAttr, RegionInfo, text_of
 from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.library import WHOLE_LISTS
+from tfg_dialect.ir.marks import asks_for_compilation
 from tfg_dialect.ir.node import NAME, NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.python_values import to_attribute
@@ -37,14 +38,13 @@ from tfg_dialect.ir.regions import (
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.calls import Call, CallGraph, resolve_reference
-from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.hazards import Hazards
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.rewriting.functions.node_budget import MAX_NODES, NodeBudget, skipping
 from tfg_dialect.transforms.rewriting.regions.loop_values import capture_instead
 
-__all__ = ["RegionBuilder", "functions_called", "is_compiled"]
+__all__ = ["RegionBuilder", "functions_called"]
 
-_COMPILATION_MARKS = ("_XlaMustCompile", "_tpu_replicate", "_xla_compile_id")
 _TYPE_ATTRIBUTES = ("T", "Tcond", "Tin", "Tout")
 _KEPT_PROPERTIES = (
     "description",
@@ -52,10 +52,6 @@ _KEPT_PROPERTIES = (
     "resource_arg_unique_ids_keys",
     "resource_arg_unique_ids_values",
 )
-
-
-def is_compiled(function: FuncOp) -> bool:
-    return any(function.attr(mark) for mark in _COMPILATION_MARKS)
 
 
 def functions_called(node: NodeOp, module: ModuleOp) -> list[Call | None]:
@@ -113,7 +109,7 @@ class RegionBuilder:
             body.control_of(value)
             for index, value in enumerate(passed)
             if all(call.function.argument_values[index].first_use is None for call in calls)
-            and self._hazards.behind(value) > Hazard.NONE
+            and self._hazards.must_still_await(node, value)
         ]
         dropped = {NAME, *_TYPE_ATTRIBUTES, *op_class.function_keys}
         attributes = {key: value for key, value in node.attributes.items() if key not in dropped}
@@ -157,7 +153,7 @@ class RegionBuilder:
         for is_obstacle, reason in [
             (function.is_generic, "is generic"),
             (function.gradient is not None, "has a gradient function"),
-            (is_compiled(function), "is marked for compilation"),
+            (asks_for_compilation(function), "is marked for compilation"),
             (function.sym_name in self._recursive, "is recursive"),
             (any(isinstance(op, GetResultOp) for op in function.walk()), "uses results of an unknown op"),
             (

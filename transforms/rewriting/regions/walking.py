@@ -37,8 +37,9 @@ def edit_each_block(body: Body, edit: Callable[[Body], None], *, innermost_first
 def editing_regions(op: RegionOp, body: Body) -> Generator[list[RegionBody]]:
     """Gives an editor for each region of `op`, a node of `body`.
 
-    The op waits for what its regions capture, and is dead if that is. So if they stop using a value whose
-    order or deadness matters, the op gets a control input in its place. Other such values go if nothing needs them.
+    Unless it is lowered, the op waits for what its regions capture, and is dead if that is. So if they stop
+    using a value whose order or deadness matters, the op gets a control input in its place. Other such
+    values go if nothing needs them.
     """
     captured = op.captures
     regions = [RegionBody(block, body) for block in op.blocks]
@@ -54,6 +55,8 @@ def editing_regions(op: RegionOp, body: Body) -> Generator[list[RegionBody]]:
 
 
 def _must_wait(op: RegionOp, value: SSAValue, body: Body, hazards: Hazards) -> bool:
+    if hazards.runtime.is_lowered(op):
+        return False
     if hazards.behind(value) > Hazard.NONE:
         return True
     # Behind an argument there may be anything, which matters to an op that touches state.

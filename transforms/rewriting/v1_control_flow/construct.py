@@ -11,11 +11,12 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.editing.copying import unconnected_copy
 from tfg_dialect.errors import TfgError
 from tfg_dialect.forms.outlining import Outliner
+from tfg_dialect.ir.marks import LOWER_CONTROL_FLOW
 from tfg_dialect.ir.node import NodeOp, node_class
 from tfg_dialect.ir.regions import RegionOp
 from tfg_dialect.ir.traits import FunctionBoundary, Placeholder, Trigger, V1ControlFlow
 from tfg_dialect.ir.types import dtype_of
-from tfg_dialect.semantics.analysis.effects import is_reference
+from tfg_dialect.semantics.analysis.buffers import is_reference
 from tfg_dialect.transforms.rewriting.functions.relocation import keep_resource_name
 
 __all__ = ["Construct", "copy_into", "require_movable"]
@@ -34,7 +35,7 @@ class Construct(ABC):
     def install(op: RegionOp, name: str, body: Body, before: NodeOp) -> NodeOp:
         op.node_name = body.fresh_name(name)
         # TensorFlow then runs it as Switch and Merge again, across devices as before.
-        op.set_attr("_lower_using_switch_merge", True)
+        op.set_attr(LOWER_CONTROL_FLOW, True)
         body.insert(op, before)
         return Outliner().outline(op, body)
 

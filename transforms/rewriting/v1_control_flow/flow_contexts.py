@@ -13,7 +13,7 @@ from tfg_dialect.ir.order import topological_order
 from tfg_dialect.ir.traits import Exit, Identity, Merge, NextIteration, Switch, SwitchN, Trigger
 from tfg_dialect.ir.types import is_control
 from tfg_dialect.ir.uses import producer
-from tfg_dialect.semantics.analysis.effects import is_reference
+from tfg_dialect.semantics.analysis.buffers import is_reference
 from tfg_dialect.xdsl_internals import operands_of
 
 __all__ = ["Choice", "Context", "FlowContexts", "is_loop_merge"]

@@ -166,8 +166,9 @@ class Frame(Construct):
         block = loop_block([tensor_type(dtype_of(v.merge.outputs[0])) for v in self._variables])
         values: dict[SSAValue, SSAValue] = {}
         for enter in self._enters:
-            # The While itself waits for what an Enter did, so any token of an argument does.
-            values |= {enter.outputs[0]: enter.inputs[0], enter.control: block.args[-1]}
+            values[enter.outputs[0]] = enter.inputs[0]
+            if enter.control.first_use is not None:
+                values[enter.control] = body.control_of(enter.inputs[0])
         for index, variable in enumerate(self._variables):
             values[variable.merge.outputs[0]] = block.args[index]
             values |= {switch.outputs[1]: block.args[index] for switch in variable.switches}
@@ -190,9 +191,6 @@ class Frame(Construct):
             [condition, repeated],
             {"parallel_iterations": to_attribute(first.attr("parallel_iterations"))},
         )
-        captured = set(op.captures)
-        unread = [e.inputs[0] for e in self._enters if e.attr("is_constant") and e.inputs[0] not in captured]
-        body.add_controls(op, map(body.control_of, unread))
         scope = first.node_name.rpartition("/")[0] or first.node_name or "loop"
         loop = self.install(op, f"{scope}/While", body, first)
         for variable, result in zip(variables, loop.outputs, strict=False):
