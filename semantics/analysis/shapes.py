@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from heapq import heappop, heappush
@@ -12,6 +12,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, SSAValue
 
 from tfg_dialect.errors import OpBug, TfgError
+from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.module import find_graph
@@ -21,15 +22,14 @@ from tfg_dialect.ir.order import reachable, topological_order
 from tfg_dialect.ir.regions import LoopRegionOp, RegionOp, data_arguments, nested_nodes, terminator_of
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import (
-    AssignsVariable,
     Branching,
     Constant,
     Feedable,
     Merge,
     NextIteration,
     Placeholder,
-    ReferenceVariable,
     V1ControlFlow,
+    Variable,
     While,
 )
 from tfg_dialect.ir.uses import holder_in, predecessors
@@ -39,6 +39,7 @@ from tfg_dialect.semantics.analysis.calls import Call, CallGraph
 from tfg_dialect.semantics.analysis.direct_calls import direct_calls, open_functions
 from tfg_dialect.semantics.analysis.instances import Instances
 from tfg_dialect.semantics.analysis.manager import analyses_of
+from tfg_dialect.semantics.analysis.variable_shapes import VariableShapes
 from tfg_dialect.semantics.errors import ShapeError
 from tfg_dialect.semantics.ops.core.faults import check_output_count, name_node
 from tfg_dialect.semantics.ops.core.inference import has_shape_rule, infer
@@ -63,6 +64,8 @@ class _Context:
     body: BodyOp
     infos: dict[SSAValue, TensorInfo] = field(default_factory=dict)
     callees: dict[NodeOp, list[_Context]] = field(default_factory=dict)
+    half_followed: set[NodeOp] = field(default_factory=set)
+    """The nodes that call a function which could not be analyzed."""
     contradictions: dict[NodeOp, str] = field(default_factory=dict)
     results: list[TensorInfo] | None = None
     loop_visits: Counter[RegionOp] = field(default_factory=Counter)
@@ -72,8 +75,8 @@ class _Context:
 class ShapeAnalysis:
     """A snapshot, which stays true of the values that remain under edits that keep what they hold.
 
-    It trusts the shapes that placeholders and variables declare and those of the user's feeds, but
-    neither result types nor `_output_shapes`. Inside a function it gives what holds for all its
+    It trusts the shapes of placeholders, of the user's feeds and of the variables that no assignment
+    may reshape, but neither result types nor `_output_shapes`. Inside a function it gives what holds for all its
     callers. Symbols can be compared only between values of one body, in one iteration of a loop.
     """
 
@@ -90,17 +93,14 @@ class ShapeAnalysis:
                     port.tensor, TensorInfo.of_shape(port.shape if entry.role == Role.USER else None)
                 )
         self._is_always_fed = all(entry.role == Role.USER for entry in stated_interface(module).entries)
-        self._variables_change_shape = any(
-            node.has_trait(AssignsVariable)
-            and node.signature
-            and node.signature.has_references
-            and node.attr("validate_shape") is False
-            for node in nested_nodes(module)
-        )
+        self._variables = VariableShapes(module)
         self._infos: dict[SSAValue, TensorInfo] = {}
         self.contradictions: dict[NodeOp, str] = {}
         """The nodes that cannot succeed on inputs of the shapes that reach them, and why."""
-        for context in self._analyze():
+        contexts = self._analyze()
+        while self._variables.learn(self._unfollowed(contexts)):
+            contexts = self._analyze()
+        for context in contexts:
             self.contradictions |= context.contradictions
             for value, info in context.infos.items():
                 self._infos[value] = join(self._infos[value], info) if value in self._infos else info
@@ -131,6 +131,8 @@ class ShapeAnalysis:
 
     def _analyze(self) -> list[_Context]:
         """The contexts that can occur. Those of the early rounds of a loop are not among them."""
+        self._contexts.clear()
+        self._counts.clear()
         call_graph = analyses_of(self._module).get(CallGraph)
         self._recursive = call_graph.recursive()
         opened = open_functions(self._module) | self._recursive
@@ -147,11 +149,20 @@ class ShapeAnalysis:
             roots.append(_Context(graph))
             complete(self._sweep(roots[0], graph.block))
             keep(roots[0])
+        self._called = set(live)
         for function in reversed(call_graph.callees_first()):
             if not function.is_generic and (function.sym_name in opened or function not in reached):
                 unknown = (UNKNOWN,) * len(function.argument_values)
                 keep(complete(self._context(function, function.sym_name, unknown)))
         return [*roots, *(context for context in self._contexts.values() if context in live)]
+
+    def _unfollowed(
+        self, contexts: Sequence[_Context]
+    ) -> Iterator[tuple[NodeOp, Mapping[SSAValue, TensorInfo], bool]]:
+        for context in contexts:
+            for node in nested_nodes(context.body):
+                if node not in context.callees or node in context.half_followed:
+                    yield node, context.infos, context in self._called
 
     def _context(self, function: FuncOp, key: Hashable, arguments: tuple[TensorInfo, ...]) -> Task[_Context]:
         if (key, arguments) not in self._contexts:
@@ -206,7 +217,10 @@ class ShapeAnalysis:
                 if not node.has_trait(Feedable):
                     # Only the user's entry point is sure to supply its feeds.
                     found[port] = fed if self._is_always_fed else join(found[port], fed)
-                elif node.has_trait(Placeholder):
+                elif not node.has_trait(Placeholder):
+                    if self._is_always_fed:  # Its default is never used.
+                        found[port] = TensorInfo.of_shape(declared_shape(node))
+                else:
                     try:
                         found[port] = merge(found[port], fed)
                     except ShapeError as error:
@@ -220,7 +234,7 @@ class ShapeAnalysis:
 
     def _by_rule(self, node: NodeOp, context: _Context) -> list[TensorInfo]:
         op_type, inputs = node.op_type, [context.infos.get(value, UNKNOWN) for value in node.inputs]
-        if self._is_opaque(node) or (self._variables_change_shape and node.has_trait(ReferenceVariable)):
+        if self._is_opaque(node):
             return []
         if node.has_trait(V1ControlFlow):
             return inputs[:1] * len(node.outputs)
@@ -233,7 +247,7 @@ class ShapeAnalysis:
             found = infer(op_type, inputs, node.attrs, node.signature)
             if len(found) != len(node.results) - 1:
                 check_output_count(node, len(found), PartKind.SHAPE_RULE)
-            return found
+            return [self._variables.trusted(node, found[0])] if node.has_trait(Variable) else found
         except ShapeError as error:
             context.contradictions[node] = str(error).removeprefix(f"{op_type}: ")
         except OpBug as bug:
@@ -284,11 +298,13 @@ class ShapeAnalysis:
 
             inputs = yield from _loop_invariant(inputs, iterate, _MAX_LOOP_ROUNDS)
             yield from self._call(condition, inputs, 1, used)
+            context.half_followed.update([node] if len(used) < len(calls) else [])
             return inputs
         arguments = inputs[1:] if node.has_trait(Branching) else inputs
         alternatives: list[list[TensorInfo]] = []
         for call in calls:
             alternatives.append((yield from self._call(call, arguments, len(node.outputs), used)))
+        context.half_followed.update([node] if len(used) < len(calls) else [])
         return [reduce(join, column) for column in zip(*alternatives, strict=True)]
 
     def _call(

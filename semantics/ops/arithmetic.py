@@ -47,7 +47,7 @@ define(
     kernel=add,
     types=NUMBERS,
     exact=True,
-    shape=on_elements(operator.add, lambda a, b: total([a, b])),
+    shape=on_elements(operator.add, lambda a, b: total([a, b]), may_overflow=True),
     gradient=add_gradient,
 )
 
@@ -56,7 +56,7 @@ define(
     kernel=add,
     types=INEXACT | SIGNED | type_set("uint8 string"),
     exact=True,
-    shape=on_elements(operator.add, lambda a, b: total([a, b])),
+    shape=on_elements(operator.add, lambda a, b: total([a, b]), may_overflow=True),
     gradient=add_gradient,
 )
 
@@ -89,7 +89,7 @@ define(
     kernel=multiply,
     types=NUMBERS,
     exact=True,
-    shape=on_elements(operator.mul, lambda a, b: product([a, b])),
+    shape=on_elements(operator.mul, lambda a, b: product([a, b]), may_overflow=True),
     gradient=multiply_gradient,
 )
 

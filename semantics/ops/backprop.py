@@ -7,12 +7,13 @@ from collections.abc import Callable
 import numpy as np
 
 from tfg_dialect.ir.tensor import Array
+from tfg_dialect.semantics.errors import require
 from tfg_dialect.semantics.ops.activations import SELU_ALPHA, SELU_SCALE
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic
 from tfg_dialect.semantics.ops.kernel_support.operands import require_same_shape
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, INEXACT, REALS
-from tfg_dialect.semantics.ops.shape_support.common_rules import all_alike
+from tfg_dialect.semantics.ops.shape_support.common_rules import all_alike, like_first_input
 
 __all__: list[str] = []
 
@@ -28,25 +29,45 @@ def _formula(formula: Callable[[Array, Array], Array]) -> Callable[[Array, Array
     return gradient
 
 
-# These take the forward op's result, then the incoming gradient.
-define("TanhGrad", kernel=_formula(lambda y, dy: dy * (1 - y * y)), types=INEXACT, shape=all_alike)
+def _flat_formula(formula: Callable[[Array, Array], Array]) -> Callable[[Array, Array], Array]:
+    """The kernel of an op whose operands need only have equally many elements."""
 
-define("SigmoidGrad", kernel=_formula(lambda y, dy: dy * y * (1 - y)), types=INEXACT, shape=all_alike)
-define("SqrtGrad", kernel=_formula(lambda y, dy: 0.5 * dy / np.conj(y)), types=INEXACT, shape=all_alike)
+    @arithmetic
+    def gradient(first: Array, second: Array) -> Array:
+        require(first.size == second.size, f"the sizes of {first.shape} and {second.shape} differ")
+        return formula(first, second.reshape(first.shape))
+
+    return gradient
+
+
+# These take the forward op's result, then the incoming gradient.
+define(
+    "TanhGrad", kernel=_flat_formula(lambda y, dy: dy * (1 - y * y)), types=INEXACT, shape=like_first_input
+)
+
+define(
+    "SigmoidGrad", kernel=_flat_formula(lambda y, dy: dy * y * (1 - y)), types=INEXACT, shape=like_first_input
+)
+define(
+    "SqrtGrad",
+    kernel=_flat_formula(lambda y, dy: 0.5 * dy / np.conj(y)),
+    types=INEXACT,
+    shape=like_first_input,
+)
 
 define(
     "RsqrtGrad",
-    kernel=_formula(lambda y, dy: -0.5 * (dy * np.conj(y)) * np.conj(y * y)),
+    kernel=_flat_formula(lambda y, dy: -0.5 * (dy * np.conj(y)) * np.conj(y * y)),
     types=INEXACT,
-    shape=all_alike,
+    shape=like_first_input,
 )
 
 define(
     "ReciprocalGrad",
     "InvGrad",
-    kernel=_formula(lambda y, dy: -dy * np.conj(y * y)),
+    kernel=_flat_formula(lambda y, dy: -dy * np.conj(y * y)),
     types=INEXACT,
-    shape=all_alike,
+    shape=like_first_input,
 )
 
 # These take the incoming gradient, then the forward op's input or result.

@@ -23,13 +23,16 @@ from tfg_dialect.semantics.ops.kernel_support.type_sets import (
     NUMBERS,
     WIDE_FLOATS,
     require_type,
+    type_set,
 )
 from tfg_dialect.semantics.ops.shape_support.common_rules import broadcasting, like_first_input
 from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape
-from tfg_dialect.semantics.ops.shape_support.elements import SIZE_TYPES, held_by
+from tfg_dialect.semantics.ops.shape_support.elements import SIZE_TYPES, held_by, wrapping
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
 __all__: list[str] = []
+
+_NIBBLES = type_set("int4 uint4")
 
 
 def _to_integer(x: Array, target: np.dtype[Any]) -> Array:
@@ -46,6 +49,10 @@ def cast(x: Array, *, DstT: DType, SrcT: DType = DType.INVALID, Truncate: bool =
         raise Unsupported("casts of quantized types are not implemented")
     if x.dtype == target:
         return x
+    if x.dtype in _NIBBLES or target in _NIBBLES:
+        is_integral = all(dtype in INTEGERS | _NIBBLES for dtype in (x.dtype, target))
+        require(is_integral, f"TensorFlow has no kernel that casts {x.dtype} to {target}")
+        return x.astype(np.int64).astype(target)
     require_type(x.dtype, NUMBERS | BOOL)
     require_type(target, NUMBERS | BOOL)
     if Truncate and x.dtype in INEXACT and target in INEXACT:
@@ -68,10 +75,12 @@ def cast(x: Array, *, DstT: DType, SrcT: DType = DType.INVALID, Truncate: bool =
     return flush_subnormals(flush_subnormals(x).astype(target))
 
 
-def cast_shape(x: TensorInfo, *, DstT: DType) -> TensorInfo | SymbolicShape:
+def cast_shape(x: TensorInfo, *, DstT: DType, SrcT: DType = DType.INVALID) -> TensorInfo | SymbolicShape:
     if x.elements is None or DstT not in SIZE_TYPES:
         return x.shape
-    return TensorInfo(x.shape, tuple(held_by(DstT, element) for element in x.elements))
+    elements = tuple(held_by(DstT, element) for element in x.elements)
+    narrows = DstT is DType.INT32 and SrcT is not DType.INT32
+    return TensorInfo(x.shape, tuple(map(wrapping, elements)) if narrows else elements)
 
 
 define(

@@ -25,7 +25,7 @@ from tfg_dialect.semantics.ops.kernel_support.exactness import (
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic
 from tfg_dialect.semantics.ops.kernel_support.type_sets import BOOL, INTEGERS, NUMBERS, REALS
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, product, unknown_dims
-from tfg_dialect.semantics.ops.shape_support.elements import SIZE_TYPES, held_by
+from tfg_dialect.semantics.ops.shape_support.elements import SIZE_TYPES, held_by, wrapping
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
 __all__ = ["reduction_shape", "sum_over"]
@@ -105,7 +105,9 @@ def prod_shape(
     result = TensorInfo.of_shape(reduction_shape(x, axes, keep_dims=keep_dims))
     if result.size != 1 or x.elements is None or None in x.elements or T not in SIZE_TYPES:
         return result
-    return replace(result, elements=(held_by(T, product(x.elements)),))
+    if len(x.elements) == 1:
+        return replace(result, elements=x.elements)
+    return replace(result, elements=(wrapping(held_by(T, product(x.elements))),))
 
 
 define(

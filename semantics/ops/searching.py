@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 from typing import Any
 
 import numpy as np
@@ -59,13 +60,28 @@ def arg_min(x: Array, axis: Array, *, output_type: DType = DType.INT64) -> Array
 define("ArgMin", kernel=arg_min, types=REALS | BOOL, exact=True, shape=reduction_shape)
 
 
-def top_k(x: Array, k: Array, *, index_type: DType = DType.INT32) -> tuple[Array, Array]:
-    """Always sorted, which is one of the orders that `sorted=False` allows."""
+def _heap_order(ranks: Array, count: int) -> list[int]:
+    """The positions of the `count` lowest ranks, as TensorFlow's CPU kernel leaves them in its heap."""
+    entries = [(-rank, position) for position, rank in enumerate(ranks.tolist())]
+    heap = entries[:count]
+    heapq.heapify(heap)
+    for entry in entries[count:]:
+        if entry > heap[0]:
+            heapq.heappop(heap)
+            heapq.heappush(heap, entry)
+    return [position for _, position in heap]
+
+
+def top_k(x: Array, k: Array, *, sorted: bool = True, index_type: DType = DType.INT32) -> tuple[Array, Array]:
     count = scalar(k)
     require(x.ndim >= 1 and 0 <= count <= x.shape[-1], f"cannot take {count} from shape {x.shape}")
     if (x != x).any():
         raise Unsupported("the place of NaN among the largest values is not defined")
-    positions = np.argsort(_descending(widen(x)), -1, kind="stable")[..., :count]
+    order = np.argsort(_descending(widen(x)), -1, kind="stable")
+    if sorted or not x.size or count in (0, 1, x.shape[-1]):
+        positions = order[..., :count]
+    else:
+        positions = np.apply_along_axis(_heap_order, -1, np.argsort(order, -1), count)
     return np.take_along_axis(x, positions, -1), positions.astype(index_type.numpy)
 
 
@@ -73,7 +89,14 @@ def top_k_shape(x: TensorInfo, k: TensorInfo) -> list[SymbolicShape]:
     return [None if x.shape is None else (*x.shape[:-1], k.as_size())] * 2
 
 
-define("TopKV2", kernel=top_k, types=REALS, exact=True, shape=top_k_shape)
+define(
+    "TopKV2",
+    kernel=top_k,
+    types=REALS,
+    exact=True,
+    varies_by_runtime=lambda attrs: not attrs.get("sorted", True),
+    shape=top_k_shape,
+)
 
 
 @arithmetic

@@ -11,6 +11,7 @@ from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.forwarding import identity
 from tfg_dialect.semantics.ops.shape_support.common_rules import as_declared
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape
+from tfg_dialect.semantics.ops.shape_support.lattice import join_partial
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
 __all__: list[str] = []
@@ -26,7 +27,14 @@ def const_shape(*, value: Array) -> TensorInfo:
 
 define("Const", kernel=const, exact=True, shape=const_shape)
 define("Placeholder", shape=as_declared)
-define("PlaceholderWithDefault", kernel=identity, exact=True, takes_handles=True, shape=as_declared)
+
+
+def default_shape(default: TensorInfo, *, shape: PartialShape = None) -> PartialShape:
+    """A feed is held to the declared shape, but the default is not."""
+    return join_partial(shape, default.static_shape)
+
+
+define("PlaceholderWithDefault", kernel=identity, exact=True, takes_handles=True, shape=default_shape)
 
 
 def next_element_shape(

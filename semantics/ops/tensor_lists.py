@@ -17,9 +17,9 @@ from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements, limit_items
 from tfg_dialect.semantics.ops.kernel_support.operands import require_in_range, scalar, vector, zeros
 from tfg_dialect.semantics.ops.kernel_support.values import TensorList
-from tfg_dialect.semantics.ops.shape_support.common_rules import item_shape, stacked_shape
+from tfg_dialect.semantics.ops.shape_support.common_rules import item_shape, one_item, stacked_shape
 from tfg_dialect.semantics.ops.shape_support.dims import Element, PartialShape, SymbolicShape, merge_dims
-from tfg_dialect.semantics.ops.shape_support.lattice import merge_partial
+from tfg_dialect.semantics.ops.shape_support.lattice import join_partial, merge_partial
 from tfg_dialect.semantics.ops.shape_support.tensor_info import Handle, TensorInfo
 
 __all__ = ["merge_element_shapes", "zero_item"]
@@ -48,8 +48,7 @@ def _new_list(
     dtype: DType, element_shape: TensorInfo, length: Element, rows: PartialShape = None
 ) -> TensorInfo:
     declared = _declared(element_shape)
-    rank = None if declared is None else len(declared)
-    return TensorInfo((), handle=Handle(dtype, merge_partial(declared, rows), length, rank))
+    return TensorInfo((), handle=Handle(dtype, merge_partial(declared, rows), length, declared))
 
 
 def empty_shape(element_shape: TensorInfo, capacity: TensorInfo, *, element_dtype: DType) -> TensorInfo:
@@ -89,7 +88,6 @@ def from_tensor(x: Array, element_shape: Array, *, element_dtype: DType) -> Tens
 
 
 def from_tensor_shape(x: TensorInfo, element_shape: TensorInfo, *, element_dtype: DType) -> TensorInfo:
-    """Like TensorFlow, this takes the known sizes of the rows to hold for later items too."""
     rows = None if x.static_shape is None else x.static_shape[1:]
     return _new_list(element_dtype, element_shape, x.shape[0] if x.shape else None, rows)
 
@@ -121,8 +119,8 @@ def element_shape(items: TensorList, *, shape_type: DType) -> Array:
 
 def element_shape_shape(items: TensorInfo) -> SymbolicShape:
     """A list made with an element shape of unknown rank answers with a scalar."""
-    rank = items.handle.declared_rank if items.handle else None
-    return None if rank is None else (rank,)
+    declared = items.handle.declared if items.handle else None
+    return None if declared is None else (len(declared),)
 
 
 define(
@@ -140,8 +138,21 @@ def _with_length(items: TensorInfo, length: Element) -> TensorInfo:
     return TensorInfo((), handle=items.handle and replace(items.handle, length=length))
 
 
+def _with_item(items: TensorInfo, item: PartialShape, length: Element) -> TensorInfo:
+    """The runtime holds a new item to the declared shape at most, never to that of the other items."""
+    if items.handle is None:
+        return TensorInfo(())
+    shape = join_partial(items.handle.shape, item)
+    return TensorInfo((), handle=replace(items.handle, shape=shape, length=length))
+
+
+def _accepted(items: TensorInfo, item: PartialShape = None) -> PartialShape:
+    """The shape of an item that was checked against the declared one."""
+    return merge_partial(items.handle.declared if items.handle else None, item)
+
+
 def resize_shape(items: TensorInfo, length: TensorInfo) -> TensorInfo:
-    return _with_length(items, length.as_size())
+    return _with_item(items, _accepted(items), length.as_size())
 
 
 define("TensorListResize", kernel=resize, exact=True, takes_handles=True, shape=resize_shape)
@@ -160,11 +171,11 @@ def push_back(items: TensorList, item: Array) -> TensorList:
     return replace(items, items=(*items.items, _checked(items, item)))
 
 
-def grow_shape(items: TensorInfo, *_: TensorInfo) -> TensorInfo:
-    return _with_length(items, None)
+def push_back_shape(items: TensorInfo, item: TensorInfo) -> TensorInfo:
+    return _with_item(items, _accepted(items, item.static_shape), None)
 
 
-define("TensorListPushBack", kernel=push_back, exact=True, takes_handles=True, shape=grow_shape)
+define("TensorListPushBack", kernel=push_back, exact=True, takes_handles=True, shape=push_back_shape)
 
 
 def _require_dtype(items: TensorList, dtype: DType) -> None:
@@ -205,7 +216,8 @@ def pop_back(items: TensorList, hint: Array, *, element_dtype: DType) -> tuple[T
 
 
 def pop_back_shape(items: TensorInfo, hint: TensorInfo) -> list[TensorInfo | PartialShape]:
-    return [_with_length(items, None), item_shape(items, _declared(hint))]
+    """The hint is only for an item that was never set."""
+    return [_with_length(items, None), item_shape(items)]
 
 
 define("TensorListPopBack", kernel=pop_back, exact=True, takes_handles=True, shape=pop_back_shape)
@@ -218,11 +230,7 @@ def get_item(items: TensorList, index: Array, hint: Array, *, element_dtype: DTy
     return zero_item(_element_shape(items, hint, items.items), element_dtype) if item is None else item
 
 
-def get_item_shape(items: TensorInfo, index: TensorInfo, hint: TensorInfo) -> PartialShape:
-    return item_shape(items, _declared(hint))
-
-
-define("TensorListGetItem", kernel=get_item, exact=True, takes_handles=True, shape=get_item_shape)
+define("TensorListGetItem", kernel=get_item, exact=True, takes_handles=True, shape=one_item)
 
 
 def _extended(items: TensorList, length: int) -> list[Array | None]:
@@ -244,7 +252,9 @@ def set_item(
 def set_item_shape(
     items: TensorInfo, index: TensorInfo, item: TensorInfo, *, resize_if_index_out_of_bounds: bool = False
 ) -> TensorInfo:
-    return _with_length(items, None if resize_if_index_out_of_bounds else _length(items))
+    if resize_if_index_out_of_bounds:
+        return _with_item(items, _accepted(items), None)
+    return _with_item(items, _accepted(items, item.static_shape), _length(items))
 
 
 define("TensorListSetItem", kernel=set_item, exact=True, takes_handles=True, shape=set_item_shape)
@@ -264,9 +274,16 @@ def stack(items: TensorList, hint: Array, *, element_dtype: DType, num_elements:
     return _stacked(items, items.items, hint)
 
 
+def _stacked_shape(items: TensorInfo, count: Element, hint: TensorInfo) -> PartialShape:
+    """The items add to what is declared and hinted only if there is one."""
+    item, has_items = _accepted(items, _declared(hint)), isinstance(count, int) and count > 0
+    must_ask_items = hint.integers is not None and (item is None or None in item)
+    return stacked_shape(count, item_shape(items, item) if has_items or must_ask_items else item)
+
+
 def stack_shape(items: TensorInfo, hint: TensorInfo, *, num_elements: int = -1) -> PartialShape:
     length = merge_dims(_length(items), None if num_elements == -1 else num_elements)
-    return stacked_shape(length, item_shape(items, _declared(hint)))
+    return _stacked_shape(items, length, hint)
 
 
 define("TensorListStack", kernel=stack, exact=True, takes_handles=True, shape=stack_shape)
@@ -279,7 +296,7 @@ def gather(items: TensorList, indices: Array, hint: Array, *, element_dtype: DTy
 
 
 def gather_shape(items: TensorInfo, indices: TensorInfo, hint: TensorInfo) -> PartialShape:
-    return stacked_shape(indices.dims(1)[0], item_shape(items, _declared(hint)))
+    return _stacked_shape(items, indices.dims(1)[0], hint)
 
 
 define("TensorListGather", kernel=gather, exact=True, takes_handles=True, shape=gather_shape)
@@ -289,14 +306,23 @@ def scatter_into(items: TensorList, x: Array, indices: Array) -> TensorList:
     changed = _extended(items, int(indices.max(initial=-1)) + 1)
     require_in_range(indices, len(changed))
     for at, row in zip(vector(indices), _rows(x), strict=True):
-        changed[at] = _checked(items, row)
+        changed[at] = _checked(replace(items, element_shape=None), row)  # TensorFlow checks only the type.
     if any(item is None for item in changed[len(items.items) :]):
         raise Unsupported("TensorFlow leaves the gaps in a list that grows undefined")
     return replace(items, items=tuple(changed))
 
 
+def scatter_into_shape(items: TensorInfo, x: TensorInfo, indices: TensorInfo) -> TensorInfo:
+    grown = _with_item(items, _accepted(items), None)
+    return _with_item(grown, x.static_shape and x.static_shape[1:], None)
+
+
 define(
-    "TensorListScatterIntoExistingList", kernel=scatter_into, exact=True, takes_handles=True, shape=grow_shape
+    "TensorListScatterIntoExistingList",
+    kernel=scatter_into,
+    exact=True,
+    takes_handles=True,
+    shape=scatter_into_shape,
 )
 
 
@@ -307,7 +333,9 @@ def scatter(
     if count == -1:
         count = int(indices.max(initial=-1)) + 1
     require_in_range(indices, count)
-    return scatter_into(TensorList(element_dtype, _partial_shape(element_shape), _unset(count)), x, indices)
+    shape = _partial_shape(element_shape)
+    require(fits(x.shape[1:], shape), f"the rows of {x.shape} are not {shape}")
+    return scatter_into(TensorList(element_dtype, shape, _unset(count)), x, indices)
 
 
 def scatter_shape(

@@ -22,6 +22,7 @@ from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_every_block
 from tfg_dialect.transforms.rewriting.placeholders import add_placeholder, fed_dtype
 from tfg_dialect.transforms.rewriting.remarks import remark
+from tfg_dialect.transforms.rewriting.stale_shapes import forget_shapes_after, warn_of_contradictions
 
 __all__ = ["Prune"]
 
@@ -34,6 +35,8 @@ class Prune(TfgPass):
     feeds. A node that is needed only for a fed output becomes a Placeholder of the same name; if
     that output is not the first, an IdentityN of Placeholders keeps the tensor's name.
     A PlaceholderWithDefault keeps its default, and a Placeholder gets the shape that its feed states.
+    The shapes that the graph states after it are then dropped, and a warning names a node that cannot
+    succeed on the new one.
 
     In a function or a region, what its results and control results need stays, and so does every write,
     check or other side effect, since TensorFlow runs those in some kinds of call.
@@ -45,12 +48,17 @@ class Prune(TfgPass):
     forms = Form.REGIONS
 
     def run(self, module: ModuleOp) -> bool:
-        return edit_every_block(module, _prune, innermost_first=True)
+        reshaped: list[NodeOp] = []
 
+        def prune(body: Body) -> None:
+            needed = _cut_at_feeds(body, reshaped) if body.is_graph else _needed_in_block(body)
+            body.erase(node for node in body.nodes if node not in needed)
 
-def _prune(body: Body) -> None:
-    needed = _cut_at_feeds(body) if body.is_graph else _needed_in_block(body)
-    body.erase(node for node in body.nodes if node not in needed)
+        changed = edit_every_block(module, prune, innermost_first=True)
+        if reshaped := [node for node in reshaped if node.parent is not None]:
+            forget_shapes_after(reshaped, module)
+            warn_of_contradictions(module)
+        return changed
 
 
 def _needed_in_block(body: Body) -> set[Operation]:
@@ -74,8 +82,8 @@ def _wanted_by_runtime(body: Body, needed: set[Operation]) -> list[NodeOp]:
     return [node for node in others if DO_NOT_REMOVE in node.attributes or served.get(node) in live]
 
 
-def _cut_at_feeds(body: Body) -> set[Operation]:
-    """Returns the nodes that are needed afterwards."""
+def _cut_at_feeds(body: Body, reshaped: list[NodeOp]) -> set[Operation]:
+    """Returns the nodes that are needed afterwards, and adds those that got a feed's shape to `reshaped`."""
     feeds_of: dict[NodeOp, list[Port]] = {}
     for feed in cutting_feeds(body).values():
         node = body.node(feed.tensor.node)
@@ -86,7 +94,7 @@ def _cut_at_feeds(body: Body) -> set[Operation]:
             and feed.shape != ()
         ):
             node.set_attr("shape", feed.shape)
-            node.attributes.pop("_output_shapes", None)
+            reshaped.append(node)
             body.mark_modified(node)
     needed = running_nodes(body)
     kept = [node for node, feeds in feeds_of.items() if node not in needed and _must_stay(node, feeds, body)]
@@ -100,6 +108,7 @@ def _cut_at_feeds(body: Body) -> set[Operation]:
             op.operands = ()
     for node, stand_in in stand_ins.items():
         needed |= {body.replace(node, stand_in), *predecessors(stand_in)}
+        reshaped += [stand_in] if any(feed.shape is not None for feed in idle[node]) else []
     return needed
 
 

@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.module import graph_of
 from tfg_dialect.ir.node import NodeOp
@@ -15,6 +16,7 @@ from tfg_dialect.model.interface import EntryPoint, Port, Role, set_interface
 from tfg_dialect.semantics.analysis.liveness import cutting_feeds
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
 from tfg_dialect.transforms.rewriting.placeholders import add_placeholder, fed_dtype, fed_value
+from tfg_dialect.transforms.rewriting.stale_shapes import forget_shapes_after, warn_of_contradictions
 
 __all__ = ["FeedPlaceholders", "insert_feed_placeholders"]
 
@@ -49,6 +51,7 @@ def insert_feed_placeholders(module: ModuleOp, *, keep_names: bool = False) -> d
     for feed in feeds.values():  # Fails, if at all, before anything has changed.
         fed_dtype(feed, body)
 
+    reshaped = [t for t, feed in feeds.items() if feed.shape not in (None, declared_shape(body.node(t.node)))]
     placeholders: dict[TensorId, NodeOp] = {}
     for tensor in sorted(feeds, key=TensorId.with_port):
         name = f"{tensor.node}_{tensor.port}" if keep_names else f"aot_feed_{tensor.port}/{tensor.node}"
@@ -62,6 +65,9 @@ def insert_feed_placeholders(module: ModuleOp, *, keep_names: bool = False) -> d
     names = {tensor: placeholder.node_name for tensor, placeholder in placeholders.items()}
     if names:
         set_interface(module, replace(interface, entries=tuple(_remap(e, names) for e in interface.entries)))
+    if reshaped:
+        forget_shapes_after([placeholders[tensor] for tensor in reshaped], module)
+        warn_of_contradictions(module)
     return names
 
 

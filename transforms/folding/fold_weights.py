@@ -139,6 +139,15 @@ def _affine(
     return op.BiasAdd(product, new_bias, data_format=channels.data_format)
 
 
+def _underflows(weights: Array, scale: Array, factors: Array, scaled: Array) -> bool:
+    """Whether a weight loses its digits, or one that TensorFlow reads as 0 comes to count."""
+    tiny = np.finfo(weights.dtype).tiny
+    if ((np.abs(factors) < tiny) & (scale != 0)).any():
+        return True
+    was_tiny, is_tiny = np.abs(weights) < tiny, np.abs(scaled) < tiny
+    return bool(((was_tiny != is_tiny) & (scale != 0)).any())
+
+
 def _scaled(x: Value, linear: NodeOp, weights: Array, scale: Array, match: Match) -> Term | None:
     source = linear.inputs[1]
     is_shared = source.has_more_than_one_use() or match.body.is_fetched(source)
@@ -148,8 +157,9 @@ def _scaled(x: Value, linear: NodeOp, weights: Array, scale: Array, match: Match
     if linear.op_type == "DepthwiseConv2dNative":
         scale = scale.reshape(weights.shape[2:])
     with np.errstate(all="ignore"):
-        scaled = weights * (scale[:, None] if linear.attr("transpose_b") else scale).astype(weights.dtype)
-    if not np.isfinite(scaled).all():
+        factors = (scale[:, None] if linear.attr("transpose_b") else scale).astype(weights.dtype)
+        scaled = weights * factors
+    if not np.isfinite(scaled).all() or _underflows(weights, scale.reshape(factors.shape), factors, scaled):
         return None
     dropped = {"_class", "_output_shapes", *tolerated_attributes(linear)}
     attributes = {name: a for name, a in linear.explicit_attributes.items() if name not in dropped}
@@ -164,7 +174,7 @@ class FoldWeights(RulePass):
     constants along the output channels; the Rsqrt of a constant variance is folded for that. What
     remains is the linear op and one BiasAdd.
 
-    It leaves alone types other than float32 and float64, results that would not be finite, a linear
+    It leaves alone types other than float32 and float64, weights that would overflow or underflow, a linear
     op that has other users, and weights of over 64 KiB that something else uses too.
     """
 

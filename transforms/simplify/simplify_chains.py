@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tfg_dialect.dtypes import DType
@@ -7,18 +8,37 @@ from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.types import dtype_of
+from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
+from tfg_dialect.semantics.ops.kernel_support.type_sets import INTEGERS
+from tfg_dialect.semantics.ops.shape_support.dims import Element
 from tfg_dialect.transforms.rules import Match, RulePass, Term, Value, const, op, rule, var, x, y, z
 
 __all__ = ["SimplifyChains"]
 
 _SQUEEZED = op.Squeeze(x, squeeze_dims=var("axes"))
-_RESHAPED = [op.Reshape(x, y), op.ExpandDims(x, y), _SQUEEZED]
 p, q = const("p"), const("q")
 
 
-@rule(*(op.Reshape(inner, z) for inner in _RESHAPED))
+@rule(op.Reshape(op.ExpandDims(x, y), z), op.Reshape(_SQUEEZED, z))
 def reshape_once(x: Value, z: Value) -> Term:
     return op.Reshape(x, z)
+
+
+@rule(op.Reshape(op.Reshape(x, y).named("inner"), z))
+def reshape_twice(x: Value, inner: NodeOp, z: Value, match: Match) -> Term | None:
+    """Beside a 0, TensorFlow works out a -1 from the input's sizes that are not 0, so its shape matters."""
+    sizes = match.analyses.get(ShapeAnalysis).info(z).flat()
+    shapes = match.shape(x), match.shape(inner.outputs[0])
+    has_elements = any(s is not None and all(isinstance(d, int) and d for d in s) for s in shapes)
+    if has_elements or (sizes is not None and not _may_infer_beside_zero(sizes)):
+        return op.Reshape(x, z)
+    return None
+
+
+def _may_infer_beside_zero(sizes: Sequence[Element]) -> bool:
+    inferred = [i for i, size in enumerate(sizes) if size in (-1, None)]
+    empty = [i for i, size in enumerate(sizes) if size == 0 or not isinstance(size, int)]
+    return any(i != j for i in inferred for j in empty)
 
 
 @rule(op.Reshape(x, y), op.Squeeze(x), op.BroadcastTo(x, y), op.Tile(x, p), op.Slice(x, 0, y))
@@ -75,7 +95,9 @@ def cast_once(x: Value, wide: NodeOp, match: Match) -> Value | Term | None:
         return None
     if last == first:
         return x
-    return op.Cast(x, DstT=last) if last in exact or (middle.is_integer and last.is_integer) else None
+    # Between types of four bits and bool, TensorFlow has no kernel.
+    is_integral = middle.is_integer and last.is_integer and last.numpy in INTEGERS
+    return op.Cast(x, DstT=last) if last in exact or is_integral else None
 
 
 @rule(op.Split(y, x, num_split=1))
@@ -87,14 +109,15 @@ def split_in_one(x: Value) -> Value:
 class SimplifyChains(RulePass):
     """Shortens chains of reshapes, transposes and casts, and removes those that change nothing.
 
-    Two casts become one only if the first loses nothing. Shapes are inferred, never read from
-    `_output_shapes`.
+    Two casts become one only if the first loses nothing, and two reshapes only if the second cannot have
+    a -1 beside a 0. Shapes are inferred, never read from `_output_shapes`.
     """
 
     name = "tfg-simplify-chains"
     forms = Form.REGIONS
     rules = (
         reshape_once,
+        reshape_twice,
         same_shape,
         back_to_the_same_shape,
         no_padding,

@@ -29,7 +29,15 @@ from tfg_dialect.semantics.ops.kernel_support.values import (
     dereference,
 )
 
-__all__ = ["cpu_refuses", "evaluate", "evaluate_exactly", "has_kernel", "is_exact", "may_be_exact"]
+__all__ = [
+    "cpu_refuses",
+    "evaluate",
+    "evaluate_exactly",
+    "has_kernel",
+    "is_exact",
+    "may_be_exact",
+    "varies_by_runtime",
+]
 
 
 def has_kernel(op_name: str) -> bool:
@@ -191,3 +199,9 @@ def cpu_refuses(op_name: str, attrs: Mapping[str, Any]) -> bool:
     """Whether TensorFlow's CPU kernel rejects attributes that the kernel here takes."""
     record = record_of(op_name)
     return record is not None and record.cpu_refuses is not None and record.cpu_refuses(attrs)
+
+
+def varies_by_runtime(op_name: str, attrs: Mapping[str, Any]) -> bool:
+    """Whether each device and version of TensorFlow may give a result of its own."""
+    record = record_of(op_name)
+    return record is not None and record.varies_by_runtime is not None and record.varies_by_runtime(attrs)

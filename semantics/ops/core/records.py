@@ -31,6 +31,7 @@ class OpRecord(NamedTuple):
     sized_by_values: bool = False
     cpu_refuses: Callable[[Mapping[str, Any]], bool] | None = None
     complex_gradient: bool = False
+    varies_by_runtime: Callable[[Mapping[str, Any]], bool] | None = None
 
     @property
     def parts(self) -> list[Part]:
@@ -55,6 +56,7 @@ def define(
     takes_ref: bool = False,
     sized_by_values: bool = False,
     cpu_refuses: Callable[[Mapping[str, Any]], bool] | None = None,
+    varies_by_runtime: Callable[[Mapping[str, Any]], bool] | None = None,
     shape: Callable[..., Any] | None = None,
     gradient: Callable[..., Any] | None = None,
     complex_gradient: bool = False,
@@ -77,6 +79,8 @@ def define(
             kernel runs.
         cpu_refuses: Whether TensorFlow's CPU kernel rejects attributes that this kernel takes. Such a
             node is not folded.
+        varies_by_runtime: Whether these attributes leave the result to the device and the version of
+            TensorFlow. Such a node is not folded either.
         shape: The shape rule.
         gradient: The gradient rule.
         complex_gradient: The gradient rule holds for complex numbers too.
@@ -98,6 +102,7 @@ def define(
             sized_by_values,
             cpu_refuses,
             complex_gradient,
+            varies_by_runtime,
         )
         _check(record)
         BUILT_IN[name] = record

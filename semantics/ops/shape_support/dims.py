@@ -11,11 +11,13 @@ from typing import TypeAlias
 from tfg_dialect.semantics.errors import require
 
 __all__ = [
+    "MAX_SIZE",
     "Dim",
     "Element",
     "PartialShape",
     "Symbol",
     "SymbolicShape",
+    "Wrapping",
     "broadcast",
     "broadcast_dims",
     "exact_quotient",
@@ -25,6 +27,10 @@ __all__ = [
     "total",
     "unknown_dims",
 ]
+
+MAX_SIZE = 2**63 - 1
+_MAX_UNKNOWNS = 8
+"""A longer product becomes a new symbol. Squaring a size again and again would take exponential space."""
 
 _numbers = itertools.count()
 
@@ -41,6 +47,13 @@ class Symbol:
 
     def __repr__(self) -> str:
         return "*".join([str(self.factor)] * (self.factor != 1) + [f"s{number}" for number in self.unknowns])
+
+
+class Wrapping(Symbol):
+    """A number that the graph computes from sizes. It equals the symbol only if nothing overflowed.
+
+    It occurs among the elements of a tensor, never in a shape, and `TensorInfo.flat` hides it.
+    """
 
 
 Dim: TypeAlias = int | Symbol
@@ -60,6 +73,8 @@ def _split(dim: Dim) -> tuple[int, tuple[int, ...]]:
 
 def _monomial(factor: int, unknowns: Iterable[int]) -> Dim:
     ordered = tuple(sorted(unknowns))
+    if abs(factor) > MAX_SIZE or (factor and len(ordered) > _MAX_UNKNOWNS):
+        return Symbol()
     return Symbol(ordered, factor) if ordered and factor else factor
 
 

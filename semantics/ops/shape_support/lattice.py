@@ -14,7 +14,7 @@ from tfg_dialect.semantics.ops.shape_support.dims import (
 )
 from tfg_dialect.semantics.ops.shape_support.tensor_info import Handle, TensorInfo
 
-__all__ = ["join", "merge", "merge_partial"]
+__all__ = ["join", "join_partial", "merge", "merge_partial"]
 
 
 def join(a: TensorInfo, b: TensorInfo, widened: set[Symbol] | None = None) -> TensorInfo:
@@ -24,7 +24,7 @@ def join(a: TensorInfo, b: TensorInfo, widened: set[Symbol] | None = None) -> Te
     already in it stays, so `join(carried, from_body, widened) == carried` marks the fixed point.
     """
     widened = set() if widened is None else widened
-    shape = _common(a.shape, b.shape)
+    shape = join_partial(a.shape, b.shape)
     if shape is not None and a.shape is not None:
         dims = []
         for common, old in zip(shape, a.shape, strict=True):
@@ -33,7 +33,7 @@ def join(a: TensorInfo, b: TensorInfo, widened: set[Symbol] | None = None) -> Te
                 widened.add(common)
             dims.append(common)
         shape = tuple(dims)
-    elements = _common(a.elements, b.elements) if a.shape == b.shape else None
+    elements = join_partial(a.elements, b.elements) if a.shape == b.shape else None
     if elements and all(element is None for element in elements):
         elements = None
     return replace(
@@ -44,7 +44,8 @@ def join(a: TensorInfo, b: TensorInfo, widened: set[Symbol] | None = None) -> Te
     )
 
 
-def _common(a: PartialShape, b: PartialShape) -> PartialShape:
+def join_partial(a: PartialShape, b: PartialShape) -> PartialShape:
+    """What both agree on."""
     if a is None or b is None or len(a) != len(b):
         return None
     return tuple(m if m == n else None for m, n in zip(a, b, strict=True))
@@ -54,8 +55,10 @@ def _join_handles(a: Handle | None, b: Handle | None) -> Handle | None:
     if a is None or b is None or a.dtype is not b.dtype:
         return None
     length = a.length if a.length == b.length else None
-    rank = a.declared_rank if a.declared_rank == b.declared_rank else None
-    return Handle(a.dtype, _common(a.shape, b.shape), length, rank)
+    variable = a.variable if a.variable == b.variable else None
+    return Handle(
+        a.dtype, join_partial(a.shape, b.shape), length, join_partial(a.declared, b.declared), variable
+    )
 
 
 def merge(a: TensorInfo, b: TensorInfo) -> TensorInfo:
@@ -82,5 +85,5 @@ def merge_partial(a: PartialShape, b: PartialShape) -> PartialShape:
 
 def _merge_handles(a: Handle, b: Handle) -> Handle:
     require(a.dtype is b.dtype, f"one holds {a.dtype} and the other {b.dtype}")
-    rank = b.declared_rank if a.declared_rank is None else a.declared_rank
-    return Handle(a.dtype, merge_partial(a.shape, b.shape), _merge_elements(a.length, b.length), rank)
+    shape, declared = merge_partial(a.shape, b.shape), merge_partial(a.declared, b.declared)
+    return Handle(a.dtype, shape, _merge_elements(a.length, b.length), declared, a.variable or b.variable)

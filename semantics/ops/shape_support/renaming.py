@@ -17,14 +17,15 @@ def _renamed(info: TensorInfo, numbers: Mapping[int, int]) -> TensorInfo:
     def one(dim: Any) -> Any:
         if not isinstance(dim, Symbol):
             return dim
-        return Symbol(tuple(sorted(numbers[number] for number in dim.unknowns)), dim.factor)
+        return type(dim)(tuple(sorted(numbers[number] for number in dim.unknowns)), dim.factor)
 
     def each(dims: Any) -> Any:
         return None if dims is None else tuple(map(one, dims))
 
-    handle = info.handle and replace(
-        info.handle, shape=each(info.handle.shape), length=one(info.handle.length)
-    )
+    if handle := info.handle:
+        handle = replace(
+            handle, shape=each(handle.shape), length=one(handle.length), declared=each(handle.declared)
+        )
     return TensorInfo(each(info.shape), each(info.elements), handle)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,11 +14,13 @@ from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.types import Shape
 from tfg_dialect.semantics.errors import require
 from tfg_dialect.semantics.ops.shape_support.dims import (
+    MAX_SIZE,
     Dim,
     Element,
     PartialShape,
     Symbol,
     SymbolicShape,
+    Wrapping,
     unknown_dims,
 )
 
@@ -31,13 +33,14 @@ _MAX_ELEMENTS = 256
 class Handle:
     """What a resource or a tensor list holds. A size of None may differ between reads or between items.
 
-    `declared_rank` is that of the element shape which a list was made with, if that had one.
+    `declared` is the element shape that a list was made with. `variable` tells variables apart.
     """
 
     dtype: DType
     shape: PartialShape
     length: Dim | None = None
-    declared_rank: int | None = None
+    declared: PartialShape = None
+    variable: Hashable | None = None
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ class TensorInfo:
         """Each size of None becomes a new symbol."""
         if shape is None:
             return UNKNOWN
-        dims = tuple(Symbol() if dim is None else dim for dim in shape)
+        dims = tuple(Symbol() if d is None or (isinstance(d, int) and d > MAX_SIZE) else d for d in shape)
         require(all(isinstance(dim, Symbol) or dim >= 0 for dim in dims), f"shape {dims} has a negative size")
         return TensorInfo(dims)
 
@@ -111,12 +114,17 @@ class TensorInfo:
 
     def flat(self) -> tuple[Element, ...] | None:
         """The elements of any small tensor, with None for those that are unknown."""
+        flat = self.flat_unless_wrapped()
+        return flat and tuple(None if isinstance(element, Wrapping) else element for element in flat)
+
+    def flat_unless_wrapped(self) -> tuple[Element, ...] | None:
+        """Like `flat`, but it also has the elements that are known only if no arithmetic overflows."""
         size = self.size
         return None if size is None or size > _MAX_ELEMENTS else self.elements or (None,) * size
 
     def array(self) -> Array | None:
-        """`flat` as an object array, for NumPy to rearrange."""
-        flat = self.flat()
+        """The elements as an object array, for NumPy to rearrange."""
+        flat = self.flat_unless_wrapped()
         return None if flat is None else np.array(flat, object).reshape(self.static_shape)  # pyright: ignore
 
     def as_size(self) -> Dim:

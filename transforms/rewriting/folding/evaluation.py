@@ -17,7 +17,13 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array, TensorAttr
 from tfg_dialect.ir.traits import Identity
 from tfg_dialect.ir.types import dtype_of
-from tfg_dialect.semantics.ops.core.computing import cpu_refuses, evaluate, evaluate_exactly, may_be_exact
+from tfg_dialect.semantics.ops.core.computing import (
+    cpu_refuses,
+    evaluate,
+    evaluate_exactly,
+    may_be_exact,
+    varies_by_runtime,
+)
 from tfg_dialect.semantics.ops.core.faults import check_output_count, name_node
 from tfg_dialect.semantics.ops.core.inference import has_shape_rule, infer
 from tfg_dialect.semantics.ops.core.op_parts import PartKind
@@ -108,6 +114,8 @@ class Evaluator:
             return [inputs[0]]
         if cpu_refuses(op_type, attrs):
             raise Declined("TensorFlow's CPU kernel does not take this layout or dilation")
+        if varies_by_runtime(op_type, attrs):
+            raise Declined("its result is up to the runtime")
         must_be_exact = self.approximate is not None and op_type not in self.approximate
         if must_be_exact and not may_be_exact(op_type, dtypes):
             raise Inexact

@@ -32,7 +32,7 @@ from tfg_dialect.semantics.analysis.manager import Analyses
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.semantics.errors import KernelError
 from tfg_dialect.semantics.ops.core.computing import has_kernel
-from tfg_dialect.semantics.ops.shape_support.dims import product
+from tfg_dialect.semantics.ops.shape_support.dims import Symbol, product
 from tfg_dialect.semantics.ops.shape_support.elements import SIZE_TYPES
 from tfg_dialect.transforms.rewriting.folding.dead_branches import DeadBranches
 from tfg_dialect.transforms.rewriting.folding.evaluation import Declined, Evaluator, TooLarge, stored_bytes
@@ -249,9 +249,11 @@ class _Folder:
         """One size may stay unknown, as -1, if the element counts provably agree and no other size is 0."""
         shapes, (data, operand) = self._shapes(), reshape.inputs
         before, after = shapes.shape(data), shapes.shape(reshape.outputs[0])
-        asked = shapes.info(operand).flat()
+        asked = shapes.info(operand).flat_unless_wrapped()
         if operand not in self._measured or before is None or after is None or asked is None:
             return
+        # A size that has overflowed does not fit the count of elements, so the node never succeeds with one.
+        asked = [Symbol(a.unknowns, a.factor) if isinstance(a, Symbol) else a for a in asked]
         unknown = [dim for dim in after if not isinstance(dim, int)]
         if len(unknown) > 1 or 0 in after or product(before) != product(after) or len(asked) != len(after):
             return

@@ -1,6 +1,6 @@
 // RUN: tfg-opt %s --split-input-file -p tfg-simplify-chains | filecheck %s
 
-// reshape_once fires: only the last shape matters.
+// reshape_twice fires: only the last shape matters.
 // CHECK-LABEL: producer = 101,
 // CHECK-NOT: name("inner")
 // CHECK: = Reshape(%Placeholder, %{{.*}}) name("out")
@@ -8,6 +8,33 @@ tfg.graph #tf_type.version<producer = 101, min_consumer = 0> {
   %x, %x_ctl = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<2x3>} : () -> (tensor<*xf32>)
   %flat, %flat_ctl = Const name("flat") {dtype = i32, value = dense<6> : tensor<1xi32>} : () -> (tensor<*xi32>)
   %inner, %inner_ctl = Reshape(%x, %flat) name("inner") {T = f32} : (tensor<*xf32>, tensor<*xi32>) -> (tensor<*xf32>)
+  %shape, %shape_ctl = Const name("shape") {dtype = i32, value = dense<[3, 2]> : tensor<2xi32>} : () -> (tensor<*xi32>)
+  %out, %out_ctl = Reshape(%inner, %shape) name("out") {T = f32} : (tensor<*xf32>, tensor<*xi32>) -> (tensor<*xf32>)
+}
+
+// -----
+
+// reshape_twice declines: beside a 0, the -1 is 2 after the first Reshape, and would be 6 without it.
+// CHECK-LABEL: producer = 131,
+// CHECK: %[[INNER:\w+]], %{{.*}} = Reshape({{.*}}) name("inner")
+// CHECK: = Reshape(%[[INNER]], {{.*}}) name("out")
+tfg.graph #tf_type.version<producer = 131, min_consumer = 0> {
+  %x, %x_ctl = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<0x6>} : () -> (tensor<*xf32>)
+  %half, %half_ctl = Const name("half") {dtype = i32, value = dense<[0, 2]> : tensor<2xi32>} : () -> (tensor<*xi32>)
+  %inner, %inner_ctl = Reshape(%x, %half) name("inner") {T = f32} : (tensor<*xf32>, tensor<*xi32>) -> (tensor<*xf32>)
+  %shape, %shape_ctl = Const name("shape") {dtype = i32, value = dense<[-1, 0]> : tensor<2xi32>} : () -> (tensor<*xi32>)
+  %out, %out_ctl = Reshape(%inner, %shape) name("out") {T = f32} : (tensor<*xf32>, tensor<*xi32>) -> (tensor<*xf32>)
+}
+
+// -----
+
+// reshape_once fires: an axis of size 1 changes nothing for a Reshape.
+// CHECK-LABEL: producer = 132,
+// CHECK-NOT: name("inner")
+// CHECK: = Reshape(%Placeholder, %{{.*}}) name("out")
+tfg.graph #tf_type.version<producer = 132, min_consumer = 0> {
+  %x, %x_ctl = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<2x1x3>} : () -> (tensor<*xf32>)
+  %inner, %inner_ctl = Squeeze(%x) name("inner") {T = f32} : (tensor<*xf32>) -> (tensor<*xf32>)
   %shape, %shape_ctl = Const name("shape") {dtype = i32, value = dense<[3, 2]> : tensor<2xi32>} : () -> (tensor<*xi32>)
   %out, %out_ctl = Reshape(%inner, %shape) name("out") {T = f32} : (tensor<*xf32>, tensor<*xi32>) -> (tensor<*xf32>)
 }
@@ -221,11 +248,12 @@ tfg.graph #tf_type.version<producer = 118, min_consumer = 0> {
 
 // CHECK-LABEL: @reshapes
 // CHECK-NOT: Squeeze
-// CHECK: Reshape(%x, %s) name("last")
+// CHECK: Reshape(%x, %{{.*}}) name("last")
 tfg.func @reshapes(%x: !f {tfg.name = "x"}, %s: !i {tfg.name = "s"}) -> (!f) {
   %a:2 = Squeeze(%x) {T = f32} : (!f) -> (!f)
   %b:2 = Reshape(%a#0, %s) {T = f32} : (!f, !i) -> (!f)
-  %c:2 = Reshape(%b#0, %s) name("last") {T = f32} : (!f, !i) -> (!f)
+  %rows:2 = Const {dtype = i32, value = dense<[-1, 2]> : tensor<2xi32>} : () -> (!i)
+  %c:2 = Reshape(%b#0, %rows#0) name("last") {T = f32} : (!f, !i) -> (!f)
   return(%c#0) : !f
 }
 

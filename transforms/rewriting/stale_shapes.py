@@ -1,0 +1,87 @@
+"""What follows when a tensor gets another shape: the shapes stated after it no longer hold."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from xdsl.dialects.builtin import ArrayAttr, ModuleOp, TensorType, UnrankedTensorType
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from tfg_dialect.errors import LOG
+from tfg_dialect.forms.consolidation import REGENERATE
+from tfg_dialect.ir.attributes import ShapeAttr
+from tfg_dialect.ir.module import functions_of
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.ops import FuncOp, Parameter
+from tfg_dialect.ir.order import reachable
+from tfg_dialect.ir.regions import data_arguments, nested_nodes
+from tfg_dialect.ir.traits import Branching, While
+from tfg_dialect.ir.uses import holder_in
+from tfg_dialect.semantics.analysis.calls import referenced_names
+from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
+from tfg_dialect.transforms.rewriting.remarks import located
+from tfg_dialect.xdsl_internals import set_type
+
+__all__ = ["forget_shapes_after", "warn_of_contradictions"]
+
+_MAX_WARNINGS = 3
+
+
+def forget_shapes_after(sources: Iterable[NodeOp], module: ModuleOp) -> None:
+    """Drops the stated shapes of some nodes of the graph, of all that they feed, and of what that calls."""
+
+    def consumers(op: Operation) -> Iterable[Operation]:
+        outputs = op.outputs if isinstance(op, NodeOp) else ()
+        return (holder_in(op.parent, use.operation) for value in outputs for use in value.uses)
+
+    affected = (op for op in reachable(list[Operation](sources), consumers) if isinstance(op, NodeOp))
+    nodes = [node for op in affected for node in dict.fromkeys([op, *nested_nodes(op)])]
+    functions = functions_of(module)
+
+    def callees(among: Iterable[NodeOp]) -> list[FuncOp]:
+        return [functions[name] for node in among for name in referenced_names(node) if name in functions]
+
+    for function in reachable(callees(nodes), lambda function: callees(nested_nodes(function))):
+        nodes += nested_nodes(function)
+        _forget_parameter_shapes(function)
+    for node in nodes:
+        _forget_node_shapes(node)
+
+
+def _unranked(type_: Attribute) -> Attribute:
+    return UnrankedTensorType(type_.element_type) if isinstance(type_, TensorType) else type_
+
+
+def _forget_types(values: Iterable[SSAValue]) -> None:
+    for value in values:
+        set_type(value, _unranked(value.type))
+
+
+def _forget_node_shapes(node: NodeOp) -> None:
+    node.attributes.pop("_output_shapes", None)
+    node.attributes.pop(REGENERATE, None)
+    stated = node.attributes.get("output_shapes")
+    if isinstance(stated, ArrayAttr) and (node.has_trait(Branching) or node.has_trait(While) or node.regions):
+        node.attributes["output_shapes"] = ArrayAttr(ShapeAttr(None) for _ in stated)
+    _forget_types([*node.outputs, *(v for region in node.regions for v in data_arguments(region.block))])
+
+
+def _forget_parameter_shapes(function: FuncOp) -> None:
+    def without_shape(parameter: Parameter) -> Parameter:
+        kept = {key: value for key, value in parameter.attributes.items() if key != "tf._output_shapes"}
+        return Parameter(_unranked(parameter.type), kept)
+
+    function.attributes.pop("tf._input_shapes", None)
+    _forget_types(function.argument_values)
+    function.set_parameters(
+        [*map(without_shape, function.arguments)], [*map(without_shape, function.returns)]
+    )
+
+
+def warn_of_contradictions(module: ModuleOp) -> None:
+    """Names the nodes that cannot succeed on the shapes of the feeds."""
+    contradictions = [*ShapeAnalysis(module).contradictions.items()]
+    for node, reason in contradictions[:_MAX_WARNINGS]:
+        LOG.warning("%s: it always fails with the shapes of the feeds: %s", located(node), reason)
+    if (more := len(contradictions) - _MAX_WARNINGS) > 0:
+        LOG.warning("%d more nodes do; tfg-shape-inference lists them all", more)
