@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import chain, filterfalse
 from typing import Any, ClassVar, Self, cast
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp
@@ -132,9 +133,10 @@ class RegionOp(NodeOp):
     def captures(self) -> list[SSAValue]:
         """The values and tokens from outside that the regions use, in the order of their first uses."""
         ops = _ops_within(self)
-        inside = {op.parent for op in ops}
-        used = dict.fromkeys(value for op in ops for value in operands_of(op))
-        return [value for value in used if block_of(value) not in inside]
+        inside: set[SSAValue] = {value for op in ops for value in op.results}
+        inside.update(value for block in {op.parent for op in ops} if block for value in block.args)
+        used = chain.from_iterable(map(operands_of, ops))
+        return [*dict.fromkeys(filterfalse(inside.__contains__, used))]
 
     @classmethod
     def per_region(cls, attributes: Mapping[str, Attribute], keys: Sequence[str]) -> list[Attribute | None]:

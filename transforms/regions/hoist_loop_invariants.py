@@ -13,10 +13,10 @@ from tfg_dialect.errors import within
 from tfg_dialect.forms.outlining import Outliner
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.module import find_graph
-from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.node import NodeOp, nodes_in
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import post_order
-from tfg_dialect.ir.regions import IfRegionOp, LoopRegionOp, block_of, nested_nodes, terminator_of
+from tfg_dialect.ir.regions import IfRegionOp, LoopRegionOp, RegionOp, block_of, terminator_of
 from tfg_dialect.ir.traits import Check, For, While, WritesInPlace
 from tfg_dialect.ir.types import dtype_of, is_control
 from tfg_dialect.ir.uses import is_unused, producer
@@ -77,6 +77,7 @@ class _Hoister:
             RegionBuilder(module),
             analyses_of(module).get(LoopInvariance),
         )
+        self._writers: dict[NodeOp, bool] = {}
         self.changed = False
 
     def visit(self, node: NodeOp, body: Body) -> None:
@@ -99,7 +100,7 @@ class _Hoister:
 
     def _hoist(self, loop: LoopRegionOp, shown: NodeOp, body: Body) -> list[IfRegionOp | LoopRegionOp]:
         """Returns the ops with regions that it made or changed. `shown` is the loop as the user knows it."""
-        if any(node.has_trait(WritesInPlace) for node in nested_nodes(loop)):
+        if self._writes_in_place(loop):
             return []
         yielded, carried = terminator_of(loop.body_block).values, loop.carried(loop.body_block)
         fixed = [i for i, value in enumerate(yielded) if self._invariance.source(value, body) is carried[i]]
@@ -126,6 +127,14 @@ class _Hoister:
         guard, values = preheader.guarded(repeated, dict(outside), predicate)
         self._retire(repeated, values, body)
         return [guard, loop]
+
+    def _writes_in_place(self, node: NodeOp) -> bool:
+        if not isinstance(node, RegionOp):
+            return node.has_trait(WritesInPlace)
+        if node not in self._writers:
+            inner = (each for block in node.blocks for each in nodes_in(block))
+            self._writers[node] = any(map(self._writes_in_place, inner))
+        return self._writers[node]
 
     def _invariants(self, block: Block, outside: dict[SSAValue, SSAValue]) -> list[NodeOp]:
         """The nodes to hoist, sorted. Those that the region's results do not need may never run, and stay."""

@@ -167,7 +167,8 @@ class NodeVerifier:
                 _verify_attribute(key, attribute, None)
         for block in op.blocks:
             _verify_block(block, op, self)
-        if any(value.owner is op for value in op.captures):
+        users = (use.operation for value in op.results for use in value.uses)
+        if any(user.parent is not op.parent and op.is_ancestor(user) for user in users):
             raise TfgError("its regions use its own results")
 
 

@@ -14,7 +14,7 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import post_order
 from tfg_dialect.ir.regions import ForRegionOp, LoopRegionOp, terminator_of
 from tfg_dialect.ir.traits import Elementwise, Identity
-from tfg_dialect.ir.uses import predecessors, producer
+from tfg_dialect.ir.uses import followers, predecessors_in_block, producer
 from tfg_dialect.semantics.analysis.constants import constant_of
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.ops.core.computing import evaluate_exactly
@@ -28,7 +28,12 @@ _MAX_EVALUATED = 64
 def needed_ops(block: Block) -> list[Operation]:
     """The ops that a region's terminator waits for, sorted."""
     end: list[Operation] = [terminator_of(block)]
-    *needed, _ = post_order(end, lambda op: [p for p in predecessors(op) if p.parent is block])
+    # Captures are found from the values' side: a search of the regions would be repeated at each level.
+    sources: dict[Operation, list[Operation]] = {op: [] for op in block.ops if op.regions}
+    for op in block.ops if sources else ():
+        for follower in filter(sources.__contains__, followers(op)):
+            sources[follower].append(op)
+    *needed, _ = post_order(end, lambda op: sources[op] if op.regions else predecessors_in_block(op))
     return needed
 
 

@@ -73,6 +73,7 @@ class RegionBuilder:
             analyses_of(module).get(CallGraph).recursive(),
         )
         self.changed = False
+        self.copied: set[FuncOp] = set()
 
     def convert_within(self, body: Body, is_wanted: Callable[[NodeOp], bool] = lambda node: True) -> None:
         """Converts the nodes of `body` and of its regions, also those that come with the new regions."""
@@ -97,6 +98,7 @@ class RegionBuilder:
         """Inserts a counterpart of `node` for `Body.replace`, or raises a `TfgError` that says why not."""
         op_class, calls = REGION_CLASSES[node.op_type], self._calls(node)
         self._budget.spend(sum(len(nested_nodes(call.function)) for call in calls))
+        self.copied.update(call.function for call in calls)
         is_loop = issubclass(op_class, LoopRegionOp)
         passed = () if is_loop else node.inputs[1:]
         is_while = issubclass(op_class, WhileRegionOp)
