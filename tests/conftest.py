@@ -59,6 +59,12 @@ def traps():
 
 
 @pytest.fixture(scope="session")
+def faults():
+    """The folder of small models on which earlier releases went wrong."""
+    return _folder("TFG_FAULTS")
+
+
+@pytest.fixture(scope="session")
 def models():
     """The benchmark models, as `make_models.py` writes them."""
     return _folder("TFG_MODELS")

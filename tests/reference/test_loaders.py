@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pytest
 from support.commands import ROOT, run
 from support.stored_models import MODELS, X, answer
 
@@ -39,14 +40,32 @@ CASES = [
     ("training_branch/frozen.pb", [*Y, "-p", "tfg-freeze{drop-updates=true}"], ALL),
 ]
 
+# For each reported model: how TensorFlow runs the original, and commands whose results must agree with that.
+REPORTED = {
+    ("skip_saver", "object"): [([], OBJECT), (OPTIMIZE, OBJECT), (FREEZE, ALL)],
+    ("captured_constants", "object"): [(["-p", "tfg-dedupe-hoist-constant"], ALL), (FREEZE, ALL)],
+    ("local_variable", "object"): [(DEFAULT, ALL), (FREEZE, ALL)],
+    ("ragged_output", "object"): [(["-p", "tfg-freeze"], ALL), (FREEZE, ALL)],
+    ("keras3_saved", "object"): [(OPTIMIZE, OBJECT), (["-p", "tfg-freeze"], ALL)],
+    ("signature_keys", "object"): [
+        (["--fetches", "scores,boxes,classes", "--feeds", "pixels=2x3", *FREEZE], ALL)
+    ],
+    ("no_signature:f", "function"): [(["--signature", "f", "-p", "tfg-freeze"], ALL)],
+    ("meta_with_table/ck.meta:x:out", "meta"): [(["--fetches", "out", "-p", "tfg-freeze"], ALL)],
+    ("iterator/m.ckpt.meta:IteratorGetNext:y", "meta"): [
+        ([*Y, "--feeds", "IteratorGetNext:0", *FREEZE], ALL)
+    ],
+    ("dead_write/m.ckpt.meta:x:y", "meta"): [([*Y, "-p", "tfg-bind{phase=false},tfg-freeze"], ALL)],
+}
 
-def outcomes(reference, cases, tmp_path):
+
+def outcomes(reference, cases, tmp_path, models=MODELS, x=X):
     jobs = []
     for number, (name, flags, loaders) in enumerate(cases):
-        folder = MODELS / name if flags is None else tmp_path / str(number)
+        folder = models / name if flags is None else tmp_path / str(number)
         if flags is not None:
-            run("tfg-opt", MODELS / name, *flags, "-o", f"{folder}/")
-        jobs.append((str(folder), X.tolist(), loaders))
+            run("tfg-opt", models / name, *flags, "-o", f"{folder}/")
+        jobs.append((str(folder), x.tolist(), loaders))
     (tmp_path / "jobs.json").write_text(json.dumps(jobs))
     done = reference.python(ROOT / "tests/support/three_loaders.py", tmp_path / "jobs.json")
     found = json.loads(done.stdout.splitlines()[-1])
@@ -74,3 +93,39 @@ def test_composite_outputs_and_custom_gradients(reference, tmp_path):
     ]
     composite, frozen, gradient, optimized = outcomes(reference, cases, tmp_path)
     assert (frozen, optimized) == (composite, gradient)
+
+
+def test_reported_models(reference, faults, tmp_path):
+    cases = []
+    for (original, loader), commands in REPORTED.items():
+        cases += [(original, None, [loader]), *((original.partition(":")[0], *each) for each in commands)]
+    expected = {}
+    for case, outcome in zip(cases, outcomes(reference, cases, tmp_path, faults), strict=True):
+        if case[1] is None:
+            (expected,) = outcome.values()
+        for loader, results in outcome.items():
+            assert results and results.keys() == expected.keys(), (case, loader)
+            for key, parts in results.items():
+                for part, wanted in zip(parts, expected[key], strict=True):
+                    np.testing.assert_allclose(part, wanted, 1e-5, err_msg=str((case, loader)))
+
+
+@pytest.mark.parametrize("name", ["averaged_weights/eval.pb", "v1_checkpoint/m.ckpt.meta"])
+def test_reported_checkpoints(reference, faults, name, tmp_path):
+    folder = (faults / name).parent
+    checkpoint = ["--checkpoint", folder / "m.ckpt"] * name.endswith(".pb")
+    (x,) = np.load(folder / "in.npz").values()
+    (outcome,) = outcomes(
+        reference, [(name, [*checkpoint, *Y, "-p", "tfg-freeze"], ALL)], tmp_path, faults, x
+    )
+    for loader in ALL:
+        np.testing.assert_allclose(
+            outcome[loader]["serving_default/y"][0], np.load(folder / "want.npy"), 1e-5
+        )
+
+
+def test_a_reported_update_of_a_constant(reference, faults, tmp_path):
+    name = "assign_to_const.pb"
+    assert "drop-updates=true" in run("tfg-opt", faults / name, *OPTIMIZE).stderr
+    (outcome,) = outcomes(reference, [(name, ["-p", "tfg-freeze{drop-updates=true}"], ALL)], tmp_path, faults)
+    assert outcome["object"] == outcome["session"] == outcome["C++"] != {}

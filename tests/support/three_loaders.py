@@ -1,6 +1,6 @@
 """Runs in TensorFlow's Python: loads SavedModels in each of TensorFlow's three loaders, and runs their signatures.
 
-three_loaders.py JOBS.json, where a job is a folder, the value of every float input, and the names of loaders. It
+three_loaders.py JOBS.json, where a job is a folder, the numbers that fill every input, and the names of loaders. It
 prints, for each job and loader, the results as `SIGNATURE/KEY`, or an error.
 """
 
@@ -23,7 +23,10 @@ def signatures_of(folder):
 
 
 def value_for(info, x):
-    return np.array(False) if info.dtype == tf.bool.as_datatype_enum else x
+    if info.dtype == tf.bool.as_datatype_enum:
+        return np.array(False)
+    sizes = [len(x) if dim.size < 0 else dim.size for dim in info.tensor_shape.dim]
+    return np.resize(x, sizes or x.shape).astype(tf.as_dtype(info.dtype).as_numpy_dtype)
 
 
 def tensor_names(info):
@@ -116,6 +119,27 @@ def gradient(folder, x):
     return {"x": [tape.gradient(y, x)]}
 
 
+def called(path, x):
+    """What a function of the loaded object computes, for `FOLDER:NAME`."""
+    folder, name = path.rsplit(":", 1)
+    loaded = tf.saved_model.load(folder)
+    function = getattr(loaded, name)
+    (spec,) = function.concrete_functions[0].structured_input_signature[0]
+    return {f"{name}/output_0": [function(np.resize(x, [size or len(x) for size in spec.shape]))]}
+
+
+def restored(path, x):
+    """What a checkpoint's `.meta` computes, for `FILE:FEED:FETCH`. A flag without a default is false."""
+    file, feed, fetch = path.rsplit(":", 2)
+    with tf1.Session(graph=tf.Graph()) as session:
+        tf1.train.import_meta_graph(file).restore(session, file.removesuffix(".meta"))
+        session.run([tf1.tables_initializer(), tf1.local_variables_initializer()])
+        nodes = [op for op in session.graph.get_operations() if op.type == "Placeholder" or op.name == feed]
+        infos = [tf1.saved_model.build_tensor_info(node.outputs[0]) for node in nodes]
+        feeds = {info.name: value_for(info, x) for info in infos}
+        return {f"serving_default/{fetch}": [session.run(f"{fetch}:0", feeds)]}
+
+
 def outcome(loader, folder, x):
     try:
         results = loader(folder, np.array(x, np.float32))
@@ -125,7 +149,8 @@ def outcome(loader, folder, x):
 
 
 if __name__ == "__main__":
-    loaders = {"object": as_object, "session": in_session, "C++": in_cpp, "gradient": gradient}
+    loaders = {"object": as_object, "session": in_session, "C++": in_cpp}
+    loaders |= {"gradient": gradient, "function": called, "meta": restored}
     jobs = json.loads(Path(sys.argv[1]).read_text())
     print(
         json.dumps([{name: outcome(loaders[name], folder, x) for name in names} for folder, x, names in jobs])
