@@ -14,7 +14,7 @@ from tfg_dialect.exporters.files import copy_file, encode_message, temporary_pat
 from tfg_dialect.exporters.saved_model.meta_graph import to_saved_model
 from tfg_dialect.ir.op_traits import op_has_trait
 from tfg_dialect.ir.traits import Variable
-from tfg_dialect.model.files import asset_paths, checkpoint_files, files_of_part
+from tfg_dialect.model.files import asset_paths, checkpoint_files, files_of_part, outside_files
 from tfg_dialect.model.meta_graph_interface import asset_files, initializer_names
 from tfg_dialect.model.parts import OWN_CHECKPOINT, Model, model_of
 from tfg_dialect.proto.schemas import Proto
@@ -61,6 +61,10 @@ def _files_to_copy(model: Model, meta_graphs: Sequence[Proto]) -> dict[Path, Pat
     elif has_loader and not files:
         LOG.warning(
             "the model has no checkpoint, so its variables have no values; give one with --checkpoint"
+        )
+    for path in outside_files(model.meta_graph, meta_graphs):
+        LOG.warning(
+            "the graph reads the file '%s', which is no asset of the model, so it is not copied", path
         )
     names = ["assets.extra"]
     if not is_lost(lambda meta_graph: meta_graph.HasField("object_graph_def")):

@@ -6,11 +6,13 @@ from xdsl.ir import SSAValue
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.tensor import TensorAttr
-from tfg_dialect.ir.traits import Constant
+from tfg_dialect.ir.traits import Constant, Enter, Identity, Switch
 from tfg_dialect.ir.types import dtype_of, is_control
 from tfg_dialect.ir.uses import producer
 
-__all__ = ["constant_of"]
+__all__ = ["constant_of", "source_across_flow"]
+
+_MAX_STEPS = 64
 
 
 def constant_of(value: SSAValue, body: Body) -> TensorAttr | None:
@@ -23,3 +25,15 @@ def constant_of(value: SSAValue, body: Body) -> TensorAttr | None:
         return None
     tensor = node.attributes.get("value")
     return tensor if isinstance(tensor, TensorAttr) and tensor.dtype == dtype_of(value) else None
+
+
+def source_across_flow(value: SSAValue, body: Body) -> SSAValue:
+    """What `value` equals whenever it is live, if TF1 control flow only carries it into branches and loops."""
+    for _ in range(_MAX_STEPS):
+        node = producer(value)
+        if node is None or not node.inputs or body.is_fed(node):
+            break
+        if not any(map(node.has_trait, (Enter, Identity, Switch))):
+            break
+        value = node.inputs[0]
+    return value

@@ -27,7 +27,6 @@ from tfg_dialect.ir.uses import incoming
 from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.buffers import is_reference, nodes_on_written_buffers
 from tfg_dialect.semantics.analysis.calls import referenced_names
-from tfg_dialect.xdsl_internals import operands_of
 
 __all__ = ["Effects"]
 
@@ -89,7 +88,7 @@ class Effects:
             return False
         if signature.has_references:
             return True
-        if DType.RESOURCE not in map(dtype_of, operands_of(node)):
+        if DType.RESOURCE not in map(dtype_of, node.inputs):
             return False
         only_passes_it_on = node.has_trait(Forwards) or node.has_trait(Feedable)
         return not only_passes_it_on and not referenced_names(node)

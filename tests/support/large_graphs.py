@@ -39,16 +39,8 @@ def checked_identities(count):
     return _checked_chain(count, lambda g, node, after: g.Identity(node, after=after))
 
 
-def checked_negations(count):
-    return _checked_chain(count, lambda g, node, after: g.Neg(node, after=after))
-
-
 def checked_products(count):
     return _checked_chain(count, lambda g, node, after: g.Mul(node, g.body.constant(1.0, F32), after=after))
-
-
-def checked_sums(count):
-    return _checked_chain(count, lambda g, node, after: g.AddV2(node, g.body.constant(2.0, F32), after=after))
 
 
 def checked_reshapes(count):

@@ -19,7 +19,7 @@ POINTER = ctypes.c_void_p
 
 def signatures_of(folder):
     found = loader_impl.parse_saved_model(folder).meta_graphs[0].signature_def
-    return {name: signature for name, signature in found.items() if not name.startswith("__")}
+    return {name: signature for name, signature in found.items() if not name.startswith("__saved_model")}
 
 
 def value_for(info, x):

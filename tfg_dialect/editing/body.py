@@ -30,7 +30,10 @@ from tfg_dialect.ir.tokens import token_means_outputs
 from tfg_dialect.ir.uses import holder_in, producer, redirect_uses, users
 from tfg_dialect.model.interface import Interface, interface_of
 
-__all__ = ["Body"]
+__all__ = ["MAX_MOVED_CONTROLS", "Body"]
+
+MAX_MOVED_CONTROLS = 16
+"""More control edges than this are not handed along a chain, which would take quadratic time."""
 
 
 class Body:

@@ -107,6 +107,14 @@ RESULT_TYPES = (NodeResult, OpResult)
 """For `isinstance`, which is several times quicker on a value's own class than on an abstract base."""
 
 
+def _data_count(operands: Sequence[SSAValue]) -> int:
+    """Counts from the front, since a node may wait for thousands of others."""
+    for index, operand in enumerate(operands):
+        if type(type_of(operand)) is ControlType:
+            return index
+    return len(operands)
+
+
 class NodeOp(TfgOp):
     """A node: data operands, then control operands; data results, then one control token.
 
@@ -182,24 +190,18 @@ class NodeOp(TfgOp):
         else:
             self.attributes.pop(DEVICE, None)
 
-    def _split_operands(self) -> tuple[tuple[SSAValue, ...], tuple[SSAValue, ...]]:
-        operands = (*operands_of(self),)
-        count = len(operands)
-        while count and type(type_of(operands[count - 1])) is ControlType:
-            count -= 1
-        return operands[:count], operands[count:]
-
     @property
     def inputs(self) -> tuple[SSAValue, ...]:
         """The data operands."""
-        operands = (*operands_of(self),)
+        operands = operands_of(self)
         has_controls = operands and type(type_of(operands[-1])) is ControlType
-        return self._split_operands()[0] if has_controls else operands
+        return (*operands[: _data_count(operands)],) if has_controls else (*operands,)
 
     @property
     def control_inputs(self) -> tuple[SSAValue, ...]:
-        operands = (*operands_of(self),)
-        return self._split_operands()[1] if operands and type(type_of(operands[-1])) is ControlType else ()
+        operands = operands_of(self)
+        has_controls = operands and type(type_of(operands[-1])) is ControlType
+        return (*operands[_data_count(operands) :],) if has_controls else ()
 
     @property
     def outputs(self) -> tuple[OpResult, ...]:

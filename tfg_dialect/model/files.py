@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
+from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 
 from tfg_dialect.errors import TfgError
@@ -11,9 +12,11 @@ from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.model.checkpoint.locating import has_index, is_checkpoint, v1_files
 from tfg_dialect.model.meta_graph_interface import asset_files
 from tfg_dialect.model.parts import OWN_CHECKPOINT, Model
+from tfg_dialect.proto.schemas import Proto
 
-__all__ = ["asset_paths", "checkpoint_files", "files_of_part"]
+__all__ = ["asset_paths", "checkpoint_files", "files_of_part", "outside_files"]
 
+_FILE_PATHS = "asset_filepaths"
 _FOLLOW_LINKS = "if you trust the model, copy it with its links followed, as `cp -RL` does"
 
 
@@ -29,6 +32,16 @@ def asset_paths(model: Model) -> dict[TensorId, Path]:
             _resolve_inside(model.folder, path)
         paths[TensorId.parse(asset.tensor_info.name)] = path
     return paths
+
+
+def outside_files(original: Proto, written: Sequence[Proto]) -> list[str]:
+    """The vocabularies and such that a TF1 graph opens by a path of its own, since no loader feeds it one."""
+    listed = original.collection_def.get(_FILE_PATHS)
+    names = {TensorId.parse(name).node for name in listed.node_list.value} if listed else set[str]()
+    names -= {TensorId.parse(asset.tensor_info.name).node for asset in asset_files(original)}
+    nodes = (node for each in written if names for node in each.graph_def.node if node.name in names)
+    paths = (path for node in nodes if "value" in node.attr for path in node.attr["value"].tensor.string_val)
+    return [path.decode(errors="replace") for path in dict.fromkeys(paths)]
 
 
 def checkpoint_files(model: Model) -> dict[Path, Path]:

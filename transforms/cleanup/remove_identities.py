@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
-from tfg_dialect.editing.body import Body
+from tfg_dialect.editing.body import MAX_MOVED_CONTROLS, Body
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.marks import cluster_marks
 from tfg_dialect.ir.node import NODE_FIELDS, NodeOp
@@ -24,8 +24,6 @@ from tfg_dialect.xdsl_internals import operands_of
 
 __all__ = ["RemoveIdentities"]
 
-_MAX_MOVED = 16
-"""More control edges than this are not handed along a chain, which would take quadratic time."""
 _HARMLESS = NODE_FIELDS | {
     "T",
     "message",
@@ -118,7 +116,7 @@ def _can_take(receivers: Sequence[Operation], tokens: Sequence[SSAValue]) -> boo
     """A Merge ignores the deadness of control inputs, and a return cannot wait on behalf of a result."""
     if not tokens or not receivers:
         return True
-    if len(tokens) > _MAX_MOVED or len(receivers) * len(tokens) > len(receivers) + len(tokens):
+    if len(tokens) > MAX_MOVED_CONTROLS or len(receivers) * len(tokens) > len(receivers) + len(tokens):
         return False
     return all(isinstance(op, NodeOp) and not op.has_trait(Merge) and not _is_wide(op) for op in receivers)
 

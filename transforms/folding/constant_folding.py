@@ -31,7 +31,8 @@ class FoldConstants(TfgPass):
     - So does a shape, or a part of one, that is known. A Reshape to a computed shape with one unknown
       size gets a constant shape with -1 there.
     - An If or a Case on a constant becomes a call of the branch that it takes, also if that is a region.
-    - A Switch on a constant goes, with its dead branch and that branch's inputs to Merges.
+    - A Switch on a constant goes, with its dead branch and that branch's inputs to Merges. The constant
+      may come from outside the TF1 loop or branch that the Switch is in.
 
     Control edges and deadness are kept, and feeds are never looked through. A node stays if it would
     fail, has no kernel, or would make the graph grow too much. It also stays if its float result might

@@ -9,6 +9,7 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.editing.body import MAX_MOVED_CONTROLS, Body
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.lookup import find_signature
 from tfg_dialect.ir.node import NodeOp
@@ -41,13 +42,15 @@ def put_in_place(match: Match, old: SSAValue, replacement: Any) -> bool:
         return False
     inner = [node for node in match.nodes if node is not root and kept.isdisjoint(node.outputs)]
     dropped = [value for value in match.leaves if value not in kept and hazards.behind(value) > Hazard.NONE]
-    controls = [*(c for node in inner for c in node.control_inputs), *map(body.control_of, dropped)]
     if (
         root.has_trait(Identity)
         and replacement is root.operands[0]
         and body.needs_stand_in(root, [replacement])
     ):
         return False
+    for node in inner:
+        _gather_controls(node, body)
+    controls = [*(c for node in inner for c in node.control_inputs), *map(body.control_of, dropped)]
     # A constant has no input that would put it in the frame and branch of the nodes that use it.
     outside = [*match.leaves, *(control for node in match.nodes for control in node.control_inputs)]
     flowing = [value for value in outside if hazards.behind(value) == Hazard.FLOW]
@@ -77,6 +80,15 @@ def put_in_place(match: Match, old: SSAValue, replacement: Any) -> bool:
         body.forward(root, [new], controls)
     erase_orphans(body, match.analyses.get(Effects), sources)
     return True
+
+
+def _gather_controls(node: NodeOp, body: Body) -> None:
+    """Puts many control inputs behind one NoOp, so that each replacement inherits a single edge."""
+    if node.parent is body.block and len(controls := node.control_inputs) > MAX_MOVED_CONTROLS:
+        name = f"{node.node_name}/ready"
+        gate = body.add("NoOp", name=name, controls=controls, device=node.device, before=node)
+        node.operands = [*node.inputs, gate.control]
+        body.mark_modified(node)
 
 
 def _as_value(part: SSAValue | NodeOp) -> SSAValue:

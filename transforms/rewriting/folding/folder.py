@@ -24,7 +24,7 @@ from tfg_dialect.ir.types import dtype_of, is_control
 from tfg_dialect.ir.uses import incoming, predecessors, producer
 from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.branches import taken_branch, taken_output
-from tfg_dialect.semantics.analysis.constants import constant_of
+from tfg_dialect.semantics.analysis.constants import constant_of, source_across_flow
 from tfg_dialect.semantics.analysis.direct_calls import direct_calls
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
@@ -112,7 +112,8 @@ class _Folder:
     def _fold(self, node: NodeOp) -> None:
         op_type, inputs = node.op_type, node.inputs
         if node.has_trait(Switch):
-            if len(inputs) == 2 and (predicate := self._constant(inputs[1])) is not None:
+            source = source_across_flow(inputs[1], self._body) if len(inputs) == 2 else None
+            if source is not None and (predicate := self._constant(source)) is not None:
                 taken = taken_output(node, predicate.numpy())
                 self._dead.take(node, taken, self._tokens(self._needs(inputs[1])))
         elif node.has_trait(Branching):

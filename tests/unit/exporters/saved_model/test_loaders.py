@@ -6,10 +6,12 @@ from pathlib import Path
 import pytest
 from support.commands import run
 from support.example_model import contents, saved_model
+from support.sketch import Sketch
 from support.stored_models import MODELS, answer, assert_gives, rewritten
 
 import tfg_dialect as tfg
 from tfg_dialect.exporters.saved_model.meta_graph import to_meta_graph
+from tfg_dialect.proto.schemas import MetaGraphDef
 from tfg_dialect.transforms.infrastructure.registry import PASSES
 
 # These need options, end the object graph, or leave no graph to write.
@@ -115,6 +117,18 @@ def test_a_v1_checkpoint_in_a_saved_model(tmp_path):
     assert "the C++ one does not" in run("tfg-opt", MODELS / "v1_format/model-7.meta", *flags).stderr
     assert_gives(tfg.load(tmp_path / "new"), answer("v1_format"))
     assert "several shards" in run("tfg-opt", MODELS / "v1_shards/model-7.meta", *flags, check=False).stderr
+
+
+@pytest.mark.parametrize("fetch", ["text", "x"])
+def test_a_file_that_stays_behind_is_named_if_the_graph_still_reads_it(fetch, tmp_path):
+    g = Sketch()
+    g.input("x")
+    g.ReadFile(g.body.constant(b"words.txt", tfg.DType.STRING, name="path"), name="text")
+    meta_graph = MetaGraphDef(graph_def=tfg.to_graph_def(g.module))
+    meta_graph.collection_def["asset_filepaths"].node_list.value.append("path:0")
+    (tmp_path / "model.meta").write_bytes(meta_graph.SerializeToString())
+    flags = ["--fetches", fetch, "-p", "tfg-prune", "-o", f"{tmp_path}/new/"]
+    assert ("'words.txt'" in run("tfg-opt", tmp_path / "model.meta", *flags).stderr) == (fetch == "text")
 
 
 def test_no_file_is_open_or_mapped_when_its_folder_is_replaced(tmp_path, monkeypatch):

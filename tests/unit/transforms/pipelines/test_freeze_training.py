@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from support.checkpoint_writer import write_checkpoint
 from support.commands import run
+from support.flow_graphs import loop
 from support.sketch import Sketch
 from support.stored_models import MODELS, X, answer, assert_frozen, assert_gives, op_types, results, rewritten
 
@@ -27,6 +28,32 @@ def test_a_write_in_a_dead_branch_does_not_count(name, options, key, caplog):
     assert_frozen(module)
     assert_gives(module, answer(name, key))
     assert not caplog.text
+
+
+@pytest.mark.parametrize("flag", [False, True])
+@pytest.mark.parametrize("carrier", ["loop", "branch"])
+def test_a_flag_decides_inside_other_tf1_control_flow(carrier, flag):
+    g = Sketch()
+    x, training = g.input("x", []).outputs[0], g.input("training", [], tfg.DType.BOOL)
+
+    def guarded(value, predicate):
+        plain, trained = g.Switch(value, predicate).outputs
+        return g.Merge([g.Neg(plain), g.Square(trained)]).outputs[0]
+
+    if carrier == "loop":
+        result = loop(
+            g.body, x, 3, lambda v: guarded(v, g.Enter(training, frame_name="frame", is_constant=True))
+        )
+    else:
+        outer = g.Greater(x, g.ZerosLike(x))
+        skipped, taken = g.Switch(x, outer).outputs
+        result = g.Merge([skipped, guarded(taken, g.Identity(g.Switch(training, outer).outputs[1]))])
+    g.Identity(result, name="y")
+    tfg.choose_interface(g.module, fetches=["y"])
+    expected = {value: results(g.module, {"x": value, "training": flag}) for value in (2.0, -3.0)}
+    tfg.run_passes(g.module, f"tfg-bind{{training={str(flag).lower()}}},tfg-constant-folding")
+    assert op_types(g.module) & {"Neg", "Square"} == {"Square" if flag else "Neg"}
+    assert {value: results(g.module, {"x": value}) for value in expected} == expected
 
 
 @pytest.mark.parametrize(("name", "options", "key"), BRANCHES)
