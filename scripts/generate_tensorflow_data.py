@@ -20,6 +20,7 @@ SCHEMA_MODULES = [
     "tensorflow.compiler.tf2xla.tf2xla_pb2",
     "tensorflow.compiler.xla.xla_data_pb2",
     "tensorflow.core.util.saved_tensor_slice_pb2",
+    "tensorflow.core.framework.summary_pb2",
 ]
 
 

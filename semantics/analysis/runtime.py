@@ -38,12 +38,14 @@ class Runtime:
 
         It lowers only the graph and the functions of partitioned calls, with what they bring in.
         """
-        if not self._lowers_in_place(node):
+        if not self.is_lowered_in_graph(node):
             return False
         body = body_of(node)
-        return not (isinstance(body, FuncOp) and body.sym_name in self._unlowered) and not self.is_compiled(
-            node
-        )
+        return not (isinstance(body, FuncOp) and body.sym_name in self._unlowered)
+
+    def is_lowered_in_graph(self, node: NodeOp) -> bool:
+        """Like `is_lowered`, for a node that is in the graph or that lowering has brought there."""
+        return self._lowers_in_place(node) and not self.is_compiled(node)
 
     def _lowers_in_place(self, node: NodeOp) -> bool:
         if not all(map(asks_for_lowering, _with_holders(node))):

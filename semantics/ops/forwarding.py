@@ -14,6 +14,7 @@ from tfg_dialect.ir.types import Shape, fits
 from tfg_dialect.semantics.errors import KernelError, require
 from tfg_dialect.semantics.ops.core.builders import Backward, Gradients, no_gradient
 from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.kernel_support.copying import copy_of
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar
 from tfg_dialect.semantics.ops.kernel_support.type_sets import BOOL, FLOATS, NUMBERS
 from tfg_dialect.semantics.ops.kernel_support.values import Ref, RuntimeValue
@@ -59,7 +60,7 @@ define("PreventGradient", "DeepCopy", kernel=identity, exact=True, takes_handles
 
 
 def snapshot(x: Array) -> Array:
-    return x
+    return copy_of(x)
 
 
 define("Snapshot", kernel=snapshot, types=NUMBERS | BOOL, exact=True, shape=identity_shape)

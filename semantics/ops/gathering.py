@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -113,6 +114,22 @@ def scatter_rows(x: Array, indices: Array, updates: Array, combine: np.ufunc | N
     else:
         combine.at(result, indices, updates)
     return result
+
+
+def _update_rows(combine: np.ufunc | None) -> Callable[[Array, Array, Array], Array]:
+    """The interpreter writes the result into the buffer of `x`. A row's number wraps around."""
+
+    def update(x: Array, rows: Array, updates: Array) -> Array:
+        require(x.ndim >= 1 and rows.ndim == 1, "it needs a tensor with rows, and a vector of their numbers")
+        require(updates.shape == rows.shape + x.shape[1:], f"updates {updates.shape} do not fit the rows")
+        return scatter_rows(x, rows % len(x), updates, combine) if x.size and updates.size else x
+
+    return update
+
+
+define("InplaceUpdate", kernel=_update_rows(None), exact=True, shape=like_first_input)
+define("InplaceAdd", kernel=_update_rows(np.add), types=NUMBERS, shape=like_first_input)
+define("InplaceSub", kernel=_update_rows(np.subtract), types=NUMBERS, shape=like_first_input)
 
 
 def _scatter_nd(x: Array, indices: Array, updates: Array, combine: np.ufunc | None) -> Array:

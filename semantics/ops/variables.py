@@ -21,6 +21,7 @@ from tfg_dialect.semantics.ops.kernel_support.type_sets import NUMBERS, require_
 from tfg_dialect.semantics.ops.kernel_support.values import Ref, RuntimeValue, SessionState, Variable
 from tfg_dialect.semantics.ops.shape_support.common_rules import (
     as_declared,
+    like_first_input,
     no_outputs,
     one_scalar,
     shapes_as_values,
@@ -68,6 +69,24 @@ def legacy_variable_shape(*, shape: PartialShape) -> PartialShape:
 
 
 define("Variable", kernel=variable_ref, exact=True, shape=legacy_variable_shape)
+
+
+def temporary_variable(*, state: SessionState, node_name: str, shape: Shape, var_name: str = "") -> Ref:
+    name = var_name or node_name
+    return Ref(state.resource("temporary", "", name, lambda: Variable(name, None, shape)))
+
+
+define("TemporaryVariable", kernel=temporary_variable, exact=True, shape=as_declared)
+
+
+def destroy_temporary_variable(value: Array, *, state: SessionState, var_name: str) -> Array:
+    require(
+        state.remove("temporary", "", var_name) is not None, f"there is no temporary variable {var_name!r}"
+    )
+    return value
+
+
+define("DestroyTemporaryVariable", kernel=destroy_temporary_variable, exact=True, shape=like_first_input)
 
 
 def _variable(handle: RuntimeValue) -> Variable:
@@ -150,7 +169,9 @@ define("ResourceGather", kernel=resource_gather, exact=True, takes_handles=True,
 
 def _store(handle: Variable | Ref, value: RuntimeValue) -> Ref | None:
     """An update of a reference variable gives the reference back; that of a resource has no output."""
-    _variable(handle).value = value
+    variable = _variable(handle)
+    variable.value = value
+    variable.writes += 1
     return handle if isinstance(handle, Ref) else None
 
 

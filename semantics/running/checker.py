@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from tfg_dialect.model.interface import EntryPoint, stated_interface
 from tfg_dialect.semantics.errors import Unsupported
 from tfg_dialect.semantics.ops.kernel_support.values import SessionState
 from tfg_dialect.semantics.running.comparison import difference, is_telling
+from tfg_dialect.semantics.running.dataflow import DEAD
 from tfg_dialect.semantics.running.executor import Observer, failed_node
 from tfg_dialect.semantics.running.interpreter import MAX_STEPS, Interpreter, Outcome, runnable_entries
 from tfg_dialect.semantics.running.random_inputs import random_inputs
@@ -30,6 +32,7 @@ __all__ = ["CheckReport", "Checker"]
 _UNKNOWN_SIZES = 2, 3
 """One trial for each. Neither is 1, which broadcasts and so hides a wrong shape."""
 _MAX_RECORDED_BYTES = 2**28
+_MAX_LONE_TARGETS = 16
 _STEPS_PER_STEP, _SPARE_STEPS = 100, 20_000
 """A run that takes so much longer than at the start is taken not to end."""
 
@@ -155,7 +158,7 @@ class Checker:
         self._account([trial.expected for trial in self._trials], "")
 
     def _run(self, trial: _Trial, observer: Observer | None = None) -> Outcome:
-        """The variables that the run writes count among its results."""
+        """The variables and files that the run writes count among its results."""
         interpreter = Interpreter(self._module, max_steps=trial.max_steps, seed=None)
         # A placeholder that the interface does not name may go once nothing needs it.
         keys = {port.key for port in trial.entry.feeds}
@@ -166,11 +169,18 @@ class Checker:
         }
         interpreter.state.copy_variables_from(self._saved)
         interpreter.run_initializers()  # What needs an initializer that failed fails in its turn.
-        before = interpreter.state.variables()
-        outcome = interpreter.attempt(trial.entry, feeds, observer)
+        before, outcome = interpreter.state.write_counts(), Outcome()
+        for entry in _runs_of(trial.entry):
+            found = interpreter.attempt(entry, feeds, observer)
+            outcome.values |= found.values
+            outcome.failures |= found.failures
+            outcome.steps += found.steps
+        after = interpreter.state.write_counts()
         for name, value in interpreter.state.variables().items():
-            if value is not before.get(name):
+            if after[name] != before.get(name, 0):
                 outcome.values[f"variable {name}"] = value
+        for path, contents in interpreter.state.files.items():
+            outcome.values[f"file {os.fsdecode(path)}"] = np.array(contents, object)
         return outcome
 
     def compare(self, pass_name: str) -> None:
@@ -225,7 +235,8 @@ class Checker:
             # A Merge that loses dead inputs rightly numbers the rest anew.
             earlier = trial.inner.get(node.node_name, ())[: 1 if node.has_trait(Merge) else None]
             for port, (a, b) in enumerate(zip(earlier, outputs, strict=False)):
-                if isinstance(a, np.ndarray) and (how := difference(a, b, self._tolerance)) is not None:
+                is_tensor = isinstance(a, np.ndarray) and b is not DEAD
+                if is_tensor and (how := difference(a, b, self._tolerance)) is not None:
                     self._first_node = node.node_name
                     first.append(f"\n  the first tensor that differs is '{node.node_name}:{port}': {how}")
                     return
@@ -252,6 +263,15 @@ class Checker:
         for name, reason in reasons.items():
             if name not in compared:
                 self._unchecked.setdefault(name, when + reason)
+
+
+def _runs_of(entry: EntryPoint) -> list[EntryPoint]:
+    """Each target runs alone, and then the fetches. In one run, a fetch would hide what a target has lost."""
+    groups = (
+        [(name,) for name in entry.targets] if len(entry.targets) <= _MAX_LONE_TARGETS else [entry.targets]
+    )
+    runs = [replace(entry, fetches=(), targets=group) for group in groups]
+    return [*runs, replace(entry, targets=())] if entry.fetches else runs
 
 
 def _is_failed_check(error: TfgError) -> bool:

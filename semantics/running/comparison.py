@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.semantics.ops.kernel_support.copying import without_repeats
 from tfg_dialect.semantics.ops.kernel_support.values import TensorList
 
 __all__ = ["difference", "is_telling"]
@@ -20,17 +21,10 @@ def _is_inexact(array: np.ndarray[Any, Any]) -> bool:
     return dtype.is_floating or dtype.is_complex
 
 
-def _without_repeats(*arrays: np.ndarray[Any, Any]) -> list[np.ndarray[Any, Any]]:
-    """Cuts the axes along which all are broadcast: spelled out, a splat may not fit in memory."""
-    axes = zip(*(array.strides for array in arrays), strict=True)
-    index = [slice(None if any(strides) else 1) for strides in axes]
-    return [array[*index, ...] for array in arrays]
-
-
 def is_telling(value: Any) -> bool:
     """Whether agreeing on this value says anything. It does not for a resource, or if all of it is NaN."""
     if isinstance(value, np.ndarray):
-        return not (value.size and _is_inexact(value) and np.isnan(_without_repeats(value)[0]).all())
+        return not (value.size and _is_inexact(value) and np.isnan(without_repeats(value)[0]).all())
     return value is None or isinstance(value, TensorList)
 
 
@@ -50,7 +44,7 @@ def difference(expected: Any, found: Any, tolerance: float | None = None) -> str
         return None
     if (expected.dtype, expected.shape) != (found.dtype, found.shape):
         return f"it is {found.dtype}{list(found.shape)}, not {expected.dtype}{list(expected.shape)}"
-    total, (expected, found) = expected.size, _without_repeats(expected, found)
+    total, (expected, found) = expected.size, without_repeats(expected, found)
     with np.errstate(all="ignore"):
         wrong, error = _errors(expected, found, tolerance)
     if not wrong.any():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -18,7 +19,10 @@ from tfg_dialect.semantics.running.plan import Edge, Plan, Step
 __all__ = ["DEAD", "Dataflow", "Firing"]
 
 DEAD: Any = object()
-"""The value on the side of a Switch that was not taken, and of all that depends on it."""
+"""The value on the side of a Switch that was not taken, and of all that depends on it.
+
+It also fills the places of what a lowered node does not need or give.
+"""
 
 
 @dataclass(slots=True)
@@ -66,7 +70,8 @@ class Dataflow:
     def __init__(self, plan: Plan, given: Mapping[SSAValue, Any]) -> None:
         self._plan = plan
         self._root = root = _Frame(busy=len(plan.starts))
-        self._ready = [Firing(step, [], root, 0) for step in reversed(plan.starts)]
+        self._ready = [Firing(step, [DEAD] * step.width, root, 0) for step in reversed(plan.starts)]
+        self._writers = deque[Firing]()
         self.values: dict[SSAValue, Any] = {value: given[value] for value in plan.wanted if value in given}
         """Those that the plan wants, as they become known."""
         self.finished: set[NodeOp] = set()
@@ -74,8 +79,14 @@ class Dataflow:
             self._send(edges, [given[value]], root, 0)
 
     def __iter__(self) -> Iterator[Firing]:
-        while self._ready:
-            yield self._ready.pop()
+        """A write into a buffer comes as late as it can, so that the order of the nodes does not matter."""
+        while self._ready or self._writers:
+            if not self._ready:
+                yield self._writers.popleft()
+            elif (firing := self._ready.pop()).step.writes_buffer:
+                self._writers.append(firing)
+            else:
+                yield firing
 
     def finish(self, firing: Firing, outputs: Sequence[Any] | None) -> None:
         """Hands on the outputs of a node, or None if it is dead."""
@@ -140,7 +151,7 @@ class Dataflow:
                 expected = step.data_count
                 if step.is_merge and step.back_edges:
                     expected = step.back_edges if iteration else expected - step.back_edges
-                inbox = inboxes[key] = _Inbox([DEAD] * step.data_count, expected, step.control_count)
+                inbox = inboxes[key] = _Inbox([DEAD] * step.width, expected, step.control_count)
             if position == CONTROL_PORT:
                 inbox.missing_controls -= 1
                 inbox.is_dead |= outputs is None

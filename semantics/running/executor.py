@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,11 +13,13 @@ from xdsl.ir import Attribute, SSAValue
 from tfg_dialect.errors import OpBug, TfgError
 from tfg_dialect.ir.attributes import FuncAttr
 from tfg_dialect.ir.library import gradients_of
+from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.traits import (
     Forwards,
     Merge,
+    NotCompilable,
     PartitionedCall,
     Placeholder,
     ReferenceTwin,
@@ -31,9 +33,9 @@ from tfg_dialect.ir.uses import producer
 from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.branches import branches_of, is_true, taken_branch, taken_output
 from tfg_dialect.semantics.analysis.calls import Call, resolve_call, resolve_reference
-from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.instances import Instances
-from tfg_dialect.semantics.analysis.manager import analyses_of
+from tfg_dialect.semantics.analysis.ordering import nodes_run_by_a_call
+from tfg_dialect.semantics.analysis.runtime import Runtime
 from tfg_dialect.semantics.errors import KernelError, LimitExceeded, Unsupported
 from tfg_dialect.semantics.ops.core.computing import evaluate, has_kernel
 from tfg_dialect.semantics.ops.core.faults import check_output_count, name_node
@@ -41,7 +43,9 @@ from tfg_dialect.semantics.ops.core.op_parts import PartKind
 from tfg_dialect.semantics.ops.core.size_limit import require_room
 from tfg_dialect.semantics.ops.kernel_support.values import SessionState, dereference
 from tfg_dialect.semantics.running.dataflow import DEAD, Dataflow
-from tfg_dialect.semantics.running.plan import Plan
+from tfg_dialect.semantics.running.demands import CONDITION, Demand, Demands
+from tfg_dialect.semantics.running.memory import Memory
+from tfg_dialect.semantics.running.plan import Plan, Step
 from tfg_dialect.trampoline import Task, complete
 
 __all__ = ["Executor", "Observer", "Trace", "failed_node"]
@@ -63,15 +67,28 @@ class Executor:
     def __init__(self, module: ModuleOp, state: SessionState, max_steps: int, max_depth: int) -> None:
         self._module, self._state = module, state
         self._max_steps, self._max_depth = max_steps, max_depth
-        self._effects, self._instances = analyses_of(module).get(Effects), Instances()
-        self._plans: dict[FuncOp, Plan] = {}
+        self._runtime, self._instances = Runtime(module), Instances()
+        self._demands = Demands(module, self._runtime, self._instances)
+        self._plans: dict[tuple[FuncOp, Demand | None], Plan] = {}
+        self.memory = Memory()
+        self.memory.expect(node for function in functions_of(module).values() for node in function.nodes)
         self.steps = 0
+
+    def plan(
+        self, given: Collection[SSAValue], wanted: Sequence[SSAValue], targets: Sequence[NodeOp]
+    ) -> Plan:
+        """For a run of the graph. A node that is asked for by its name runs whole."""
+        named = [*filter(None, (producer(value) for value in wanted if value not in given)), *targets]
+        roots = [value for node in named for value in node.results]
+        return Plan(given, wanted, targets, complete(self._demands.of_body(roots, set(given))).parts)
 
     def execute(
         self, plan: Plan, given: Mapping[SSAValue, Any], observer: Observer | None, keep_going: bool
     ) -> Trace:
         """With `keep_going`, a node of the plan that fails stops only what depends on it."""
         self.steps = 0
+        self.memory.expect(plan.steps)
+        given = {value: self.memory.detached(array) for value, array in given.items()}
         return complete(self._body(plan, given, None, 0, observer, keep_going))
 
     def _body(
@@ -97,11 +114,13 @@ class Executor:
                     elif has_kernel(node.op_type):
                         outputs = self._compute(node, inputs)
                     else:
-                        outputs = yield from self._run_functions(node, [*map(dereference, inputs)], depth)
+                        outputs = yield from self._run_functions(
+                            firing.step, [*map(dereference, inputs)], depth
+                        )
                     if len(outputs) != len(node.results) - 1:
                         raise KernelError(f"it gave {len(outputs)} outputs, not {len(node.outputs)}")
                     if observer is not None:
-                        observer(node, outputs)
+                        observer(node, [*map(self.memory.detached, outputs)])
                 flow.finish(firing, outputs)
             except TfgError as error:
                 _locate(error, node, function)
@@ -118,6 +137,9 @@ class Executor:
     def _compute(self, node: NodeOp, inputs: list[Any]) -> list[Any]:
         try:
             attrs, state = node.attrs, self._state
+            if node.has_trait(NotCompilable) and self._runtime.is_compiled(node):
+                raise KernelError("it is compiled, and XLA has no kernel for it")
+            arrays = self.memory.arrays_in(inputs) if self.memory.is_written else None
             if not node.has_trait(Forwards):  # A huge splat may be passed on, which takes no room.
                 require_room(node.op_type, inputs, attrs)
             outputs = evaluate(
@@ -125,21 +147,21 @@ class Executor:
             )
             if len(outputs) != len(node.results) - 1:
                 check_output_count(node, len(outputs), PartKind.KERNEL)
-            return outputs
+            return outputs if arrays is None else self.memory.settle(node, inputs, arrays, outputs)
         except OpBug as bug:
             name_node(bug, node, with_function=True)
             raise
         except MemoryError as error:
             raise LimitExceeded("there is not enough memory") from error
 
-    def _run_functions(self, node: NodeOp, inputs: list[Any], depth: int) -> Task[list[Any]]:
+    def _run_functions(self, step: Step, inputs: list[Any], depth: int) -> Task[list[Any]]:
         """A node with no kernel must be a call, a branch or a loop."""
-        op_type = node.op_type
+        node, demand = step.node, step.part and step.part.demand
         if node.has_trait(Placeholder):
             raise KernelError("it needs a value")
         if not (node.has_trait(RunsFunctions) or node.has_trait(SymbolicGradient)):
             if (call := resolve_call(node)) is None:
-                raise Unsupported(f"there is no kernel for {op_type}")
+                raise Unsupported(f"there is no kernel for {node.op_type}")
         elif node.has_trait(PartitionedCall):
             call = self._resolve(node.attributes.get("f"))
         elif node.has_trait(SymbolicGradient):
@@ -148,11 +170,11 @@ class Executor:
             call, inputs = self._resolve(taken_branch(node, _predicate(inputs[:1]))), inputs[1:]
         else:
             condition, body = map(self._resolve, branches_of(node))
-            while is_true(_predicate((yield self._call(condition, inputs, depth + 1)))):
+            while is_true(_predicate((yield self._call(condition, demand and CONDITION, inputs, depth + 1)))):
                 self._count_step()
-                inputs = yield self._call(body, inputs, depth + 1)
+                inputs = yield self._call(body, demand, inputs, depth + 1)
             return inputs
-        return (yield self._call(call, inputs, depth + 1))
+        return (yield self._call(call, demand, inputs, depth + 1))
 
     def _resolve(self, reference: Attribute | None) -> Call:
         if (call := resolve_reference(self._module, reference)) is None:
@@ -167,25 +189,33 @@ class Executor:
             raise Unsupported(f"the library has no gradient function for '{name}', and none is derived")
         return self._resolve(FuncAttr.of(gradient, reference.attributes))
 
-    def _call(self, call: Call, arguments: Sequence[Any], depth: int) -> Task[list[Any]]:
+    def _call(
+        self, call: Call, demand: Demand | None, arguments: Sequence[Any], depth: int
+    ) -> Task[list[Any]]:
+        """Without a `demand` the function runs whole."""
         if depth > self._max_depth:
             raise LimitExceeded(f"calls nest more than {self._max_depth} deep")
         function = self._instances.get(call)
-        if function not in self._plans:
-            end = function.return_op
-            effects = filter(self._effects.has_side_effects, function.nodes)
-            targets = [*filter(None, map(producer, end.controls)), *effects]
-            self._plans[function] = Plan(function.argument_values, end.values, targets)
-        plan = self._plans[function]
+        if (plan := self._plans.get((function, demand))) is None:
+            plan = self._plans[function, demand] = yield from self._plan_function(function, demand)
         if len(arguments) != len(plan.given_edges):
             raise KernelError(f"{function.describe()} takes {len(plan.given_edges)} arguments")
         trace = yield from self._body(
             plan, dict(zip(plan.given_edges, arguments, strict=True)), function, depth
         )
-        results = [trace.values.get(value, DEAD) for value in plan.wanted]
-        if any(result is DEAD for result in results):
+        if any(trace.values.get(value, DEAD) is DEAD for value in plan.wanted):
             raise KernelError(f"a result of {function.describe()} is dead")
-        return [*map(dereference, results)]
+        return [dereference(trace.values.get(value, DEAD)) for value in function.return_op.values]
+
+    def _plan_function(self, function: FuncOp, demand: Demand | None) -> Task[Plan]:
+        end = function.return_op
+        if demand is None:
+            targets = filter(nodes_run_by_a_call(function).__contains__, function.nodes)
+            return Plan(function.argument_values, end.values, targets, {})
+        wanted = [end.values[index] for index in sorted(demand.results)]
+        targets = filter(None, map(producer, end.controls if demand.token else ()))
+        needs = yield self._demands.of_function(function, demand)
+        return Plan(function.argument_values, wanted, targets, needs.parts)
 
 
 def _predicate(values: Sequence[Any]) -> Any:

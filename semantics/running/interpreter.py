@@ -222,7 +222,7 @@ class Interpreter:
         key = (given := tuple(given)), entry.fetches, entry.targets
         if key not in self._plans:
             wanted = [self.graph.value(port.tensor) for port in entry.fetches]
-            self._plans[key] = Plan(given, wanted, map(self.graph.node, entry.targets))
+            self._plans[key] = self._executor.plan(given, wanted, [*map(self.graph.node, entry.targets)])
         return self._plans[key]
 
     def _execute(
@@ -253,7 +253,7 @@ class Interpreter:
                 elif trace.values[value] is DEAD:
                     raise KernelError(f"'{name}' is dead: it is on a branch that was not taken")
                 else:
-                    outcome.values[name] = dereference(trace.values[value])
+                    outcome.values[name] = self._executor.memory.detached(dereference(trace.values[value]))
             except KernelError as error:
                 outcome.failures[name] = error
         for node in map(self.graph.node, entry.targets):

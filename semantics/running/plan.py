@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from xdsl.ir import OpResult, SSAValue
@@ -16,6 +16,8 @@ from tfg_dialect.ir.order import post_order
 from tfg_dialect.ir.traits import Enter, Merge, NextIteration, Placeholder
 from tfg_dialect.ir.types import is_control
 from tfg_dialect.ir.uses import producer
+from tfg_dialect.semantics.running.demands import Part
+from tfg_dialect.semantics.running.memory import writes_buffer
 
 __all__ = ["Edge", "Plan", "Step"]
 
@@ -23,11 +25,16 @@ __all__ = ["Edge", "Plan", "Step"]
 @dataclass(eq=False, slots=True)
 class Step:
     node: NodeOp
+    part: Part | None = None
+    """What runs of a lowered node."""
+    width: int = 0
+    """The number of data inputs, of which `data_count` are waited for."""
     data_count: int = 0
     control_count: int = 0
     back_edges: int = 0
     """How many of the data inputs come from a NextIteration."""
     is_merge: bool = False
+    writes_buffer: bool = False
     edges: list[Edge] = field(default_factory=list)
     results: list[int] = field(default_factory=list)
     """The outputs that the caller asked for."""
@@ -41,17 +48,21 @@ class Plan:
     """`given` values come from outside: feeds, or the arguments of a function."""
 
     def __init__(
-        self, given: Collection[SSAValue], wanted: Sequence[SSAValue], targets: Iterable[NodeOp] = ()
+        self,
+        given: Collection[SSAValue],
+        wanted: Sequence[SSAValue],
+        targets: Iterable[NodeOp],
+        parts: Mapping[NodeOp, Part],
     ) -> None:
-        self.wanted = wanted
+        self.wanted, self._parts = wanted, parts
         self.given_edges: dict[SSAValue, list[Edge]] = {value: [] for value in given}
         # A placeholder that is fed has nothing left to do, even for those that wait for it.
         self._settled = {
             node for node in map(producer, given) if node is not None and node.has_trait(Placeholder)
         }
         roots = [*self._sources(wanted), *(node for node in targets if node not in self._settled)]
-        nodes = post_order(roots, lambda node: self._sources(node.operands))
-        self.steps = {node: Step(node, is_merge=node.has_trait(Merge)) for node in nodes}
+        nodes = post_order(roots, lambda node: self._sources(value for _, value in self._operands(node)))
+        self.steps = {node: Step(node, parts.get(node), len(node.inputs)) for node in nodes}
         for step in self.steps.values():
             self._wire(step)
         for value in dict.fromkeys(wanted):
@@ -64,8 +75,15 @@ class Plan:
         found = (producer(value) for value in values if value not in self.given_edges)
         return [node for node in found if node is not None and node not in self._settled]
 
+    def _operands(self, node: NodeOp) -> Iterable[tuple[int, SSAValue]]:
+        """Those that the node waits for, with their positions."""
+        if (part := self._parts.get(node)) is None:
+            return enumerate(node.operands)
+        return [(i, value) for i, value in enumerate(node.operands) if i in part.inputs or is_control(value)]
+
     def _wire(self, step: Step) -> None:
-        for position, value in enumerate(step.node.operands):
+        step.is_merge, step.writes_buffer = step.node.has_trait(Merge), writes_buffer(step.node)
+        for position, value in self._operands(step.node):
             source = producer(value)
             if is_control(value):
                 if source is not None and source not in self._settled:

@@ -31,11 +31,14 @@ class Resource:
 
 @dataclass(eq=False)
 class Variable(Resource):
-    """An assignment replaces `value` and never writes into it, so earlier reads keep what they saw."""
+    """A kernel replaces `value` and never writes into it. The interpreter does, for a TF1 variable."""
 
     name: str
     value: Any = None
     declared_shape: Shape = None
+    writes: int = 0
+    owns_buffer: bool = False
+    """Whether nothing outside the session holds `value`, so that it may be written into."""
 
     def read(self) -> Any:
         if self.value is None:
@@ -77,6 +80,8 @@ class SessionState:
         """That of random ops, which are unsupported without one."""
         self.checkpoint: Path | None = None
         """The prefix that a restore op may read."""
+        self.files: dict[bytes, bytes] = {}
+        """What the graph has written, by path."""
         self._resources: dict[tuple[str, str, str], Any] = {}
 
     def resource(self, kind: str, container: str, name: str, create: Callable[[], _R]) -> _R:
@@ -86,11 +91,23 @@ class SessionState:
             self._resources[key] = create()
         return self._resources[key]
 
+    def remove(self, kind: str, container: str, name: str) -> Resource | None:
+        return self._resources.pop((kind, container, name), None)
+
     def copy_variables_from(self, other: SessionState) -> None:
         """Later assignments in either session do not show in the other."""
-        self._resources |= {k: replace(v) for k, v in other._resources.items() if isinstance(v, Variable)}
+        for key, item in other._resources.items():
+            if isinstance(item, Variable):
+                item.owns_buffer = False
+                self._resources[key] = replace(item)
 
     def variables(self) -> dict[str, Any]:
         """The present values of the variables that have one, by name."""
-        found = (item for item in self._resources.values() if isinstance(item, Variable))
-        return {variable.name: variable.value for variable in found if variable.value is not None}
+        return {variable.name: variable.value for variable in self._variables() if variable.value is not None}
+
+    def write_counts(self) -> dict[str, int]:
+        """How often each variable has been written, by name."""
+        return {variable.name: variable.writes for variable in self._variables()}
+
+    def _variables(self) -> list[Variable]:
+        return [item for item in self._resources.values() if isinstance(item, Variable)]

@@ -103,10 +103,11 @@ def present(value):
 def kernel_faults(steps, answer):
     state, exact = SessionState(seed=0), True
     state.checkpoint = Path(CHECKPOINT)
+    names = iter(["step", *(f"step_{i}" for i in range(1, len(steps)))])  # As TensorFlow named them.
 
     def apply(op, values, attrs):
         nonlocal exact
-        outputs = evaluate(op, values, attrs, state=state, node_name=op)
+        outputs = evaluate(op, values, attrs, state=state, node_name=next(names))
         dtypes = [DType.from_numpy(x.dtype) for x in map(present, outputs) if isinstance(x, np.ndarray)]
         if exact and not all(is_exact(op, dtype) for dtype in dtypes):
             # What folding takes for exact on these very inputs must be so too.

@@ -22,6 +22,8 @@ def cases():
     yield case("StaticRegexFullMatch", [b"a", b"b"], pattern="a")
     yield case("StaticRegexReplace", [b"a", b"b"], pattern="a", rewrite="c")
     yield case("StringToHashBucketFast", [b"a", b"b"], num_buckets=3)
+    yield [step("WriteFile", b"note", b"a"), step("WriteFile", b"note", b"b"), step("ReadFile", b"note")]
+    yield from (case("TensorSummary", x) for x in (random(2, 3), 7, [b"a", b""], random(0)))
     shard, merged = b"shard", b"merged"
     yield [
         step("SaveV2", shard, [b"v"], [b""], Many([random(4, 6)])),

@@ -71,6 +71,16 @@ def cases():
             step("Assign", handle, np.abs(x)),
             step("ApplyAdam", handle, handle, handle, *[0.5] * 6, x),
         ]
+    for name in "t", "other":
+        yield [
+            step("TemporaryVariable", dtype=FLOAT, shape=(3, 2), var_name="t"),
+            step("Assign", handle, x),
+            step("DestroyTemporaryVariable", (1, 0), var_name=name),
+        ]
+    for op, rows in itertools.product(
+        ("InplaceUpdate", "InplaceAdd", "InplaceSub"), ([2, 0], [1, 1], [-1, 4], [0])
+    ):
+        yield [step("DeepCopy", x), step(op, (0, 0), rows, x[1:])]
     table = step("HashTableV2", key_dtype=DType.STRING, value_dtype=INT)
     find = step("LookupTableFindV2", handle, [[b"a", b"z"]], -1)
     yield [table, find]
