@@ -36,9 +36,10 @@ __all__ = ["Callee", "Flow", "HandleFlows", "Obstacle", "callees_of", "variable_
 
 def variable_identity(node: NodeOp) -> Hashable:
     """Equal for the nodes that stand for the same variable."""
-    name = attr_of_kind(node, "shared_name", "string") or node.node_name
-    container = attr_of_kind(node, "container", "string")
-    return node if name in ("", ANONYMOUS) else (node.has_trait(ResourceVariable), container, name)
+    name, container = (attr_of_kind(node, key, "string") or "" for key in ("shared_name", "container"))
+    if node.has_trait(ResourceVariable):  # To a handle, an empty name is a name like any other.
+        return node if name == ANONYMOUS else (True, container, name)
+    return (False, container, name) if (name := name or node.node_name) else node
 
 
 class Callee(NamedTuple):

@@ -37,8 +37,7 @@ def variable_handle(
 ) -> Variable:
     if shared_name == ANONYMOUS:
         return Variable(node_name)
-    name = shared_name or node_name
-    return state.resource("variable", container, name, lambda: Variable(name))
+    return state.resource("variable", container, shared_name, lambda: Variable(shared_name or node_name))
 
 
 def variable_handle_shape(*, dtype: DType, shape: PartialShape) -> TensorInfo:

@@ -29,6 +29,7 @@ from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.tokens import token_means_outputs
 from tfg_dialect.ir.uses import holder_in, producer, redirect_uses, users
 from tfg_dialect.model.interface import Interface, interface_of
+from tfg_dialect.xdsl_internals import set_operand
 
 __all__ = ["MAX_MOVED_CONTROLS", "Body"]
 
@@ -239,9 +240,13 @@ class Body:
         return anchor.control
 
     def redirect(self, old: SSAValue, new: SSAValue) -> None:
-        """Makes the users of `old` use `new`. Nothing else is carried over."""
+        """Makes the users of `old` use `new`, which may wait for `control_of(old)`. Nothing else moves."""
+        anchor, source = self._anchors.get(old), producer(new)
         for user in redirect_uses(old, new):
-            self.mark_modified(user)
+            if user is anchor and source is not None and anchor.control in source.control_inputs:
+                set_operand(user, 0, old)
+            else:
+                self.mark_modified(user)
 
     def replace(self, old: NodeOp, new: NodeOp) -> NodeOp:
         """Puts `new`, a node of this body that nothing names yet, in the place of `old`, which is erased.

@@ -315,5 +315,23 @@ class _Folder:
             before=node,
         )
         self._released += predecessors(node)
-        body.replace(node, call)
+        if LOWER_CALL in attrs:
+            self._hand_over(node, call)
+        else:
+            body.replace(node, call)
         return branch.callee
+
+    def _hand_over(self, node: NodeOp, call: NodeOp) -> None:
+        """A lowered call keeps a name of its own.
+
+        TensorFlow calls the nodes that it inlines `CALL/NODE`, and fails if one like `cond/Identity` exists.
+        """
+        body, call.device = self._body, node.device
+        body.add_controls(call, node.control_inputs)
+        for old, new in zip(node.results, call.results, strict=True):
+            if not body.is_fed(old):
+                body.redirect(old, new)
+        if body.is_pinned(node):
+            body.forward(node, call.outputs, [call.control])
+        else:
+            body.erase([node])
