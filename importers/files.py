@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import codecs
 import io
+import re
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +14,13 @@ from google.protobuf.message import DecodeError
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from tfg_dialect.errors import LOG, TfgError, natural_order
+from tfg_dialect.file_kinds import refuse_other_content, refuse_other_file, refuse_other_folder
 from tfg_dialect.formats import PROTO_FORMATS, Format
 from tfg_dialect.proto.schemas import POOL, Proto
 
 __all__ = [
     "MAX_FILE_BYTES",
+    "check_content",
     "decode_message",
     "decode_text",
     "read_bytes",
@@ -27,10 +32,11 @@ MAX_FILE_BYTES = 2**31 - 1
 """Protobuf's own limit for a binary message."""
 _MAX_TEXT_BYTES = 4 * 2**31
 _MAX_DEPTH = 100
-_GIT_LFS = b"version https://git-lfs"
+_BRACKET = r"""([{<])|([}>])|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|#.*"""
 
 
 def read_bytes(path: Path, is_text: bool = False) -> bytes:
+    refuse_other_file(path)
     limit = _MAX_TEXT_BYTES if is_text else MAX_FILE_BYTES
     try:
         if path.stat().st_size > limit:
@@ -38,11 +44,15 @@ def read_bytes(path: Path, is_text: bool = False) -> bytes:
         content = path.read_bytes()
     except OSError as error:
         raise TfgError(f"cannot read it: {error.strerror}") from None
-    if not content:
-        LOG.warning("%s: the file is empty", path)
-    if content.startswith(_GIT_LFS):
-        raise TfgError("this is a Git LFS pointer, not the file itself; run `git lfs pull`")
+    check_content(content, path)
     return content
+
+
+def check_content(content: bytes, name: object) -> None:
+    """Protobuf takes an empty file for an empty message, and so a failed download would pass unseen."""
+    refuse_other_content(content)
+    if not content or content.isspace() or content == codecs.BOM_UTF8:
+        LOG.warning("%s: the file is empty", name)
 
 
 def decode_text(content: bytes) -> str:
@@ -62,6 +72,8 @@ def saved_model_file(folder: Path) -> Path:
             "its saved_model.cpb is split into chunks, as graphs over 2 GB are; that is not supported"
         )
     inside = sorted((found.parent for found in folder.glob("*/saved_model.pb*")), key=natural_order)
+    if not inside:
+        refuse_other_folder(folder)
     raise TfgError("the folder has no saved_model.pb" + (f"; did you mean '{inside[-1]}'?" if inside else ""))
 
 
@@ -101,10 +113,11 @@ def _decodes_as(content: bytes, format: Format) -> bool:
 def _decode(content: bytes, message_class: Any, is_text: bool) -> Proto:
     kind = message_class.DESCRIPTOR.name
     if is_text:
+        text = decode_text(content)
+        if _text_depth(text) >= _MAX_DEPTH:
+            raise TfgError(f"not a {kind} in text format: it is nested too deep; the limit is {_MAX_DEPTH}")
         try:
-            return text_format.Parse(
-                decode_text(content), message_class(), descriptor_pool=POOL, max_recursion_depth=_MAX_DEPTH
-            )
+            return text_format.Parse(text, message_class(), descriptor_pool=POOL)
         except (text_format.ParseError, ValueError) as error:  # The latter for a huge enum number.
             # The message quotes the whole line, which may hold megabytes of weights.
             cause = str(error) if len(str(error)) < 400 else f"{str(error)[:150]} ... {str(error)[-150:]}"
@@ -118,6 +131,12 @@ def _decode(content: bytes, message_class: Any, is_text: bool) -> Proto:
     if not _is_plausible(message):
         raise TfgError(f"not a binary {kind}: the file holds another kind of message")
     return message
+
+
+def _text_depth(text: str) -> int:
+    """How deep a message in text format nests. Only the newest text parsers can limit that themselves."""
+    steps = (1 if found.lastindex == 1 else -1 for found in re.finditer(_BRACKET, text) if found.lastindex)
+    return max(accumulate(steps), default=0)
 
 
 def _is_plausible(message: Proto) -> bool:

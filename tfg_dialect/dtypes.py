@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from tfg_dialect.errors import TfgError
+
 __all__ = ["DType"]
 
 _REF_OFFSET = 100
@@ -109,6 +111,8 @@ class DType(IntEnum):
             return np.dtype(name if self.is_numeric else object)
         import ml_dtypes  # It is slow to import, and few graphs need it.
 
+        if not hasattr(ml_dtypes, name):  # TensorFlow 2.18 asks for a version that lacks the newest types.
+            raise TfgError(f"values of {name} need a newer ml_dtypes; run `pip install 'ml_dtypes>=0.5.1'`")
         return np.dtype(getattr(ml_dtypes, name))
 
     @staticmethod

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from tfg_dialect.errors import TfgError, within
+from tfg_dialect.file_kinds import refuse_other_file
 from tfg_dialect.ir.tensor import MAX_TENSOR_BYTES
 
 __all__ = ["add_array_arguments", "npz_bytes", "read_inputs"]
@@ -44,7 +45,10 @@ def read_inputs(flags: Iterable[str]) -> dict[str, Any]:
                 arrays = {name: loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
             except OSError as error:
                 raise TfgError(error.strerror or str(error)) from None
+            except MemoryError:
+                raise
             except Exception:  # A damaged header or archive raises whatever its parser does.
+                refuse_other_file(Path(path))
                 raise TfgError("it is not a .npy or .npz file of numbers or strings") from None
             if "" in arrays:
                 raise TfgError("say which tensor it is for, as in --input NAME=FILE")

@@ -17,6 +17,7 @@ from tfg_dialect.api.loading import InterfaceOptions, load
 from tfg_dialect.api.plugins import load_installed_plugins, load_plugin
 from tfg_dialect.api.selection import Selection
 from tfg_dialect.errors import LOG, OpBug
+from tfg_dialect.tools.memory import limited_memory
 
 __all__ = [
     "add_input_arguments",
@@ -40,7 +41,8 @@ def run_command(program: str, work: Callable[[], int | None], error_status: int 
     LOG.addHandler(handler)
     LOG.setLevel(logging.INFO)
     try:
-        status = work() or 0
+        with limited_memory():
+            status = work() or 0
         sys.stdout.flush()
     except BrokenPipeError:
         status = 141

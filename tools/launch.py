@@ -3,19 +3,35 @@
 from __future__ import annotations
 
 import gc
+import signal
 import sys
 from functools import partial
 from importlib import import_module
 
 __all__ = ["tfg_diff", "tfg_opt", "tfg_reduce", "tfg_run"]
 
+_STOPPING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
 
 def _launch(command: str) -> None:
+    def stop(number: int, _: object) -> None:
+        """Unwinds as Ctrl-C does, so that temporary files go. A second signal must not interrupt that."""
+        if not received:
+            received.append(number)
+            raise KeyboardInterrupt
+
+    received: list[int] = []
     gc.disable()  # One module is built and the process ends, so there is nothing to collect.
     try:
+        for number in _STOPPING:
+            if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+                signal.signal(number, stop)
         import_module(f"{__package__}.{command}").main()
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        if received:  # tfg-reduce catches the interrupt, to write what it has.
+            sys.exit(128 + received[0])
 
 
 tfg_opt = partial(_launch, "tfg_opt")

@@ -25,6 +25,7 @@ from tfg_dialect.dialect import new_context
 from tfg_dialect.errors import LOG, TfgError, TfgSyntaxError, within
 from tfg_dialect.exporters.files import Chunk
 from tfg_dialect.formats import FORMATS, MLIR, format_named, format_of
+from tfg_dialect.importers.files import check_content
 from tfg_dialect.model.keys import tell_of_lost_keys
 from tfg_dialect.proto.schemas import GraphDef, SavedModel
 from tfg_dialect.tools.array_files import add_array_arguments, read_inputs
@@ -158,6 +159,8 @@ class TfgOpt(xDSLOptMain):
                 format_named(args.frontend or "mlir"),
                 None,
             )
+            with within(name):
+                check_content(content, name)
         else:
             name, (content, source, folder) = (
                 args.input_file,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -17,6 +18,7 @@ from tfg_dialect.api.verifying import verify_parsed
 from tfg_dialect.bulk import collector_paused
 from tfg_dialect.dialect import new_context
 from tfg_dialect.errors import TfgError, within
+from tfg_dialect.file_kinds import refuse_other_file, warn_of_pointers
 from tfg_dialect.formats import MLIR, Format, PathLike, format_named, format_of
 from tfg_dialect.importers.dangling_inputs import DanglingInputs
 from tfg_dialect.importers.files import (
@@ -82,7 +84,14 @@ def use_checkpoint(module: ModuleOp, prefix: PathLike | None, source: Path) -> N
     if prefix is None and source.suffix == ".meta" and is_checkpoint(source.with_suffix("")):
         prefix = source
     if prefix is not None:
-        attach_checkpoint(module, Path(prefix))
+        path = Path(prefix)
+        warn_of_pointers(path.parent.glob(f"{glob.escape(path.name.removesuffix('.meta'))}.*"))
+        try:
+            attach_checkpoint(module, path)
+        except TfgError:
+            with within(path):
+                refuse_other_file(path)
+            raise
 
 
 def parse(text: str, name: str = "<text>") -> ModuleOp:
@@ -117,10 +126,13 @@ def read_input(path: Path, format: str | None) -> tuple[bytes, Format, Path | No
         file = saved_model_file(path) if path.is_dir() else path
         found = format_of(file) if format is None or path.is_dir() else format_named(format)
         if found is None and file.exists():
+            refuse_other_file(file, by_name=True)
             raise TfgError("its name does not tell its format; give one with -f, such as pb, pbtxt or mlir")
         found = found or MLIR
         folder = file.parent.resolve() if found.message_class is SavedModel else None
-        return read_bytes(file, found.is_text), found, folder
+        content = read_bytes(file, found.is_text)
+        warn_of_pointers(folder.glob("variables/*") if folder else [])
+        return content, found, folder
 
 
 @collector_paused()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,9 +10,8 @@ from xdsl.dialects import get_all_dialects
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass, PassPipeline, PassPipelineCallbackType
 from xdsl.universe import Universe
-from xdsl.utils.arg_spec import ArgSpec, parse_pipeline
-from xdsl.utils.exceptions import ArgSpecParseError
 
+from tfg_dialect.api.pipeline_text import PassText, split_pipeline
 from tfg_dialect.api.plugins import PLUGIN_PASSES, load_installed_plugins
 from tfg_dialect.api.verifying import verify
 from tfg_dialect.bulk import collector_paused
@@ -42,26 +40,17 @@ def find_pass(name: str) -> type[ModulePass]:
     return available[name]()
 
 
-def _with_decimal_points(pipeline: str) -> str:
-    """xDSL reads -1.0e-3 and 1.0e+3, but neither -1e-3 nor 1e+3. Quoted text stays as it is."""
-    quoted, mantissa = r'"(?:\\.|[^"\\])*"', r"(?<=[=,])([-+]\d+|\d+(?=[eE]\+))(?=[eE][-+]?\d+[\s,}])"
-    return re.sub(f"{quoted}|{mantissa}", lambda found: f"{found[1]}.0" if found[1] else found[0], pipeline)
-
-
 def parse_passes(pipeline: str) -> list[ModulePass]:
     """The passes for text such as `tfg-cse,tfg-prune{option=value}`, also those of installed plugins."""
-    try:
-        specs = list(parse_pipeline(_with_decimal_points(pipeline)))
-    except (ArgSpecParseError, ValueError) as error:
-        raise TfgError(str(error).strip()) from None
-    return [_configured(spec) for spec in specs]
+    return [_configured(text) for text in split_pipeline(pipeline)]
 
 
-def _configured(spec: ArgSpec) -> ModulePass:
+def _configured(text: PassText) -> ModulePass:
     try:
-        return find_pass(spec.name).from_spec(spec)
+        pass_class = find_pass(text.name)
+        return pass_class.from_spec(text.spec(pass_class))
     except ValueError as error:
-        raise TfgError(f"{spec.name}: {str(error).strip()}") from None
+        raise TfgError(f"{text.name}: {str(error).strip()}") from None
 
 
 def _listed(passes: str | Iterable[ModulePass | str]) -> list[ModulePass]:
@@ -129,7 +118,9 @@ def run_pipeline(
 ) -> None:
     if not passes:
         return
-    from tfg_dialect.transforms.infrastructure.passes import TfgPass  # A plain conversion need not load it.
+    # A plain conversion need not load these.
+    from tfg_dialect.transforms.infrastructure.passes import TfgPass
+    from tfg_dialect.transforms.rewriting.remarks import remarks_once
 
     def after(previous: ModulePass | None, module: ModuleOp, following: ModulePass | None) -> None:
         if previous is not None and not isinstance(previous, TfgPass):
@@ -142,5 +133,10 @@ def run_pipeline(
             raise
         rewrites.clear()
 
-    with interface_held_fixed(module), caching_analyses(module) as analyses, logging_rewrites() as rewrites:
+    with (
+        interface_held_fixed(module),
+        caching_analyses(module) as analyses,
+        logging_rewrites() as rewrites,
+        remarks_once(),
+    ):
         PassPipeline(tuple(passes), after).apply(context or new_context(get_all_dialects()), module)

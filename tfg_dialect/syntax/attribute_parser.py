@@ -55,6 +55,8 @@ class AttributeParser(ExtensibleParser):
         self.text = source.content
         self._remembered: dict[tuple[re.Pattern[str], str], Any] = {}
         self._nesting = 0
+        self.in_other_dialect = False
+        """Other dialects expect xDSL's attribute for `dense<...>`, and may give it any type."""
 
     def skip_space(self, position: int) -> int:
         return _SPACE.match(self.text, position).end()  # pyright: ignore[reportOptionalMemberAccess]
@@ -63,7 +65,7 @@ class AttributeParser(ExtensibleParser):
         self, extent: re.Pattern[str], position: int, parse: Callable[[], _T]
     ) -> tuple[_T, int]:
         """What `parse` gives at `position`. `extent` guesses the text that it will consume."""
-        match = extent.match(self.text, position)
+        match = None if self.in_other_dialect else extent.match(self.text, position)
         # Two elided constants look alike, but must not become one attribute.
         if match is not None and (match.end() - position > _LONGEST_REMEMBERED or "__elided__" in match[0]):
             match = None
@@ -111,6 +113,8 @@ class AttributeParser(ExtensibleParser):
             self._nesting -= 1
 
     def _parse_optional_tensor(self) -> TensorAttr | None:
+        if self.in_other_dialect:
+            return None
         if match := _DENSE.match(self.text, self.pos):
             return read_dense(match[1], *self._parse_constant_type(match.end()))
         if match := _ELIDED.match(self.text, self.pos):

@@ -49,6 +49,7 @@ _Types = tuple[Sequence[Attribute], Sequence[Attribute]]
 def parse_module(text: str, name: str, context: Context, *, implicit_module: bool = True) -> ModuleOp:
     """The module is not verified. Raises xDSL's ParseError, which `describe_syntax_error` words."""
     parser = _TfgParser(context, Input(text, name))
+    parser.in_other_dialect = "tfg." not in text  # This counts for aliases, which stand outside all ops.
     try:
         module = parser.parse_module(implicit_module)
     except RecursionError:
@@ -108,9 +109,11 @@ class _TfgParser(RegionParser):
 
     def op_class_named(self, name: str) -> type[Operation]:
         try:
-            return self._node_class(name) or super().op_class_named(name)
+            op_class = self._node_class(name) or super().op_class_named(name)
         except ParseError as error:  # xDSL points at the token after the name, which may be lines later.
             self.raise_error(error.msg, self._op_name_start)
+        self.in_other_dialect = not op_class.name.startswith("tfg.")
+        return op_class
 
     def resolve_operand(self, operand: UnresolvedOperand, type: Any) -> SSAValue[Any]:
         self._first_uses.setdefault(operand.operand_name, operand.span)
@@ -133,12 +136,15 @@ class _TfgParser(RegionParser):
         self._first_uses.clear()
 
     def parse_operation(self) -> Operation:
-        head = _NODE_HEAD.match(self.text, self.pos)
+        head, outer = _NODE_HEAD.match(self.text, self.pos), self.in_other_dialect
         if head is not None and (node_class := self._node_class(head["op"])) is not None:
-            return self._parse_node(head, node_class)
-        op = super().parse_operation()
-        if isinstance(op, BodyOp):
-            self._end_scope()
+            self.in_other_dialect = False
+            op = self._parse_node(head, node_class)
+        else:
+            op = super().parse_operation()
+            if isinstance(op, BodyOp):
+                self._end_scope()
+        self.in_other_dialect = outer
         return op
 
     def _parse_node(self, head: re.Match[str], node_class: type[NodeOp]) -> NodeOp:

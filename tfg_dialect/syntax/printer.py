@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from xdsl.dialects.builtin import (
     ArrayAttr,
+    Builtin,
     DenseArrayBase,
     IntegerAttr,
     ModuleOp,
@@ -84,6 +85,7 @@ class TfgPrinter(Printer):
             self.print_op_attributes(module.attributes, print_keyword=True)
             self.print_string(" ")
             self.print_region(module.body, print_empty_block=False)
+        self.print_metadata([Builtin])  # The data of another dialect's `dense_resource`.
         self.print_string("\n")
 
     def shown(self, attributes: Mapping[str, Attribute]) -> Mapping[str, Attribute]:

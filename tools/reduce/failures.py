@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import subprocess
+import sys
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from tfg_dialect.api.saving import write
 from tfg_dialect.api.verifying import verify
 from tfg_dialect.errors import OpBug, TfgError, describe_exception
 from tfg_dialect.formats import Format
+from tfg_dialect.tools.memory import lift_memory_limit
 
 __all__ = ["Failure", "command_failure", "pipeline_failure"]
 
@@ -61,6 +63,7 @@ def command_failure(
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         start_new_session=True,
+        preexec_fn=lift_memory_limit if sys.platform == "linux" else None,  # The limit is for our own work.
     ) as process:
         try:
             output = process.communicate(timeout=timeout)[0].decode(errors="replace")

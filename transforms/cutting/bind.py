@@ -15,12 +15,13 @@ from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.module import graph_of
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.tensor import Array, TensorAttr
+from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import Feedable
 from tfg_dialect.ir.types import fits
 from tfg_dialect.model.interface import set_interface
 from tfg_dialect.model.keys import input_nodes
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.transforms.rewriting.typed_values import read_value
 
 __all__ = ["Bind"]
 
@@ -30,16 +31,18 @@ class Bind(TfgPass):
     """Sets placeholders to constants, as in `tfg-bind{is_training=false keep_prob=1}`.
 
     The name is that of a Placeholder or PlaceholderWithDefault, or an input's key in a signature.
-    It leaves the interface's feeds. A value is JSON, such as `0.5` or `"[[1, 2]]"`; plain text for a
-    string; or `"@file.npy"`. It must fit the type and shape, and one number fills a known shape.
+    It leaves the interface's feeds. A value is a number, `true` or `false`, a string as it is typed,
+    a list such as `[[1, 2]]`, or `@file.npy`. It must fit the type and shape, and one value fills a known shape.
     Follow with `tfg-optimize` to fold the branches that depend on it.
     """
 
     name = "tfg-bind"
     forms = Form.PLAIN
+    takes_options_as_text = True  # Only the placeholder tells whether `007` is a number.
 
     values: tuple[str, ...] = field(
-        default=(), metadata={"help": 'For names with other characters: `values="net/training=false","k=1"`.'}
+        default=(),
+        metadata={"help": 'The pairs as a list, for `xdsl-opt`: `values="a/b=1","k=2"`.'},
     )
 
     @classmethod
@@ -47,8 +50,9 @@ class Bind(TfgPass):
         values = [str(value) for value in spec.parameters.get("values", ())]
         for name, given in spec.parameters.items():
             if name != "values":
-                one = given[0] if len(given) == 1 else list(given)
-                values.append(f"{name}={one if isinstance(one, str) else json.dumps(one)}")
+                words = [word if isinstance(word, str) else json.dumps(word) for word in given]
+                text = words[0] if len(words) == 1 else json.dumps(words)
+                values.append(f"{name}={text}" if words else name)
         if not values or not all("=" in value for value in values):
             raise ValueError("tfg-bind takes NAME=VALUE pairs, as in tfg-bind{is_training=false}")
         return cls(tuple(values))
@@ -71,27 +75,11 @@ class Bind(TfgPass):
         return bool(tensors)
 
 
-def _read(text: str, dtype: DType) -> Array:
-    try:
-        if text.startswith("@"):
-            return np.asarray(np.load(text[1:]))
-        return np.asarray(text if dtype == DType.STRING and not text.startswith("[") else json.loads(text))
-    except (OSError, ValueError, EOFError, RecursionError) as error:
-        raise TfgError(f"cannot read the value '{text}': {error}") from None
-
-
 def _tensor_for(node: NodeOp, text: str) -> TensorAttr:
     dtype, shape = node.attr("dtype"), declared_shape(node)
     if not node.has_trait(Feedable) or not isinstance(dtype, DType):
         raise TfgError("only a placeholder can be bound")
-    given = _read(text, dtype)
-    is_text = given.dtype.kind in "SU"
-    if is_text != (dtype == DType.STRING) or given.dtype.kind == "O" or not (is_text or dtype.is_numeric):
-        raise TfgError(f"'{text}' is no {dtype}")
-    with np.errstate(all="ignore"):
-        values = given.astype(dtype.numpy)
-    if not (is_text or dtype.is_floating or dtype.is_complex or np.array_equal(values, given)):
-        raise TfgError(f"'{text}' is no {dtype}")
+    values = read_value(text, dtype)
     if shape is not None and None not in shape and values.ndim == 0:
         try:
             values = np.broadcast_to(values, shape)

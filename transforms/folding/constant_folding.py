@@ -1,12 +1,10 @@
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfg_dialect.errors import LOG
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.module import concrete_bodies
 from tfg_dialect.ir.node import NodeOp
@@ -81,10 +79,8 @@ class FoldConstants(TfgPass):
 
 
 def _explain(declined: dict[NodeOp, Declined]) -> None:
-    inexact = Counter(node.op_type for node, reason in declined.items() if isinstance(reason, Inexact))
     for node, reason in declined.items():
-        if not isinstance(reason, Inexact):
+        if isinstance(reason, Inexact):
+            remark(node, "not folded, to keep TensorFlow's rounding; see the option fast-math")
+        else:
             remark(node, f"not folded: {reason}")
-    if inexact:
-        counts = ", ".join(f"{count} {op_type}" for op_type, count in inexact.items())
-        LOG.info("%s not folded, to keep TensorFlow's rounding; see the option fast-math", counts)

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import cycle, islice
@@ -9,9 +8,8 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.errors import LOG
 from tfg_dialect.forms.plain_form import Form, forms_of
-from tfg_dialect.ir.module import find_graph, functions_of
-from tfg_dialect.ir.regions import CaseRegionOp, IfRegionOp, WhileRegionOp, nested_nodes
-from tfg_dialect.ir.traits import Branching, Enter, Switch, While
+from tfg_dialect.ir.module import functions_of
+from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.semantics.analysis.calls import referenced_names
 from tfg_dialect.transforms.cleanup.cse import EliminateCommonSubexpressions
 from tfg_dialect.transforms.cleanup.prune import Prune
@@ -24,7 +22,8 @@ from tfg_dialect.transforms.functions.optimize_functions import OptimizeFunction
 from tfg_dialect.transforms.functions.remove_unused_parameters import RemoveUnusedParameters
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, run_step
 from tfg_dialect.transforms.rewriting.folding.evaluation import one_growth_limit
-from tfg_dialect.transforms.rewriting.remarks import remark, remarks_once
+from tfg_dialect.transforms.rewriting.remarks import remarks_once
+from tfg_dialect.transforms.rewriting.remedies import name_deciding_inputs, remedied_by
 from tfg_dialect.transforms.simplify.simplify_arithmetic import SimplifyArithmetic
 from tfg_dialect.transforms.simplify.simplify_chains import SimplifyChains
 
@@ -40,7 +39,7 @@ class Optimize(TfgPass):
     They are `tfg-prune`, `tfg-optimize-functions`, `tfg-simplify-control-edges`,
     `tfg-remove-identities`, `tfg-constant-folding` with its shape inference, `tfg-fold-weights`,
     `tfg-simplify-chains`, `tfg-simplify-arithmetic`, `tfg-cse` and `tfg-remove-unused-parameters`.
-    It adds only standard ops. Remarks list the calls and control flow that remain, with the reason.
+    It adds only standard ops. A remark says where an option or `tfg-bind` would let it do more.
     The two passes on functions need regions as functions, and outline them while they run.
     """
 
@@ -70,9 +69,9 @@ class Optimize(TfgPass):
             EliminateCommonSubexpressions(),
             RemoveUnusedParameters(),
         ]
-        with remarks_once(), one_growth_limit():
+        with remarks_once(remedied_by(self, module)), one_growth_limit():
             changed = _to_fixed_point(passes, module)
-        _list_control_flow(module)
+        name_deciding_inputs(module)
         return run_step(Toposort(), module, convert=False) or changed
 
 
@@ -99,18 +98,3 @@ def _would_outline_in_vain(step: TfgPass, module: ModuleOp) -> bool:
         return all(value.first_use is not None for node in nodes if node.regions for value in node.outputs)
     leaves = (node for node in nodes if not node.regions)
     return isinstance(step, OptimizeFunctions) and not any(map(referenced_names, leaves))
-
-
-def _list_control_flow(module: ModuleOp) -> None:
-    """The inliner has already said why each call stays."""
-    for node in nested_nodes(module):
-        if node.has_trait(While) or isinstance(node, WhileRegionOp):
-            remark(node, "it stays, since loops are not unrolled")
-        elif node.has_trait(Branching) or isinstance(node, IfRegionOp | CaseRegionOp):
-            remark(node, "it stays, since its condition is not known before a run; see tfg-bind")
-    graph = find_graph(module)
-    nodes = graph.nodes if graph else []
-    counts = Counter(node.op_type for node in nodes if node.has_trait(Switch) or node.has_trait(Enter))
-    if counts:
-        listed = ", ".join(f"{count} {op_type}" for op_type, count in counts.items())
-        LOG.info("TF1 control flow stays (%s), since its conditions are not known before a run", listed)

@@ -3,15 +3,32 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Generator
+import re
+from collections.abc import Callable, Generator, Iterable
 from contextlib import contextmanager
+from contextvars import ContextVar
+from itertools import islice
+from typing import NamedTuple
 
 from tfg_dialect.errors import LOG
 from tfg_dialect.ir.module import body_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 
-__all__ = ["located", "remark", "remarks_once"]
+__all__ = ["Remark", "located", "remark", "remarks_once"]
+
+_MAX_ALIKE = 3
+"""More remarks than this that differ only in names and numbers become one."""
+_PARTICULARS = re.compile(r"'[^']*'|\d+")
+
+
+class Remark(NamedTuple):
+    node_name: str
+    place: str
+    reason: str
+
+
+_HELD: ContextVar[dict[Remark, None] | None] = ContextVar("remarks", default=None)
 
 
 def located(node: NodeOp) -> str:
@@ -21,23 +38,40 @@ def located(node: NodeOp) -> str:
 
 
 def remark(node: NodeOp, reason: str) -> None:
-    """Tells the user why a pass left `node` alone."""
-    LOG.info("%s: %s", located(node), reason)
+    """Tells the user why a pass left `node` alone. A remedy comes last, as in `; see the option x`."""
+    _report([Remark(node.node_name, located(node), reason)])
 
 
 @contextmanager
-def remarks_once() -> Generator[None]:
-    """For passes that are repeated to a fixed point: a remark that was made already is dropped."""
-    made: set[str] = set()
+def remarks_once(is_wanted: Callable[[Remark], bool] = lambda _: True) -> Generator[None]:
+    """Drops any message that was logged already, and holds the remarks on nodes back until the end."""
+    logged: set[str] = set()
 
     def is_new(record: logging.LogRecord) -> bool:
         message = record.getMessage()
-        was_made = message in made
-        made.add(message)
-        return not was_made
+        was_logged = message in logged
+        logged.add(message)
+        return not was_logged
 
+    held: dict[Remark, None] = {}
+    token = _HELD.set(held)
     LOG.addFilter(is_new)
     try:
         yield
     finally:
         LOG.removeFilter(is_new)
+        _HELD.reset(token)
+    _report(filter(is_wanted, held))
+
+
+def _report(remarks: Iterable[Remark]) -> None:
+    if (held := _HELD.get()) is not None:
+        held |= dict.fromkeys(remarks)
+        return
+    kinds: dict[str, dict[str, str]] = {}
+    for _, place, reason in remarks:
+        kinds.setdefault(_PARTICULARS.sub("", reason), {})[place] = reason
+    for alike in kinds.values():
+        is_many = len(alike) > _MAX_ALIKE
+        for place, reason in islice(alike.items(), 1 if is_many else None):
+            LOG.info("%s%s: %s", place, f" and {len(alike) - 1} more nodes" if is_many else "", reason)

@@ -101,3 +101,25 @@ def test_ctrl_c_while_writing_leaves_the_old_output(tmp_path):
     assert done.returncode == 128 + signal.SIGINT
     assert "Traceback" not in done.stderr
     assert [path.read_bytes() for path in output.parent.iterdir()] == [b"old"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("output", ["graph.pb", "new/", "model/"])
+def test_a_signal_while_writing_leaves_no_temporary(output, number, model, tmp_path):
+    def contents():
+        return {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+
+    (tmp_path / "stop.py").write_text(f"import os\nos.fsync = lambda _: os.kill(os.getpid(), {int(number)})")
+    (tmp_path / "graph.pb").write_bytes(b"old")
+    before = contents()
+    call = ["tfg-opt", model, "--load", "stop.py", "-o", output]
+    done = run(*call, cwd=tmp_path, check=False, env={"PYTHONDONTWRITEBYTECODE": "1"})
+    assert (done.returncode, done.stderr) == (128 + number, "")
+    assert contents() == before
+
+
+def test_sigterm_removes_the_folder_of_the_reducer(tmp_path):
+    command = ["sh", "-c", "kill $PPID; sleep 600"]
+    done = run("tfg-reduce", EXAMPLE, "--", *command, check=False, env={"TMPDIR": str(tmp_path)})
+    assert done.returncode == 128 + signal.SIGTERM
+    assert not list(tmp_path.iterdir())

@@ -70,7 +70,9 @@ class Inliner:
             self._plans[function] = InliningPlan(function, self.hazards)
         plan = self._plans[function]
         if plan.picks and not isinstance(body.op, FuncOp):
-            raise TfgError(f"{function.describe()} uses outputs of an op whose signature is not known")
+            raise TfgError(
+                f"{function.describe()} uses outputs of an op whose signature is not known; see --op-list"
+            )
         tokens = [*node.control_inputs, *controls]
         if any(producer(value) is node for value in [*operands, *tokens]):
             raise TfgError("it waits for itself")

@@ -13,7 +13,7 @@
 // CHECK-NEXT: }
 // FILLED: Const name("x") {dtype = f32, value = dense<2.000000e+00> : tensor<2xf32>}
 // FILLED-NEXT: Placeholder name("net/training")
-// UNBOUND: remark: node 'out' (If): it stays, since its condition is not known
+// UNBOUND: remark: branches stay, since they depend on 'net/training'; see tfg-bind
 // TYPE: node 'net/training' (Placeholder): '2' is no bool
 // SHAPE: it has the shape [2], but the value has [3]
 // NODE: only a placeholder can be bound

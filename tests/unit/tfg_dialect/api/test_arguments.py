@@ -1,10 +1,8 @@
 """The forms that the API's arguments may take."""
 
-import pytest
 from support.commands import ROOT
 
 import tfg_dialect as tfg
-from tfg_dialect.api.pipeline import parse_passes
 
 EXAMPLE = ROOT / "examples/dense.pbtxt"
 
@@ -21,11 +19,3 @@ def test_passes_may_be_a_list_of_names():
     module = tfg.load(EXAMPLE, fetches=["out"])
     tfg.run_passes(module, ["tfg-cse", "tfg-prune"])
     assert [node.node_name for node in tfg.graph_of(module).nodes] == ["x", "w", "logits", "gate", "out"]
-
-
-@pytest.mark.parametrize(
-    ("given", "value"),
-    [("-1e-3", "-0.001"), ("1e+3", "1000.0"), ("-2E1,-1e-1", "[-20.0, -0.1]"), ('"a=-1e-3 b"', "a=-1e-3 b")],
-)
-def test_options_take_numbers_with_exponents(given, value):
-    assert parse_passes(f"tfg-bind{{x={given}}}")[0].values == (f"x={value}",)
