@@ -36,9 +36,9 @@ __all__ = ["Callee", "Flow", "HandleFlows", "Obstacle", "callees_of", "variable_
 
 def variable_identity(node: NodeOp) -> Hashable:
     """Equal for the nodes that stand for the same variable."""
-    name, container = (attr_of_kind(node, key, "string") or "" for key in ("shared_name", "container"))
+    name, container = (attr_of_kind(node, key, "string") for key in ("shared_name", "container"))
     if node.has_trait(ResourceVariable):  # To a handle, an empty name is a name like any other.
-        return node if name == ANONYMOUS else (True, container, name)
+        return node if name in (None, ANONYMOUS) else (True, container, name)
     return (False, container, name) if (name := name or node.node_name) else node
 
 

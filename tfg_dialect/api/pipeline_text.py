@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, NoReturn, get_type_hints
 
 from xdsl.passes import ModulePass
@@ -39,7 +39,8 @@ class PassText:
         """Each value gets the type that its option declares."""
         if getattr(pass_class, "takes_options_as_text", False):
             return ArgSpec(self.name, {key: (*map(_unquoted, words),) for key, words in self.options.items()})
-        hints = get_type_hints(pass_class) if self.options else {}
+        declared = get_type_hints(pass_class) if self.options else {}
+        hints = {option.name: declared[option.name] for option in fields(pass_class) if self.options}
         values = {
             key: _values(words, hints.get(key.replace("-", "_"), object))
             for key, words in self.options.items()

@@ -243,7 +243,7 @@ class Body:
         """Makes the users of `old` use `new`, which may wait for `control_of(old)`. Nothing else moves."""
         anchor, source = self._anchors.get(old), producer(new)
         for user in redirect_uses(old, new):
-            if user is anchor and source is not None and anchor.control in source.control_inputs:
+            if anchor and source and user is anchor and anchor.control in source.control_inputs:
                 set_operand(user, 0, old)
             else:
                 self.mark_modified(user)

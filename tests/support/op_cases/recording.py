@@ -42,7 +42,7 @@ def is_scratch(op, attrs, index):
     """Outputs whose content TensorFlow leaves undefined."""
     if op.startswith("FusedBatchNorm"):
         return index >= (5 if attrs.get("is_training", True) else 3)
-    return op == "TensorArrayV3"
+    return op in ("TensorArrayV3", "TemporaryVariable")
 
 
 def mapped(value, convert):

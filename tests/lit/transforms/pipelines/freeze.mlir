@@ -21,7 +21,7 @@
 // CHOSEN: variable 'w' is chosen at run time by node 'merge' (Merge)
 // UNSAVED: give one with --checkpoint PREFIX
 tfg.graph #tf_type.version<producer = 30, min_consumer = 0> {
-  %w:2 = VarHandleOp name("w") {dtype = f32, shape = #tf_type.shape<2x1>} : () -> (!r)
+  %w:2 = VarHandleOp name("w") {dtype = f32, shape = #tf_type.shape<2x1>, shared_name = "w"} : () -> (!r)
   %c:2 = Identity(%w#0) name("copy") {T = !tf_type.resource} : (!r) -> (!r)
   %o:2 = StatefulPartitionedCall(%c#0) name("out") {Tin = [!tf_type.resource], Tout = [f32], f = #tf_type.func<@read, {}>} : (!r) -> (!f)
   %alias:2 = VarHandleOp name("alias") {dtype = f32, shape = #tf_type.shape<2x1>, shared_name = "w"} : () -> (!r)

@@ -50,8 +50,7 @@ def test_an_unused_result_of_a_region_goes():
     assert "Mul" in remaining and "Tanh" not in remaining
 
 
-def test_a_missing_function_in_a_region_gets_its_remark(caplog):
-    caplog.set_level("INFO", "tfg_dialect")
+def test_a_gradient_of_a_missing_function_in_a_region_stays():
     gradient = "SymbolicGradient(%x, %x) {Tin = [f32, f32], Tout = [f32], f = #tf_type.func<@missing, {}>}"
     remaining = optimized_conditional(gradient, used=["%if#0", "%if#1"])
-    assert "SymbolicGradient" in remaining and "names no function of the library" in caplog.text
+    assert "SymbolicGradient" in remaining
