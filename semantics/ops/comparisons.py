@@ -161,6 +161,8 @@ def select(condition: Array, x: Array, y: Array) -> Array:
     require(
         condition.shape in ((), x.shape[:1], x.shape), f"condition {condition.shape} does not fit {x.shape}"
     )
+    if condition.ndim == 0:
+        return x if condition else y
     return np.where(condition.reshape(condition.shape + (1,) * (x.ndim - condition.ndim)), x, y)
 
 

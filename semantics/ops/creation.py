@@ -81,7 +81,7 @@ define(
 
 
 def broadcast_to(x: Array, shape: Array) -> Array:
-    return np.broadcast_to(x, sizes(shape))
+    return x if x.shape == tuple(sizes(shape)) else np.broadcast_to(x, sizes(shape))
 
 
 def broadcast_to_shape(x: TensorInfo, shape: TensorInfo) -> SymbolicShape:

@@ -33,7 +33,7 @@ __all__: list[str] = []
 
 
 def pack(*values: Array, axis: int = 0) -> Array:
-    return np.stack(values, axis)
+    return np.stack(values, axis) if values[1:] else np.expand_dims(values[0], axis)
 
 
 def _arrays(inputs: Sequence[TensorInfo]) -> list[Array]:

@@ -20,6 +20,8 @@ def pad(x: Array, paddings: Array, fill: Array | None = None) -> Array:
     fill = zeros((), x.dtype) if fill is None else fill
     require(fill.ndim == 0, "the padding value must be a scalar")
     margins = list(zip(x.shape, pairs(paddings, x.ndim), strict=True))
+    if not paddings.any():
+        return x
     padded = np.full([before + length + after for length, (before, after) in margins], fill, x.dtype)
     padded[(*(slice(before, before + length) for length, (before, _) in margins), ...)] = x
     return padded
@@ -42,7 +44,7 @@ def mirror_pad(x: Array, paddings: Array, *, mode: str) -> Array:
         require(
             max(margin) <= length - (mode == "REFLECT"), f"cannot mirror {max(margin)} of {length} elements"
         )
-    return np.pad(x, margins, "reflect" if mode == "REFLECT" else "symmetric") if x.ndim else x
+    return np.pad(x, margins, "reflect" if mode == "REFLECT" else "symmetric") if paddings.any() else x
 
 
 define("MirrorPad", kernel=mirror_pad, exact=True, sized_by_values=True, shape=pad_shape)
@@ -50,7 +52,7 @@ define("MirrorPad", kernel=mirror_pad, exact=True, sized_by_values=True, shape=p
 
 def tile(x: Array, multiples: Array) -> Array:
     require(multiples.shape == (x.ndim,), f"expected {x.ndim} multiples")
-    return np.tile(x, sizes(multiples))
+    return x if (multiples == 1).all() else np.tile(x, sizes(multiples))
 
 
 def tile_shape(x: TensorInfo, multiples: TensorInfo) -> SymbolicShape:

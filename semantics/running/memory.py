@@ -1,6 +1,7 @@
 """Makes a write into a buffer show in the values that share it, as `analysis/buffers.py` describes.
 
-Kernels never write into their inputs, and return views where TensorFlow copies. This corrects both.
+Kernels never write into their inputs, and return views also where TensorFlow copies. This corrects both.
+Where TensorFlow passes a buffer on, as a Pad of no width does, a kernel must return a view of it.
 """
 
 from __future__ import annotations

@@ -27,7 +27,10 @@ def faults(module, case):
     for run in case["runs"]:
         feeds = {name: decode(tensor) for name, tensor in run["feeds"].items()}
         try:
-            results = tfg.Interpreter(module).run(feeds, case["fetches"], case["targets"])
+            interpreter = tfg.Interpreter(module)
+            if "init" in case:
+                interpreter.run(feeds, [], case["init"])
+            results = interpreter.run(feeds, case["fetches"], case["targets"])
         except tfg.KernelError as error:
             if not run.get("error"):
                 yield str(error)
@@ -58,6 +61,12 @@ def test_the_interpreter_gives_the_recorded_answers(traps, passes):
             not_runnable.add(source.stem)
     assert {name: listed for name, listed in found.items() if listed} == {}
     assert not_runnable == NOT_RUNNABLE
+
+
+def test_the_interpreter_gives_the_answers_to_the_reported_miscompiles(traps):
+    found = {source.stem: load_trap(source) for source in (traps / "found").glob("*.pbtxt")}
+    del found["fractional_pool_cse"]  # It is random.
+    assert found and [(name, fault) for name in found for fault in faults(*found[name])] == []
 
 
 def test_folding_keeps_results_in_tensorflow(reference, traps):

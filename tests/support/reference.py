@@ -138,7 +138,8 @@ def load_trap(source):
     """The module with the trap's interface, and the trap's runs."""
     case, module = json.loads(source.with_suffix(".json").read_text()), tfg.load(source)
     feeds = [name for one_run in case["runs"] for name in one_run["feeds"]]
-    tfg.choose_interface(module, feeds=feeds, fetches=case["fetches"], targets=case["targets"])
+    targets = [*case["targets"], *case.get("init", [])]
+    tfg.choose_interface(module, feeds=feeds, fetches=case["fetches"], targets=targets)
     return module, case
 
 

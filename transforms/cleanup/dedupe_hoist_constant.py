@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
-from tfg_dialect.editing.body import Body
+from tfg_dialect.editing.body import MAX_MOVED_CONTROLS, Body
 from tfg_dialect.editing.copying import unconnected_copy
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.node import NodeOp
@@ -22,9 +22,6 @@ from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_every_blo
 from tfg_dialect.transforms.rewriting.node_keys import NodeKeys
 
 __all__ = ["DedupeHoistConstant"]
-
-_MAX_MOVED = 16
-"""More control edges than this are not copied to each user, which would take quadratic time."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +68,7 @@ class DedupeHoistConstant(TfgPass):
 
     def _replace(self, node: NodeOp, top: NodeOp, body: Body, moved: dict[NodeOp, list[SSAValue]]) -> None:
         readers, tokens = followers(node), node.control_inputs
-        can_move = len(tokens) <= _MAX_MOVED and all(map(self._takes_controls, readers))
+        can_move = len(tokens) <= MAX_MOVED_CONTROLS and all(map(self._takes_controls, readers))
         if body.is_pinned(node) or (tokens and not can_move):
             body.replace(node, body.add("Identity", [top], before=node))
             return

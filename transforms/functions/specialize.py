@@ -42,7 +42,8 @@ class Specialize(TfgPass):
     Calls that agree in all that share a copy, named `<function>_specialized_for_<node>` and marked
     `_GrapplerSpecializedFunc`.
 
-    Functions that are recursive, have a custom gradient or have `api_implements` are left alone.
+    Functions that are recursive, have a custom gradient or have `api_implements` are left alone, and
+    so is a call that TensorFlow lowers.
     """
 
     name = "tfg-specialize"

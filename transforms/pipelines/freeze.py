@@ -13,6 +13,7 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import LOG, TfgError, some_of
 from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.ir.marks import LOWER_CONTROL_FLOW
 from tfg_dialect.ir.module import bodies_of, body_of, functions_of, graph_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp
@@ -52,7 +53,6 @@ from tfg_dialect.xdsl_internals import set_operand
 
 __all__ = ["Freeze"]
 
-_LOWER = "_lower_using_switch_merge"
 _MAX_GRAPH_BYTES = 2**31 - 2**24
 """Protobuf's limit, less some room for the nodes themselves."""
 _MAX_ROUNDS = 20
@@ -145,8 +145,8 @@ def _keep_control_flow_whole(module: ModuleOp) -> None:
     """Converters run Grappler first, and cannot read the Switch and Merge nodes that it would lower to."""
     hazards = analyses_of(module).get(Hazards)
     for node in (node for body in bodies_of(module) for node in body.nodes):
-        if node.attributes.get(_LOWER) and hazards.of(node) == Hazard.NONE:
-            node.set_attr(_LOWER, False)
+        if node.attributes.get(LOWER_CONTROL_FLOW) and hazards.of(node) == Hazard.NONE:
+            node.set_attr(LOWER_CONTROL_FLOW, False)
 
 
 class _Part:
