@@ -24,12 +24,13 @@ def job_for(case, folder):
     return tfg.to_bytes(case.g.module, "pb"), trap
 
 
-@pytest.mark.parametrize("passes", ["", "{own}", "tfg-optimize"])
-def test_pitfalls(reference, traps, passes, tmp_path):
-    cases = {name: build() for name, build in PITFALLS.items()}
-    for case in cases.values():
-        tfg.run_passes(case.g.module, passes.format(own=case.passes))
-    reference.assert_as_expected(traps, {name: job_for(case, tmp_path) for name, case in cases.items()})
+def test_pitfalls(reference, traps, tmp_path):
+    jobs = {}
+    for name, build in PITFALLS.items():
+        for passes in build().pipelines:
+            tfg.run_passes((case := build()).g.module, passes)
+            jobs[f"{name} after '{passes}'"] = job_for(case, tmp_path)
+    reference.assert_as_expected(traps, jobs)
 
 
 def test_each_mistake_is_one(reference, traps, tmp_path):

@@ -9,7 +9,6 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.signatures import tensorflow_signature
-from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.analysis.runtime import Runtime
 from tfg_dialect.transforms.infrastructure.passes import ignored_option
 from tfg_dialect.transforms.rules import Match, RulePass, Term, Value, op, rule, var, x
@@ -53,7 +52,7 @@ def _attributes_for(fused_type: str, linear: NodeOp) -> dict[str, Any]:
 def fuse_bias(x: Value, weights: Value, bias: Value, linear: NodeOp, match: Match) -> Term | None:
     if not _is_on_one_cpu(linear, match.root) or not _kernel_fits(linear, x, weights, bias, match):
         return None
-    if analyses_of(match.body.module).get(Runtime).is_compiled(linear):
+    if match.analyses.get(Runtime).is_compiled(linear):
         return None
     if linear.op_type == "MatMul":
         fused, lists = "_FusedMatMul", {}

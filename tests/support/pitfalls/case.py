@@ -30,6 +30,12 @@ class Pitfall:
         self.init = ["init"] if self.g.body.find("init") else []
         tfg.choose_interface(self.g.module, feeds=[*self.feeds], fetches=["out"], targets=self.init)
 
+    @property
+    def pipelines(self):
+        """Each of the passes runs alone too, since a later one may undo a mistake by chance."""
+        general = "tfg-optimize", "tfg-functional-to-region,tfg-optimize"
+        return [*dict.fromkeys(["", *self.passes.split(","), self.passes, *general])]
+
     def feeds_in(self, folder):
         path = np.array(bytes(folder / "file"), object)
         return {name: path if name == "path" else value for name, value in self.feeds.items()}

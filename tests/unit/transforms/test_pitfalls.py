@@ -11,7 +11,7 @@ import tfg_dialect as tfg
 
 @pytest.mark.parametrize("name", PITFALLS)
 def test_the_result_stays(name, tmp_path):
-    for passes in "", PITFALLS[name]().passes, "tfg-optimize", "tfg-functional-to-region,tfg-optimize":
+    for passes in PITFALLS[name]().pipelines:
         case = PITFALLS[name]()
         tfg.run_passes(case.g.module, passes)
         np.testing.assert_array_equal(case.run(tmp_path), case.expected, passes, strict=True)
