@@ -89,7 +89,8 @@ def _check_format(checkpoint: Collection[Path]) -> None:
 
 def _is_restored_by_loader(meta_graph: Proto) -> bool:
     """Without a saver, TensorFlow's Python loader restores those of the collection or of the object graph."""
-    has_objects = any(saved.HasField("variable") for saved in meta_graph.object_graph_def.nodes)
+    kinds = (saved.WhichOneof("kind") for saved in meta_graph.object_graph_def.nodes)
+    has_objects = not {"variable", "resource"}.isdisjoint(kinds)
     return meta_graph.HasField("saver_def") or "variables" in meta_graph.collection_def or has_objects
 
 

@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.editing.body import Body
-from tfg_dialect.errors import TfgError
+from tfg_dialect.errors import LOG, TfgError
 from tfg_dialect.exporters.graphdef.graph import to_graph_def
 from tfg_dialect.exporters.saved_model.initializer import move_init_op_to_collection, update_initializer
 from tfg_dialect.exporters.saved_model.object_graph import update_object_graph
 from tfg_dialect.forms.lifting import LIFTED, lifted_function, lower_function
 from tfg_dialect.ir.attribute_kinds import declared_shape
-from tfg_dialect.ir.attribute_protos import encode_shape
+from tfg_dialect.ir.attribute_protos import decode_shape, encode_shape
 from tfg_dialect.ir.attributes import ShapeAttr
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.library import SPECIALIZED
@@ -76,7 +76,16 @@ def _export(module: ModuleOp, is_for_loaders: bool) -> tuple[Proto, Proto]:
     if had_objects and not meta_graph.HasField("object_graph_def"):
         move_init_op_to_collection(meta_graph)
     update_initializer(meta_graph, interface, is_for_loaders)
+    before = _signature_inputs(meta_graph)
     _update_signatures(meta_graph, body)
+    if meta_graph.HasField("object_graph_def"):
+        for name, inputs in _signature_inputs(meta_graph).items():
+            if before.get(name) != inputs:
+                LOG.warning(
+                    "tf.saved_model.load takes its signatures from the object graph, "
+                    "so only the other loaders see '%s' as it is now; use tfg-freeze",
+                    name,
+                )
     _update_saver(meta_graph, body)
     _update_op_list(meta_graph)
     kept = {entry.name for entry in interface.entries if entry.role == Role.COLLECTION}
@@ -84,6 +93,15 @@ def _export(module: ModuleOp, is_for_loaders: bool) -> tuple[Proto, Proto]:
     for key in set(meta_graph.collection_def) - kept:
         del meta_graph.collection_def[key]
     return saved_model, meta_graph
+
+
+def _signature_inputs(meta_graph: Proto) -> dict[str, dict[str, str]]:
+    """The shape of each input of each signature."""
+    return {
+        name: {key: str(info.tensor_shape) for key, info in signature.inputs.items()}
+        for name, signature in sorted(meta_graph.signature_def.items())
+        if name != INIT_SIGNATURE
+    }
 
 
 def _update_signatures(meta_graph: Proto, body: Body) -> None:
@@ -102,29 +120,31 @@ def _update_signatures(meta_graph: Proto, body: Body) -> None:
             (signatures[name].inputs, entry.feeds),
             (signatures[name].outputs, entry.fetches),
         ]:
-            tensors = {port.key: port.tensor for port in ports}
+            by_key = {port.key: port for port in ports}
             for key in list(infos):
-                if ports is entry.feeds and infos[key].HasField("name") and key not in tensors:
+                if ports is entry.feeds and infos[key].HasField("name") and key not in by_key:
                     del infos[key]  # It was bound to a constant.
                     signatures[name].defaults.pop(key, None)
                 else:
-                    _rename(key, infos[key], tensors, shapes)
+                    _rename(key, infos[key], by_key, shapes)
     for entry in entries:
         if entry.role == Role.USER and entry.fetches:
             _add_signature(signatures[NameScope(signatures).fresh(DEFAULT_SIGNATURE)], entry, body)
 
 
 def _rename(
-    key: str, info: Proto, tensors: dict[str, TensorId], shapes: dict[TensorId, tuple[int | None, ...]]
+    key: str, info: Proto, ports: dict[str, Port], fed_shapes: dict[TensorId, tuple[int | None, ...]]
 ) -> None:
     for part, holder, field in name_fields(key, info):
-        if (tensor := tensors.get(part)) is None:
+        if (port := ports.get(part)) is None:
             continue
-        if TensorId.parse(getattr(holder, field)) != tensor:
-            setattr(holder, field, tensor.with_port())
-        if field == "name" and tensor in shapes:
-            holder.ClearField("tensor_shape")
-            encode_shape(ShapeAttr.of(shapes[tensor]), holder.tensor_shape)
+        if TensorId.parse(getattr(holder, field)) != port.tensor:
+            setattr(holder, field, port.tensor.with_port())
+        if field == "name":
+            stated = decode_shape(holder.tensor_shape).shape if holder.HasField("tensor_shape") else None
+            if (shape := fed_shapes.get(port.tensor, port.shape)) != stated:
+                holder.ClearField("tensor_shape")
+                encode_shape(ShapeAttr.of(shape), holder.tensor_shape)
 
 
 def _add_signature(signature: Proto, entry: EntryPoint, body: Body) -> None:

@@ -17,6 +17,7 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.ops import GraphOp
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.regions import RegionOp, data_arguments, nested_nodes, terminator_of
 from tfg_dialect.ir.traits import (
@@ -32,7 +33,7 @@ from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import predecessors, producer, users
 from tfg_dialect.semantics.analysis.calls import referenced_names
 
-__all__ = ["is_reference", "nodes_on_written_buffers", "writes_reference"]
+__all__ = ["is_reference", "nodes_on_written_buffers", "values_written_in_place", "writes_reference"]
 
 _HOLDS_ANY_TYPE = (None, DType.VARIANT)
 _STATE = "state"
@@ -58,19 +59,24 @@ def writes_reference(node: NodeOp) -> bool:
     return node.has_trait(WritesVariable) and node.signature is not None and node.signature.has_references
 
 
+def values_written_in_place(module: ModuleOp) -> set[SSAValue]:
+    """The values that come from the same allocation as the input of an in-place op."""
+    nodes = nested_nodes(module)
+    written = [value for node in nodes if node.has_trait(WritesInPlace) for value in node.inputs[:1]]
+    if not written:
+        return set()
+    sharing = _Sharing(module, nodes)
+    return set(_values(reachable(reachable(written, sharing.sources), sharing.targets)))
+
+
 def nodes_on_written_buffers(module: ModuleOp) -> set[NodeOp]:
     """The nodes, in any function or region, whose results may depend on a write into a buffer."""
     nodes = nested_nodes(module)
-    in_place = [value for node in nodes if node.has_trait(WritesInPlace) for value in node.inputs[:1]]
-    snapshots = _nodes_before_variable_writes(nodes)
-    references = [value for node in snapshots for value in node.inputs if is_reference(value)]
-    if not in_place and not references:
-        return set()
-    sharing = _Sharing(module, nodes)
-    # An in-place op writes into every value that comes from the same allocation as its input.
-    overwritten = _values(reachable(reachable(in_place, sharing.sources), sharing.targets))
+    overwritten, snapshots = values_written_in_place(module), _nodes_before_variable_writes(nodes)
     found = {*filter(None, map(producer, overwritten)), *_readers(overwritten)}
-    return found | _readers_before_writes(references, snapshots, sharing)
+    if references := [value for node in snapshots for value in node.inputs if is_reference(value)]:
+        found |= _readers_before_writes(references, snapshots, _Sharing(module, nodes))
+    return found
 
 
 def _nodes_before_variable_writes(nodes: Sequence[NodeOp]) -> set[NodeOp]:
@@ -93,10 +99,9 @@ def _may_keep_inputs(node: NodeOp) -> bool:
 
 def _readers_before_writes(references: list[SSAValue], before: set[NodeOp], sharing: _Sharing) -> set[NodeOp]:
     """A function or region that gets such a buffer counts as a whole, since the write may follow its call."""
-    homes = {node.parent for node in before}
 
     def is_exposed(op: Operation) -> bool:
-        return op in before or op.parent not in homes
+        return op in before or not isinstance(op.parent_op(), GraphOp)
 
     def onwards(item: Hashable) -> Iterable[Hashable]:
         return sharing.targets(item, through=is_exposed)
@@ -150,7 +155,9 @@ class _Sharing:
             self._link(node, node, inputs, outputs, any_type=True)
         elif node.has_trait(SharesBuffer) or DType.VARIANT in map(dtype_of, [*inputs, *outputs]):
             self._link(node, node, inputs, outputs)
-        elif DType.RESOURCE in map(dtype_of, inputs):
+        elif node.signature.is_stateful or any(
+            dtype_of(v) == DType.RESOURCE or is_reference(v) for v in inputs
+        ):
             tensors = [value for value in inputs if dtype_of(value) != DType.RESOURCE]
             self._link(node, _STATE, tensors, outputs)
 

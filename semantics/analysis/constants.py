@@ -9,8 +9,9 @@ from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import Constant, Enter, Identity, Switch
 from tfg_dialect.ir.types import dtype_of, is_control
 from tfg_dialect.ir.uses import producer
+from tfg_dialect.semantics.analysis.effects import Effects
 
-__all__ = ["constant_of", "source_across_flow"]
+__all__ = ["constant_of", "lasting_constant_of", "source_across_flow"]
 
 _MAX_STEPS = 64
 
@@ -25,6 +26,12 @@ def constant_of(value: SSAValue, body: Body) -> TensorAttr | None:
         return None
     tensor = node.attributes.get("value")
     return tensor if isinstance(tensor, TensorAttr) and tensor.dtype == dtype_of(value) else None
+
+
+def lasting_constant_of(value: SSAValue, body: Body, effects: Effects) -> TensorAttr | None:
+    """Like `constant_of`, but None if an in-place op may overwrite it, so that a copy would differ."""
+    tensor = constant_of(value, body)
+    return None if tensor is None or effects.may_be_overwritten(value) else tensor
 
 
 def source_across_flow(value: SSAValue, body: Body) -> SSAValue:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import SSAValue
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.attributes import PlaceholderAttr
@@ -23,7 +24,7 @@ from tfg_dialect.ir.traits import (
     V1ControlFlow,
 )
 from tfg_dialect.ir.types import dtype_of, is_control
-from tfg_dialect.ir.uses import incoming
+from tfg_dialect.ir.uses import incoming, producer
 from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.buffers import is_reference, nodes_on_written_buffers
 from tfg_dialect.semantics.analysis.calls import referenced_names
@@ -48,6 +49,10 @@ class Effects:
             return False
         read = [value for value in incoming(node) if not is_control(value)] if node.regions else node.inputs
         return not any(map(is_reference, read)) and node not in self._on_written_buffers
+
+    def may_be_overwritten(self, constant: SSAValue) -> bool:
+        """Whether an in-place op may write into the value of a Const."""
+        return producer(constant) in self._on_written_buffers
 
     @cached_property
     def _on_written_buffers(self) -> set[NodeOp]:

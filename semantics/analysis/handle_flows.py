@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import ArrayAttr, ModuleOp
 from xdsl.ir import Operation, SSAValue, Use
 
 from tfg_dialect.dtypes import DType
-from tfg_dialect.ir.attribute_kinds import ANONYMOUS, attr_of_kind
+from tfg_dialect.ir.attribute_kinds import ANONYMOUS, DEFAULT_CONTAINER, attr_of_kind
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp, ReturnOp
 from tfg_dialect.ir.traits import (
@@ -37,6 +37,7 @@ __all__ = ["Callee", "Flow", "HandleFlows", "Obstacle", "callees_of", "variable_
 def variable_identity(node: NodeOp) -> Hashable:
     """Equal for the nodes that stand for the same variable."""
     name, container = (attr_of_kind(node, key, "string") for key in ("shared_name", "container"))
+    container = container or DEFAULT_CONTAINER
     if node.has_trait(ResourceVariable):  # To a handle, an empty name is a name like any other.
         return node if name in (None, ANONYMOUS) else (True, container, name)
     return (False, container, name) if (name := name or node.node_name) else node

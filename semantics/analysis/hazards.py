@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from enum import IntEnum
+from functools import cached_property
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
@@ -14,9 +15,10 @@ from tfg_dialect.ir.order import post_order
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.signatures import AttrSpec
 from tfg_dialect.ir.traits import Check, ReadsState, ResourceVariable, RunsFunctions, V1ControlFlow
-from tfg_dialect.ir.uses import predecessors
+from tfg_dialect.ir.uses import incoming, predecessors
 from tfg_dialect.semantics.analysis.calls import referenced_names
 from tfg_dialect.semantics.analysis.effects import Effects
+from tfg_dialect.semantics.analysis.lowered_arguments import LoweredArguments
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.analysis.runtime import Runtime
 
@@ -43,6 +45,7 @@ class Hazards:
         self.runtime = analyses_of(module).get(Runtime)
         self._of_functions: dict[str, Hazard] = {}
         self._behind: dict[Operation, Hazard] = {}
+        self._module = module
 
     def of(self, node: NodeOp) -> Hazard:
         """That of running the node, with the functions that it calls. At most `WRITE`."""
@@ -92,9 +95,9 @@ class Hazards:
         return self.behind(value) > Hazard.NONE and not self.runtime.is_lowered(node)
 
     def behind(self, value: SSAValue) -> Hazard:
-        """The greatest among the nodes of its body that `value` waits for."""
+        """The greatest among the nodes that `value` waits for, in its body or in a caller that is lowered."""
         if not isinstance(value, RESULT_TYPES):
-            return Hazard.NONE
+            return self._behind_arguments.get(value, Hazard.NONE)
         known = self._behind
         if value.op in known:
             return known[value.op]
@@ -112,8 +115,21 @@ class Hazards:
             )
             for source in sources.get(op, ()):
                 hazard = max(hazard, known.get(source, Hazard.FLOW))
+            if hazard < Hazard.WRITE and len(sources[op]) != len(operands := incoming(op)):
+                arguments = (operand for operand in operands if not isinstance(operand, RESULT_TYPES))
+                hazard = max(hazard, *map(self.behind, arguments))
             known[op] = hazard
         return known[value.op]
+
+    @cached_property
+    def _behind_arguments(self) -> dict[SSAValue, Hazard]:
+        """An argument that may be dead counts as `WRITE`: it must be waited for, but is in no other frame."""
+        nodes, found = nested_nodes(self._module), dict[SSAValue, Hazard]()
+        if arguments := LoweredArguments(self._module, nodes):
+            own = {node: Hazard.WRITE if _is_flow(node) else self.of(node) for node in nodes}
+            for least in Hazard.READ, Hazard.WRITE:
+                found |= dict.fromkeys(arguments.following(n for n in nodes if own[n] >= least), least)
+        return found
 
 
 def _is_flow(op: Operation) -> bool:

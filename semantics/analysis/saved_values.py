@@ -92,6 +92,10 @@ class SavedValues:
         """Whether the model's saver restores it."""
         return variable_identity(variable) in self._by_saver
 
+    def is_object(self, resource: NodeOp) -> bool:
+        """Whether `tf.saved_model.load` makes this variable or table once, and keeps it."""
+        return resource_name(resource) in self._numbers
+
     def has_saved_state(self, resource: NodeOp) -> bool:
         """Whether the object graph gives a variable or a table its content."""
         number = self._numbers.get(resource_name(resource))

@@ -35,6 +35,7 @@ from tfg_dialect.ir.traits import (
 from tfg_dialect.ir.uses import holder_in, predecessors
 from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.model.interface import Role, stated_interface
+from tfg_dialect.semantics.analysis.buffers import values_written_in_place
 from tfg_dialect.semantics.analysis.calls import Call, CallGraph
 from tfg_dialect.semantics.analysis.direct_calls import direct_calls, open_functions
 from tfg_dialect.semantics.analysis.instances import Instances
@@ -93,7 +94,7 @@ class ShapeAnalysis:
                     port.tensor, TensorInfo.of_shape(port.shape if entry.role == Role.USER else None)
                 )
         self._is_always_fed = all(entry.role == Role.USER for entry in stated_interface(module).entries)
-        self._variables = VariableShapes(module)
+        self._variables, self._overwritten = VariableShapes(module), values_written_in_place(module)
         self._infos: dict[SSAValue, TensorInfo] = {}
         self.contradictions: dict[NodeOp, str] = {}
         """The nodes that cannot succeed on inputs of the shapes that reach them, and why."""
@@ -200,6 +201,8 @@ class ShapeAnalysis:
             found = found if len(found) == len(outputs) else [UNKNOWN] * len(outputs)
             if feeds and node.node_name in feeds:
                 found = self._with_feeds(node, found, context)
+            if self._overwritten and not self._overwritten.isdisjoint(outputs):
+                found = [replace(info, elements=None) for info in found]
             queued.discard(index)
             for value, info in zip(outputs, found, strict=True):
                 if has_loops and infos.get(value) != info:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
+from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.traits import (
@@ -21,6 +22,7 @@ from tfg_dialect.ir.traits import (
     Variable,
     WritesVariable,
 )
+from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.semantics.analysis.handle_flows import variable_identity
 from tfg_dialect.semantics.ops.core.inference import has_shape_rule
@@ -73,7 +75,9 @@ class VariableShapes:
             if node.has_trait(AssignsVariable):
                 self._note_assignment(node, infos, is_called)
             elif not _keeps_shapes(node):
-                handles = (infos.get(value, UNKNOWN).handle for value in node.inputs)
+                handles = [infos.get(v, UNKNOWN).handle for v in node.inputs if dtype_of(v) is DType.RESOURCE]
+                # A handle that a branch chose may be that of any variable.
+                self._resources_change |= is_called and any(h and h.variable is None for h in handles)
                 self._changing.update(h.variable for h in handles if h and h.variable and h.shape is not None)
         if len(self._changing) > known:
             self._rounds += 1

@@ -8,7 +8,15 @@ from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.geometry.strided_slice import strided_index
 from tfg_dialect.semantics.ops.kernel_support.operands import require_same_shape, sizes, vector, zeros
 from tfg_dialect.semantics.ops.shape_support.common_rules import given_by_first_input
-from tfg_dialect.semantics.ops.shape_support.dims import Dim, Element, PartialShape, Symbol, merge_dims, total
+from tfg_dialect.semantics.ops.shape_support.dims import (
+    Dim,
+    Element,
+    PartialShape,
+    Symbol,
+    bounded_rank,
+    merge_dims,
+    total,
+)
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
 __all__: list[str] = []
@@ -28,7 +36,7 @@ def slice_of_shape(x: TensorInfo, begin: TensorInfo, size: TensorInfo) -> Tensor
     rank = merge_dims(x.rank, begin.size, size.size)
     if isinstance(rank, Symbol):
         return None
-    starts, counts = (operand.flat() or (None,) * rank for operand in (begin, size))
+    starts, counts = (operand.flat() or (None,) * bounded_rank(rank) for operand in (begin, size))
     dims = [
         count if count != -1 else total([length, -start]) if isinstance(start, int) else None
         for length, start, count in zip(x.dims(rank), starts, counts, strict=True)
@@ -90,7 +98,7 @@ def strided_slice_shape(
     if x.shape is None or isinstance(count, Symbol):
         return None
     starts, stops, steps = (
-        [_Opaque() if bound is None else bound for bound in operand.flat() or (None,) * count]
+        [_Opaque() if bound is None else bound for bound in operand.flat() or (None,) * bounded_rank(count)]
         for operand in (begin, end, strides)
     )
     masks = begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask

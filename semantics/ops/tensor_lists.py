@@ -52,7 +52,8 @@ def _new_list(
 
 
 def empty_shape(element_shape: TensorInfo, capacity: TensorInfo, *, element_dtype: DType) -> TensorInfo:
-    return _new_list(element_dtype, element_shape, 0)
+    """XLA takes the capacity for the length, and refuses a list that has none."""
+    return _new_list(element_dtype, element_shape, 0 if capacity.integer in (-1, 0) else None)
 
 
 define("EmptyTensorList", kernel=empty, exact=True, shape=empty_shape)

@@ -26,7 +26,12 @@ from tfg_dialect.semantics.ops.shape_support.common_rules import (
     one_scalar,
     shapes_as_values,
 )
-from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, SymbolicShape, merge_shapes
+from tfg_dialect.semantics.ops.shape_support.dims import (
+    PartialShape,
+    SymbolicShape,
+    merge_shapes,
+    unknown_dims,
+)
 from tfg_dialect.semantics.ops.shape_support.tensor_info import Handle, TensorInfo
 
 __all__: list[str] = []
@@ -160,6 +165,8 @@ def resource_gather_shape(
     variable: TensorInfo, indices: TensorInfo, *, batch_dims: int = 0
 ) -> TensorInfo | SymbolicShape:
     batch = batch_dims + (indices.rank or 0) if batch_dims < 0 else batch_dims
+    if batch > 0 and indices.shape is not None:  # Its kernel does not compare the sizes of the two batches.
+        indices = TensorInfo((*unknown_dims(batch), *indices.shape[batch:]))
     return gather_shape(read_shape(variable), indices, TensorInfo.of_elements(batch), batch_dims=batch)
 
 

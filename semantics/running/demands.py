@@ -129,7 +129,8 @@ class Demands:
 
     def _arguments(self, function: FuncOp, demand: Demand) -> Task[frozenset[int]]:
         needed = (yield self.of_function(function, demand)).values
-        return frozenset(index for index, value in enumerate(function.argument_values) if value in needed)
+        pairs = zip(function.argument_values, function.argument_controls, strict=True)
+        return frozenset(index for index, pair in enumerate(pairs) if not needed.isdisjoint(pair))
 
     def _functions_of(self, node: NodeOp) -> list[FuncOp]:
         """The functions that are lowered in the place of a node. None if it runs whole."""

@@ -20,6 +20,7 @@ CASES = [
     ("captures", ["-p", "tfg-dedupe-hoist-constant{max-size=999}"], ALL),
     ("captures", OPTIMIZE, ALL),
     ("captures", FREEZE, ALL),
+    ("dense_table", FREEZE, ALL),
     ("local_variables", [], OBJECT),
     ("local_variables", DEFAULT, ALL),
     ("local_variables", FREEZE, ALL),

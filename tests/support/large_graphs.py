@@ -64,6 +64,11 @@ def checked_folds(count):
     return _end(g, x, node)
 
 
+def checked_shapes(count):
+    g, x, _ = _start()
+    return _end(g, *g.ShapeN([g.CheckNumerics(x, message=str(index)) for index in range(count)]).outputs)
+
+
 def checked_duplicates(count):
     g, x, p = _start()
     return _end(g, *(g.Exp(x, after=[g.Assert(p, x, summarize=index)]) for index in range(count)))

@@ -151,6 +151,22 @@ def export(name, session, x, y, change=lambda meta_graph: None):
     builder.save()
 
 
+@of_object
+def dense_table(name):
+    """The table's op has inputs, and a function that is no signature captures an asset."""
+    root = tf.Module()
+    root.table = tf.lookup.experimental.DenseHashTable(
+        tf.int64, tf.float32, -1, -8, -9, initial_num_buckets=8
+    )
+    root.table.insert(tf.constant([1, 3], tf.int64), [5.0, 7.0])
+    Path("word.txt").write_text("word")
+    root.asset = tf.saved_model.Asset("word.txt")
+    root.read = tf.function(lambda: tf.io.read_file(root.asset), input_signature=[])
+    serve = tf.function(lambda x: {"y": root.table.lookup(tf.cast(x[0], tf.int64))}, input_signature=[SPEC])
+    save_object(name, root, serve)
+    Path("word.txt").unlink()
+
+
 @of_session
 def local_variables(name, session, x):
     """It has no init op, so only `tf.saved_model.load` can use it."""

@@ -17,7 +17,9 @@ from tfg_dialect.ir.module import function_named, graph_of
 from tfg_dialect.ir.names import NameScope, valid_node_name
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import Parameter
+from tfg_dialect.ir.traits import AssignsVariable
 from tfg_dialect.ir.types import Shape, dtype_of
+from tfg_dialect.ir.uses import users
 from tfg_dialect.model.interface import EntryPoint, Port, Role
 from tfg_dialect.model.object_graph import captured_values, object_functions
 from tfg_dialect.model.parts import Model, model_of, set_model
@@ -103,6 +105,8 @@ def _captures(model: Model, body: Body, numbers: list[int]) -> list[SSAValue | N
         kind = objects.nodes[number].WhichOneof("kind") if number in range(len(objects.nodes)) else None
         if kind == "constant":
             found[number] = body.node(objects.nodes[number].constant.operation)
+        elif kind == "asset" and (path := _asset_path(model, body, objects.nodes[number].asset)):
+            found[number] = path
         elif kind != "variable":
             raise TfgError(
                 f"it uses an object of kind '{kind}' that the graph does not hold; "
@@ -118,3 +122,12 @@ def _captures(model: Model, body: Body, numbers: list[int]) -> list[SSAValue | N
     if added:
         set_model(body.module, replace(model, objects={**model.objects, **added}))
     return [found[number] for number in numbers]
+
+
+def _asset_path(model: Model, body: Body, asset: Proto) -> NodeOp | None:
+    """A loader feeds the path once, to an initializer that puts it into a variable."""
+    for file in model.meta_graph.asset_file_def[asset.asset_file_def_index :][:1]:
+        for user in users(body.value(file.tensor_info.name)):
+            if isinstance(user, NodeOp) and user.has_trait(AssignsVariable):
+                return body.add("ReadVariableOp", user.inputs[:1], {"dtype": DType.STRING}, name="asset_path")
+    return None

@@ -14,7 +14,7 @@ from xdsl.passes import ModulePass
 from xdsl.utils.arg_spec import ArgSpec, ParameterListType, ParameterType, parse_spec
 from xdsl.utils.hints import isa
 
-from tfg_dialect.errors import TfgError
+from tfg_dialect.errors import LOG, TfgError
 
 __all__ = ["PassText", "split_pipeline"]
 
@@ -64,10 +64,9 @@ def split_pipeline(pipeline: str) -> Iterator[PassText]:
 def _options(text: _Scanner) -> dict[str, tuple[str, ...]]:
     options: dict[str, tuple[str, ...]] = {}
     while not text.take(r"\s*\}"):
-        start = text.position
         key = _unquoted(text.expect(rf"\s*({_KEY})", "an option such as name=value, or '}'")[1])
         if key in options:
-            text.fail(f"'{key}' is given twice; put commas between the values of a list", start + 1)
+            LOG.warning("'%s' is given twice, so the last counts; the values of a list take commas", key)
         words: list[str] = []
         while text.take(r",\s*" if words else "="):
             words.append(text.expect(_VALUE, "a closing quote")[0])
@@ -113,7 +112,7 @@ def _values(words: tuple[str, ...], hint: Any) -> ParameterListType:
         return isa(value, hint) or isa((value,), hint)
 
     if not words:
-        return (True,) if hint is bool else ()
+        return (True,) if hint in (bool, bool | None) else ()
     return tuple(next(filter(fits, readings), readings[0]) for readings in map(_readings, words))
 
 

@@ -11,8 +11,10 @@ from tfg_dialect.ir.attribute_protos import field_of, readable_part
 from tfg_dialect.ir.attributes import RawAttr
 from tfg_dialect.ir.node import NodeOp
 
-__all__ = ["ANONYMOUS", "attr_of_kind", "declared_shape", "frame_name_of", "kind_of"]
+__all__ = ["ANONYMOUS", "DEFAULT_CONTAINER", "attr_of_kind", "declared_shape", "frame_name_of", "kind_of"]
 
+DEFAULT_CONTAINER = "localhost"
+"""What an empty `container` means on one machine."""
 ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 """The shared name by which eager execution asks for a variable that nothing else can find."""
 _KINDS = {"s": "string", "i": "int", "f": "float", "b": "bool"}

@@ -192,7 +192,7 @@ class Keys:
 
 def _ports(signature: EntryPoint, key: TensorId, is_input: bool = False) -> list[Port]:
     """A key may be both an input's and an output's."""
-    spellings = str(key), key.with_port()
+    spellings = key.with_port(), key.node if key.port == 0 else str(key)
     sides = (signature.feeds, signature.fetches) if is_input else (signature.fetches, signature.feeds)
     for ports in sides:
         if found := [port for port in ports if port.key in spellings]:

@@ -25,6 +25,7 @@ __all__ = [
     "captured_values",
     "checkpoint_objects",
     "function_paths",
+    "is_source",
     "note_objects",
     "object_functions",
     "resource_name",
@@ -39,6 +40,11 @@ def resource_name(node: NodeOp) -> str:
     """The name by which the runtime finds a variable or a table. Passes keep it even if they rename the node."""
     shared = attr_of_kind(node, "shared_name", "string")
     return shared if shared and shared != ANONYMOUS else node.node_name
+
+
+def is_source(node: NodeOp) -> bool:
+    """Whether a handle that the node gives starts there. A dense table takes inputs, its reserved keys."""
+    return not node.inputs or (node.signature is not None and "key_dtype" in node.signature.attrs)
 
 
 def captured_values(objects: Proto, nodes: Iterable[NodeOp]) -> dict[int, SSAValue]:
@@ -63,7 +69,7 @@ def resource_objects(meta_graph: Proto, nodes: Iterable[NodeOp]) -> dict[str, in
                 found[name.decode(errors="replace")] = int(number)
     for number, value in captured_values(objects, nodes).items():
         node = producer(value)
-        if node and not node.inputs and objects.nodes[number].WhichOneof("kind") in ("variable", "resource"):
+        if node and is_source(node) and objects.nodes[number].WhichOneof("kind") in ("variable", "resource"):
             found[resource_name(node)] = number
     return found
 

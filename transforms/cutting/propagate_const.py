@@ -13,9 +13,11 @@ from tfg_dialect.ir.attributes import FuncAttr
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.tokens import asks_for_lowering
 from tfg_dialect.ir.traits import Branching, While
 from tfg_dialect.ir.types import dtype_of
-from tfg_dialect.semantics.analysis.constants import constant_of
+from tfg_dialect.semantics.analysis.constants import lasting_constant_of
+from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.semantics.analysis.loops import LoopInvariance
 from tfg_dialect.semantics.analysis.manager import analyses_of
@@ -52,6 +54,7 @@ class _Propagation:
     def __init__(self, module: ModuleOp) -> None:
         self.copies = FunctionCopies(module, "_const_")
         self._loops, self._hazards = analyses_of(module).get(LoopInvariance), analyses_of(module).get(Hazards)
+        self._effects = analyses_of(module).get(Effects)
 
     def visit(self, node: NodeOp, body: Body) -> None:
         if node.has_trait(Branching):
@@ -71,7 +74,9 @@ class _Propagation:
         self, values: Sequence[SSAValue], indices: Collection[int], body: Body
     ) -> dict[int, TensorAttr]:
         found = {
-            i: constant_of(self._loops.source(v, body), body) for i, v in enumerate(values) if i in indices
+            i: lasting_constant_of(self._loops.source(v, body), body, self._effects)
+            for i, v in enumerate(values)
+            if i in indices
         }
         return {
             i: tensor for i, tensor in found.items() if tensor is not None and tensor.dtype != DType.RESOURCE
@@ -97,6 +102,9 @@ class _Propagation:
                 for index, tensor in constants.items()
                 if dtype_of(arguments[index]) == tensor.dtype and _is_used(function, index, is_loop_body)
             }
+            if asks_for_lowering(node):  # It would no longer wait for what lies behind such an input.
+                passed = node.inputs[-arity:]
+                used = {i: tensor for i, tensor in used.items() if not self._hazards.behind(passed[i])}
             if not used:
                 return reference
             edit_key = (is_loop_body, frozenset(used.items()))

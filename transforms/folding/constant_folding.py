@@ -15,6 +15,7 @@ from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_each_body
 from tfg_dialect.transforms.rewriting.folding.evaluation import Declined, Evaluator, Inexact
 from tfg_dialect.transforms.rewriting.folding.folder import Progress, fold_block
 from tfg_dialect.transforms.rewriting.remarks import remark
+from tfg_dialect.transforms.rewriting.stale_shapes import drop_refuted_shapes
 
 __all__ = ["FoldConstants"]
 
@@ -74,6 +75,8 @@ class FoldConstants(TfgPass):
             changed, declined = changed or progressed, progress.declined
             if not (progressed and progress.used_shapes):
                 break
+        if changed:
+            drop_refuted_shapes(module)
         _explain({node: reason for node, reason in declined.items() if node.parent is not None})
         return changed
 

@@ -18,6 +18,8 @@ from tfg_dialect.transforms.rules import Match, RulePass, Term, Value, const, op
 
 __all__ = ["FoldWeights"]
 
+_LARGEST_SCALE = 2.0**20
+"""The scale moves from a sum to its terms, which might overflow although they would have cancelled."""
 _MOST_COPIED_BYTES = 65536
 
 _LINEAR = (op.Conv2D | op.DepthwiseConv2dNative | op.MatMul)(x, const("weights")).exclusive().named("linear")
@@ -154,6 +156,8 @@ def _scaled(x: Value, linear: NodeOp, weights: Array, scale: Array, match: Match
     is_splat = not any(weights.strides)
     if (is_shared or is_splat) and weights.nbytes > _MOST_COPIED_BYTES:
         return None
+    if np.abs(scale).max(initial=0) > _LARGEST_SCALE:
+        return None
     if linear.op_type == "DepthwiseConv2dNative":
         scale = scale.reshape(weights.shape[2:])
     with np.errstate(all="ignore"):
@@ -174,8 +178,8 @@ class FoldWeights(RulePass):
     constants along the output channels; the Rsqrt of a constant variance is folded for that. What
     remains is the linear op and one BiasAdd.
 
-    It leaves alone types other than float32 and float64, weights that would overflow or underflow, a linear
-    op that has other users, and weights of over 64 KiB that something else uses too.
+    It leaves alone types other than float32 and float64, scales over 2^20, weights that would overflow or
+    underflow, a linear op that has other users, and weights of over 64 KiB that something else uses too.
     """
 
     name = "tfg-fold-weights"

@@ -29,8 +29,9 @@ class Inline(TfgPass):
     node of its name. Side effects keep their order, and the body stays in the call's frame and branch.
 
     A call stays if its function is recursive, compiled by XLA, specialized, marked `_noinline` or
-    `api_implements`, holds a node that depends on its own name, or has a custom gradient that a
-    SymbolicGradient or a SavedModel's object graph may still need.
+    `api_implements`, holds a node that depends on its own name, shares seeded random numbers or a
+    resource between its calls, or has a custom gradient that a SymbolicGradient or a SavedModel's object
+    graph may still need.
     """
 
     name = "tfg-inline"

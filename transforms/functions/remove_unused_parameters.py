@@ -10,7 +10,7 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.attribute_kinds import attr_of_kind
 from tfg_dialect.ir.attributes import FuncAttr
-from tfg_dialect.ir.marks import LOWER_CONTROL_FLOW
+from tfg_dialect.ir.marks import DO_NOT_REMOVE, LOWER_CONTROL_FLOW
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import FULL_TYPE, NodeOp
 from tfg_dialect.ir.ops import FuncOp
@@ -25,6 +25,7 @@ from tfg_dialect.model.interface import stated_interface
 from tfg_dialect.semantics.analysis.calls import reachable_functions
 from tfg_dialect.semantics.analysis.handle_flows import Callee, callees_of
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.kernel_state import functions_with_shared_state
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
 from tfg_dialect.transforms.rewriting.functions.function_copies import FunctionCopies
@@ -57,11 +58,13 @@ class RemoveUnusedParameters(TfgPass):
             analyses_of(module).get(Hazards),
             False,
         )
+        shared = functions_with_shared_state(module)
         for op in copies.bodies():
             if not (isinstance(op, FuncOp) and op.sym_name in trainable):
                 body = Body(op)
                 for node in body.nodes:
-                    if not is_malformed(node) and (callees := callees_of(node, module)):
+                    callees = None if is_malformed(node) else callees_of(node, module)
+                    if callees and shared.isdisjoint(callee.function.sym_name for callee in callees):
                         _Trimming(node, callees, body, hazards).run(copies)
                 changed |= body.changed
         copies.remove_superseded()
@@ -75,7 +78,11 @@ class _Needs:
         self.ops: set[Operation] = set()
         self.arguments: set[int] = set()
         self._results = function.return_op.values
-        effects = [node.control for node in function.nodes if hazards.of(node) >= Hazard.WRITE]
+        effects = [
+            node.control
+            for node in function.nodes
+            if hazards.of(node) >= Hazard.WRITE or DO_NOT_REMOVE in node.attributes
+        ]
         ordering = [value for value in self._results if hazards.behind(value) >= Hazard.WRITE]
         self._add([*effects, *ordering, *function.return_op.controls])
 

@@ -17,9 +17,11 @@ from tfg_dialect.ir.tokens import asks_for_lowering
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.model.interface import interface_of
 from tfg_dialect.semantics.analysis.calls import Call, CallGraph, resolve_call
-from tfg_dialect.semantics.analysis.constants import constant_of
+from tfg_dialect.semantics.analysis.constants import lasting_constant_of
+from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.hazards import Hazards
 from tfg_dialect.semantics.analysis.instances import Instances
+from tfg_dialect.semantics.analysis.kernel_state import functions_with_shared_state
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
 from tfg_dialect.transforms.rewriting.functions.call_sites import check_call, live_bodies, retarget
@@ -43,7 +45,7 @@ class Specialize(TfgPass):
     `_GrapplerSpecializedFunc`.
 
     Functions that are recursive, have a custom gradient or have `api_implements` are left alone, and
-    so is a call that TensorFlow lowers.
+    so are those whose calls share seeded random numbers or a resource, and a call that TensorFlow lowers.
     """
 
     name = "tfg-specialize"
@@ -68,6 +70,7 @@ class Specializer:
         self._module, self._budget = module, NodeBudget(max_nodes)
         self._recursive, self._gradients = self.calls.recursive(), dict(gradients_of(module))
         self._instances, self._hazards = Instances(), analyses_of(module).get(Hazards)
+        self._effects, self._shared = analyses_of(module).get(Effects), functions_with_shared_state(module)
         self._copies: dict[Hashable, FuncOp] = {}
 
     def run_on(self, op: BodyOp) -> bool:
@@ -85,7 +88,7 @@ class Specializer:
         return dict(sorted(tensors))
 
     def _specialize(self, body: Body, node: NodeOp, call: Call) -> None:
-        tensors = (constant_of(value, body) for value in node.inputs)
+        tensors = (lasting_constant_of(value, body, self._effects) for value in node.inputs)
         constants = {index: tensor for index, tensor in enumerate(tensors) if tensor is not None}
         # An output that the interface names keeps its index, so those before it stay too.
         named = -1 if isinstance(body.op, FuncOp) else self._last_named_ports.get(node.node_name, -1)
@@ -119,5 +122,7 @@ class Specializer:
             raise TfgError(f"{function.describe()} has a custom gradient")
         if function.sym_name in self._recursive:
             raise TfgError(f"{function.describe()} is recursive")
+        if function.sym_name in self._shared:
+            raise TfgError(f"the calls of {function.describe()} share random numbers or a resource")
         if "tf.api_implements" in function.attributes:
             raise TfgError(f"{function.describe()} must keep the signature of its api_implements")

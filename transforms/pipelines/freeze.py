@@ -25,6 +25,7 @@ from tfg_dialect.ir.uses import predecessors, users
 from tfg_dialect.model.checkpoint.averages import AVERAGE_NAME
 from tfg_dialect.model.interface import EntryPoint, Interface, Role, set_interface, stated_interface
 from tfg_dialect.model.likely_ends import flags
+from tfg_dialect.model.object_graph import is_source
 from tfg_dialect.model.parts import model_of
 from tfg_dialect.semantics.analysis.calls import reachable_functions, referenced_names
 from tfg_dialect.semantics.analysis.constants import constant_of
@@ -268,6 +269,11 @@ class _Freezing:
             i in overwritten or (i in anywhere and not self._is_saved(v)) for i, v in fetched.items()
         )
         for node in resources:
+            if node.signature and "shared_name" not in node.signature.attrs and self._saved.is_object(node):
+                raise TfgError(
+                    f"{node.describe()} makes a new, empty resource in each run, so only the object graph can "
+                    "hold it; save the model again without experimental_is_anonymous"
+                )
             if node not in self._saved.restoring and self._saved.has_saved_state(node):
                 raise TfgError(
                     f"{node.describe()} would lose its content, which only the object graph restores; "
@@ -307,7 +313,9 @@ class _Freezing:
 
     def _leave_to_saver(self, variable: NodeOp) -> None:
         if not self._saver_suffices(variable):
-            what = "the value that was asked for" if self._saved.is_restored(variable) else "it"
+            what = "the value that was asked for"
+            if not self._saved.is_restored(variable):
+                what = "it; save the model with a saver, as Keras's `model.export` does"
             raise TfgError(
                 f"variable '{variable.node_name}' cannot stay in the checkpoint: no saver restores {what}"
             )
@@ -394,7 +402,11 @@ class _Freezing:
 
 def _makes_resource(node: NodeOp) -> bool:
     """Whether the node stands for state other than a variable, such as a table. An unknown op may."""
-    if node.has_trait(Variable) or node.inputs or referenced_names(node)[:1] not in ([], [node.op_type]):
+    if (
+        node.has_trait(Variable)
+        or not is_source(node)
+        or referenced_names(node)[:1] not in ([], [node.op_type])
+    ):
         return False
     signature = node.signature
     return signature is None or (

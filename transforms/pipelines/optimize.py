@@ -24,6 +24,7 @@ from tfg_dialect.transforms.infrastructure.passes import TfgPass, run_step
 from tfg_dialect.transforms.rewriting.folding.evaluation import one_growth_limit
 from tfg_dialect.transforms.rewriting.remarks import remarks_once
 from tfg_dialect.transforms.rewriting.remedies import name_deciding_inputs, remedied_by
+from tfg_dialect.transforms.rewriting.stale_shapes import drop_refuted_shapes
 from tfg_dialect.transforms.simplify.simplify_arithmetic import SimplifyArithmetic
 from tfg_dialect.transforms.simplify.simplify_chains import SimplifyChains
 
@@ -71,6 +72,8 @@ class Optimize(TfgPass):
         ]
         with remarks_once(remedied_by(self, module)), one_growth_limit():
             changed = _to_fixed_point(passes, module)
+        if changed:
+            drop_refuted_shapes(module)
         name_deciding_inputs(module)
         return run_step(Toposort(), module, convert=False) or changed
 

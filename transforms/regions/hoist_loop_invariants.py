@@ -17,9 +17,10 @@ from tfg_dialect.ir.node import NodeOp, nodes_in
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import post_order
 from tfg_dialect.ir.regions import IfRegionOp, LoopRegionOp, RegionOp, block_of, terminator_of
+from tfg_dialect.ir.tokens import asks_for_lowering
 from tfg_dialect.ir.traits import Check, For, While, WritesInPlace
 from tfg_dialect.ir.types import dtype_of, is_control
-from tfg_dialect.ir.uses import is_unused, producer
+from tfg_dialect.ir.uses import incoming, is_unused, producer
 from tfg_dialect.semantics.analysis.buffers import is_reference
 from tfg_dialect.semantics.analysis.calls import CallGraph, reachable_functions
 from tfg_dialect.semantics.analysis.effects import Effects
@@ -108,7 +109,9 @@ class _Hoister:
         outside: dict[SSAValue, SSAValue] = {
             loop.carried(block)[i]: loop.initial_values[i] for block in loop.blocks for i in fixed
         }
-        *always, repeated = (self._invariants(block, outside) for block in loop.blocks)
+        # A control edge in a lowered loop may be all that makes it wait for one of its inputs.
+        keeps_edges = asks_for_lowering(loop) and any(map(self._hazards.behind, incoming(loop)))
+        *always, repeated = (self._invariants(block, outside, keeps_edges) for block in loop.blocks)
         needs_guard = bool(repeated) and not surely_runs(loop, body)
         if needs_guard and condition_nodes(loop, self._effects) is None:
             remark(shown, "nothing is hoisted from its body: it may run zero times, and its test is not pure")
@@ -136,13 +139,15 @@ class _Hoister:
             self._writers[node] = any(map(self._writes_in_place, inner))
         return self._writers[node]
 
-    def _invariants(self, block: Block, outside: dict[SSAValue, SSAValue]) -> list[NodeOp]:
+    def _invariants(self, block: Block, outside: dict[SSAValue, SSAValue], keeps_edges: bool) -> list[NodeOp]:
         """The nodes to hoist, sorted. Those that the region's results do not need may never run, and stay."""
         found: dict[NodeOp, None] = {}
         nodes = [op for op in needed_ops(block) if isinstance(op, NodeOp)]
         has_checks = any(node.has_trait(Check) for node in nodes)
 
         def is_ready(value: SSAValue) -> bool:
+            if keeps_edges and is_control(value) and block_of(value) is block:
+                return False
             if block_of(value) is not block or value in outside or value.owner in found:
                 return True
             return is_control(value) and self._hazards.behind(value) == Hazard.NONE and not has_checks

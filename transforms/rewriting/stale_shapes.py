@@ -3,26 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
 
 from xdsl.dialects.builtin import ArrayAttr, ModuleOp, TensorType, UnrankedTensorType
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import LOG
 from tfg_dialect.forms.consolidation import REGENERATE
+from tfg_dialect.ir.attribute_kinds import attr_of_kind, declared_shape
 from tfg_dialect.ir.attributes import ShapeAttr
-from tfg_dialect.ir.module import functions_of
+from tfg_dialect.ir.module import find_graph, functions_of, graph_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp, Parameter
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.regions import data_arguments, nested_nodes
-from tfg_dialect.ir.traits import Branching, While
-from tfg_dialect.ir.uses import holder_in
+from tfg_dialect.ir.traits import AssignsVariable, Branching, ResourceVariable, While
+from tfg_dialect.ir.types import Shape
+from tfg_dialect.ir.uses import holder_in, producer
+from tfg_dialect.model.interface import Port, set_interface, stated_interface
 from tfg_dialect.semantics.analysis.calls import referenced_names
+from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
+from tfg_dialect.semantics.ops.shape_support.lattice import merge_partial
 from tfg_dialect.transforms.rewriting.remarks import located
 from tfg_dialect.xdsl_internals import set_type
 
-__all__ = ["forget_shapes_after", "warn_of_contradictions"]
+__all__ = ["drop_refuted_shapes", "forget_shapes_after", "warn_of_contradictions"]
 
 _MAX_WARNINGS = 3
 
@@ -34,7 +42,7 @@ def forget_shapes_after(sources: Iterable[NodeOp], module: ModuleOp) -> None:
         outputs = op.outputs if isinstance(op, NodeOp) else ()
         return (holder_in(op.parent, use.operation) for value in outputs for use in value.uses)
 
-    affected = (op for op in reachable(list[Operation](sources), consumers) if isinstance(op, NodeOp))
+    affected = [op for op in reachable(list[Operation](sources), consumers) if isinstance(op, NodeOp)]
     nodes = [node for op in affected for node in dict.fromkeys([op, *nested_nodes(op)])]
     functions = functions_of(module)
 
@@ -46,6 +54,22 @@ def forget_shapes_after(sources: Iterable[NodeOp], module: ModuleOp) -> None:
         _forget_parameter_shapes(function)
     for node in nodes:
         _forget_node_shapes(node)
+    _restate_outputs({node.node_name for node in affected}, module)
+
+
+def _restate_outputs(changed: set[str], module: ModuleOp) -> None:
+    """`tf.saved_model.load` refuses a signature whose stated results the graph contradicts."""
+    interface, body = stated_interface(module), Body(graph_of(module))
+
+    def restated(port: Port) -> Port:
+        if port.shape is None or port.tensor.node not in changed:
+            return port
+        info = analyses_of(module).get(ShapeAnalysis).info(body.value(port.tensor))
+        return replace(port, shape=info.static_shape)
+
+    entries = tuple(replace(e, fetches=tuple(map(restated, e.fetches))) for e in interface.entries)
+    if entries != interface.entries:
+        set_interface(module, replace(interface, entries=entries))
 
 
 def _unranked(type_: Attribute) -> Attribute:
@@ -76,6 +100,27 @@ def _forget_parameter_shapes(function: FuncOp) -> None:
     function.set_parameters(
         [*map(without_shape, function.arguments)], [*map(without_shape, function.returns)]
     )
+
+
+def drop_refuted_shapes(module: ModuleOp) -> None:
+    """A wrong hint is harmless until a rewrite lets TensorFlow's importer see that it is wrong."""
+    graph, shapes = find_graph(module), cache(lambda: analyses_of(module).get(ShapeAnalysis))
+
+    def is_refuted(stated: Shape, value: SSAValue) -> bool:
+        try:
+            merge_partial(stated, None if stated is None else shapes().info(value).static_shape)
+        except ValueError:
+            return True
+        return False
+
+    for node in graph.nodes if graph else ():
+        if any(map(is_refuted, attr_of_kind(node, "_output_shapes", "list(shape)") or (), node.outputs)):
+            del node.attributes["_output_shapes"]
+        if node.has_trait(AssignsVariable) and len(node.inputs) == 2:
+            variable = producer(node.inputs[0])
+            is_handle = variable is not None and variable.has_trait(ResourceVariable)
+            if is_handle and variable and is_refuted(declared_shape(variable), node.inputs[1]):
+                variable.set_attr("shape", ShapeAttr(None))
 
 
 def warn_of_contradictions(module: ModuleOp) -> None:

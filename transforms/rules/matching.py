@@ -20,7 +20,7 @@ from tfg_dialect.ir.traits import Elementwise
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.semantics.analysis.algebra import is_commutative
-from tfg_dialect.semantics.analysis.constants import constant_of
+from tfg_dialect.semantics.analysis.constants import constant_of, lasting_constant_of
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.manager import Analyses
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
@@ -56,7 +56,7 @@ class Match:
         return self.shape(value) is not None and self.shape(value) == self.shape(self.root.results[0])
 
     def constant(self, value: SSAValue) -> Array | None:
-        tensor = constant_of(value, self.body)
+        tensor = lasting_constant_of(value, self.body, self.analyses.get(Effects))
         return tensor.numpy() if tensor is not None and tensor.is_readable else None
 
 

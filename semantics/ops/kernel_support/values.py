@@ -10,6 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.ir.attribute_kinds import DEFAULT_CONTAINER
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.types import Shape
 from tfg_dialect.semantics.errors import KernelError
@@ -86,13 +87,13 @@ class SessionState:
 
     def resource(self, kind: str, container: str, name: str, create: Callable[[], _R]) -> _R:
         """The resource of this kind and name, made on first use."""
-        key = kind, container, name
+        key = kind, container or DEFAULT_CONTAINER, name
         if key not in self._resources:
             self._resources[key] = create()
         return self._resources[key]
 
     def remove(self, kind: str, container: str, name: str) -> Resource | None:
-        return self._resources.pop((kind, container, name), None)
+        return self._resources.pop((kind, container or DEFAULT_CONTAINER, name), None)
 
     def copy_variables_from(self, other: SessionState) -> None:
         """Later assignments in either session do not show in the other."""

@@ -8,9 +8,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from tfg_dialect.semantics.errors import require
+from tfg_dialect.semantics.errors import Unsupported, require
 
 __all__ = [
+    "MAX_RANK",
     "MAX_SIZE",
     "Dim",
     "Element",
@@ -18,6 +19,7 @@ __all__ = [
     "Symbol",
     "SymbolicShape",
     "Wrapping",
+    "bounded_rank",
     "broadcast",
     "broadcast_dims",
     "exact_quotient",
@@ -29,6 +31,8 @@ __all__ = [
 ]
 
 MAX_SIZE = 2**63 - 1
+MAX_RANK = 254
+"""TensorFlow's limit. Without one, each Gather of a chain could double the rank."""
 _MAX_UNKNOWNS = 8
 """A longer product becomes a new symbol. Squaring a size again and again would take exponential space."""
 
@@ -63,8 +67,15 @@ Element: TypeAlias = Dim | None
 PartialShape: TypeAlias = tuple[Element, ...] | None
 
 
+def bounded_rank(rank: int) -> int:
+    """A rank may come from the size of an operand, which can be anything."""
+    if rank > 2 * MAX_RANK:  # Paddings have two numbers for each axis.
+        raise Unsupported(f"a rank of {rank} is beyond TensorFlow's limit")
+    return rank
+
+
 def unknown_dims(rank: int) -> tuple[Dim, ...]:
-    return tuple(Symbol() for _ in range(rank))
+    return tuple(Symbol() for _ in range(bounded_rank(rank)))
 
 
 def _split(dim: Dim) -> tuple[int, tuple[int, ...]]:

@@ -14,6 +14,7 @@ from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.types import Shape
 from tfg_dialect.semantics.errors import require
 from tfg_dialect.semantics.ops.shape_support.dims import (
+    MAX_RANK,
     MAX_SIZE,
     Dim,
     Element,
@@ -27,8 +28,6 @@ from tfg_dialect.semantics.ops.shape_support.dims import (
 __all__ = ["SCALAR", "UNKNOWN", "Handle", "TensorInfo"]
 
 _MAX_ELEMENTS = 256
-_MAX_RANK = 254
-"""TensorFlow's limit. Without one, each Gather of a chain could double the rank."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ class TensorInfo:
         if shape is None:
             return UNKNOWN
         dims = tuple(Symbol() if d is None or (isinstance(d, int) and d > MAX_SIZE) else d for d in shape)
-        if len(dims) > _MAX_RANK:
+        if len(dims) > MAX_RANK:
             return UNKNOWN
         require(all(isinstance(dim, Symbol) or dim >= 0 for dim in dims), f"shape {dims} has a negative size")
         return TensorInfo(dims)

@@ -66,3 +66,32 @@ def in_place_in_a_callee(g):
         return f.InplaceSub(x, f.constant([1], I32), f.constant([[5]], F32))
 
     return _beside_its_twin(g, lambda x: _call(g, x, build))
+
+
+@pitfall()
+def snapshot_in_a_stateful_callee(g):
+    def build(f, x):
+        return [
+            f.AddV2(x, 0),
+            f.node("AssignVariableOp", f.VarHandleOp(dtype=I32, shape=[]), f.constant(0, I32)),
+        ]
+
+    v = g.VariableV2(name="v", dtype=I32, shape=[2])
+    g.Assign(v, g.body.constant([3, 4], I32), name="init")
+    define(g.module, "f", [I32], build)
+    copy = g.StatefulPartitionedCall([g.Identity(v)], f=FuncAttr.of("f"), Tout=[I32])
+    g.Square(copy, name="out", after=[g.AssignAdd(v, g.body.constant([1, 1], I32), after=[copy])])
+    return Pitfall(g, ints(9, 16), "tfg-simplify-arithmetic")
+
+
+@pitfall("PartitionedCall", "If")
+def constant_written_in_a_callee(g, op):
+    define(g.module, "f", [I32, I32], lambda f, sizes, x: f.InplaceUpdate(sizes, f.constant([0], I32), x))
+    sizes, x, f = g.body.constant([2, 3], I32), g.input("x", [1], I32), FuncAttr.of("f")
+    if op == "If":
+        write = g.If(g.Sum(x, g.body.constant(0, I32)), [sizes, x], then_branch=f, else_branch=f, Tout=[I32])
+    else:
+        write = g.PartitionedCall([sizes, x], f=f, Tout=[I32])
+    doubled = g.Mul(sizes, g.body.constant(2, I32), after=[g.Abs(write)])
+    g.Size(g.Fill(doubled, g.body.constant(1, F32)), name="out")
+    return Pitfall(g, ints(60)[0], "tfg-specialize,tfg-propagate-const,tfg-constant-folding", {"x": ints(5)})

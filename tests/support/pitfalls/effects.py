@@ -51,7 +51,7 @@ def temporary_variable_in_a_callee(g):
 @pitfall()
 def handles_without_a_name(g):
     """They are one variable, although two TF1 variables without a name are not."""
-    first, second = (g.VarHandleOp(dtype=F32, shape=[]) for _ in range(2))
+    first, second = (g.VarHandleOp(dtype=F32, shape=[], container=name) for name in ("", "localhost"))
     g.AssignVariableOp(first, g.body.constant(1, F32), name="init")
     g.ReadVariableOp(first, dtype=F32, name="out", after=[g.AssignVariableOp(second, g.input("x", ()))])
     return Pitfall(g, floats(2)[0], "tfg-cse", {"x": floats(2)[0]})

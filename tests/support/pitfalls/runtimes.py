@@ -45,3 +45,10 @@ def weights_that_would_underflow(g):
     g.Mul(product, g.body.constant(tiny, F32), name="out")
     feeds = {"x": floats([2.0**100])}
     return Pitfall(g, floats([2.0**-60]), "tfg-fold-weights", feeds)
+
+
+@pitfall()
+def terms_that_would_overflow(g):
+    product = g.MatMul(g.input("x", [1, 2]), g.body.constant([[1], [-1]], F32))
+    g.Mul(product, g.body.constant([2.0**40], F32), name="out")
+    return Pitfall(g, floats([0]), "tfg-fold-weights", {"x": floats([2.0**100, 2.0**100])})

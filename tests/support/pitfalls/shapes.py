@@ -14,7 +14,7 @@ from support.pitfalls.case import (
 )
 from support.programs import define
 
-from tfg_dialect import DType, FuncAttr
+from tfg_dialect import DType, FuncAttr, ShapeAttr
 
 FOLD = "tfg-constant-folding"
 
@@ -73,3 +73,18 @@ def size_that_wraps(g):
     g.Shape(g.Reshape(x, sizes, name="same"), name="out")
     feeds = {"x": np.ones((2**16 + 1, 0), np.float32)}
     return Pitfall(g, ints(1, 0), f"{FOLD},tfg-simplify-chains", feeds, uses_instead("same", "x"))
+
+
+@pitfall("node", "variable")
+def wrong_stated_shape_of_a(g, holder):
+    """TensorFlow's importer believes it while it knows no better, and refuses the graph once it does."""
+    define(g.module, "same", [F32], lambda f, x: f.Identity(x))
+    define(g.module, "other", [F32], lambda f, x: f.constant([1, 1], F32))
+    branches = {"then_branch": FuncAttr.of("same"), "else_branch": FuncAttr.of("other")}
+    chosen = g.If(g.body.constant(True), [g.input("x", [3])], Tout=[F32], **branches)
+    if holder == "node":
+        g.Neg(chosen, name="out", _output_shapes=[ShapeAttr((2,))])
+    else:
+        v = resource_variable(g, [1, 2])
+        g.Neg(g.ReadVariableOp(v, dtype=F32, after=[g.AssignVariableOp(v, chosen)]), name="out")
+    return Pitfall(g, floats(-1, -2, -3), FOLD, {"x": floats(1, 2, 3)})

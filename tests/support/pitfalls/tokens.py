@@ -90,3 +90,38 @@ def constant_around_a_lowered_loop(g):
     kept = g.Neg(g.While(start, **functions, _lower_using_switch_merge=True, after=[write]).outputs[1])
     g.AddV2(g.ReadVariableOp(v, dtype=F32, after=[kept]), kept, name="out")
     return Pitfall(g, floats(-4)[0], "tfg-propagate-const")
+
+
+USES = {
+    "its shape": lambda f, x, w: f.Reshape(x, f.Shape(w)),
+    "zeros like it": lambda f, x, w: f.AddV2(x, f.ZerosLike(w)),
+    "a control edge": lambda f, x, w: _after(f.node("Abs", x), f.node("Identity", w)),
+    "a barrier": lambda f, x, w: f.node("IdentityN", [x, w]).outputs[0],
+    "its value": lambda f, x, w: f.Maximum(x, w),
+}
+
+
+def _after(node, source):
+    node.operands = [*node.inputs, source.control]
+    return node.outputs[0]
+
+
+@pitfall(*(f"{op}: {use}" for op in ("If", "While") for use in USES))
+def write_behind_an_argument(g, variant):
+    """Only the function's use of the argument makes the lowered node wait for the write."""
+    op, use = variant.split(": ")
+    v, x, lowered = resource_variable(g, 0), g.input("x", [2]), {"_lower_using_switch_merge": True}
+    write = g.AssignAddVariableOp(v, g.body.constant(1, F32))
+    w = g.body.constant([1, 1], F32, controls=[write.control])
+    if op == "If":
+        define(g.module, "f", [F32, F32], USES[use])
+        branches = dict.fromkeys(["then_branch", "else_branch"], FuncAttr.of("f"))
+        node = g.If(g.input("p", (), DType.BOOL), [x, w], Tout=[F32], **branches, **lowered)
+    else:
+        types, start = [F32, DType.BOOL, F32, F32], [x, g.input("p", (), DType.BOOL), x, w]
+        define(g.module, "once", types, lambda f, _, p, *rest: f.Identity(p))
+        define(g.module, "f", types, lambda f, _, p, x, w: [USES[use](f, x, w), f.LogicalNot(p), x, w])
+        node = g.While(start, cond=FuncAttr.of("once"), body=FuncAttr.of("f"), **lowered)
+    g.ReadVariableOp(v, dtype=F32, name="out", after=[g.Exp(node.outputs[0])])
+    passes = "tfg-propagate-const,tfg-hoist-loop-invariants,tfg-constant-folding,tfg-simplify-chains"
+    return Pitfall(g, floats(1)[0], f"{passes},{PASSES}", FEEDS)

@@ -90,7 +90,7 @@ def test_a_function_is_checked_before_its_callers():
     ("name", "content", "cause"),
     [
         ("a.pbtxt", b'node { attr { key: "a" value { type: 99999999999 } } }', "out of range"),
-        ("a.pb", b"\x0a\x03\x0a\x01\xff", "UTF-8"),
+        ("a.pb", b"\x0a\x03\x0a\x01\xff", "not a binary GraphDef"),  # A name that is not UTF-8.
     ],
 )
 def test_what_protobuf_refuses(name, content, cause, tmp_path):

@@ -28,6 +28,7 @@ def cost(module, passes):
         (graphs.checked_reshapes, 50, "tfg-simplify-chains"),
         (graphs.checked_products, 50, "tfg-simplify-arithmetic"),
         (graphs.checked_folds, 50, "tfg-constant-folding"),
+        (graphs.checked_shapes, 50, "tfg-constant-folding"),
         (graphs.checked_duplicates, 50, "tfg-cse"),
         (graphs.checked_calls, 25, "tfg-inline"),
         (graphs.chained_groups, 50, "tfg-remove-identities,tfg-simplify-control-edges"),
@@ -97,3 +98,16 @@ def test_what_is_known_of_a_tensor_has_a_bounded_size(first, step):
 
     peak_memory(2)
     assert peak_memory(20) < 4 * peak_memory(10)
+
+
+@pytest.mark.parametrize(
+    ("op_type", "count"), [("Transpose", 1), ("Tile", 1), ("Slice", 2), ("StridedSlice", 3)]
+)
+def test_a_long_operand_gives_no_huge_rank(op_type, count):
+    def calls(length):
+        g = Sketch()
+        x = g.input("x", [2] if op_type == "StridedSlice" else None)
+        g.Shape(getattr(g, op_type)(x, *[g.input("long", [length], tfg.DType.INT32)] * count), name="out")
+        return graphs.calls_made(lambda: tfg.run_passes(g.module, "tfg-optimize"))
+
+    assert calls(10) * 2 > calls(100_000)

@@ -121,3 +121,25 @@ def test_a_fused_op_fails_where_xla_would_have_to_compile_it():
     call.set_attr("_XlaMustCompile", True)
     with pytest.raises(tfg.KernelError, match="XLA"):
         tfg.Interpreter(g.module).run({"x": [[1, 1]]})
+
+
+def test_marked_control_flow_is_not_folded_or_trimmed():
+    g, mark = Sketch(), {"_grappler_do_not_remove": True}
+    x, true = g.input("x"), g.body.constant(True)
+    define(g.module, "f", [F32], lambda f, x: [f.Exp(x), f.node("Tanh", x, **mark).outputs[0]])
+    branches = dict.fromkeys(["then_branch", "else_branch"], FuncAttr.of("f"))
+    chosen = g.If(true, [x], Tout=[F32, F32], name="if", **branches, **mark)
+    trimmed = g.If(g.input("p", (), DType.BOOL), [x], Tout=[F32, F32], name="trimmed", **branches)
+    merge = g.Merge([*map(g.Abs, g.Switch(x, true).outputs)], name="merge", **mark)
+    g.AddN([node.outputs[0] for node in (chosen, trimmed, merge)], name="out")
+    nodes = after(g)
+    assert (nodes["if"].op_type, nodes["merge"].op_type) == ("If", "Merge")
+    assert all("Tanh" in {node.op_type for node in f.nodes} for f in tfg.functions_of(g.module).values())
+
+
+@pytest.mark.parametrize(("capacity", "folds"), [(-1, True), (4, False)])
+def test_xla_takes_the_capacity_of_a_list_for_its_length(capacity, folds):
+    g = Sketch()
+    items = g.EmptyTensorList(g.body.constant([2], I32), g.body.constant(capacity, I32), element_dtype=F32)
+    g.TensorListLength(items, name="out")
+    assert (after(g)["out"].op_type == "Const") == folds

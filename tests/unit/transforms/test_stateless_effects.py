@@ -49,3 +49,41 @@ def test_the_largest_values_fold_only_if_their_order_is_defined(is_sorted):
     tfg.choose_interface(g.module, fetches=["out"])
     tfg.run_passes(g.module, "tfg-optimize")
     assert (top.parent is None) == is_sorted
+
+
+STATE = {
+    "seeded numbers": lambda f: f.RandomUniform(f.constant([2], I32), dtype=F32, seed=1, seed2=2),
+    "other numbers": lambda f: f.RandomUniform(f.constant([2], I32), dtype=F32),
+    "a queue": lambda f: f.QueueSizeV2(f.FIFOQueueV2(component_types=[F32])),
+    "a named queue": lambda f: f.QueueSizeV2(f.FIFOQueueV2(component_types=[F32], shared_name="q")),
+}
+
+
+@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize("state", STATE)
+def test_calls_that_share_the_state_of_a_kernel_keep_one_function(state, count):
+    g = Sketch()
+    define(g.module, "inner", [], STATE[state])
+    outer = define(g.module, "f", [I32], lambda f, _: f.node("inner").outputs[0])
+    types = [tfg.dtype_of(outer.returns[0].type)]
+    arguments = (g.body.constant(number, I32) for number in range(count))
+    g.Pack([g.StatefulPartitionedCall([x], f=FuncAttr.of("f"), Tout=types) for x in arguments], name="out")
+    tfg.choose_interface(g.module, fetches=["out"])
+    tfg.run_passes(g.module, "tfg-optimize")
+    is_shared = count > 1 and state in ("seeded numbers", "a queue")
+    assert list(tfg.functions_of(g.module)) == ["f"] * is_shared
+
+
+@pytest.mark.parametrize("store", ["Stage", "FIFOQueue"])
+def test_a_buffer_is_shared_through_a_store(store):
+    g = Sketch()
+    x = g.input("x", [1, 1])
+    stored, twin = g.Square(x), g.Square(x)
+    if store == "Stage":
+        taken = g.Unstage(dtypes=[F32], shared_name="s", after=[g.Stage([stored], shared_name="s")])
+    else:
+        queue = g.FIFOQueue(component_types=[F32])
+        taken = g.QueueDequeue(queue, component_types=[F32], after=[g.QueueEnqueue(queue, [stored])])
+    g.Neg(twin, after=[g.InplaceAdd(taken, g.body.constant([0], I32), x)])
+    tfg.run_passes(g.module, "tfg-cse")
+    assert stored.parent is not None and twin.parent is not None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -14,8 +15,9 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
 from tfg_dialect.forms.outlining import Outliner
 from tfg_dialect.ir.attributes import FuncAttr
-from tfg_dialect.ir.marks import LOWER_CALL, LOWER_CONTROL_FLOW
+from tfg_dialect.ir.marks import DO_NOT_REMOVE, LOWER_CALL, LOWER_CONTROL_FLOW
 from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.regions import CaseRegionOp, IfRegionOp, RegionOp
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.tokens import asks_for_lowering
@@ -74,6 +76,11 @@ class _Folder:
         self._progress.used_shapes = True
         return self._analyses.get(ShapeAnalysis)
 
+    @cached_property
+    def _before_marked_nodes(self) -> set[Operation]:
+        marked: list[Operation] = [node for node in self._body.nodes if DO_NOT_REMOVE in node.attributes]
+        return reachable(marked, predecessors)
+
     def run(self) -> None:
         for node in self._dead.order():
             if node.parent is None or is_malformed(node) or self._dead.visit(node):
@@ -111,9 +118,13 @@ class _Folder:
 
     def _fold(self, node: NodeOp) -> None:
         op_type, inputs = node.op_type, node.inputs
+        if DO_NOT_REMOVE in node.attributes:
+            return
         if node.has_trait(Switch):
             source = source_across_flow(inputs[1], self._body) if len(inputs) == 2 else None
             if source is not None and (predicate := self._constant(source)) is not None:
+                if node in self._before_marked_nodes:
+                    raise Declined(f"a node after it is marked {DO_NOT_REMOVE}")
                 taken = taken_output(node, predicate.numpy())
                 self._dead.take(node, taken, self._tokens(self._needs(inputs[1])))
         elif node.has_trait(Branching):
@@ -180,6 +191,9 @@ class _Folder:
         """Puts constants in the place of the outputs that have one."""
         body, controls, sources = self._body, self._tokens(needs), predecessors(node)
         name = node.node_name
+        if len(controls) > _MAX_INHERITED and len(tensors) > 1:
+            gate = body.add("NoOp", name=f"{name}/ready", controls=controls, device=node.device, before=node)
+            controls = [gate.control]
 
         def constant(tensor: TensorAttr, hint: str) -> NodeOp:
             attrs = {"dtype": tensor.dtype, "value": tensor}

@@ -12,8 +12,10 @@ from tfg_dialect.ir.marks import DO_NOT_REMOVE, asks_for_compilation, is_marked
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import topological_order
+from tfg_dialect.ir.tokens import asks_for_lowering
 from tfg_dialect.ir.traits import BoundToName
 from tfg_dialect.semantics.analysis.calls import Call, CallGraph, resolve_call
+from tfg_dialect.semantics.analysis.kernel_state import functions_with_shared_state
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.rewriting.functions.inliner import Inliner
 from tfg_dialect.transforms.rewriting.functions.node_budget import skipping
@@ -29,6 +31,7 @@ class NestedInliner(Inliner):
         self.calls = analyses_of(module).get(CallGraph)
         self.gradients = dict(gradients_of(module))
         self._recursive, self._aggressive = self.calls.recursive(), aggressive
+        self._shared = functions_with_shared_state(module)
         self._bound: dict[FuncOp, NodeOp | None] = {}
 
     def obstacle(self, node: NodeOp, function: FuncOp) -> str | None:
@@ -44,6 +47,8 @@ class NestedInliner(Inliner):
             return f"it is marked {DO_NOT_REMOVE}"
         if (bound := self._bound_to_name(function)) is not None:
             return f"{bound.describe()} in {function.describe()} depends on its name"
+        if function.sym_name in self._shared and not asks_for_lowering(node):
+            return f"the calls of {function.describe()} share random numbers or a resource"
         if self._aggressive:
             return None
         if any(is_marked(subject, "_noinline") for subject in both):

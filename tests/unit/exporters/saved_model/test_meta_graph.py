@@ -4,6 +4,7 @@ import pytest
 from support.commands import ROOT, run
 from support.example_model import contents, edit, score
 from support.meta_graphs import exported, with_initializers
+from support.sketch import Sketch
 
 import tfg_dialect as tfg
 from tfg_dialect.model.parts import model_of
@@ -13,8 +14,8 @@ from tfg_dialect.proto.schemas import MetaGraphDef, SavedModel
 @pytest.mark.parametrize("fetch", ["x", "table"])
 def test_a_table_that_loses_its_initializer_is_named(fetch, caplog):
     meta_graph = with_initializers(["legacy_init_op"])
-    types = {"key_dtype": {"type": 7}, "value_dtype": {"type": 3}}
-    meta_graph.graph_def.node.add(name="table", op="HashTableV2", attr=types)
+    table = meta_graph.graph_def.node.add(name="table", op="HashTableV2")
+    table.attr["key_dtype"].type, table.attr["value_dtype"].type = 7, 3
     tfg.run_passes(module := tfg.from_proto(meta_graph, fetches=[fetch]), "tfg-prune")
     exported(module)
     assert ("no loader will fill table 'table'" in caplog.text) == (fetch == "table")
@@ -82,3 +83,17 @@ def test_a_saved_model_lacks_the_mark_that_its_loader_refuses():
 
     assert has_mark(MetaGraphDef.FromString(tfg.to_bytes(module, "meta")))
     assert not has_mark(SavedModel.FromString(tfg.to_bytes(module, "saved-model")).meta_graphs[0])
+
+
+def test_a_new_batch_size_shows_in_the_signatures_outputs():
+    g = Sketch()
+    g.Neg(g.input("x", [32, 3]), name="y", _output_shapes=[tfg.ShapeAttr((32, 3))])
+    tfg.choose_interface(g.module, fetches=["y"])
+    meta_graph = exported(g.module)
+    output = meta_graph.signature_def["serving_default"].outputs["y"]
+    output.tensor_shape.Clear()
+    for size in 32, 3:
+        output.tensor_shape.dim.add(size=size)
+    tfg.run_passes(module := tfg.from_proto(meta_graph, feeds=["x=5x3"]), "tfg-prune")
+    output = exported(module).signature_def["serving_default"].outputs["y"]
+    assert [dim.size for dim in output.tensor_shape.dim] == [5, 3]

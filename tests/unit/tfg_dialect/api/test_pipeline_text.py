@@ -70,7 +70,6 @@ def test_a_pass_as_a_flag_takes_the_same_text():
         ("tfg-cse tfg-prune", "a comma before the next pass"),
         ("tfg-bind{a=1", "not closed"),
         ('tfg-bind{a="1}', "not closed"),
-        ("tfg-bind{a=1 a=2}", "'a' is given twice"),
         ("tfg-bind{a=1,}", "each side of a comma"),
         ("tfg-bind{a=1,b=2}", "a space between options"),
         ("tfg-bind{a}", "NAME=VALUE"),
@@ -80,3 +79,8 @@ def test_a_pass_as_a_flag_takes_the_same_text():
 def test_mistakes(typed, cause):
     with pytest.raises(TfgError, match=cause):
         parse_passes(typed)
+
+
+def test_the_last_of_a_repeated_option_counts(caplog):
+    (configured,) = parse_passes("tfg-inline{max-nodes=1 max-nodes=2}")
+    assert configured.max_nodes == 2 and "'max-nodes' is given twice" in caplog.text

@@ -134,3 +134,11 @@ def test_a_function_serves_as_a_signature(key, tmp_path):
     tfg.save(module, f"{tmp_path}/new/")
     found = results(tfg.load(tmp_path / "new"))[key.split("/")[1]]
     np.testing.assert_allclose(found, answer("functions_only", key), rtol=1e-5)
+
+
+def test_a_key_may_hold_a_colon(model):
+    saved = saved_model(model)
+    outputs = saved.meta_graphs[0].signature_def["serving_default"].outputs
+    outputs["a:b"].CopyFrom(outputs["score"])
+    (entry,) = tfg.interface_of(tfg.from_proto(saved, fetches=["a:b"])).entries
+    assert [port.tensor.node for port in entry.fetches] == ["y"]

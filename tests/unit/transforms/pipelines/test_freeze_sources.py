@@ -8,7 +8,7 @@ import pytest
 from support.checkpoint_writer import write_checkpoint
 from support.commands import run
 from support.sketch import Sketch
-from support.stored_models import MODELS, X, answer, assert_frozen, assert_gives, results, rewritten
+from support.stored_models import MODELS, X, answer, assert_frozen, assert_gives, op_types, results, rewritten
 
 import tfg_dialect as tfg
 from tfg_dialect.exporters.saved_model.meta_graph import to_meta_graph
@@ -160,3 +160,34 @@ def test_hints_sort_versions_as_numbers(tmp_path):
     assert run("tfg-opt", tmp_path, check=False).stderr.endswith("10'?\n")
     with pytest.raises(tfg.TfgError, match=r"did you mean '.*model\.ckpt-10'"):
         tfg.load(MODELS / "trained/eval.pb", checkpoint=tmp_path)
+
+
+def test_a_table_whose_op_has_inputs_keeps_its_saver():
+    roles = {entry.role for entry in tfg.interface_of(rewritten("dense_table", "tfg-freeze")).entries}
+    assert tfg.Role.SAVER in roles
+
+
+def test_an_anonymous_table_is_refused():
+    module = tfg.load(MODELS / "dense_table")
+    body = tfg.Body(tfg.graph_of(module))
+    table = next(node for node in body.nodes if node.op_type == "MutableDenseHashTableV2")
+    types = {key: table.attr(key) for key in ("key_dtype", "value_dtype")}
+    body.replace(table, body.add("AnonymousMutableDenseHashTable", table.inputs, types))
+    with pytest.raises(tfg.TfgError, match="makes a new, empty resource in each run"):
+        tfg.run_passes(module, "tfg-freeze")
+
+
+def test_a_function_that_captures_an_asset_keeps_it(tmp_path):
+    tfg.save(rewritten("dense_table", "tfg-freeze,tfg-optimize", signature="read"), f"{tmp_path}/new/")
+    assert (tmp_path / "new/assets/word.txt").read_text() == "word"
+    assert "AssignVariableOp" in op_types(tfg.load(tmp_path / "new"))
+
+
+@pytest.mark.parametrize("passes", ["tfg-bind{training=false}", "tfg-bind{training=false},tfg-freeze"])
+def test_a_signature_that_the_object_graph_hides_gets_a_warning(passes, caplog):
+    to_meta_graph(rewritten("signatures", passes, signature="normalize"))
+    assert ("only the other loaders see 'normalize'" in caplog.text) == ("freeze" not in passes)
+
+
+def test_an_option_without_a_value_asks_for_averages():
+    assert_gives(rewritten("trained/model.meta", "tfg-freeze{averages}", fetches=["y"]), AVERAGED)
