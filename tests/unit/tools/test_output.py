@@ -118,6 +118,12 @@ def test_a_signal_while_writing_leaves_no_temporary(output, number, model, tmp_p
     assert contents() == before
 
 
+def test_a_run_under_nohup_outlives_its_terminal(tmp_path):
+    (tmp_path / "hang_up.py").write_text("import signal\nsignal.raise_signal(signal.SIGHUP)")
+    run("nohup", "tfg-opt", EXAMPLE, "--load", "hang_up.py", "-o", "graph.pb", cwd=tmp_path, cold=True)
+    assert (tmp_path / "graph.pb").stat().st_size > 0
+
+
 def test_sigterm_removes_the_folder_of_the_reducer(tmp_path):
     command = ["sh", "-c", "kill $PPID; sleep 600"]
     done = run("tfg-reduce", EXAMPLE, "--", *command, check=False, env={"TMPDIR": str(tmp_path)})
