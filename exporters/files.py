@@ -39,7 +39,8 @@ def _has_unknown_fields(message: Proto) -> bool:
     known = type(message)()
     known.CopyFrom(message)
     known.DiscardUnknownFields()
-    return known != message
+    # Older versions of protobuf find a message with a NaN unequal to itself.
+    return known != message and known.ByteSize() != message.ByteSize()
 
 
 def check_size(size: int, message: Proto) -> None:

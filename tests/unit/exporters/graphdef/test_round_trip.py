@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 from support.commands import ROOT
+from support.dtypes import NUMERIC
 from support.protos import FLOAT, message
 
 import tfg_dialect as tfg
 from tfg_dialect import DType
 from tfg_dialect.proto.schemas import FunctionDef, FunctionDefLibrary, GraphDef, encode
 
-NUMERIC = [dtype for dtype in DType if dtype.is_numeric]
 UNKNOWN_FIELD = b"\xc2\x3e\x03new"
 
 

@@ -5,6 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from support.checkpoint_writer import Partitioned, write_checkpoint
+from support.dtypes import NUMERIC
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.model.checkpoint import OBJECT_GRAPH_KEY, Checkpoint, TensorInfo
@@ -19,9 +20,7 @@ def saved(tmp_path):
     return lambda tensors, **options: Checkpoint(write_checkpoint(tmp_path / "c", tensors, **options))
 
 
-@pytest.mark.parametrize(
-    "dtype", [each for each in DType if each.is_numeric and not each.is_quantized], ids=str
-)
+@pytest.mark.parametrize("dtype", [each for each in NUMERIC if not each.is_quantized], ids=str)
 @pytest.mark.parametrize("shape", [(), (2, 3), (0, 3)])
 def test_numbers(saved, dtype, shape):
     value = np.random.default_rng(0).integers(1, 5, shape).astype(dtype.numpy)
