@@ -32,7 +32,8 @@ class _Inbox:
     values: list[Any]
     missing_data: int
     missing_controls: int
-    is_dead: bool = False
+    has_dead_input: bool = False
+    has_dead_control: bool = False
     has_live_value: bool = False
     has_fired: bool = False
 
@@ -56,7 +57,7 @@ class _Frame:
 
 
 class Firing(NamedTuple):
-    """A node that is ready. Its `inputs` are None if it is dead; those of a Merge may be `DEAD`."""
+    """A node that is ready. Its `inputs` are None if it is dead; those of a Merge or a lowered node may be `DEAD`."""
 
     step: Step
     inputs: list[Any] | None
@@ -154,11 +155,11 @@ class Dataflow:
                 inbox = inboxes[key] = _Inbox([DEAD] * step.width, expected, step.control_count)
             if position == CONTROL_PORT:
                 inbox.missing_controls -= 1
-                inbox.is_dead |= outputs is None
+                inbox.has_dead_control |= outputs is None
             else:
                 inbox.missing_data -= 1
                 if outputs is None or outputs[output] is DEAD:
-                    inbox.is_dead = True
+                    inbox.has_dead_input = True
                 elif not (step.is_merge and inbox.has_live_value):
                     inbox.values[position], inbox.has_live_value = outputs[output], True
             if inbox.missing_controls:
@@ -169,8 +170,14 @@ class Dataflow:
                 continue
             if not inbox.has_fired:
                 inbox.has_fired = True
-                # A Merge ignores whether its control inputs are dead, and so does a ControlTrigger.
-                is_dead = not inbox.has_live_value if step.is_merge else inbox.is_dead
-                is_dead = is_dead and not step.node.has_trait(Trigger)
                 frame.busy += 1
-                self._ready.append(Firing(step, None if is_dead else inbox.values, frame, iteration))
+                inputs = None if _is_dead(step, inbox) else inbox.values
+                self._ready.append(Firing(step, inputs, frame, iteration))
+
+
+def _is_dead(step: Step, inbox: _Inbox) -> bool:
+    """A Merge ignores whether its control inputs are dead, and so does a ControlTrigger."""
+    if step.is_merge:
+        return not inbox.has_live_value
+    is_dead = inbox.has_dead_control or (inbox.has_dead_input and step.part is None)
+    return is_dead and not step.node.has_trait(Trigger)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,7 @@ from tfg_dialect.ir.uses import producer
 from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.branches import branches_of, is_true, taken_branch, taken_output
 from tfg_dialect.semantics.analysis.calls import Call, resolve_call, resolve_reference
+from tfg_dialect.semantics.analysis.deadness import Deadness
 from tfg_dialect.semantics.analysis.instances import Instances
 from tfg_dialect.semantics.analysis.ordering import nodes_run_by_a_call
 from tfg_dialect.semantics.analysis.runtime import Runtime
@@ -106,7 +108,7 @@ class Executor:
             node, inputs, outputs = firing.step.node, firing.inputs, None
             try:
                 self._count_step()
-                if inputs is not None:
+                if inputs is not None and not self._is_stopped(firing.step, inputs):
                     if is_malformed(node):
                         raise Unsupported("the node does not fit its signature")
                     if node.has_trait(V1ControlFlow):
@@ -128,6 +130,19 @@ class Executor:
                     raise
                 trace.failures[node] = error
         return trace
+
+    def _is_stopped(self, step: Step, inputs: list[Any]) -> bool:
+        """Whether a lowered node is dead because an input that it needs is."""
+        if step.part is None or not any(inputs[index] is DEAD for index in step.part.inputs):
+            return False
+        dead = {value for value, given in zip(step.node.inputs, inputs, strict=True) if given is DEAD}
+        if not self._deadness.stops_whole(step.node, dead.__contains__):
+            raise Unsupported("it is lowered, and parts of it may run although an input is dead")
+        return True
+
+    @cached_property
+    def _deadness(self) -> Deadness:
+        return Deadness(self._module)
 
     def _count_step(self) -> None:
         self.steps += 1

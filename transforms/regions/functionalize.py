@@ -108,6 +108,8 @@ def _find(
             parts = [*construct.members, *(construct.switches if isinstance(construct, Conditional) else ())]
             if faulty := next(filter(is_malformed, parts), None):
                 raise TfgError(f"{faulty.describe()} contradicts its signature")
+            if lowered := next(filter(contexts.ignores_a_choice, construct.members), None):
+                raise TfgError(f"parts of {lowered.describe()} may run even when its inputs are dead")
             if len({needs.get(member, 0) for member in construct.members}) > 1:
                 raise TfgError(
                     "entry points need different parts of it; choose one with --fetches or --signature"

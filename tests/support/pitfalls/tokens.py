@@ -125,3 +125,24 @@ def write_behind_an_argument(g, variant):
     g.ReadVariableOp(v, dtype=F32, name="out", after=[g.Exp(node.outputs[0])])
     passes = "tfg-propagate-const,tfg-hoist-loop-invariants,tfg-constant-folding,tfg-simplify-chains"
     return Pitfall(g, floats(1)[0], f"{passes},{PASSES}", FEEDS)
+
+
+@pitfall("fed", "constant")
+def write_in_a_branch_that_is_not_taken(g, predicate):
+    """The write in the lowered call does not use the dead input, so the first run performs it."""
+    v, x = g.VarHandleOp(name="v", shared_name="v", dtype=F32, shape=()), g.input("x", [2])
+    assigned = g.Identity(v, after=[g.AssignVariableOp(v, g.body.constant(0, F32))])
+
+    def add_one(f, x, handle):
+        write = f.node("AssignAddVariableOp", handle, f.constant(1, F32))
+        return [f.Neg(x), write]
+
+    define(g.module, "f", [F32, DType.RESOURCE], add_one)
+    p = g.input("p", (), DType.BOOL)
+    skipped, taken = g.Switch(x, p if predicate == "fed" else g.body.constant(True)).outputs
+    marked = {"f": FuncAttr.of("f"), "Tout": [F32], "_lower_as_multi_device_function": True}
+    call = g.StatefulPartitionedCall([skipped, assigned], **marked)
+    merge = g.Merge([g.Abs(skipped, after=[call]), taken])
+    g.Identity(merge.outputs[0], name="init", after=[assigned])
+    g.ReadVariableOp(v, dtype=F32, name="out")
+    return Pitfall(g, floats(1)[0], "tfg-functionalize,tfg-constant-folding", FEEDS)

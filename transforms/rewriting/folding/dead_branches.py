@@ -16,6 +16,7 @@ from tfg_dialect.ir.order import forward_predecessors, post_order, reachable, to
 from tfg_dialect.ir.traits import Enter, Merge, NextIteration, Random, ReferenceTwin, SeesDeadInputs, Variable
 from tfg_dialect.ir.types import is_control
 from tfg_dialect.ir.uses import comes_from, followers, incoming, predecessors, producer
+from tfg_dialect.semantics.analysis.deadness import Deadness
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.transforms.rewriting.remarks import remark
 
@@ -29,6 +30,7 @@ class DeadBranches:
 
     def __init__(self, body: Body, hazards: Hazards) -> None:
         self._body, self._hazards = body, hazards
+        self._deadness = Deadness(body.module)
         self._values: set[SSAValue] = set()
         self._nodes: dict[Operation, None] = {}
         """The dead nodes, and the Switches whose live side has been rerouted."""
@@ -90,6 +92,8 @@ class DeadBranches:
             elif not all(map(self._is_dead, forward)):
                 self._narrow(node)
                 return True
+        elif not self._deadness.stops_whole(node, self._is_dead):
+            return False
         self._values.update(node.results)
         self._nodes[node] = None
         return True

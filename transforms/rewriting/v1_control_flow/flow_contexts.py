@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from functools import cached_property
 from typing import NamedTuple
 
 from xdsl.ir import Operation, OpResult, SSAValue
@@ -10,10 +11,12 @@ from xdsl.ir import Operation, OpResult, SSAValue
 from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import topological_order
+from tfg_dialect.ir.tokens import asks_for_lowering
 from tfg_dialect.ir.traits import Exit, Identity, Merge, NextIteration, Switch, SwitchN, Trigger
 from tfg_dialect.ir.types import is_control
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.semantics.analysis.buffers import is_reference
+from tfg_dialect.semantics.analysis.deadness import Deadness
 from tfg_dialect.xdsl_internals import operands_of
 
 __all__ = ["Choice", "Context", "FlowContexts", "is_loop_merge"]
@@ -67,6 +70,17 @@ class FlowContexts:
         if node.has_trait(Switch) and node in self.key_of:
             return context | {Choice(self.key_of[node], value.index)}
         return context
+
+    def ignores_a_choice(self, node: NodeOp) -> bool:
+        """Whether parts of the node may run although a choice of its context was not made."""
+        return asks_for_lowering(node) and not all(
+            self._deadness.stops_whole(node, lambda value, choice=choice: choice in self.of(value))
+            for choice in self.of_node(node)
+        )
+
+    @cached_property
+    def _deadness(self) -> Deadness:
+        return Deadness(self._body.module)
 
     def origin(self, predicate: SSAValue) -> SSAValue:
         """The predicate behind any Identity."""

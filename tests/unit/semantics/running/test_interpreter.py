@@ -7,9 +7,25 @@ import numpy as np
 import pytest
 from support.commands import ROOT
 from support.flow_graphs import F32, add_function, graph, loop
+from support.programs import define
+from support.sketch import Sketch
 
 import tfg_dialect as tfg
 from tfg_dialect.semantics.running.interpreter import main_entry
+
+
+@pytest.mark.parametrize("returns_a_constant", [False, True])
+def test_a_lowered_call_is_dead_only_if_all_of_it_is(returns_a_constant):
+    g = Sketch()
+    define(g.module, "f", [F32], lambda f, x: [f.Neg(x), f.constant(1, F32) if returns_a_constant else x])
+    skipped, taken = g.Switch(g.input("x", ()), g.body.constant(True)).outputs
+    marked = {"f": tfg.FuncAttr.of("f"), "Tout": [F32, F32], "_lower_as_multi_device_function": True}
+    g.Merge([g.AddV2(*g.PartitionedCall([skipped], **marked).outputs), taken], name="out")
+    if returns_a_constant:
+        with pytest.raises(tfg.Unsupported, match="parts of it may run although an input is dead"):
+            tfg.Interpreter(g.module).run({"x": 2}, ["out"])
+    else:
+        assert tfg.Interpreter(g.module).run({"x": 2}, ["out"]) == {"out": 2}
 
 
 def test_nested_loops():
