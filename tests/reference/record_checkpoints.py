@@ -60,7 +60,7 @@ def write_objects(prefix):
     tf.train.Checkpoint(weights=tf.Variable([1.0, 2.0])).write(prefix)
 
 
-def write_refused(folder):
+def write_unusual(folder):
     tf.raw_ops.Save(filename=f"{folder}/v1", tensor_names=["x"], data=[1.0])
     items = tf.raw_ops.TensorListFromTensor(tensor=[1.0], element_shape=tf.constant([], tf.int32))
     save(f"{folder}/variant", [("x", items)])
@@ -89,7 +89,7 @@ def main(folder, *others):
     prefixes = [f"{folder}/{write.__name__.removeprefix('write_')}" for write in writers]
     for write, prefix in zip(writers, prefixes, strict=True):
         write(prefix)
-    write_refused(folder)
+    write_unusual(folder)
     write_sliced_strings(f"{folder}/sliced_strings")
     slices = {spec: restore(f"{folder}/sliced_shards", "grid", tf.float32, spec) for spec in SLICE_SPECS}
     tensors = {prefix: record(prefix) for prefix in [*prefixes, *others]}

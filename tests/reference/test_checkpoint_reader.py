@@ -73,7 +73,10 @@ def test_object_graph_leads_to_the_value(folder):
     assert checkpoint.read(weights.attributes[0].checkpoint_key).tolist() == [1, 2]
 
 
-@pytest.mark.parametrize(("name", "cause"), [("v1", "is a V1 checkpoint"), ("variant", "x: variant tensors")])
-def test_refusal(folder, name, cause):
-    with pytest.raises(TfgError, match=cause):
-        Checkpoint(folder / name).read("x")
+def test_the_first_format(folder):
+    assert Checkpoint(folder / "v1").read("x") == 1
+
+
+def test_variants_are_refused(folder):
+    with pytest.raises(TfgError, match="x: variant tensors"):
+        Checkpoint(folder / "variant").read("x")

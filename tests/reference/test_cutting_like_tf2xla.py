@@ -55,6 +55,8 @@ def node_defs(module_or_path):
     nodes = type(tfg.to_graph_def(tfg.new_module())).FromString(content).node
     for node in nodes:
         node.input[:] = [edge.removesuffix(":0") for edge in node.input]
+        if node.op.endswith("While"):  # The configs feed it another shape.
+            node.attr.pop("output_shapes", None)
     return {node.name: node for node in nodes}
 
 

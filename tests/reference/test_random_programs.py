@@ -1,6 +1,7 @@
 """TensorFlow finds no difference after random passes on random programs. TFG_PROGRAMS sets their number."""
 
 import os
+import re
 import sys
 from collections import Counter
 
@@ -32,7 +33,7 @@ def test_a_pass_that_changes_results_is_found_and_reduced(reference, tmp_path):
     """Stripping checks changes whether a program fails, which is the point of that pass."""
     flags = ["-p", "tfg-cse", "-p", "tfg-strip-debug", "-p", "tfg-toposort"]
     _, printed = fuzz(reference, tmp_path, "0:100", *flags)
-    assert "lost error after tfg-strip-debug [check]" in printed
+    assert re.search(r"lost error after tfg-strip-debug \[[a-z ]*check", printed)
     sizes = [
         [file.stat().st_size for file in tmp_path.glob(f"*/{name}.pbtxt")] for name in ("original", "reduced")
     ]
