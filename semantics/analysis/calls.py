@@ -19,8 +19,9 @@ from tfg_dialect.ir.ops import BodyOp, FuncOp
 from tfg_dialect.ir.order import cyclic, post_order, reachable
 from tfg_dialect.ir.regions import RegionOp, nested_nodes
 from tfg_dialect.ir.signatures import tensorflow_signature
-from tfg_dialect.ir.traits import PartitionedCall, SymbolicGradient
+from tfg_dialect.ir.traits import Branching, PartitionedCall, SymbolicGradient, While
 from tfg_dialect.model.interface import stated_interface
+from tfg_dialect.semantics.analysis.branches import branches_of
 
 __all__ = [
     "PARTNERS",
@@ -30,6 +31,7 @@ __all__ = [
     "reachable_functions",
     "referenced_names",
     "resolve_call",
+    "resolve_callees",
     "resolve_reference",
 ]
 
@@ -88,6 +90,13 @@ def resolve_call(node: NodeOp) -> Call | None:
         return resolve_reference(module, node.attributes.get("f"))
     function = functions_of(module).get(node.op_type)
     return None if function is None else Call(function, node.explicit_attributes)
+
+
+def resolve_callees(node: NodeOp, module: ModuleOp) -> list[Call | None]:
+    """What a call runs, or what the `branches_of` an If, a Case or a While stand for."""
+    if node.has_trait(Branching) or node.has_trait(While):
+        return [resolve_reference(module, reference) for reference in branches_of(node)]
+    return [resolve_call(node)]
 
 
 def differentiated_in(body: BodyOp) -> list[str]:

@@ -17,8 +17,7 @@ from tfg_dialect.ir.order import topological_order
 from tfg_dialect.ir.regions import LoopRegionOp
 from tfg_dialect.ir.tokens import asks_for_lowering, awaited_operands
 from tfg_dialect.ir.traits import Branching, Merge, SeesDeadInputs, While
-from tfg_dialect.semantics.analysis.branches import branches_of
-from tfg_dialect.semantics.analysis.calls import resolve_call, resolve_reference
+from tfg_dialect.semantics.analysis.calls import resolve_callees
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.semantics.analysis.manager import analyses_of
 
@@ -34,13 +33,9 @@ class Deadness:
         """For a node with a dead operand: whether it is sure to give nothing and to do nothing."""
         if not self._hazards.runtime.is_lowered_in_graph(node) or any(map(is_dead, _gates(node))):
             return True
-        inputs = node.inputs
+        calls, inputs = resolve_callees(node, self._module), node.inputs[node.has_trait(Branching) :]
         if node.has_trait(While):
-            calls = [resolve_reference(self._module, branches_of(node)[0])]
-        elif node.has_trait(Branching):
-            calls, inputs = [resolve_reference(self._module, f) for f in branches_of(node)], inputs[1:]
-        else:
-            calls = [resolve_call(node)]
+            calls = calls[:1]  # The body does not start if the condition is dead.
         dead = frozenset(index for index, value in enumerate(inputs) if is_dead(value))
         return all(call is not None and self._stops_function(call.function, dead) for call in calls)
 

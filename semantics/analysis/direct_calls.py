@@ -10,17 +10,9 @@ from tfg_dialect.ir.library import gradients_of, registered_gradients_of
 from tfg_dialect.ir.module import bodies_of, find_graph, functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.regions import nested_nodes
-from tfg_dialect.ir.traits import Branching, While
 from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.model.interface import stated_interface
-from tfg_dialect.semantics.analysis.branches import branches_of
-from tfg_dialect.semantics.analysis.calls import (
-    PARTNERS,
-    Call,
-    referenced_names,
-    resolve_call,
-    resolve_reference,
-)
+from tfg_dialect.semantics.analysis.calls import PARTNERS, Call, referenced_names, resolve_callees
 
 __all__ = ["direct_calls", "open_functions"]
 
@@ -30,10 +22,7 @@ def direct_calls(node: NodeOp, module: ModuleOp) -> list[Call]:
 
     There are none if a function is missing, or if an operand stands for a whole list.
     """
-    if node.has_trait(Branching) or node.has_trait(While):
-        calls = [resolve_reference(module, reference) for reference in branches_of(node)]
-    else:
-        calls = [resolve_call(node)]
+    calls = resolve_callees(node, module)
     if None in calls or node.is_bundled or is_malformed(node):
         return []
     if any(type(value.owner) is GetResultOp and value.owner.position is None for value in node.operands):

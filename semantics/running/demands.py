@@ -22,8 +22,7 @@ from tfg_dialect.ir.traits import Branching, V1ControlFlow, While
 from tfg_dialect.ir.types import is_control
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.ir.verifier.malformed import is_malformed
-from tfg_dialect.semantics.analysis.branches import branches_of
-from tfg_dialect.semantics.analysis.calls import CallGraph, resolve_call, resolve_reference
+from tfg_dialect.semantics.analysis.calls import CallGraph, resolve_callees
 from tfg_dialect.semantics.analysis.instances import Instances
 from tfg_dialect.semantics.analysis.runtime import Runtime
 from tfg_dialect.trampoline import Task
@@ -136,10 +135,7 @@ class Demands:
         """The functions that are lowered in the place of a node. None if it runs whole."""
         if not asks_for_lowering(node) or is_malformed(node) or not self._runtime.is_lowered_in_graph(node):
             return []
-        if node.has_trait(Branching) or node.has_trait(While):
-            calls = [resolve_reference(self._module, reference) for reference in branches_of(node)]
-        else:
-            calls = [resolve_call(node)]
+        calls = resolve_callees(node, self._module)
         if any(call is None or call.function.sym_name in self._recursive for call in calls):
             return []
         functions = [self._instances.get(call) for call in calls if call is not None]

@@ -88,7 +88,6 @@ def test_a_closed_pipe_ends_the_run_quietly():
 INTERRUPTING_PLUGIN = """
 import os, signal
 os.fsync = lambda _: signal.raise_signal(signal.SIGINT)
-signal.signal(signal.SIGINT, signal.default_int_handler)
 """
 
 
