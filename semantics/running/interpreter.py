@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -22,6 +23,7 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.types import Shape
 from tfg_dialect.ir.uses import producer
+from tfg_dialect.model.files import asset_paths
 from tfg_dialect.model.interface import (
     DEFAULT_SIGNATURE,
     EntryPoint,
@@ -163,7 +165,7 @@ class Interpreter:
         if restore is None or prefix is None or not all(has_kernel(op.op_type) for op in readers):
             return self._read_variables(variables, saved)
         self.state.checkpoint = model.checkpoint
-        feeds = {saver.filename_tensor_name: os.fsencode(model.checkpoint)}
+        feeds = self._asset_feeds() | {saver.filename_tensor_name: os.fsencode(model.checkpoint)}
         failures = self.attempt(user_entry((), (), [restore.node_name]), feeds).failures
         return failures or self._read_variables([v for v in variables if not saved.is_restored(v)], saved)
 
@@ -183,7 +185,19 @@ class Interpreter:
 
     def run_initializers(self) -> dict[str, TfgError]:
         entries = (entry for entry in self.graph.interface.entries if entry.role == Role.INITIALIZER)
-        return {name: error for entry in entries for name, error in self.attempt(entry, {}).failures.items()}
+        outcomes = [self.attempt(entry, self._asset_feeds()) for entry in entries]
+        return {name: error for outcome in outcomes for name, error in outcome.failures.items()}
+
+    def allow_assets(self, files: Iterable[str | os.PathLike[str]]) -> None:
+        """Lets the graph read these files, under any path that ends in their names."""
+        self.state.assets |= {Path(file).name: Path(file) for file in files}
+
+    def _asset_feeds(self) -> dict[str, Any]:
+        """A loader feeds the paths of a SavedModel's assets while it restores and initializes."""
+        model = model_of(self.module)
+        paths = asset_paths(model) if model is not None and model.folder is not None else {}
+        self.state.assets |= {str(path): path for path in paths.values()}
+        return {t.with_port(): os.fsencode(path) for t, path in paths.items() if self.graph.find(t.node)}
 
     @cached_property
     def _keys(self) -> Keys:

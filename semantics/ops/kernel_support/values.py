@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import copy
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -13,7 +15,7 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.attribute_kinds import DEFAULT_CONTAINER
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.types import Shape
-from tfg_dialect.semantics.errors import KernelError
+from tfg_dialect.semantics.errors import KernelError, Unsupported
 
 __all__ = [
     "Ref",
@@ -28,6 +30,18 @@ __all__ = [
 
 class Resource:
     """A mutable object. It is its own handle: aliases are the same Python object."""
+
+    def copy(self) -> Resource:
+        """One for another session. Arrays are shared, since no kernel writes into them."""
+        clone = copy.copy(self)
+        for name, part in vars(self).items():
+            if isinstance(part, dict | list | set):
+                setattr(clone, name, part.copy())
+        return clone
+
+    def contents(self) -> list[Any] | None:
+        """What the check compares after a run, as arrays in a fixed order. None if there is nothing to compare."""
+        return None
 
 
 @dataclass(eq=False)
@@ -45,6 +59,10 @@ class Variable(Resource):
         if self.value is None:
             raise KernelError(f"variable {self.name!r} is not initialized")
         return self.value
+
+    def copy(self) -> Variable:
+        self.owns_buffer = False
+        return replace(self)
 
 
 @dataclass(frozen=True)
@@ -83,7 +101,25 @@ class SessionState:
         """The prefix that a restore op may read."""
         self.files: dict[bytes, bytes] = {}
         """What the graph has written, by path."""
+        self.assets: dict[str, Path] = {}
+        """The only files on disk that the graph may read. It finds one by its path here, or by its bare name."""
         self._resources: dict[tuple[str, str, str], Any] = {}
+
+    def read_file(self, path: bytes) -> bytes:
+        """The contents of a file that the graph wrote, or of an asset."""
+        if path in self.files:
+            return self.files[path]
+        name = os.fsdecode(path)
+        if (asset := self.assets.get(name) or self.assets.get(PureWindowsPath(name).name)) is None:
+            raise Unsupported(
+                f"the file {name!r} is no asset of the model; to let the graph read it, use --asset"
+            )
+        try:
+            if asset.exists() and not asset.is_file():  # A pipe or a device may never end.
+                raise KernelError(f"the asset '{asset}' is not a regular file")
+            return asset.read_bytes()
+        except OSError as error:
+            raise KernelError(f"the asset '{asset}' cannot be read: {error.strerror}") from None
 
     def resource(self, kind: str, container: str, name: str, create: Callable[[], _R]) -> _R:
         """The resource of this kind and name, made on first use."""
@@ -96,11 +132,15 @@ class SessionState:
         return self._resources.pop((kind, container or DEFAULT_CONTAINER, name), None)
 
     def copy_variables_from(self, other: SessionState) -> None:
-        """Later assignments in either session do not show in the other."""
-        for key, item in other._resources.items():
-            if isinstance(item, Variable):
-                item.owns_buffer = False
-                self._resources[key] = replace(item)
+        """Takes over its variables, tables and files. Later writes in either session do not show in the other."""
+        self._resources |= {key: item.copy() for key, item in other._resources.items()}
+        self.files |= other.files
+        self.assets |= other.assets
+
+    def contents(self) -> dict[str, list[Any]]:
+        """Those of the tables and other resources that have any, by kind and name."""
+        found = ((f"{kind} {name}", item.contents()) for (kind, _, name), item in self._resources.items())
+        return {name: arrays for name, arrays in found if arrays is not None}
 
     def variables(self) -> dict[str, Any]:
         """The present values of the variables that have one, by name."""
