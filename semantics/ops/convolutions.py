@@ -5,26 +5,27 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from xdsl.ir import SSAValue
 
+from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
-from tfg_dialect.semantics.errors import Unsupported, require
+from tfg_dialect.semantics.errors import require
+from tfg_dialect.semantics.ops.core.builders import Backward, Gradients
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.geometry.windows import (
     has_channels_first,
     is_dilated_or_has_channels_first,
+    window_attributes,
     windows,
 )
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic
-from tfg_dialect.semantics.ops.kernel_support.operands import sizes
-from tfg_dialect.semantics.ops.kernel_support.patches import channels_last, patches, restore_layout, spread
-from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, require_type, type_set
+from tfg_dialect.semantics.ops.kernel_support.patches import channels_last, patches, restore_layout
+from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, type_set
 from tfg_dialect.semantics.ops.shape_support.dims import (
     Dim,
     PartialShape,
-    SymbolicShape,
     exact_quotient,
     merge_dims,
-    merge_shapes,
     product,
 )
 from tfg_dialect.semantics.ops.shape_support.image_dims import image_dims, image_shape, window_count
@@ -101,7 +102,26 @@ def _grouped_channels(channels: Dim, depth: Dim, outputs: Dim) -> Dim:
 
 convolve_shape = _convolution_shape(_grouped_channels)
 
-define("Conv2D", kernel=convolve, types=_CONV_TYPES, cpu_refuses=has_channels_first, shape=convolve_shape)
+
+def _gradient_rule(by_input: str, by_filter: str) -> Callable[..., Gradients]:
+    def rule(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+        (x, filters), attrs = node.inputs, window_attributes(node.attrs)
+        return [
+            g.node(by_input, g.Shape(x), filters, dy, **attrs).outputs[0],
+            g.node(by_filter, x, g.Shape(filters), dy, **attrs).outputs[0],
+        ]
+
+    return rule
+
+
+define(
+    "Conv2D",
+    kernel=convolve,
+    types=_CONV_TYPES,
+    cpu_refuses=has_channels_first,
+    shape=convolve_shape,
+    gradient=_gradient_rule("Conv2DBackpropInput", "Conv2DBackpropFilter"),
+)
 
 define(
     "Conv3D",
@@ -109,6 +129,7 @@ define(
     types=FLOATS,
     cpu_refuses=is_dilated_or_has_channels_first,
     shape=convolve_shape,
+    gradient=_gradient_rule("Conv3DBackpropInputV2", "Conv3DBackpropFilterV2"),
 )
 
 
@@ -141,86 +162,5 @@ define(
     types=FLOATS,
     cpu_refuses=is_dilated_or_has_channels_first,
     shape=_convolution_shape(lambda channels, depth, copies: product([merge_dims(channels, depth), copies])),
-)
-
-
-def convolve_transposed(
-    input_sizes: Array,
-    filters: Array,
-    gradient: Array,
-    *,
-    strides: Sequence[int],
-    padding: str,
-    data_format: str = "NHWC",
-    explicit_paddings: Sequence[int] = (),
-    dilations: Sequence[int] = (),
-) -> Array:
-    require_type(filters.dtype, _CONV_TYPES)
-    require(filters.ndim == 4, "the filter must have four axes")
-    gradient, shape = channels_last(gradient, data_format), list(sizes(input_sizes))
-    if len(shape) == 2:
-        shape = [len(gradient), *shape, filters.shape[2]]
-    else:
-        shape.append(shape.pop(data_format.index("C")))
-    if shape[-1] != filters.shape[2] and filters.shape[2] and shape[-1] % filters.shape[2] == 0:
-        raise Unsupported("a grouped transposed convolution is not implemented")
-    axes = windows(filters.shape[:2], strides, padding, data_format, explicit_paddings, dilations)
-    transposed = arithmetic(lambda dy, weights: spread(np.tensordot(dy, weights, (3, 3)), shape, axes))
-    return restore_layout(transposed(gradient, filters), data_format)
-
-
-def convolve_transposed_shape(
-    sizes: TensorInfo, filters: TensorInfo, gradient: TensorInfo, *, data_format: str = "NHWC"
-) -> PartialShape:
-    batch, dims = image_dims(gradient, data_format)[0], sizes.as_shape()
-    if dims is not None and len(dims) == 2:
-        return image_shape([batch, *dims, filters.dims(4)[2]], data_format)
-    return merge_shapes(dims, (batch, None, None, None))
-
-
-define(
-    "Conv2DBackpropInput",
-    kernel=convolve_transposed,
-    sized_by_values=True,
-    cpu_refuses=is_dilated_or_has_channels_first,
-    shape=convolve_transposed_shape,
-)
-
-
-@arithmetic
-def filter_gradient(
-    x: Array,
-    filter_sizes: Array,
-    gradient: Array,
-    *,
-    strides: Sequence[int],
-    padding: str,
-    data_format: str = "NHWC",
-    explicit_paddings: Sequence[int] = (),
-    dilations: Sequence[int] = (),
-) -> Array:
-    x, gradient, shape = (
-        channels_last(x, data_format),
-        channels_last(gradient, data_format),
-        sizes(filter_sizes),
-    )
-    if shape[2] and shape[2] != x.shape[3] and x.shape[3] % shape[2] == 0:
-        raise Unsupported("the gradient of a grouped convolution is not implemented")
-    view = patches(x, windows(shape[:2], strides, padding, data_format, explicit_paddings, dilations))
-    result = np.tensordot(view, gradient, ((0, 1, 2), (0, 1, 2)))
-    require(result.shape == shape, f"the gradient does not fit a filter of shape {shape}")
-    return result
-
-
-def filter_gradient_shape(x: TensorInfo, sizes: TensorInfo, gradient: TensorInfo) -> SymbolicShape:
-    return TensorInfo(sizes.as_shape()).dims(4)
-
-
-define(
-    "Conv2DBackpropFilter",
-    kernel=filter_gradient,
-    types=FLOATS,
-    sized_by_values=True,
-    cpu_refuses=is_dilated_or_has_channels_first,
-    shape=filter_gradient_shape,
+    gradient=_gradient_rule("DepthwiseConv2dNativeBackpropInput", "DepthwiseConv2dNativeBackpropFilter"),
 )

@@ -6,21 +6,23 @@ from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
+from xdsl.ir import SSAValue
 
+from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import Unsupported
+from tfg_dialect.semantics.ops.core.builders import Backward, Gradients
 from tfg_dialect.semantics.ops.core.records import define
-from tfg_dialect.semantics.ops.geometry.windows import has_channels_first, spatial, windows
+from tfg_dialect.semantics.ops.geometry.windows import has_channels_first, spatial, window_attributes, windows
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic, widen
 from tfg_dialect.semantics.ops.kernel_support.operands import vector
 from tfg_dialect.semantics.ops.kernel_support.patches import channels_last, patches, restore_layout, taps
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, REALS, lowest, type_set
-from tfg_dialect.semantics.ops.shape_support.common_rules import like_image
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, exact_quotient
 from tfg_dialect.semantics.ops.shape_support.image_dims import image_dims, image_shape, window_count
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__: list[str] = []
+__all__ = ["pool_shape"]
 
 
 def max_pool(
@@ -59,13 +61,23 @@ def pool_shape(
     return image_shape([batch, *map(window_count, axes, lengths), channels], data_format)
 
 
+def max_pool_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    return [g.MaxPoolGrad(*node.inputs, *node.outputs, dy, **window_attributes(node.attrs))]
+
+
 define(
     "MaxPool",
     kernel=max_pool,
     types=REALS - type_set("uint32 uint64"),
     cpu_refuses=has_channels_first,
     shape=pool_shape,
+    gradient=max_pool_gradient,
 )
+
+
+def max_pool_3d_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    return [g.MaxPool3DGrad(*node.inputs, *node.outputs, dy, **window_attributes(node.attrs))]
+
 
 define(
     "MaxPool3D",
@@ -73,6 +85,7 @@ define(
     types=type_set("float32 bfloat16"),
     cpu_refuses=has_channels_first,
     shape=pool_shape,
+    gradient=max_pool_3d_gradient,
 )
 
 
@@ -90,15 +103,19 @@ def max_pool_v2_shape(
     )
 
 
+def max_pool_v2_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    x, *window = node.inputs
+    return [g.MaxPoolGradV2(x, *node.outputs, dy, *window, **window_attributes(node.attrs)), None, None]
+
+
 define(
     "MaxPoolV2",
     kernel=max_pool_v2,
     types=REALS - type_set("uint32 uint64"),
     cpu_refuses=has_channels_first,
     shape=max_pool_v2_shape,
+    gradient=max_pool_v2_gradient,
 )
-
-define("MaxPoolGrad", shape=like_image)
 
 
 @arithmetic
@@ -113,7 +130,23 @@ def average_pool(
     return restore_layout(totals / counts, data_format)
 
 
-define("AvgPool", kernel=average_pool, types=FLOATS, cpu_refuses=has_channels_first, shape=pool_shape)
+def average_pool_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    return [g.AvgPoolGrad(g.Shape(*node.inputs), dy, **window_attributes(node.attrs))]
+
+
+define(
+    "AvgPool",
+    kernel=average_pool,
+    types=FLOATS,
+    cpu_refuses=has_channels_first,
+    shape=pool_shape,
+    gradient=average_pool_gradient,
+)
+
+
+def average_pool_3d_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    return [g.AvgPool3DGrad(g.Shape(*node.inputs), dy, **window_attributes(node.attrs))]
+
 
 define(
     "AvgPool3D",
@@ -121,4 +154,5 @@ define(
     types=type_set("float32 bfloat16"),
     cpu_refuses=has_channels_first,
     shape=pool_shape,
+    gradient=average_pool_3d_gradient,
 )

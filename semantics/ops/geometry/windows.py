@@ -7,7 +7,14 @@ from typing import Any, NamedTuple
 
 from tfg_dialect.semantics.errors import require
 
-__all__ = ["Window", "has_channels_first", "is_dilated_or_has_channels_first", "spatial", "windows"]
+__all__ = [
+    "Window",
+    "has_channels_first",
+    "is_dilated_or_has_channels_first",
+    "spatial",
+    "window_attributes",
+    "windows",
+]
 
 
 class Window(NamedTuple):
@@ -63,6 +70,12 @@ def windows(
         require(min(explicit_paddings) >= 0, "a padding is negative")
         pads = list(zip(before, after, strict=True))
     return [Window(*fields) for fields in zip(sizes, steps, gaps, pads, strict=True)]
+
+
+def window_attributes(attrs: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a node's attributes that the ops of its gradient need in order to see the same windows."""
+    names = "ksize", "strides", "padding", "data_format", "explicit_paddings", "dilations"
+    return {name: attrs[name] for name in names if name in attrs}
 
 
 def has_channels_first(attrs: Mapping[str, Any]) -> bool:
