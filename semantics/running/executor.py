@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
@@ -18,7 +18,6 @@ from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.traits import (
-    Forwards,
     Merge,
     NotCompilable,
     PartitionedCall,
@@ -39,21 +38,48 @@ from tfg_dialect.semantics.analysis.instances import Instances
 from tfg_dialect.semantics.analysis.ordering import nodes_run_by_a_call
 from tfg_dialect.semantics.analysis.runtime import Runtime
 from tfg_dialect.semantics.errors import KernelError, LimitExceeded, Unsupported
-from tfg_dialect.semantics.ops.core.computing import evaluate, has_kernel
-from tfg_dialect.semantics.ops.core.faults import check_output_count, name_node
-from tfg_dialect.semantics.ops.core.op_parts import PartKind
-from tfg_dialect.semantics.ops.core.size_limit import require_room
+from tfg_dialect.semantics.ops.core.computing import has_kernel
+from tfg_dialect.semantics.ops.core.faults import name_node
 from tfg_dialect.semantics.ops.kernel_support.values import SessionState, dereference
 from tfg_dialect.semantics.running.dataflow import DEAD, Dataflow
 from tfg_dialect.semantics.running.demands import CONDITION, Demand, Demands
 from tfg_dialect.semantics.running.memory import Memory
+from tfg_dialect.semantics.running.node_kernel import NodeKernel
 from tfg_dialect.semantics.running.plan import Plan, Step
+from tfg_dialect.semantics.running.replay import Replay
 from tfg_dialect.trampoline import Task, complete
 
-__all__ = ["Executor", "Observer", "Trace", "failed_node"]
+__all__ = ["Executor", "Observer", "Probe", "Trace", "failed_node"]
 
 Observer = Callable[[NodeOp, Sequence[Any]], None]
 """Is shown the outputs of each node of the graph that runs."""
+
+
+class Probe(Protocol):
+    """Takes part in the running of each node, in the graph and in functions."""
+
+    changes_values: bool
+    """Whether `after` may give other outputs than it is shown."""
+
+    def before(self, node: NodeOp, inputs: Sequence[Any], scope: int) -> list[Any] | None:
+        """Outputs to use in place of running the node, or None."""
+        ...
+
+    def after(self, node: NodeOp, inputs: Sequence[Any] | None, outputs: list[Any] | None) -> Any:
+        """The outputs to pass on. They are None if the node is dead."""
+        ...
+
+    def scope_of(self, caller: NodeOp, scope: int) -> int:
+        """The scope of the nodes that `caller` runs. That of the graph is 0."""
+        ...
+
+    def enter(self, function: FuncOp) -> None: ...
+
+
+class _Frame(NamedTuple):
+    function: FuncOp | None = None
+    depth: int = 0
+    scope: int = 0
 
 
 @dataclass
@@ -68,10 +94,13 @@ class Trace:
 class Executor:
     def __init__(self, module: ModuleOp, state: SessionState, max_steps: int, max_depth: int) -> None:
         self._module, self._state = module, state
-        self._max_steps, self._max_depth = max_steps, max_depth
+        self.max_steps, self._max_depth = max_steps, max_depth
         self._runtime, self._instances = Runtime(module), Instances()
         self._demands = Demands(module, self._runtime, self._instances)
         self._plans: dict[tuple[FuncOp, Demand | None], Plan] = {}
+        self._orders: dict[Plan, list[Step]] = {}
+        self._replays: dict[Plan, Replay] = {}
+        self.probe: Probe | None = None
         self.memory = Memory()
         self.memory.expect(node for function in functions_of(module).values() for node in function.nodes)
         self.steps = 0
@@ -89,47 +118,88 @@ class Executor:
     ) -> Trace:
         """With `keep_going`, a node of the plan that fails stops only what depends on it."""
         self.steps = 0
-        self.memory.expect(plan.steps)
+        if plan not in self._orders:
+            self.memory.expect(plan.steps)
         given = {value: self.memory.detached(array) for value, array in given.items()}
-        return complete(self._body(plan, given, None, 0, observer, keep_going))
+        with np.errstate(all="ignore"):
+            return complete(self._body(plan, given, _Frame(), observer, keep_going))
 
     def _body(
         self,
         plan: Plan,
         given: Mapping[SSAValue, Any],
-        function: FuncOp | None,
-        depth: int,
+        frame: _Frame,
         observer: Observer | None = None,
         keep_going: bool = False,
     ) -> Task[Trace]:
-        flow = Dataflow(plan, given)
+        order = self._orders.get(plan)
+        is_watched = keep_going or observer is not None or self.probe is not None
+        if order is None or is_watched or self.memory.is_written or self.steps + len(order) > self.max_steps:
+            return self._schedule(plan, given, frame, observer, keep_going)
+        if plan not in self._replays:
+            self._replays[plan] = Replay(plan, order)
+        return self._replay(self._replays[plan], given, frame)
+
+    def _schedule(
+        self,
+        plan: Plan,
+        given: Mapping[SSAValue, Any],
+        frame: _Frame,
+        observer: Observer | None,
+        keep_going: bool,
+    ) -> Task[Trace]:
+        """Runs each node when its inputs have arrived."""
+        flow, probe, order = Dataflow(plan, given), self.probe, list[Step]()
         trace = Trace(flow.values, flow.finished)
         for firing in flow:
-            node, inputs, outputs = firing.step.node, firing.inputs, None
+            step, inputs, outputs = firing.step, firing.inputs, None
+            node = step.node
             try:
                 self._count_step()
-                if inputs is not None and not self._is_stopped(firing.step, inputs):
-                    if is_malformed(node):
-                        raise Unsupported("the node does not fit its signature")
-                    if node.has_trait(V1ControlFlow):
-                        outputs = _route(node, inputs)
-                    elif has_kernel(node.op_type):
-                        outputs = self._compute(node, inputs)
-                    else:
-                        outputs = yield from self._run_functions(
-                            firing.step, [*map(dereference, inputs)], depth
-                        )
-                    if len(outputs) != len(node.results) - 1:
-                        raise KernelError(f"it gave {len(outputs)} outputs, not {len(node.outputs)}")
+                if inputs is not None and not self._is_stopped(step, inputs):
+                    if probe is not None:
+                        outputs = probe.before(node, inputs, frame.scope)
+                    if outputs is None:
+                        outputs = self._compute(plan, step, inputs)
+                    if outputs is None:
+                        outputs = yield from self._run_functions(step, [*map(dereference, inputs)], frame)
+                    _require_output_count(node, outputs)
                     if observer is not None:
                         observer(node, [*map(self.memory.detached, outputs)])
+                if probe is not None:
+                    outputs = probe.after(node, inputs, outputs)
                 flow.finish(firing, outputs)
-            except TfgError as error:
-                _locate(error, node, function)
-                if not keep_going:
-                    raise
+            except (TfgError, OpBug, MemoryError) as raised:
+                error = _located(raised, node, frame.function)
+                if not keep_going or not isinstance(error, TfgError):
+                    raise error from error.__cause__
                 trace.failures[node] = error
+            if not plan.has_control_flow:
+                order.append(step)
+        if order and not trace.failures and probe is None:
+            self._orders[plan] = order
         return trace
+
+    def _replay(self, replay: Replay, given: Mapping[SSAValue, Any], frame: _Frame) -> Task[Trace]:
+        """Runs the nodes in the order of an earlier run, without those whose outputs are constant."""
+        slots = replay.start(given)
+        self.steps += replay.step_count
+        for step, kernel, sources, targets, freed in replay.instructions:
+            inputs = [slots[slot] for slot in sources]
+            try:
+                if kernel is None:
+                    outputs = yield from self._run_functions(step, [*map(dereference, inputs)], frame)
+                else:
+                    outputs = kernel(inputs)
+                if len(outputs) != targets.stop - targets.start:
+                    _require_output_count(step.node, outputs)
+            except (TfgError, OpBug, MemoryError) as raised:
+                error = _located(raised, step.node, frame.function)
+                raise error from error.__cause__
+            slots[targets] = outputs
+            for slot in freed:
+                slots[slot] = None
+        return Trace(replay.results(slots), replay.finished)
 
     def _is_stopped(self, step: Step, inputs: list[Any]) -> bool:
         """Whether a lowered node is dead because an input that it needs is."""
@@ -146,32 +216,34 @@ class Executor:
 
     def _count_step(self) -> None:
         self.steps += 1
-        if self.steps > self._max_steps:
-            raise LimitExceeded(f"the run takes more than {self._max_steps} steps")
+        if self.steps > self.max_steps:
+            raise LimitExceeded(f"the run takes more than {self.max_steps} steps")
 
-    def _compute(self, node: NodeOp, inputs: list[Any]) -> list[Any]:
-        try:
-            attrs, state = node.attrs, self._state
+    def _compute(self, plan: Plan, step: Step, inputs: list[Any]) -> list[Any] | None:
+        """The outputs of a node, or None if it has no kernel."""
+        node = step.node
+        if step.kernel is None:
+            if is_malformed(node):
+                raise Unsupported("the node does not fit its signature")
+            if node.has_trait(V1ControlFlow):
+                return _route(node, inputs)
+            if not has_kernel(node.op_type):
+                return None
             if node.has_trait(NotCompilable) and self._runtime.is_compiled(node):
                 raise KernelError("it is compiled, and XLA has no kernel for it")
-            arrays = self.memory.arrays_in(inputs) if self.memory.is_written else None
-            if not node.has_trait(Forwards):  # A huge splat may be passed on, which takes no room.
-                require_room(node.op_type, inputs, attrs)
-            outputs = evaluate(
-                node.op_type, inputs, attrs, state=state, node_name=node.node_name, signature=node.signature
-            )
-            if len(outputs) != len(node.results) - 1:
-                check_output_count(node, len(outputs), PartKind.KERNEL)
-            return outputs if arrays is None else self.memory.settle(node, inputs, arrays, outputs)
-        except OpBug as bug:
-            name_node(bug, node, with_function=True)
-            raise
-        except MemoryError as error:
-            raise LimitExceeded("there is not enough memory") from error
+            step.kernel = NodeKernel(node, self._state, plan.kernels_before(node))
+        if self.memory.is_written:
+            arrays = self.memory.arrays_in(inputs)
+            return self.memory.settle(node, inputs, arrays, step.kernel.compute(inputs))
+        if self.probe is not None and self.probe.changes_values:
+            return step.kernel.compute(inputs)
+        return step.kernel(inputs)
 
-    def _run_functions(self, step: Step, inputs: list[Any], depth: int) -> Task[list[Any]]:
+    def _run_functions(self, step: Step, inputs: list[Any], caller: _Frame) -> Task[list[Any]]:
         """A node with no kernel must be a call, a branch or a loop."""
         node, demand = step.node, step.part and step.part.demand
+        scope = caller.scope if self.probe is None else self.probe.scope_of(node, caller.scope)
+        frame = _Frame(None, caller.depth + 1, scope)
         if node.has_trait(Placeholder):
             raise KernelError("it needs a value")
         if not (node.has_trait(RunsFunctions) or node.has_trait(SymbolicGradient)):
@@ -185,11 +257,11 @@ class Executor:
             call, inputs = self._resolve(taken_branch(node, _predicate(inputs[:1]))), inputs[1:]
         else:
             condition, body = map(self._resolve, branches_of(node))
-            while is_true(_predicate((yield self._call(condition, demand and CONDITION, inputs, depth + 1)))):
+            while is_true(_predicate((yield self._call(condition, demand and CONDITION, inputs, frame)))):
                 self._count_step()
-                inputs = yield self._call(body, demand, inputs, depth + 1)
+                inputs = yield self._call(body, demand, inputs, frame)
             return inputs
-        return (yield self._call(call, demand, inputs, depth + 1))
+        return (yield self._call(call, demand, inputs, frame))
 
     def _resolve(self, reference: Attribute | None) -> Call:
         if (call := resolve_reference(self._module, reference)) is None:
@@ -205,19 +277,20 @@ class Executor:
         return self._resolve(FuncAttr.of(gradient, reference.attributes))
 
     def _call(
-        self, call: Call, demand: Demand | None, arguments: Sequence[Any], depth: int
+        self, call: Call, demand: Demand | None, arguments: Sequence[Any], frame: _Frame
     ) -> Task[list[Any]]:
         """Without a `demand` the function runs whole."""
-        if depth > self._max_depth:
+        if frame.depth > self._max_depth:
             raise LimitExceeded(f"calls nest more than {self._max_depth} deep")
         function = self._instances.get(call)
+        if self.probe is not None:
+            self.probe.enter(call.function)
         if (plan := self._plans.get((function, demand))) is None:
             plan = self._plans[function, demand] = yield from self._plan_function(function, demand)
         if len(arguments) != len(plan.given_edges):
             raise KernelError(f"{function.describe()} takes {len(plan.given_edges)} arguments")
-        trace = yield from self._body(
-            plan, dict(zip(plan.given_edges, arguments, strict=True)), function, depth
-        )
+        given = dict(zip(plan.given_edges, arguments, strict=True))
+        trace = yield from self._body(plan, given, _Frame(function, frame.depth, frame.scope))
         if any(trace.values.get(value, DEAD) is DEAD for value in plan.wanted):
             raise KernelError(f"a result of {function.describe()} is dead")
         return [dereference(trace.values.get(value, DEAD)) for value in function.return_op.values]
@@ -252,12 +325,22 @@ def _route(node: NodeOp, inputs: list[Any]) -> list[Any]:
     return inputs
 
 
-def _locate(error: TfgError, node: NodeOp, function: FuncOp | None) -> None:
+def _require_output_count(node: NodeOp, outputs: Sequence[Any]) -> None:
+    if len(outputs) != len(node.results) - 1:
+        raise KernelError(f"it gave {len(outputs)} outputs, not {len(node.outputs)}")
+
+
+def _located(error: Exception, node: NodeOp, function: FuncOp | None) -> Exception:
     """Names the node that failed and the node of the graph that led there, but not each call between."""
-    if function is None or failed_node(error) is None:
-        cause = str(error).removeprefix(f"{node.op_type}: ")
-        error.args = (f"{f'{function.describe()}: ' if function else ''}{node.describe()}: {cause}",)
+    if isinstance(error, MemoryError):
+        error = LimitExceeded("there is not enough memory")
+    if isinstance(error, OpBug):
+        if vars(error).setdefault("failed_node", node) is node:
+            name_node(error, node, with_function=True)
+    elif function is None or "failed_node" not in vars(error):
+        error.args = (f"{f'{function.describe()}: ' if function else ''}{node.describe()}: {error}",)
         vars(error).setdefault("failed_node", node)
+    return error
 
 
 def failed_node(error: TfgError) -> NodeOp | None:

@@ -105,7 +105,7 @@ class Interpreter:
             set_interface(plain := plain_view(module), interface)
         self.graph = Body(graph_of(plain))
         self.state = SessionState(seed)
-        self._executor = Executor(plain, self.state, max_steps, max_depth)
+        self.executor = Executor(plain, self.state, max_steps, max_depth)
         self._plans: dict[tuple[Any, ...], Plan] = {}
 
     def run(
@@ -236,7 +236,7 @@ class Interpreter:
         key = (given := tuple(given)), entry.fetches, entry.targets
         if key not in self._plans:
             wanted = [self.graph.value(port.tensor) for port in entry.fetches]
-            self._plans[key] = self._executor.plan(given, wanted, [*map(self.graph.node, entry.targets)])
+            self._plans[key] = self.executor.plan(given, wanted, [*map(self.graph.node, entry.targets)])
         return self._plans[key]
 
     def _execute(
@@ -248,7 +248,7 @@ class Interpreter:
                 for value in map(self.graph.value, self.fed_tensors(name, entry)):
                     given[value] = as_input(array, value, self.fed_shape(value))
         plan = self.plan(entry, given)
-        trace = self._executor.execute(plan, given, observer, keep_going)
+        trace = self.executor.execute(plan, given, observer, keep_going)
         causes: dict[NodeOp | None, TfgError] = {}
 
         def unexplained_users(node: NodeOp) -> list[NodeOp]:
@@ -256,7 +256,7 @@ class Interpreter:
 
         for failed, error in trace.failures.items():
             causes |= dict.fromkeys(reachable([failed], unexplained_users), error)
-        outcome = Outcome(steps=self._executor.steps)
+        outcome = Outcome(steps=self.executor.steps)
         for port, value in zip(entry.fetches, plan.wanted, strict=True):
             name = port.tensor.with_port()
             try:
@@ -267,7 +267,7 @@ class Interpreter:
                 elif trace.values[value] is DEAD:
                     raise KernelError(f"'{name}' is dead: it is on a branch that was not taken")
                 else:
-                    outcome.values[name] = self._executor.memory.detached(dereference(trace.values[value]))
+                    outcome.values[name] = self.executor.memory.handed_out(dereference(trace.values[value]))
             except KernelError as error:
                 outcome.failures[name] = error
         for node in map(self.graph.node, entry.targets):

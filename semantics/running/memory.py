@@ -16,6 +16,7 @@ from tfg_dialect.ir.traits import SharesBuffer, WritesInPlace
 from tfg_dialect.semantics.analysis.buffers import writes_reference
 from tfg_dialect.semantics.ops.kernel_support.copying import copy_of
 from tfg_dialect.semantics.ops.kernel_support.values import Ref, Variable
+from tfg_dialect.semantics.running.node_kernel import MAX_KEPT_BYTES
 
 __all__ = ["Memory", "writes_buffer"]
 
@@ -39,6 +40,13 @@ class Memory:
     def detached(self, value: Any) -> Any:
         """A value that comes from the user or goes to them, so that no write shows on the other side."""
         return copy_of(value) if self.is_written and isinstance(value, np.ndarray) else value
+
+    def handed_out(self, value: Any) -> Any:
+        """A result for the user, who may write into it. A small read-only one may be a constant that is kept."""
+        is_kept = (
+            isinstance(value, np.ndarray) and not value.flags.writeable and value.nbytes <= MAX_KEPT_BYTES
+        )
+        return value.copy() if is_kept else self.detached(value)
 
     @staticmethod
     def arrays_in(inputs: Sequence[Any]) -> list[Any]:

@@ -13,11 +13,12 @@ from tfg_dialect.ir.attribute_kinds import frame_name_of
 from tfg_dialect.ir.edges import CONTROL_PORT
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import post_order
-from tfg_dialect.ir.traits import Enter, Merge, NextIteration, Placeholder
+from tfg_dialect.ir.traits import Enter, Merge, NextIteration, Placeholder, V1ControlFlow
 from tfg_dialect.ir.types import is_control
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.semantics.running.demands import Part
 from tfg_dialect.semantics.running.memory import writes_buffer
+from tfg_dialect.semantics.running.node_kernel import NodeKernel
 
 __all__ = ["Edge", "Plan", "Step"]
 
@@ -38,6 +39,8 @@ class Step:
     edges: list[Edge] = field(default_factory=list)
     results: list[int] = field(default_factory=list)
     """The outputs that the caller asked for."""
+    kernel: NodeKernel | None = None
+    """It is bound when the node first runs."""
 
 
 Edge = tuple[int, Step, int]
@@ -70,6 +73,7 @@ class Plan:
                 self.steps[self._sources([value])[0]].results.append(value.index)
         self.starts = [step for step in self.steps.values() if not step.data_count + step.control_count]
         self.enter_counts = Counter(frame_name_of(node) for node in nodes if node.has_trait(Enter))
+        self.has_control_flow = any(node.has_trait(V1ControlFlow) for node in nodes)
 
     def _sources(self, values: Iterable[SSAValue]) -> list[NodeOp]:
         found = (producer(value) for value in values if value not in self.given_edges)
@@ -99,6 +103,11 @@ class Plan:
                 # What a `get_result` picks from has no kernel, so that the index does not matter.
                 self.steps[source].edges.append((getattr(value, "index", 0), step, position))
                 step.back_edges += source.has_trait(NextIteration)
+
+    def kernels_before(self, node: NodeOp) -> list[NodeKernel | None]:
+        """For each input of a node that is ready, the kernel that has computed it, if one has."""
+        sources = (None if value in self.given_edges else producer(value) for value in node.inputs)
+        return [self.steps[source].kernel if source in self.steps else None for source in sources]
 
     def users_of(self, node: NodeOp) -> list[NodeOp]:
         return [step.node for _, step, _ in self.steps[node].edges]

@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NoReturn
 
 import numpy as np
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import OpBug, TfgError, within
+from tfg_dialect.ir.op_traits import op_has_trait
 from tfg_dialect.ir.signatures import Signature
 from tfg_dialect.ir.tensor import Array
+from tfg_dialect.ir.traits import HasEffects
 from tfg_dialect.semantics.errors import KernelError, Unsupported
 from tfg_dialect.semantics.ops.core.expansion import Expansion, ExpansionStep, expansion_of
 from tfg_dialect.semantics.ops.core.faults import blame, declared_dtypes, known_signature
+from tfg_dialect.semantics.ops.core.op_parts import Part
 from tfg_dialect.semantics.ops.core.record_table import record_of
 from tfg_dialect.semantics.ops.core.records import OpRecord
 from tfg_dialect.semantics.ops.core.size_limit import require_room
 from tfg_dialect.semantics.ops.kernel_support.exactness import KernelRun
+from tfg_dialect.semantics.ops.kernel_support.float_mode import on_flushed_inputs
 from tfg_dialect.semantics.ops.kernel_support.type_sets import require_type
 from tfg_dialect.semantics.ops.kernel_support.values import (
     Ref,
@@ -30,6 +34,7 @@ from tfg_dialect.semantics.ops.kernel_support.values import (
 )
 
 __all__ = [
+    "BoundKernel",
     "cpu_refuses",
     "evaluate",
     "evaluate_exactly",
@@ -62,36 +67,110 @@ def evaluate(
         Unsupported: TensorFlow may have an answer, but there is none here.
         OpBug: The kernel is faulty.
     """
-    with within(op_name):
-        record = record_of(op_name, signature)
+    with within(op_name), np.errstate(all="ignore"):
+        return BoundKernel(op_name, attrs, state, node_name, signature)(inputs)
+
+
+class BoundKernel:
+    """An op with its attributes, to be run any number of times. Call it with NumPy's warnings off.
+
+    It fails as `evaluate` does, but does not name the op.
+    """
+
+    def __init__(
+        self,
+        op_name: str,
+        attrs: Mapping[str, Any],
+        state: SessionState | None = None,
+        node_name: str = "",
+        signature: Signature | None = None,
+    ) -> None:
+        self._op_name, self._attrs, self._signature = op_name, attrs, signature
+        self._state, self._node_name = state, node_name
+        self._record = record_of(op_name, signature)
+        self._keywords: dict[str, Any] | None = None
+        self._steps: list[BoundKernel] = []
+        self._expansion: Expansion | None = None
+
+    def __call__(self, inputs: Sequence[RuntimeValue]) -> list[RuntimeValue]:
+        record = self._record
         if record is None or record.kernel is None:
-
-            def apply(step: ExpansionStep, values: list[RuntimeValue]) -> list[RuntimeValue]:
-                require_room(step.op_type, values, step.attrs)
-                return evaluate(step.op_type, values, step.attrs, state=state, node_name=node_name)
-
-            values = [*map(dereference, inputs)]
-            return _expansion(record, values, attrs, signature).run(values, apply)
-
-        kernel, kept = record.kernel, int(record.takes_ref)
+            return self._decomposed([*map(dereference, inputs)])
+        kept = int(record.takes_ref)
         arguments: list[Any] = [*inputs[:kept], *map(dereference, inputs[kept:])]
         if not record.takes_handles and any(isinstance(x, Resource | TensorList) for x in arguments):
             raise Unsupported("resources and tensor lists are not implemented for this op")
-        _require_types(record, arguments, attrs)
-        offered: Any = attrs
-        if "state" in kernel.keywords or "node_name" in kernel.keywords:
-            if state is None and "state" in kernel.keywords:
-                raise Unsupported("this op needs a session's state")
-            offered = ChainMap({"state": state, "node_name": node_name}, offered)
+        _require_types(record, arguments, self._attrs)
         try:
-            with np.errstate(all="ignore"):
-                results = kernel.function(*arguments, **kernel.pick(offered))
-        except (TfgError, OpBug, MemoryError):
-            raise
-        except (ValueError, IndexError, OverflowError) as error:
-            raise KernelError(str(error)) from error
+            return _as_values(record.kernel.function(*arguments, **self._picked(record.kernel)))
         except Exception as error:
-            raise blame(error, kernel, signature or known_signature(op_name), arguments, attrs) from error
+            self._fail(error, arguments)
+
+    @property
+    def has_no_effects(self) -> bool:
+        """After a call: whether the kernel, or each step of the decomposition, is stateless."""
+        signature = self._signature or known_signature(self._op_name)
+        if signature is None or signature.is_stateful or op_has_trait(self._op_name, HasEffects):
+            return False
+        return "state" not in (self._keywords or ()) and all(step.has_no_effects for step in self._steps)
+
+    def repeated(self, flushed: Sequence[bool] | None) -> Callable[..., list[RuntimeValue]] | None:
+        """After a call that succeeded: a quicker one for inputs of the same kinds and types, none of them a `Ref`.
+
+        It takes them as arguments. `flushed` says which hold no subnormal, and is None for 16-bit floats.
+        """
+        if self._record is None or self._record.kernel is None:
+            return None
+        function, keywords, fail = self._record.kernel.function, self._keywords or {}, self._fail
+        if flushed is not None:
+            function = on_flushed_inputs(function, flushed)
+
+        def run(*inputs: Any) -> list[RuntimeValue]:
+            try:
+                results = function(*inputs, **keywords)
+                return [results] if type(results) is np.ndarray else _as_values(results)
+            except Exception as error:
+                fail(error, inputs)
+
+        return run
+
+    def _picked(self, kernel: Part) -> dict[str, Any]:
+        if self._keywords is None:
+            offered: Any = self._attrs
+            if "state" in kernel.keywords or "node_name" in kernel.keywords:
+                if self._state is None and "state" in kernel.keywords:
+                    raise Unsupported("this op needs a session's state")
+                offered = ChainMap({"state": self._state, "node_name": self._node_name}, offered)
+            self._keywords = kernel.pick(offered)
+        return self._keywords
+
+    def _fail(self, error: Exception, inputs: Sequence[Any]) -> NoReturn:
+        assert self._record is not None and self._record.kernel is not None
+        if isinstance(error, TfgError | OpBug | MemoryError):
+            raise error
+        if isinstance(error, ValueError | IndexError | OverflowError):
+            raise KernelError(str(error)) from error
+        signature = self._signature or known_signature(self._op_name)
+        raise blame(error, self._record.kernel, signature, inputs, self._attrs) from error
+
+    def _decomposed(self, values: list[RuntimeValue]) -> list[RuntimeValue]:
+        if self._expansion is None:
+            self._expansion = _expansion(self._record, values, self._attrs, self._signature)
+            self._steps = [
+                BoundKernel(step.op_type, step.attrs, self._state, self._node_name)
+                for step in self._expansion.steps
+            ]
+        kernels = iter(self._steps)
+
+        def apply(step: ExpansionStep, inputs: list[RuntimeValue]) -> list[RuntimeValue]:
+            require_room(step.op_type, inputs, step.attrs)
+            with within(step.op_type):
+                return next(kernels)(inputs)
+
+        return self._expansion.run(values, apply)
+
+
+def _as_values(results: Any) -> list[RuntimeValue]:
     if results is None:
         return []
     return [_as_value(result) for result in (results if isinstance(results, list | tuple) else [results])]
@@ -106,7 +185,7 @@ def _require_types(record: OpRecord, inputs: Sequence[Any], attrs: Mapping[str, 
 
 
 def _as_value(result: Any) -> RuntimeValue:
-    if isinstance(result, Resource | Ref | TensorList):
+    if type(result) is np.ndarray or isinstance(result, Resource | Ref | TensorList):
         return result
     # NumPy unwraps the scalar results of its operations.
     return np.asarray(result, object if isinstance(result, bytes) else None)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -10,34 +10,63 @@ import numpy as np
 
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import Unsupported
-from tfg_dialect.semantics.ops.kernel_support.type_sets import COMPLEX, HALVES, type_set
+from tfg_dialect.semantics.ops.kernel_support.copying import without_repeats
+from tfg_dialect.semantics.ops.kernel_support.type_sets import HALVES, type_set
 
-__all__ = ["arithmetic", "binary", "flush_subnormals", "unary", "widen", "without_subnormals"]
+__all__ = [
+    "arithmetic",
+    "binary",
+    "flush_subnormals",
+    "is_arithmetic",
+    "on_flushed_inputs",
+    "unary",
+    "widen",
+    "without_subnormals",
+]
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 # Not float16: its subnormals are normal numbers in float32, where the processor meets them.
 _FLUSHED = type_set("bfloat16 float32 float64")
 _BLOCK = 1 << 16
+_JUST_BELOW_ONE = {np.dtype(t): np.array(np.nextafter(t(1), t(0))) for t in (np.float32, np.float64)}
+
+_PLAIN_FUNCTIONS: dict[Callable[..., Any], Callable[..., Any]] = {}
+"""For each kernel that `arithmetic` made, the function inside it."""
 
 
 def flush_subnormals(x: Array) -> Array:
     """`x` with zeros of the same sign in place of subnormals."""
-    if x.dtype in COMPLEX:
+    if (factor := _JUST_BELOW_ONE.get(x.dtype)) is not None:
+        if not _underflows(x, factor):
+            return x
+    elif x.dtype.kind == "c":
         flushed = np.empty_like(x)
         flushed.real, flushed.imag = flush_subnormals(np.real(x)), flush_subnormals(np.imag(x))
         return flushed
-    if x.dtype not in _FLUSHED:
+    elif x.dtype not in _FLUSHED:
         return x
     tiny = np.finfo(np.float64 if x.itemsize == 8 else np.float32).tiny
-    # A splat is looked at once, and a large tensor in blocks that stay in the cache.
-    stored = x[tuple(slice(None) if step else slice(1) for step in x.strides)] if 0 in x.strides else x
-    flat = stored.ravel("K")
-    for start in range(0, flat.size, _BLOCK):
-        sizes = np.abs(flat[start : start + _BLOCK])
-        if not sizes.min() >= tiny and ((sizes < tiny) & (sizes > 0)).any():
-            return np.where(np.abs(x) < tiny, np.copysign(np.zeros((), x.dtype), x), x)
+    sizes = np.abs(without_repeats(x)[0])
+    if ((sizes < tiny) & (sizes > 0)).any():
+        return np.where(np.abs(x) < tiny, np.copysign(np.zeros((), x.dtype), x), x)
     return x
+
+
+@np.errstate(all="ignore", under="raise")
+def _underflows(x: Array, factor: Array) -> bool:
+    """Multiplying any subnormal by a number just below 1 sets the underflow flag. That takes a single pass."""
+    try:
+        if x.size <= _BLOCK:
+            np.multiply(x, factor)
+            return False
+        # A splat is looked at once, and a large tensor in blocks that stay in the cache.
+        flat = (without_repeats(x)[0] if 0 in x.strides else x).ravel("K")
+        for start in range(0, flat.size, _BLOCK):
+            np.multiply(flat[start : start + _BLOCK], factor)
+    except FloatingPointError:
+        return True
+    return False
 
 
 def without_subnormals(function: _F) -> _F:
@@ -65,13 +94,44 @@ def arithmetic(function: _F) -> _F:
         dtype = inputs[0].dtype
 
         def narrow(result: Any) -> Array:
-            result = flush_subnormals(np.asarray(result, object if isinstance(result, bytes) else None))
+            result = _flushed(result)
             return result.astype(dtype) if dtype in HALVES and result.dtype.kind == "f" else result
 
         results = function(*map(widen, inputs), **attrs)
         return tuple(map(narrow, results)) if isinstance(results, tuple) else narrow(results)
 
+    _PLAIN_FUNCTIONS[compute] = function
     return cast(_F, compute)
+
+
+def is_arithmetic(kernel: Callable[..., Any]) -> bool:
+    """Whether `arithmetic` made this kernel, so that its results hold no subnormal."""
+    return kernel in _PLAIN_FUNCTIONS
+
+
+def on_flushed_inputs(kernel: Callable[..., Any], flushed: Sequence[bool]) -> Callable[..., Any]:
+    """The same kernel, which does not search the inputs that are known to hold no subnormal.
+
+    No input may be a 16-bit float.
+    """
+    if (function := _PLAIN_FUNCTIONS.get(kernel)) is None:
+        return kernel
+    searched = [index for index, is_flushed in enumerate(flushed) if not is_flushed]
+
+    def compute(*inputs: Array, **attrs: Any) -> Any:
+        arguments = [*inputs]
+        for index in searched:
+            arguments[index] = flush_subnormals(arguments[index])
+        results = function(*arguments, **attrs)
+        return tuple(map(_flushed, results)) if type(results) is tuple else _flushed(results)
+
+    return compute
+
+
+def _flushed(result: Any) -> Array:
+    if type(result) is not np.ndarray:
+        result = np.asarray(result, object if isinstance(result, bytes) else None)
+    return flush_subnormals(result)
 
 
 def unary(function: Callable[[Array], Any]) -> Callable[[Array], Array]:

@@ -131,6 +131,10 @@ class SessionState:
     def remove(self, kind: str, container: str, name: str) -> Resource | None:
         return self._resources.pop((kind, container or DEFAULT_CONTAINER, name), None)
 
+    def clear(self) -> None:
+        self._resources.clear()
+        self.files.clear()
+
     def copy_variables_from(self, other: SessionState) -> None:
         """Takes over its variables, tables and files. Later writes in either session do not show in the other."""
         self._resources |= {key: item.copy() for key, item in other._resources.items()}
