@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 
 import numpy as np
+from xdsl.ir import SSAValue
 
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import require
+from tfg_dialect.semantics.ops.core.builders import Builder
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.operands import pairs, vector
 from tfg_dialect.semantics.ops.kernel_support.patches import channels_last, restore_layout
@@ -141,3 +143,15 @@ def batch_to_space_shape(x: TensorInfo, block_shape: TensorInfo, crops: TensorIn
 
 
 define("BatchToSpaceND", kernel=batch_to_space, types=REALS, exact=True, shape=batch_to_space_shape)
+
+
+def square_space_to_batch(g: Builder, x: SSAValue, paddings: SSAValue, *, block_size: int) -> SSAValue:
+    return g.SpaceToBatchND(x, g.constant([block_size] * 2), paddings)
+
+
+def square_batch_to_space(g: Builder, x: SSAValue, crops: SSAValue, *, block_size: int) -> SSAValue:
+    return g.BatchToSpaceND(x, g.constant([block_size] * 2), crops)
+
+
+define("SpaceToBatch", decomposition=square_space_to_batch)
+define("BatchToSpace", decomposition=square_batch_to_space)

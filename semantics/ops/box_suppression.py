@@ -1,0 +1,270 @@
+"""Non-maximum suppression. Overlaps are computed in TensorFlow's order, since their last bit can drop a box."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from tfg_dialect.ir.tensor import Array
+from tfg_dialect.semantics.errors import Unsupported, require
+from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.kernel_support.float_mode import flush_subnormals, widen
+from tfg_dialect.semantics.ops.kernel_support.operands import scalar, zeros
+from tfg_dialect.semantics.ops.kernel_support.type_sets import lowest, type_set
+from tfg_dialect.semantics.ops.shape_support.dims import (
+    PartialShape,
+    Symbol,
+    SymbolicShape,
+    merge_dims,
+    product,
+)
+from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+
+__all__: list[str] = []
+
+
+_Overlaps: TypeAlias = Callable[[Any, Any], Array]
+"""From the indices of candidates and of chosen boxes, one of which is a single index."""
+
+_BOX_TYPES = type_set("float16 float32")
+
+
+def _box_overlaps(boxes: Array, scores: Array) -> _Overlaps:
+    """Intersection over union. A box may be given by either of its diagonals."""
+    require(
+        scores.ndim == 1 and boxes.shape == (len(scores), 4),
+        f"boxes {boxes.shape} do not fit scores {scores.shape}",
+    )
+    y1, x1, y2, x2 = widen(boxes).T
+    top, left, bottom, right = np.minimum(y1, y2), np.minimum(x1, x2), np.maximum(y1, y2), np.maximum(x1, x2)
+    areas = flush_subnormals((bottom - top) * (right - left))
+
+    def overlaps(i: Any, j: Any) -> Array:
+        height = np.maximum(np.minimum(bottom[i], bottom[j]) - np.maximum(top[i], top[j]), 0)
+        width = np.maximum(np.minimum(right[i], right[j]) - np.maximum(left[i], left[j]), 0)
+        shared = flush_subnormals(height * width)
+        ratios = np.where((areas[i] <= 0) | (areas[j] <= 0), 0, shared / (areas[i] + areas[j] - shared))
+        return flush_subnormals(ratios).astype(boxes.dtype)
+
+    return overlaps
+
+
+def _without_nan(overlaps: Array) -> Array:
+    if np.isnan(overlaps).any():
+        raise Unsupported("the overlap of two boxes is NaN")
+    return overlaps
+
+
+def _candidates(scores: Array, least_score: Any) -> Array:
+    """The best first, and of equal ones the earliest."""
+    scores = widen(scores)
+    passing = np.flatnonzero(scores > widen(np.asarray(least_score)))
+    return passing[np.argsort(-scores[passing], kind="stable")]
+
+
+def _suppress(overlaps: _Overlaps, scores: Array, limit: int, most_overlap: Any, least_score: Any) -> Array:
+    require(limit >= 0, "the number of boxes to keep is negative")
+    waiting, chosen = _candidates(scores, least_score), []
+    while len(waiting) and len(chosen) < limit:
+        chosen.append(best := waiting[0])
+        waiting = waiting[1:][_without_nan(overlaps(waiting[1:], best)) <= most_overlap]
+    return np.array(chosen, np.int32)
+
+
+def _suppress_softly(
+    overlaps: _Overlaps, scores: Array, limit: int, least_score: Any, sigma: Any
+) -> tuple[Array, Array]:
+    """A chosen box lowers the scores of those that it overlaps. A score is updated only when its turn comes."""
+    require(limit >= 0, "the number of boxes to keep is negative")
+    queue = [(-scores[index], index, 0) for index in _candidates(scores, least_score)]
+    chosen, chosen_scores, decay = [], [], -0.5 / sigma
+    while queue and len(chosen) < limit:
+        negated, index, seen = heapq.heappop(queue)
+        shared = _without_nan(overlaps(index, np.array(chosen[seen:][::-1], np.intp)))
+        steps = np.multiply.accumulate(np.append(-negated, np.exp(decay * shared * shared)))
+        if (steps <= least_score).any():
+            continue
+        if steps[-1] == -negated:
+            chosen.append(index)
+            chosen_scores.append(steps[-1])
+        elif not np.isnan(steps[-1]):
+            heapq.heappush(queue, (-steps[-1], index, len(chosen)))
+    return np.array(chosen, np.int32), np.array(chosen_scores, scores.dtype)
+
+
+def _threshold(value: Array, dtype: np.dtype[Any]) -> Array:
+    require(value.ndim == 0, f"a threshold must be a scalar, not of shape {value.shape}")
+    return flush_subnormals(value.astype(dtype))
+
+
+def _overlap_threshold(value: Array, dtype: np.dtype[Any]) -> Array:
+    threshold = _threshold(value, dtype)
+    require(0 <= threshold <= 1, "iou_threshold must be in [0, 1]")
+    return threshold
+
+
+def suppress_v3(boxes: Array, scores: Array, limit: Array, most_overlap: Array, least_score: Array) -> Array:
+    thresholds = _overlap_threshold(most_overlap, boxes.dtype), _threshold(least_score, boxes.dtype)
+    return _suppress(_box_overlaps(boxes, scores), scores, scalar(limit), *thresholds)
+
+
+def suppress_v2(boxes: Array, scores: Array, limit: Array, most_overlap: Array) -> Array:
+    return suppress_v3(boxes, scores, limit, most_overlap, np.array(lowest(boxes.dtype)))
+
+
+def suppress_v1(boxes: Array, scores: Array, limit: Array, *, iou_threshold: float) -> Array:
+    return suppress_v2(boxes, scores, limit, np.array(iou_threshold))
+
+
+def suppress_with_overlaps(
+    overlaps: Array, scores: Array, limit: Array, most_overlap: Array, least_score: Array
+) -> Array:
+    require(
+        scores.ndim == 1 and overlaps.shape == scores.shape * 2,
+        f"overlaps {overlaps.shape} do not fit scores {scores.shape}",
+    )
+    table, threshold = widen(overlaps), _threshold(most_overlap, overlaps.dtype)
+    if np.isnan(threshold):
+        raise Unsupported("the threshold is NaN")
+    return _suppress(
+        lambda i, j: table[i, j], scores, scalar(limit), threshold, _threshold(least_score, scores.dtype)
+    )
+
+
+def some_indices(*_: TensorInfo) -> PartialShape:
+    return (None,)
+
+
+define("NonMaxSuppression", kernel=suppress_v1, types=_BOX_TYPES, shape=some_indices)
+define("NonMaxSuppressionV2", kernel=suppress_v2, types=_BOX_TYPES, shape=some_indices)
+define("NonMaxSuppressionV3", kernel=suppress_v3, types=_BOX_TYPES, shape=some_indices)
+define("NonMaxSuppressionWithOverlaps", kernel=suppress_with_overlaps, types=_BOX_TYPES, shape=some_indices)
+
+
+def _padded(rows: Array, length: int) -> Array:
+    result = zeros((length, *rows.shape[1:]), rows.dtype)
+    result[: len(rows)] = rows
+    return result
+
+
+def suppress_v4(
+    boxes: Array,
+    scores: Array,
+    limit: Array,
+    most_overlap: Array,
+    least_score: Array,
+    *,
+    pad_to_max_output_size: bool,
+) -> list[Array]:
+    chosen = suppress_v3(boxes, scores, limit, most_overlap, least_score)
+    return [
+        _padded(chosen, scalar(limit)) if pad_to_max_output_size else chosen,
+        np.array(len(chosen), np.int32),
+    ]
+
+
+def suppress_v4_shape(
+    boxes: TensorInfo, scores: TensorInfo, limit: TensorInfo, *_: TensorInfo, pad_to_max_output_size: bool
+) -> list[SymbolicShape]:
+    return [(limit.as_size() if pad_to_max_output_size else Symbol(),), ()]
+
+
+define("NonMaxSuppressionV4", kernel=suppress_v4, types=_BOX_TYPES, shape=suppress_v4_shape)
+
+
+def suppress_v5(
+    boxes: Array,
+    scores: Array,
+    limit: Array,
+    most_overlap: Array,
+    least_score: Array,
+    sigma: Array,
+    *,
+    pad_to_max_output_size: bool,
+) -> list[Array]:
+    require(scalar(sigma) >= 0, "soft_nms_sigma is negative")
+    if widen(sigma) > 0:
+        _overlap_threshold(most_overlap, boxes.dtype)
+        chosen, chosen_scores = _suppress_softly(
+            _box_overlaps(boxes, scores), scores, scalar(limit), _threshold(least_score, boxes.dtype), sigma
+        )
+    else:
+        chosen = suppress_v3(boxes, scores, limit, most_overlap, least_score)
+        chosen_scores = scores[chosen]
+    length = scalar(limit) if pad_to_max_output_size else len(chosen)
+    return [_padded(chosen, length), _padded(chosen_scores, length), np.array(len(chosen), np.int32)]
+
+
+def suppress_v5_shape(*inputs: TensorInfo, pad_to_max_output_size: bool) -> list[SymbolicShape]:
+    chosen, count = suppress_v4_shape(*inputs, pad_to_max_output_size=pad_to_max_output_size)
+    return [chosen, chosen, count]
+
+
+define("NonMaxSuppressionV5", kernel=suppress_v5, types=_BOX_TYPES, shape=suppress_v5_shape)
+
+
+def _detections(
+    boxes: Array, scores: Array, limit: int, most_overlap: Array, least_score: Array
+) -> tuple[Array, Array]:
+    """The rows and the classes of what is left of one image when each class is suppressed alone, the best first."""
+    is_chosen = np.zeros(scores.shape, bool)
+    for label in np.flatnonzero((scores > least_score).any(0)):
+        overlaps = _box_overlaps(boxes[:, label], scores[:, label])
+        is_chosen[_suppress(overlaps, scores[:, label], limit, most_overlap, least_score), label] = True
+    labels, rows = np.nonzero(is_chosen.T)
+    order = np.argsort(-scores[rows, labels], kind="stable")
+    return rows[order], labels[order]
+
+
+def suppress_combined(
+    boxes: Array,
+    scores: Array,
+    class_limit: Array,
+    total_limit: Array,
+    most_overlap: Array,
+    least_score: Array,
+    *,
+    pad_per_class: bool,
+    clip_boxes: bool,
+) -> list[Array]:
+    require(
+        scores.ndim == 3 and boxes.shape in ((*scores.shape, 4), (*scores.shape[:2], 1, 4)),
+        f"boxes {boxes.shape} do not fit scores {scores.shape}",
+    )
+    per_class, length = scalar(class_limit), scalar(total_limit)
+    require(per_class > 0 and length > 0, "the numbers of boxes to keep must be positive")
+    if pad_per_class:
+        length = min(length, per_class * scores.shape[2])
+    thresholds = _overlap_threshold(most_overlap, boxes.dtype), _threshold(least_score, boxes.dtype)
+    boxes = np.broadcast_to(boxes, (*scores.shape, 4))
+    kept_boxes = zeros((len(boxes), length, 4), boxes.dtype)
+    kept_scores, kept_labels = np.zeros((2, len(boxes), length), boxes.dtype)
+    counts = np.zeros(len(boxes), np.int32)
+    for image in range(len(boxes) if scores.size else 0):
+        rows, labels = (x[:length] for x in _detections(boxes[image], scores[image], per_class, *thresholds))
+        counts[image] = count = len(rows)
+        kept_boxes[image, :count] = boxes[image, rows, labels]
+        kept_scores[image, :count] = scores[image, rows, labels]
+        kept_labels[image, :count] = labels
+    return [np.clip(kept_boxes, 0, 1) if clip_boxes else kept_boxes, kept_scores, kept_labels, counts]
+
+
+def suppress_combined_shape(
+    boxes: TensorInfo,
+    scores: TensorInfo,
+    class_limit: TensorInfo,
+    total_limit: TensorInfo,
+    *_: TensorInfo,
+    pad_per_class: bool,
+) -> list[SymbolicShape]:
+    batch, length = merge_dims(boxes.dims(4)[0], scores.dims(3)[0]), total_limit.as_size()
+    if pad_per_class:
+        most = product([class_limit.as_size(), scores.dims(3)[2]])
+        length = min(length, most) if isinstance(length, int) and isinstance(most, int) else Symbol()
+    return [(batch, length, 4), (batch, length), (batch, length), (batch,)]
+
+
+define("CombinedNonMaxSuppression", kernel=suppress_combined, types=_BOX_TYPES, shape=suppress_combined_shape)
