@@ -21,6 +21,7 @@ SCHEMA_MODULES = [
     "tensorflow.compiler.xla.xla_data_pb2",
     "tensorflow.core.util.saved_tensor_slice_pb2",
     "tensorflow.core.framework.summary_pb2",
+    "tensorflow.core.example.example_pb2",
 ]
 
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from tfg_dialect.dtypes import DType
+import numpy as np
+
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.proto.schemas import encode, message_class
-from tfg_dialect.semantics.errors import Unsupported
+from tfg_dialect.semantics.errors import require
 from tfg_dialect.semantics.ops.core.records import define
-from tfg_dialect.semantics.ops.kernel_support.operands import scalar
+from tfg_dialect.semantics.ops.kernel_support.messages import parse_message, write_tensor
+from tfg_dialect.semantics.ops.kernel_support.operands import require_same_shape, scalar
+from tfg_dialect.semantics.ops.kernel_support.text import words
 from tfg_dialect.semantics.ops.kernel_support.type_sets import STRING
 from tfg_dialect.semantics.ops.kernel_support.values import SessionState
 from tfg_dialect.semantics.ops.shape_support.common_rules import no_outputs, one_scalar
@@ -23,9 +26,7 @@ define("WriteFile", kernel=write_file, types=STRING, exact=True, shape=no_output
 
 
 def read_file(path: Array, *, state: SessionState) -> bytes:
-    if scalar(path) not in state.files:
-        raise Unsupported("only files that the graph wrote are read")
-    return state.files[scalar(path)]
+    return state.read_file(scalar(path))
 
 
 define("ReadFile", kernel=read_file, types=STRING, exact=True, shape=one_scalar)
@@ -33,16 +34,29 @@ define("ReadFile", kernel=read_file, types=STRING, exact=True, shape=one_scalar)
 
 def tensor_summary(x: Array, *, node_name: str) -> bytes:
     summary = message_class("tensorflow.Summary")()
-    tensor = summary.value.add(node_name=node_name).tensor
-    tensor.dtype = DType.from_numpy(x.dtype)
-    tensor.tensor_shape.SetInParent()
-    for size in x.shape:
-        tensor.tensor_shape.dim.add(size=size)
-    if x.dtype == object:
-        tensor.string_val.extend(x.flat)
-    else:
-        tensor.tensor_content = x.tobytes()
+    write_tensor(x, summary.value.add(node_name=node_name).tensor)
     return encode(summary)
 
 
 define("TensorSummary", kernel=tensor_summary, exact=True, shape=one_scalar)
+
+
+def scalar_summary(tags: Array, values: Array) -> bytes:
+    require_same_shape(tags, values)
+    summary = message_class("tensorflow.Summary")()
+    for tag, value in zip(words(tags), words(values.astype(np.float32)), strict=True):
+        summary.value.add(tag=tag, simple_value=value)
+    return encode(summary)
+
+
+define("ScalarSummary", kernel=scalar_summary, types=STRING, shape=one_scalar)
+
+
+def merge_summaries(*inputs: Array) -> bytes:
+    merged = parse_message("tensorflow.Summary", b"".join(word for x in inputs for word in words(x)))
+    tags = [value.tag for value in merged.value if value.tag]
+    require(len(set(tags)) == len(tags), "two summaries have the same tag")
+    return encode(merged)
+
+
+define("MergeSummary", kernel=merge_summaries, types=STRING, shape=one_scalar)

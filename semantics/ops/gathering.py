@@ -25,7 +25,7 @@ from tfg_dialect.semantics.ops.shape_support.dims import (
 )
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__ = ["gather", "gather_shape", "scatter_rows"]
+__all__ = ["gather", "gather_shape", "scatter_add", "scatter_rows"]
 
 
 def gather(x: Array, indices: Array, axis: Array | None = None, *, batch_dims: int = 0) -> Array:

@@ -1,24 +1,33 @@
-"""Running totals and segment sums."""
+"""Running totals, and reductions over segments of rows."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from xdsl.ir import SSAValue
 
+from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
-from tfg_dialect.semantics.errors import require
+from tfg_dialect.semantics.errors import Unsupported, require
+from tfg_dialect.semantics.ops.core.builders import Backward, Gradients
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.geometry.axes import positive_axis
 from tfg_dialect.semantics.ops.kernel_support.exactness import sums_without_rounding
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic
-from tfg_dialect.semantics.ops.kernel_support.operands import scalar, vector, zeros
-from tfg_dialect.semantics.ops.kernel_support.type_sets import NUMBERS
+from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements
+from tfg_dialect.semantics.ops.kernel_support.operands import (
+    require_in_range,
+    require_same_shape,
+    scalar,
+)
+from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, INTEGERS, NUMBERS, REALS, lowest
 from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_input
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, SymbolicShape
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__: list[str] = []
+__all__ = ["unsorted_segment_shape"]
 
 
 def _scan(ufunc: np.ufunc) -> Callable[..., Array]:
@@ -38,37 +47,185 @@ define("Cumsum", kernel=_scan(np.add), types=NUMBERS, exact_if=sums_without_roun
 define("Cumprod", kernel=_scan(np.multiply), types=NUMBERS, shape=like_first_input)
 
 
-@arithmetic
-def unsorted_segment_sum(x: Array, ids: Array, count: Array) -> Array:
+def _neutral(combine: np.ufunc, dtype: np.dtype[Any]) -> Any:
+    """What a segment without rows reduces to."""
+    if combine is np.minimum:
+        return np.iinfo(dtype).max if dtype in INTEGERS else -lowest(dtype)
+    return lowest(dtype) if combine is np.maximum else combine.identity
+
+
+def _reduce(combine: np.ufunc, x: Array, ids: Array, count: int, start: Any) -> Array:
     """Rows with a negative id are dropped."""
     require(x.shape[: ids.ndim] == ids.shape, f"ids {ids.shape} do not fit {x.shape}")
-    totals = zeros((scalar(count), *x.shape[ids.ndim :]), x.dtype)
-    np.add.at(totals, ids[ids >= 0], x[ids >= 0])
+    require(count >= 0 and (ids < count).all(), f"an id is not below {count}")
+    if combine.identity is None and np.isnan(x).any():
+        raise Unsupported("the extreme of a segment with a NaN depends on the order of its rows")
+    limit_elements(shape := (count, *x.shape[ids.ndim :]))
+    totals = np.full(shape, start, x.dtype)
+    combine.at(totals, ids[ids >= 0], x[ids >= 0])
     return totals
 
 
-def unsorted_segment_sum_shape(x: TensorInfo, ids: TensorInfo, count: TensorInfo) -> SymbolicShape:
+def _unsorted(combine: np.ufunc) -> Callable[[Array, Array, Array], Array]:
+    def reduce_segments(x: Array, ids: Array, count: Array) -> Array:
+        start = _neutral(combine, x.dtype)
+        return arithmetic(lambda wide: _reduce(combine, wide, ids, scalar(count), start))(x)
+
+    return reduce_segments
+
+
+def unsorted_segment_shape(x: TensorInfo, ids: TensorInfo, count: TensorInfo) -> SymbolicShape:
     return None if x.shape is None or ids.rank is None else (count.as_size(), *x.shape[ids.rank :])
+
+
+def segment_sum_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    """A dropped row gathers from a row of zeros that is put before the others."""
+    ids, axis = node.inputs[1], g.constant(0)
+    zero_row = g.ZerosLike(g.Sum(dy, axis, keep_dims=True))
+    rows = g.GatherV2(g.ConcatV2([zero_row, dy], axis), g.Maximum(g.AddV2(ids, 1), 0), axis)
+    return [rows, *[None] * len(node.inputs[1:])]
 
 
 define(
     "UnsortedSegmentSum",
-    kernel=unsorted_segment_sum,
+    kernel=_unsorted(np.add),
     types=NUMBERS,
-    sized_by_values=True,
-    shape=unsorted_segment_sum_shape,
+    shape=unsorted_segment_shape,
+    gradient=segment_sum_gradient,
 )
+define("UnsortedSegmentProd", kernel=_unsorted(np.multiply), types=NUMBERS, shape=unsorted_segment_shape)
+define("UnsortedSegmentMax", kernel=_unsorted(np.maximum), types=REALS, shape=unsorted_segment_shape)
+define("UnsortedSegmentMin", kernel=_unsorted(np.minimum), types=REALS, shape=unsorted_segment_shape)
 
 
-def segment_sum(x: Array, ids: Array) -> Array:
-    order = vector(ids)
-    require(order == sorted(order) and (ids >= 0).all(), "the ids must be sorted and not negative")
-    return unsorted_segment_sum(x, ids, np.array(max(order, default=-1) + 1))
+def _segment_count(ids: Array) -> int:
+    require(ids.ndim == 1 and (ids[:-1] <= ids[1:]).all(), "the ids must be a sorted vector")
+    require((ids >= 0).all(), "an id is negative")
+    return int(ids.max(initial=-1)) + 1
 
 
-def segment_sum_shape(x: TensorInfo, ids: TensorInfo) -> PartialShape:
+def _segment_sizes(ids: Array, like: Array) -> Array:
+    """As a divisor for the rows of `like`, and so at least 1."""
+    counts = np.maximum(np.bincount(ids, minlength=len(like)), 1)
+    return counts.reshape(-1, *[1] * (like.ndim - 1))
+
+
+def _sorted(combine: np.ufunc) -> Callable[[Array, Array], Array]:
+    @arithmetic
+    def reduce_segments(x: Array, ids: Array) -> Array:
+        """Unlike in the unsorted ops, the extreme of no rows is zero."""
+        count = _segment_count(ids)
+        if combine.identity is not None:
+            return _reduce(combine, x, ids, count, combine.identity)
+        start = _neutral(combine, x.dtype)
+        totals = _reduce(combine, x, ids, count, start if x.dtype in INTEGERS else start * np.inf)
+        totals[np.bincount(ids, minlength=count) == 0] = 0
+        return totals
+
+    return reduce_segments
+
+
+@arithmetic
+def segment_mean(x: Array, ids: Array) -> Array:
+    totals = _reduce(np.add, x, ids, _segment_count(ids), 0)
+    counts = _segment_sizes(ids, totals).astype(x.dtype)
+    return (totals - np.fmod(totals, counts)) // counts if x.dtype in INTEGERS else totals / counts
+
+
+def segment_shape(x: TensorInfo, ids: TensorInfo) -> PartialShape:
     count = None if ids.integers is None else max(ids.integers, default=-1) + 1
     return None if x.shape is None else (count, *x.shape[1:])
 
 
-define("SegmentSum", kernel=segment_sum, types=NUMBERS, shape=segment_sum_shape)
+def segment_mean_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    x, ids = node.inputs
+    return [g.GatherV2(g.RealDiv(dy, g.SegmentSum(g.OnesLike(x), ids)), ids, g.constant(0)), None]
+
+
+define(
+    "SegmentSum", kernel=_sorted(np.add), types=NUMBERS, shape=segment_shape, gradient=segment_sum_gradient
+)
+define("SegmentMean", kernel=segment_mean, types=NUMBERS, shape=segment_shape, gradient=segment_mean_gradient)
+define("SegmentProd", kernel=_sorted(np.multiply), types=NUMBERS, shape=segment_shape)
+define("SegmentMax", kernel=_sorted(np.maximum), types=REALS, shape=segment_shape)
+define("SegmentMin", kernel=_sorted(np.minimum), types=REALS, shape=segment_shape)
+
+
+def _gathered(divisor: Callable[[Array], Array]) -> Callable[..., Array]:
+    """Sums chosen rows, as an embedding of several ids does. `divisor` gets the size of each segment."""
+
+    @arithmetic
+    def reduce_segments(x: Array, indices: Array, ids: Array, count: Array | None = None) -> Array:
+        require(x.ndim >= 1, "the tensor must have rows")
+        require_in_range(indices, len(x))
+        needed = _segment_count(ids)
+        require_same_shape(indices, ids)
+        totals = _reduce(np.add, x[indices], ids, needed if count is None else scalar(count), 0)
+        return (
+            totals
+            if divisor is np.ones_like
+            else totals / divisor(_segment_sizes(ids, totals).astype(x.dtype))
+        )
+
+    return reduce_segments
+
+
+def _gathered_backward(divisor: Callable[[Array], Array]) -> Callable[..., Array]:
+    @arithmetic
+    def spread(dy: Array, indices: Array, ids: Array, count: Array) -> Array:
+        require(dy.ndim >= 1 and ids.ndim == 1, "it needs a tensor with rows, and a vector of ids")
+        require_same_shape(indices, ids)
+        require_in_range(ids, len(dy))
+        require_in_range(indices, scalar(count))
+        shares = dy / divisor(_segment_sizes(ids, dy).astype(dy.dtype))
+        return _reduce(np.add, shares[ids], indices, scalar(count), 0)
+
+    return spread
+
+
+def _gathered_gradient(backward_op: str) -> Callable[..., Gradients]:
+    def rule(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+        x, indices, ids, *count = node.inputs
+        rows = g.GatherV2(g.Shape(x), g.constant(0), g.constant(0))
+        return [g.node(backward_op, dy, indices, ids, rows).outputs[0], None, None, *[None] * len(count)]
+
+    return rule
+
+
+def gathered_shape(
+    x: TensorInfo, indices: TensorInfo, ids: TensorInfo, count: TensorInfo | None = None
+) -> PartialShape:
+    if count is None:
+        return segment_shape(x, ids)
+    return None if x.shape is None else (count.as_size(), *x.shape[1:])
+
+
+define(
+    "SparseSegmentSum",
+    "SparseSegmentSumWithNumSegments",
+    kernel=_gathered(np.ones_like),
+    types=REALS,
+    shape=gathered_shape,
+    gradient=_gathered_gradient("SparseSegmentSumGrad"),
+)
+define("SparseSegmentSumGrad", kernel=_gathered_backward(np.ones_like), types=FLOATS, shape=gathered_shape)
+
+define(
+    "SparseSegmentMean",
+    "SparseSegmentMeanWithNumSegments",
+    kernel=_gathered(np.positive),
+    types=FLOATS,
+    shape=gathered_shape,
+    gradient=_gathered_gradient("SparseSegmentMeanGrad"),
+)
+define("SparseSegmentMeanGrad", kernel=_gathered_backward(np.positive), types=FLOATS, shape=gathered_shape)
+
+define(
+    "SparseSegmentSqrtN",
+    "SparseSegmentSqrtNWithNumSegments",
+    kernel=_gathered(np.sqrt),
+    types=FLOATS,
+    shape=gathered_shape,
+    gradient=_gathered_gradient("SparseSegmentSqrtNGrad"),
+)
+define("SparseSegmentSqrtNGrad", kernel=_gathered_backward(np.sqrt), types=FLOATS, shape=gathered_shape)

@@ -18,6 +18,11 @@ CONFIG = v1.ConfigProto()
 CONFIG.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
 CONFIG.graph_options.rewrite_options.disable_meta_optimizer = True
 CONFIG.inter_op_parallelism_threads = CONFIG.intra_op_parallelism_threads = 1
+# Their outputs are typed as tensors, but stand for variables, tables, arrays and stacks.
+GIVE_HANDLES = {
+    *("Variable", "VariableV2", "HashTable", "MutableHashTable", "MutableHashTableOfTensors"),
+    *("TensorArrayV2", "TensorArrayGradV2", "Stack"),
+}
 
 
 def build(steps, make_input, in_order=True):
@@ -30,7 +35,7 @@ def build(steps, make_input, in_order=True):
         return ops[value[0]].outputs[value[1]] if isinstance(value, tuple) else make_input(value)
 
     def fetch(op, tensor):
-        if tensor.dtype in (tf.resource, tf.variant) or op.type in ("Variable", "VariableV2"):
+        if tensor.dtype in (tf.resource, tf.variant) or op.type in GIVE_HANDLES:
             return None
         # Later steps may write into a variable's buffer.
         return tf.raw_ops.DeepCopy(x=tensor) if len(steps) > 1 and in_order else tensor

@@ -12,7 +12,7 @@ BF16, F16, F32, F64, C64 = ml_dtypes.bfloat16, np.float16, np.float32, np.float6
 I32, I64 = np.int32, np.int64
 FLOATS = [F16, BF16, F32, F64]
 TYPES = [*FLOATS, np.int8, np.int16, I32, I64, np.uint8, np.uint32, np.uint64, C64, bool, object]
-FLOAT, INT = DType.FLOAT32, DType.INT32
+FLOAT, INT, LONG, STRING = DType.FLOAT32, DType.INT32, DType.INT64, DType.STRING
 INF, NAN = np.inf, np.nan
 DECLINE_SUBNORMALS = {"Atan2", "FloorMod", "Mod", "NextAfter", "Pow", "Sign", "TruncateMod"}
 
@@ -29,6 +29,15 @@ def tensor(value):
     if array.dtype.kind == "S":
         return np.array(value, object)
     return array.astype({"f": F32, "i": I32, "b": bool}[array.dtype.kind] if array.size else I32)
+
+
+def longs(values):
+    return np.array(values, I64)
+
+
+def strings(*shape):
+    """An empty tensor of strings."""
+    return np.empty(shape or (0,), object)
 
 
 class Many(tuple):

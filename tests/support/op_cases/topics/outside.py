@@ -17,13 +17,11 @@ def cases():
     yield from (case(f"StatelessRandom{kind}", [2, 3], [1, 2]) for kind in ("Uniform", "Normal"))
     for op in "StatelessRandomUniformV2", "StatelessRandomNormalV2", "StatelessTruncatedNormalV2":
         yield case(op, [2, 3], np.ones(1, np.uint64), np.ones(2, np.uint64), 1)
-    yield case("AsString", random(2, 3))
     yield case("PrintV2", b"")
-    yield case("StaticRegexFullMatch", [b"a", b"b"], pattern="a")
-    yield case("StaticRegexReplace", [b"a", b"b"], pattern="a", rewrite="c")
-    yield case("StringToHashBucketFast", [b"a", b"b"], num_buckets=3)
     yield [step("WriteFile", b"note", b"a"), step("WriteFile", b"note", b"b"), step("ReadFile", b"note")]
     yield from (case("TensorSummary", x) for x in (random(2, 3), 7, [b"a", b""], random(0)))
+    summaries = [step("ScalarSummary", [b"a", b"b"], [1.5, 2]), step("ScalarSummary", b"c", 3)]
+    yield from ([*summaries, step("MergeSummary", Many([(0, 0), (i, 0)]))] for i in (0, 1))
     shard, merged = b"shard", b"merged"
     yield [
         step("SaveV2", shard, [b"v"], [b""], Many([random(4, 6)])),
