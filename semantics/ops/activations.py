@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 from xdsl.ir import SSAValue
 
+from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
-from tfg_dialect.semantics.ops.core.builders import Builder, chain_rule
+from tfg_dialect.semantics.ops.core.builders import Backward, Builder, Gradients, chain_rule
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.exactness import has_no_ties
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic, widen
@@ -52,7 +53,18 @@ def leaky_relu(x: Array, *, alpha: float = 0.2) -> Array:
     return np.where(widen(x) > 0, x, scaled)
 
 
-define("LeakyRelu", kernel=leaky_relu, types=FLOATS, exact=True, shape=like_first_input)
+def leaky_relu_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    return [g.LeakyReluGrad(dy, *node.inputs, alpha=node.attr("alpha"))]
+
+
+define(
+    "LeakyRelu",
+    kernel=leaky_relu,
+    types=FLOATS,
+    exact=True,
+    shape=like_first_input,
+    gradient=leaky_relu_gradient,
+)
 
 
 @arithmetic
@@ -60,7 +72,13 @@ def elu(x: Array) -> Array:
     return np.where(x < 0, np.expm1(x), x)
 
 
-define("Elu", kernel=elu, types=FLOATS, shape=like_first_input)
+define(
+    "Elu",
+    kernel=elu,
+    types=FLOATS,
+    shape=like_first_input,
+    gradient=chain_rule(lambda g, x, y, dy: g.EluGrad(dy, y)),
+)
 
 SELU_SCALE = 1.0507009873554805
 
@@ -72,7 +90,13 @@ def selu(x: Array) -> Array:
     return SELU_SCALE * np.where(x < 0, SELU_ALPHA * np.expm1(x), x)
 
 
-define("Selu", kernel=selu, types=FLOATS, shape=like_first_input)
+define(
+    "Selu",
+    kernel=selu,
+    types=FLOATS,
+    shape=like_first_input,
+    gradient=chain_rule(lambda g, x, y, dy: g.SeluGrad(dy, y)),
+)
 
 
 @arithmetic
@@ -94,7 +118,13 @@ def softplus(x: Array) -> Array:
     return np.logaddexp(x, 0)
 
 
-define("Softplus", kernel=softplus, types=FLOATS, shape=like_first_input)
+define(
+    "Softplus",
+    kernel=softplus,
+    types=FLOATS,
+    shape=like_first_input,
+    gradient=chain_rule(lambda g, x, y, dy: g.SoftplusGrad(dy, x)),
+)
 
 
 def softsign(g: Builder, x: SSAValue) -> SSAValue:

@@ -93,3 +93,16 @@ define(
 )
 
 define("SoftplusGrad", kernel=_formula(lambda dy, x: dy / (1 + np.exp(-x))), types=FLOATS, shape=all_alike)
+define(
+    "SoftsignGrad",
+    kernel=_formula(lambda dy, x: dy / np.square(1 + np.abs(x))),
+    types=FLOATS,
+    shape=all_alike,
+)
+
+
+def leaky_relu_gradient(dy: Array, x: Array, *, alpha: float) -> Array:
+    return _formula(lambda dy, x: np.where(x > 0, dy, dy * alpha))(dy, x)
+
+
+define("LeakyReluGrad", kernel=leaky_relu_gradient, types=FLOATS, shape=all_alike)

@@ -6,8 +6,10 @@ import math
 from functools import cache
 
 import numpy as np
+from xdsl.ir import SSAValue
 
 from tfg_dialect.ir.tensor import Array
+from tfg_dialect.semantics.ops.core.builders import Backward, chain_rule
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS
@@ -45,7 +47,17 @@ def erfc(x: Array) -> Array:
     return _erfc_of_float32(x).astype(x.dtype)
 
 
-define("Erfc", kernel=erfc, types=FLOATS, shape=like_first_input)
+def _slope_of_erf(g: Backward, x: SSAValue) -> SSAValue:
+    return g.Mul(g.Exp(g.Neg(g.Square(x))), 2 / math.sqrt(math.pi))
+
+
+define(
+    "Erfc",
+    kernel=erfc,
+    types=FLOATS,
+    shape=like_first_input,
+    gradient=chain_rule(lambda g, x, y, dy: g.Mul(g.Neg(dy), _slope_of_erf(g, x))),
+)
 
 
 @arithmetic
@@ -57,4 +69,10 @@ def erf(x: Array) -> Array:
     return np.where(np.abs(x) < 0.1, series, 1 - _erfc_of_float32(x)).astype(x.dtype)
 
 
-define("Erf", kernel=erf, types=FLOATS, shape=like_first_input)
+define(
+    "Erf",
+    kernel=erf,
+    types=FLOATS,
+    shape=like_first_input,
+    gradient=chain_rule(lambda g, x, y, dy: g.Mul(dy, _slope_of_erf(g, x))),
+)

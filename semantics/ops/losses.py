@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 from xdsl.ir import SSAValue
 
+from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import require
-from tfg_dialect.semantics.ops.core.builders import Backward, Builder, chain_rule
+from tfg_dialect.semantics.ops.core.builders import Backward, Builder, Gradients, chain_rule
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic
 from tfg_dialect.semantics.ops.kernel_support.operands import require_in_range
@@ -16,7 +17,7 @@ from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_inpu
 from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape, broadcast, merge_dims, unknown_dims
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__: list[str] = []
+__all__ = ["log_softmax"]
 
 
 def _shifted(logits: Array) -> Array:
@@ -34,12 +35,16 @@ def _row_sums(g: Backward, value: SSAValue) -> SSAValue:
     return g.Sum(value, g.constant([-1]), keep_dims=True)
 
 
+def _through_softmax(g: Backward, y: SSAValue, dy: SSAValue) -> SSAValue:
+    return g.Mul(g.Sub(dy, _row_sums(g, g.Mul(dy, y))), y)
+
+
 define(
     "Softmax",
     kernel=softmax,
     types=FLOATS,
     shape=like_first_input,
-    gradient=chain_rule(lambda g, x, y, dy: g.Mul(g.Sub(dy, _row_sums(g, g.Mul(dy, y))), y)),
+    gradient=chain_rule(lambda g, x, y, dy: _through_softmax(g, y, dy)),
 )
 
 
@@ -72,7 +77,25 @@ def cross_entropy_shape(logits: TensorInfo, labels: TensorInfo) -> list[Symbolic
     return [shape[:1], shape]
 
 
-define("SoftmaxCrossEntropyWithLogits", kernel=cross_entropy, types=FLOATS, shape=cross_entropy_shape)
+def cross_entropy_gradient(g: Backward, node: NodeOp, by_loss: SSAValue, by_backprop: SSAValue) -> Gradients:
+    logits, weights = node.inputs[0], g.ExpandDims(by_loss, g.constant(-1))
+    by_labels = g.Mul(weights, g.Neg(g.LogSoftmax(logits)))
+    return g.unbroadcast(node.inputs, [_by_logits(g, node, by_loss, by_backprop), by_labels])
+
+
+def _by_logits(g: Backward, node: NodeOp, by_loss: SSAValue, by_backprop: SSAValue) -> SSAValue:
+    """The second output is the loss's gradient, which is the softmax less the labels."""
+    through_loss = g.Mul(g.ExpandDims(by_loss, g.constant(-1)), node.outputs[1])
+    return g.AddV2(through_loss, _through_softmax(g, g.Softmax(node.inputs[0]), by_backprop))
+
+
+define(
+    "SoftmaxCrossEntropyWithLogits",
+    kernel=cross_entropy,
+    types=FLOATS,
+    shape=cross_entropy_shape,
+    gradient=cross_entropy_gradient,
+)
 
 
 @arithmetic
@@ -92,11 +115,18 @@ def sparse_cross_entropy_shape(logits: TensorInfo, labels: TensorInfo) -> list[S
     return [(rows,), (rows, classes)]
 
 
+def sparse_cross_entropy_gradient(
+    g: Backward, node: NodeOp, by_loss: SSAValue, by_backprop: SSAValue
+) -> Gradients:
+    return [_by_logits(g, node, by_loss, by_backprop), None]
+
+
 define(
     "SparseSoftmaxCrossEntropyWithLogits",
     kernel=sparse_cross_entropy,
     types=FLOATS,
     shape=sparse_cross_entropy_shape,
+    gradient=sparse_cross_entropy_gradient,
 )
 
 

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import reduce
 
 import numpy as np
+from xdsl.ir import SSAValue
 
+from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import require
+from tfg_dialect.semantics.ops.core.builders import Backward, Gradients
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic, flush_subnormals, widen
-from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements
 from tfg_dialect.semantics.ops.kernel_support.patches import channels_last, restore_layout
 from tfg_dialect.semantics.ops.kernel_support.type_sets import HALVES, type_set
 from tfg_dialect.semantics.ops.shape_support.common_rules import like_image
@@ -19,7 +22,7 @@ from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, merge_dim
 from tfg_dialect.semantics.ops.shape_support.image_dims import image_dims, image_shape
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__: list[str] = []
+__all__ = ["sum_of_neighbours"]
 
 
 def batch_norm(
@@ -68,11 +71,34 @@ def batch_norm_shape(
     return [image_shape([*outer, channels], data_format), *[(channels,)] * 4]
 
 
-define("FusedBatchNorm", kernel=batch_norm, types=type_set("float32"), shape=batch_norm_shape)
+def _gradient_rule(op_type: str) -> Callable[..., Gradients]:
+    def rule(g: Backward, node: NodeOp, dy: SSAValue, *_: SSAValue) -> Gradients:
+        """As in TensorFlow, nothing flows through the statistics."""
+        attrs = {name: node.attr(name) for name in ("epsilon", "data_format", "is_training")}
+        statistics = (node.outputs if attrs["is_training"] else node.inputs)[3:5]
+        gradients = g.node(op_type, dy, *node.inputs[:2], *statistics, *node.outputs[5:], **attrs).outputs
+        return [*gradients[:3], None, None]
+
+    return rule
+
+
+define(
+    "FusedBatchNorm",
+    kernel=batch_norm,
+    types=type_set("float32"),
+    shape=batch_norm_shape,
+    gradient=_gradient_rule("FusedBatchNormGrad"),
+)
 
 _MIXED = HALVES | type_set("float32")
 
-define("FusedBatchNormV2", kernel=batch_norm, types=_MIXED, shape=batch_norm_shape)
+define(
+    "FusedBatchNormV2",
+    kernel=batch_norm,
+    types=_MIXED,
+    shape=batch_norm_shape,
+    gradient=_gradient_rule("FusedBatchNormGradV2"),
+)
 
 
 def batch_norm_v3(
@@ -97,18 +123,40 @@ def batch_norm_v3_shape(*inputs: TensorInfo, data_format: str = "NHWC") -> list[
     return [*batch_norm_shape(*inputs, data_format=data_format), None]
 
 
-define("FusedBatchNormV3", kernel=batch_norm_v3, types=_MIXED, shape=batch_norm_v3_shape)
+define(
+    "FusedBatchNormV3",
+    kernel=batch_norm_v3,
+    types=_MIXED,
+    shape=batch_norm_v3_shape,
+    gradient=_gradient_rule("FusedBatchNormGradV3"),
+)
+
+
+def sum_of_neighbours(x: Array, radius: int) -> Array:
+    """For each channel of an image, the sum of those that are at most `radius` away."""
+    require(x.ndim == 4, "the input must have four axes")
+    radius = min(radius, x.shape[3])
+    padded = np.pad(x, [(0, 0)] * 3 + [(radius, radius)])
+    return reduce(np.add, (padded[..., i : i + x.shape[3]] for i in range(2 * radius + 1)))
 
 
 @arithmetic
 def local_response_norm(
     x: Array, *, depth_radius: int = 5, bias: float = 1.0, alpha: float = 1.0, beta: float = 0.5
 ) -> Array:
-    require(x.ndim == 4, "the input must have four axes")
-    limit_elements((*x.shape[:3], x.shape[3] + 2 * depth_radius))
-    squares = np.pad(np.square(x), [(0, 0)] * 3 + [(depth_radius, depth_radius)])
-    nearby = reduce(np.add, (squares[..., i : i + x.shape[3]] for i in range(2 * depth_radius + 1)))
-    return x * (bias + alpha * nearby) ** -beta
+    require(depth_radius < 2**31, "depth_radius is too large")
+    return x * (bias + alpha * sum_of_neighbours(np.square(x), depth_radius)) ** -beta
 
 
-define("LRN", kernel=local_response_norm, types=type_set("float16 float32"), shape=like_image)
+def local_response_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    attrs = {name: node.attr(name) for name in ("depth_radius", "bias", "alpha", "beta")}
+    return [g.LRNGrad(dy, *node.inputs, *node.outputs, **attrs)]
+
+
+define(
+    "LRN",
+    kernel=local_response_norm,
+    types=type_set("float16 float32"),
+    shape=like_image,
+    gradient=local_response_gradient,
+)

@@ -16,14 +16,16 @@ from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.ops.core.builders import Backward, Gradients
 from tfg_dialect.semantics.ops.core.records import define
-from tfg_dialect.semantics.ops.geometry.axes import distinct_axes
+from tfg_dialect.semantics.ops.geometry.axes import distinct_axes, positive_axis
 from tfg_dialect.semantics.ops.kernel_support.exactness import (
     has_no_ties,
     multiplies_without_rounding,
     sums_without_rounding,
 )
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic
-from tfg_dialect.semantics.ops.kernel_support.type_sets import BOOL, INTEGERS, NUMBERS, REALS
+from tfg_dialect.semantics.ops.kernel_support.operands import scalar
+from tfg_dialect.semantics.ops.kernel_support.type_sets import BOOL, FLOATS, INTEGERS, NUMBERS, REALS
+from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_input
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, product, unknown_dims
 from tfg_dialect.semantics.ops.shape_support.elements import SIZE_TYPES, held_by, wrapping
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
@@ -156,3 +158,15 @@ define(
 
 define("All", kernel=_reduction(np.all), types=BOOL, exact=True, shape=reduction_shape)
 define("Any", kernel=_reduction(np.any), types=BOOL, exact=True, shape=reduction_shape)
+
+
+@arithmetic
+def running_log_sum_exp(x: Array, axis: Array, *, exclusive: bool, reverse: bool) -> Array:
+    along, order = positive_axis(scalar(axis), x.ndim), slice(None, None, -1 if reverse else 1)
+    rows = np.moveaxis(x, along, 0)[order]
+    start = np.full((1, *rows.shape[1:]), -np.inf, x.dtype)
+    totals = np.logaddexp.accumulate(np.concatenate([start, rows]))
+    return np.moveaxis((totals[:-1] if exclusive else totals[1:])[order], 0, along)
+
+
+define("CumulativeLogsumexp", kernel=running_log_sum_exp, types=FLOATS, shape=like_first_input)

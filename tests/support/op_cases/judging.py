@@ -28,6 +28,9 @@ from tfg_dialect.semantics.ops.kernel_support.values import Ref, SessionState, d
 from tfg_dialect.semantics.ops.shape_support.dims import Symbol
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
+FREE_OF_SIGN = "Svd", "SelfAdjointEigV2", "Eig"
+"""Their basis vectors are defined only up to a factor of magnitude 1."""
+
 
 def faults(steps, answer):
     """All the ways in which we differ from TensorFlow on one case."""
@@ -123,6 +126,8 @@ def kernel_faults(steps, answer):
                 if expected is None or is_scratch(op, attrs, index):
                     continue
                 got = dereference(got)
+                if index > 0 and op in FREE_OF_SIGN:
+                    got, expected = np.abs(got), np.abs(expected)
                 if (got.dtype, got.shape) != (expected.dtype, expected.shape):
                     yield f"{op} gives {got.dtype}{got.shape}, not {expected.dtype}{expected.shape}"
                 elif tfg.node_class(op).has_trait(traits.Random):
@@ -215,8 +220,10 @@ def imprecise_claims(steps, answer):
             return TensorInfo.of_constant(array)
         return TensorInfo.of_shape((None, *array.shape[1:])[: array.ndim])
 
-    for (op, _, _), infos, shapes in zip(steps, inferred(steps, describe), answer["shapes"], strict=True):
-        for info, theirs in zip(infos, shapes, strict=True) if has_shape_rule(op) else ():
+    for (op, _, attrs), infos, shapes in zip(steps, inferred(steps, describe), answer["shapes"], strict=True):
+        for index, (info, theirs) in enumerate(zip(infos, shapes, strict=True)) if has_shape_rule(op) else ():
+            if op in FREE_OF_SIGN and is_scratch(op, attrs, index):
+                continue  # TensorFlow infers an empty vector, and gives a scalar.
             ours = info.static_shape
             if theirs is not None and (
                 ours is None or any(a is None and b is not None for a, b in zip(ours, theirs, strict=False))

@@ -31,7 +31,7 @@ TOLERANCES = {"float16": 1e-2, "bfloat16": 6e-2, "float32": 2e-5, "complex64": 2
 def cases_of(topic):
     """The cases by their digests."""
     cases = collect(importlib.import_module(f"support.op_cases.topics.{topic}").cases)
-    return {_digest(steps): steps for steps in cases}
+    return {digest_of(steps): steps for steps in cases}
 
 
 def flat_inputs(inputs):
@@ -42,7 +42,9 @@ def is_scratch(op, attrs, index):
     """Outputs whose content TensorFlow leaves undefined."""
     if op.startswith("FusedBatchNorm"):
         return index >= (5 if attrs.get("is_training", True) else 3)
-    return op in ("TensorArrayV3", "TemporaryVariable")
+    if op in ("Svd", "SelfAdjointEigV2", "Eig"):
+        return index > 0 and not attrs.get("compute_uv" if op == "Svd" else "compute_v", True)
+    return op in ("TensorArrayV3", "TemporaryVariable", "EncodePng")
 
 
 def mapped(value, convert):
@@ -58,7 +60,7 @@ def _bytes_of(array):
     return json.dumps([*map(bytes.hex, array.flat)]).encode() if array.dtype == object else array.tobytes()
 
 
-def _digest(steps):
+def digest_of(steps):
     def plain(x):
         if isinstance(x, np.ndarray):
             return DType.from_numpy(x.dtype).name, x.shape, zlib.crc32(_bytes_of(x))
@@ -98,7 +100,7 @@ def text_of(steps, answer):
     for (op, _, attrs), outputs in zip(steps, kept.get("outputs", ()), strict=False):
         for index, output in enumerate(outputs):
             if output is not None and is_scratch(op, attrs, index):
-                outputs[index] = np.zeros_like(output)
+                outputs[index] = np.full_like(output, b"" if output.dtype == object else 0)
     return json.dumps(mapped(kept, _encode), separators=(",", ":"), sort_keys=True)
 
 

@@ -5,8 +5,10 @@ import json
 import pytest
 from support.commands import EXAMPLES
 from support.op_cases.judging import faults
-from support.op_cases.recording import FOLDER, TOPICS, answer_from, cases_of, recorded
+from support.op_cases.recording import FOLDER, TOPICS, answer_from, cases_of, digest_of, recorded
+from support.op_cases.stand_ins import STAND_INS
 
+from tfg_dialect.ir.signatures import tensorflow_signature
 from tfg_dialect.semantics.ops.core.computing import has_kernel
 from tfg_dialect.semantics.ops.core.record_table import all_records
 from tfg_dialect.semantics.ops.core.records import BUILT_IN
@@ -33,6 +35,15 @@ def test_the_results_are_tensorflows(topic, monkeypatch):
     assert not found, "\n".join(found)
 
 
+@pytest.mark.parametrize("op", STAND_INS)
+def test_an_op_that_tensorflows_cpu_lacks_gives_the_answer_of_its_stand_ins(op):
+    alone, stand_ins = STAND_INS[op]
+    answer = answer_from(recorded("layers")[digest_of(stand_ins)])
+    last = {"is_built": True, "shapes": None, "outputs": answer["outputs"][-1:]}
+    last["outputs"][0] += [None] * (len(tensorflow_signature(op).outputs) - len(last["outputs"][0]))
+    assert faults([alone], last) == []
+
+
 def test_each_part_of_each_record_has_a_case():
     computed, shaped, differentiated = set(), set(), set()
     for topic in TOPICS:
@@ -54,6 +65,6 @@ def test_each_part_of_each_record_has_a_case():
             (record.shape, shaped),
             (record.gradient, differentiated),
         )
-        if part is not None and name not in covered
+        if part is not None and name not in covered and name not in STAND_INS
     ]
     assert uncovered == [], "add a case that TensorFlow runs to tests/support/op_cases/topics/"

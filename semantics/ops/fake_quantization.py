@@ -1,0 +1,282 @@
+"""Floats that are rounded as if they had been quantized, as in quantization-aware training.
+
+Each step is in TensorFlow's order, since a last bit can move a result by a whole level.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from xdsl.ir import SSAValue
+
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.tensor import Array
+from tfg_dialect.semantics.errors import require
+from tfg_dialect.semantics.ops.core.builders import Backward, Gradients
+from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic
+from tfg_dialect.semantics.ops.kernel_support.halfway import round_half_away
+from tfg_dialect.semantics.ops.kernel_support.operands import require_same_shape, scalar
+from tfg_dialect.semantics.ops.kernel_support.quantized_ranges import along_axis
+from tfg_dialect.semantics.ops.kernel_support.type_sets import WIDE_FLOATS
+from tfg_dialect.semantics.ops.reductions import sum_over
+from tfg_dialect.semantics.ops.shape_support.common_rules import all_alike, like_first_input
+from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape, merge_shapes
+from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+
+__all__: list[str] = []
+
+
+class _Grid(NamedTuple):
+    """Evenly spaced levels, of which one is zero."""
+
+    low: Array
+    high: Array
+    step: Array
+    inverse_step: Array
+    is_unset: Array
+    """The range is [0, 0], as it is before training."""
+
+
+def _grid(low: Array, high: Array, num_bits: int, narrow_range: bool) -> _Grid:
+    require(2 <= num_bits <= 16, f"num_bits is {num_bits}, not between 2 and 16")
+    first, last = int(narrow_range), 2**num_bits - 1
+    step = (high - low) / (last - first)
+    zero = round_half_away(np.clip(first - low / step, first, last))
+    is_unset = (low == 0) & (high == 0)
+    return _Grid((first - zero) * step, (last - zero) * step, step, (last - first) / (high - low), is_unset)
+
+
+def _snap(x: Array, grid: _Grid, *, divides: bool = False) -> Array:
+    shifted = np.clip(x, grid.low, grid.high) - grid.low
+    levels = shifted / grid.step if divides else shifted * grid.inverse_step
+    snapped = np.floor(levels - np.floor(-grid.low * grid.inverse_step + 0.5) + 0.5) * grid.step
+    return np.where(grid.is_unset, 0, snapped) if grid.is_unset.any() else snapped
+
+
+def _gradients(dy: Array, x: Array, grid: _Grid) -> tuple[Array, Array, Array]:
+    """By the input, and by the two ends of the range."""
+    require_same_shape(dy, x)
+    summed = tuple(range(x.ndim - grid.step.ndim))
+    is_inside = (x >= grid.low) & (x <= grid.high) | grid.is_unset
+    return dy * is_inside, sum_over(dy * (x < grid.low), summed), sum_over(dy * (x > grid.high), summed)
+
+
+def _fixed_grid(low: float, high: float, num_bits: int, narrow_range: bool) -> _Grid:
+    require(low < high, f"the range [{low}, {high}] is empty")
+    return _grid(np.array(low, np.float32), np.array(high, np.float32), num_bits, narrow_range)
+
+
+@arithmetic
+def snap_to_fixed(x: Array, *, min: float, max: float, num_bits: int, narrow_range: bool) -> Array:
+    return _snap(x, _fixed_grid(min, max, num_bits, narrow_range))
+
+
+@arithmetic
+def fixed_gradient(
+    dy: Array, x: Array, *, min: float, max: float, num_bits: int, narrow_range: bool
+) -> Array:
+    return _gradients(dy, x, _fixed_grid(min, max, num_bits, narrow_range))[0]
+
+
+def _gradient_rule(op_type: str, *attribute_names: str) -> Callable[..., Gradients]:
+    def rule(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+        return g.node(
+            op_type, dy, *node.inputs, **{name: node.attr(name) for name in attribute_names}
+        ).outputs
+
+    return rule
+
+
+define(
+    "FakeQuantWithMinMaxArgs",
+    kernel=snap_to_fixed,
+    shape=like_first_input,
+    gradient=_gradient_rule("FakeQuantWithMinMaxArgsGradient", "min", "max", "num_bits", "narrow_range"),
+)
+define("FakeQuantWithMinMaxArgsGradient", kernel=fixed_gradient, shape=all_alike)
+
+
+def _require_ends(low: Array, high: Array, shape: tuple[int, ...]) -> None:
+    require(low.shape == high.shape == shape, f"the ends of the range must have shape {shape}")
+
+
+def _channels(x: Array) -> tuple[int, ...]:
+    require(x.ndim, "the input must have an axis")
+    return x.shape[-1:]
+
+
+@arithmetic
+def snap_to_learned(x: Array, low: Array, high: Array, *, num_bits: int, narrow_range: bool) -> Array:
+    _require_ends(low, high, ())
+    return _snap(x, _grid(low, high, num_bits, narrow_range), divides=True)
+
+
+@arithmetic
+def snap_each_channel(x: Array, low: Array, high: Array, *, num_bits: int, narrow_range: bool) -> Array:
+    _require_ends(low, high, _channels(x))
+    return _snap(x, _grid(low, high, num_bits, narrow_range))
+
+
+@arithmetic
+def learned_gradients(
+    dy: Array, x: Array, low: Array, high: Array, *, num_bits: int, narrow_range: bool
+) -> Any:
+    _require_ends(low, high, ())
+    return _gradients(dy, x, _grid(low, high, num_bits, narrow_range))
+
+
+@arithmetic
+def channel_gradients(
+    dy: Array, x: Array, low: Array, high: Array, *, num_bits: int, narrow_range: bool
+) -> Any:
+    _require_ends(low, high, _channels(x))
+    return _gradients(dy, x, _grid(low, high, num_bits, narrow_range))
+
+
+def gradients_shape(dy: TensorInfo, x: TensorInfo, low: TensorInfo, high: TensorInfo) -> list[SymbolicShape]:
+    return [all_alike(dy, x), low.shape, high.shape]
+
+
+def channel_gradients_shape(
+    dy: TensorInfo, x: TensorInfo, low: TensorInfo, high: TensorInfo
+) -> list[SymbolicShape]:
+    shape = all_alike(dy, x)
+    ends = merge_shapes(low.dims(1), high.dims(1), shape and shape[-1:])
+    return [shape, ends, ends]
+
+
+define(
+    "FakeQuantWithMinMaxVars",
+    kernel=snap_to_learned,
+    shape=like_first_input,
+    gradient=_gradient_rule("FakeQuantWithMinMaxVarsGradient", "num_bits", "narrow_range"),
+)
+define(
+    "FakeQuantWithMinMaxVarsPerChannel",
+    kernel=snap_each_channel,
+    shape=like_first_input,
+    gradient=_gradient_rule("FakeQuantWithMinMaxVarsPerChannelGradient", "num_bits", "narrow_range"),
+)
+define("FakeQuantWithMinMaxVarsGradient", kernel=learned_gradients, shape=gradients_shape)
+define("FakeQuantWithMinMaxVarsPerChannelGradient", kernel=channel_gradients, shape=channel_gradients_shape)
+
+
+@arithmetic
+def round_trip(
+    x: Array,
+    least: Array,
+    most: Array,
+    *,
+    signed_input: bool,
+    num_bits: int,
+    range_given: bool,
+    round_mode: str = "HALF_TO_EVEN",
+    narrow_range: bool = False,
+    axis: int = -1,
+) -> Array:
+    """The levels are symmetric around zero, and as fine as they can be while they cover the range."""
+    require(0 < num_bits < 63 - signed_input, f"cannot quantize to {num_bits} bits")
+    require(-1 <= axis < x.ndim, f"shape {x.shape} has no axis {axis}")
+    if range_given:
+        low, high = along_axis(least, x, axis), along_axis(most, x, axis)
+        require((low <= high).all(), "the range ends before it starts")
+    else:
+        others = tuple(i for i in range(x.ndim) if i != axis)
+        low, high = (
+            x.min(others, keepdims=True, initial=np.inf),
+            x.max(others, keepdims=True, initial=-np.inf),
+        )
+    count = 2 ** (num_bits - signed_input)
+    first, last = x.dtype.type(narrow_range - count if signed_input else 0), x.dtype.type(count - 1)
+    unbounded = np.finfo(x.dtype).max
+    from_low, from_high = (
+        np.where(first * low > 0, first / low, unbounded),
+        np.where(last * high > 0, last / high, unbounded),
+    )
+    is_low_tight = from_low < from_high
+    step = np.where(is_low_tight, low / first, high / last)
+    if range_given:
+        x = np.maximum(
+            np.minimum(x, np.where(is_low_tight, last * step, high)),
+            np.where(is_low_tight, low, first * step),
+        )
+    levels = x * np.where(is_low_tight, from_low, from_high)
+    return (np.floor(levels + 0.5) if round_mode == "HALF_UP" else np.rint(levels)) * step
+
+
+def round_trip_v1(
+    x: Array, *, signed_input: bool, num_bits: int, range_given: bool, input_min: float, input_max: float
+) -> Array:
+    ends = np.array(input_min, x.dtype), np.array(input_max, x.dtype)
+    return round_trip(x, *ends, signed_input=signed_input, num_bits=num_bits, range_given=range_given)
+
+
+def round_trip_v3(
+    x: Array,
+    least: Array,
+    most: Array,
+    bits: Array,
+    *,
+    signed_input: bool,
+    range_given: bool,
+    narrow_range: bool,
+    axis: int,
+) -> Array:
+    return round_trip(
+        x,
+        least,
+        most,
+        signed_input=signed_input,
+        num_bits=scalar(bits),
+        range_given=range_given,
+        narrow_range=narrow_range,
+        axis=axis,
+    )
+
+
+def _has_range_for_each_slice(attrs: Mapping[str, Any]) -> bool:
+    """TensorFlow 2.22 asks for a vector and for a scalar at once, though it documents this use."""
+    return attrs.get("range_given") is True and isinstance(axis := attrs.get("axis"), int) and axis != -1
+
+
+def straight_through(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    return [dy, *[None] * (len(node.inputs) - 1)]
+
+
+define(
+    "QuantizeAndDequantizeV2",
+    kernel=round_trip,
+    cpu_refuses=_has_range_for_each_slice,
+    types=WIDE_FLOATS,
+    shape=like_first_input,
+    gradient=straight_through,
+)
+define(
+    "QuantizeAndDequantizeV3",
+    kernel=round_trip_v3,
+    types=WIDE_FLOATS,
+    shape=like_first_input,
+    gradient=straight_through,
+)
+define("QuantizeAndDequantize", kernel=round_trip_v1, types=WIDE_FLOATS, shape=like_first_input)
+define(
+    "QuantizeAndDequantizeV4",
+    kernel=round_trip,
+    cpu_refuses=_has_range_for_each_slice,
+    types=WIDE_FLOATS,
+    shape=like_first_input,
+    gradient=_gradient_rule("QuantizeAndDequantizeV4Grad", "axis"),
+)
+
+
+@arithmetic
+def round_trip_gradients(dy: Array, x: Array, least: Array, most: Array, *, axis: int) -> tuple[Array, ...]:
+    require_same_shape(dy, x)
+    is_inside = (x >= along_axis(least, x, axis)) & (x <= along_axis(most, x, axis))
+    return dy * is_inside, np.zeros_like(least), np.zeros_like(most)
+
+
+define("QuantizeAndDequantizeV4Grad", kernel=round_trip_gradients, types=WIDE_FLOATS, shape=gradients_shape)
