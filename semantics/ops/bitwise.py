@@ -34,11 +34,3 @@ def right_shift(x: Array, y: Array) -> Array:
 
 
 define("RightShift", kernel=right_shift, types=INTEGERS, exact=True, shape=broadcasting)
-
-
-def population_count(x: Array) -> Array:
-    # Of a negative number, NumPy would count the bits of its magnitude.
-    return np.bitwise_count(x.astype(f"u{x.itemsize}"))
-
-
-define("PopulationCount", kernel=population_count, types=INTEGERS, shape=like_first_input)

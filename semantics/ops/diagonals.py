@@ -59,7 +59,8 @@ class _Band(NamedTuple):
         """Of the matrix whose longest diagonal in this band has `length`. A size of -1 is left to choose."""
         least_rows, least_columns = length - min(self.highest, 0), length + max(self.lowest, 0)
         if rows == columns == -1:
-            return (max(least_rows, least_columns),) * 2
+            side = max(least_rows, least_columns)
+            return side, side
         rows, columns = least_rows if rows == -1 else rows, least_columns if columns == -1 else columns
         require(
             min(rows - least_rows, columns - least_columns) == 0,

@@ -31,7 +31,7 @@ __all__: list[str] = []
 
 def _of_finite_matrices(factor: Callable[[Array], Sequence[Array]], x: Array) -> tuple[Array, ...]:
     """The factors of any other matrix are NaN. LAPACK's iterations would fail on it, or never end."""
-    is_finite = np.isfinite(x).all((-2, -1))
+    is_finite = np.asarray(np.isfinite(x).all((-2, -1)))
     factors = tuple(factor(np.where(is_finite[..., None, None], x, 0)))
     for values in factors:
         values[~is_finite] = np.nan

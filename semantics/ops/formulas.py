@@ -12,8 +12,6 @@ from tfg_dialect.semantics.ops.core.builders import Builder
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.type_sets import REALS, WIDE_FLOATS
 from tfg_dialect.semantics.ops.shape_support.common_rules import all_alike
-from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, SymbolicShape, merge_shapes
-from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
 __all__: list[str] = []
 
@@ -23,17 +21,6 @@ def approximately_equal(g: Builder, x: SSAValue, y: SSAValue, *, tolerance: floa
 
 
 define("ApproximateEqual", decomposition=approximately_equal, types=WIDE_FLOATS)
-
-
-def accumulate(g: Builder, *terms: SSAValue) -> SSAValue:
-    return g.AddN(list(terms))
-
-
-def accumulate_shape(*terms: TensorInfo, shape: PartialShape) -> SymbolicShape:
-    return merge_shapes(shape, *(term.shape for term in terms))
-
-
-define("AccumulateNV2", decomposition=accumulate, shape=accumulate_shape)
 
 
 def sparse_mat_mul(g: Builder, a: SSAValue, b: SSAValue, *, transpose_a: bool, transpose_b: bool) -> SSAValue:

@@ -148,7 +148,7 @@ def least_squares(matrix: Array, rhs: Array, regularizer: Array, *, fast: bool) 
     if not np.isfinite(matrix).all():
         raise Unsupported("the matrix is not finite")
     if not fast:
-        return np.linalg.pinv(matrix, rtol=None) @ rhs
+        return np.linalg.pinv(matrix, min(matrix.shape[-2:]) * np.finfo(matrix.dtype).eps) @ rhs
     transposed, is_tall = adjoint_of(matrix), matrix.shape[-2] >= matrix.shape[-1]
     gram = transposed @ matrix if is_tall else matrix @ transposed
     gram += scalar(regularizer) * np.eye(gram.shape[-1], dtype=gram.dtype)

@@ -164,7 +164,7 @@ def quantized_reshape(g: Builder, codes: SSAValue, shape: SSAValue, *ends: SSAVa
 define("QuantizedReshape", decomposition=quantized_reshape)
 
 
-def quantized_concat(axis: Array, *inputs: Array, N: int) -> list[Array]:
+def quantized_concat(axis: Array, *inputs: Array, N: int) -> list[Any]:
     """Every part is converted to a range that holds them all."""
     parts = inputs[:N]
     sources = [*map(QuantizedRange.of, parts, inputs[N : 2 * N], inputs[2 * N :])]

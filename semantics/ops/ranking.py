@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from xdsl.ir import SSAValue
@@ -17,7 +17,7 @@ from tfg_dialect.semantics.ops.kernel_support.float_mode import widen
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar
 from tfg_dialect.semantics.ops.kernel_support.type_sets import REALS
 from tfg_dialect.semantics.ops.kernel_support.variation import always
-from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape, merge_dims
+from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
 __all__: list[str] = []
@@ -37,34 +37,6 @@ def nth_element_shape(x: TensorInfo, n: TensorInfo) -> SymbolicShape:
 
 
 define("NthElement", kernel=nth_element, types=REALS, exact_if=has_no_ties, shape=nth_element_shape)
-
-
-def _bisection(passes: Callable[[Array, Array], Array]) -> Callable[..., Array]:
-    def search(rows: Array, values: Array, *, out_type: DType) -> Array:
-        """It probes the places that C++ does, so it agrees even if a row is not sorted or holds NaN."""
-        require(
-            rows.ndim == values.ndim == 2 and len(rows) == len(values),
-            f"values {values.shape} do not fit rows {rows.shape}",
-        )
-        rows, values = widen(rows), widen(values)
-        first, count = np.zeros(values.shape, np.intp), np.full(values.shape, rows.shape[1])
-        while count.any():
-            half = count // 2
-            probed = np.take_along_axis(rows, np.minimum(first + half, rows.shape[1] - 1), 1)
-            goes_right = (count > 0) & passes(probed, values)
-            first, count = first + goes_right * (half + 1), np.where(goes_right, count - half - 1, half)
-        return first.astype(out_type.numpy)
-
-    return search
-
-
-def search_shape(rows: TensorInfo, values: TensorInfo) -> SymbolicShape:
-    count, width = values.dims(2)
-    return merge_dims(count, rows.dims(2)[0]), width
-
-
-define("LowerBound", kernel=_bisection(lambda probed, x: probed < x), types=REALS, shape=search_shape)
-define("UpperBound", kernel=_bisection(lambda probed, x: ~(x < probed)), types=REALS, shape=search_shape)
 
 
 def top_k_v1(g: Builder, x: SSAValue, *, k: int, sorted: bool) -> Sequence[SSAValue]:

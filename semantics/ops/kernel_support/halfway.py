@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from tfg_dialect.ir.tensor import Array
@@ -9,6 +11,6 @@ from tfg_dialect.ir.tensor import Array
 __all__ = ["round_half_away"]
 
 
-def round_half_away(x: Array) -> Array:
+def round_half_away(x: Array | np.floating[Any]) -> Array:
     whole = np.trunc(x)
     return np.where(np.abs(x - whole) >= 0.5, whole + np.sign(x), whole)

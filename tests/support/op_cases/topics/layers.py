@@ -13,7 +13,6 @@ from support.op_cases.steps import (
     I64,
     INF,
     NAN,
-    Many,
     case,
     differentiated,
     fractions,
@@ -88,7 +87,6 @@ def formulas():
     yield from (
         case("ApproximateEqual", [1.0, 2.0, NAN, INF], y, tolerance=0.5) for y in ([1.5, 2.6, NAN, INF], 1.0)
     )
-    yield case("AccumulateNV2", Many([random(2, dtype=I32), random(2, dtype=I32)]), shape=(2,))
     yield case("SparseMatMul", random(3, 2, dtype=BF16), random(3, 2), transpose_a=True, b_is_sparse=True)
     for dtype in F32, I32:
         yield case("Cross", random(2, 3, dtype=dtype), random(2, 3, dtype=dtype))
@@ -101,15 +99,11 @@ def formulas():
             exclusive=exclusive,
             reverse=reverse,
         )
-    yield from (case("PopulationCount", random(5, dtype=dtype)) for dtype in (np.int8, I64))
 
 
 def ranking():
     for n, reverse in (0, False), (1, True), (5, False):
         yield case("NthElement", random(2, 5), n, reverse=reverse)
-    for op in "LowerBound", "UpperBound":
-        yield case(op, [[1.0, 2.0, 2.0, 5.0], [3.0, NAN, 0.0, 1.0]], [[2.0, 9.0, NAN], [0.5, 3.0, -1.0]])
-        yield case(op, np.zeros((1, 0), I32), [[1]])
     yield case("InTopK", random(3, 4), [0, 3, 1], k=2)
 
 
