@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from xdsl.ir import SSAValue
 
+from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import require
-from tfg_dialect.semantics.ops.core.builders import Builder
+from tfg_dialect.semantics.ops.core.builders import Backward, Builder, Gradients
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.operands import pairs, vector
 from tfg_dialect.semantics.ops.kernel_support.patches import channels_last, restore_layout
@@ -45,7 +47,24 @@ def space_to_depth_shape(x: TensorInfo, *, block_size: int, data_format: str = "
     return image_shape([batch, *lengths, product([channels, block_size**2])], data_format)
 
 
-define("SpaceToDepth", kernel=space_to_depth, exact=True, shape=space_to_depth_shape)
+def _undone_by(op_type: str) -> Callable[..., Gradients]:
+    """The gradient rule of a move that another op reverses, given the same operands and attributes."""
+
+    def rule(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+        _, *operands = node.inputs
+        attrs = {name: node.attr(name) for name in ("block_size", "data_format") if name in node.attrs}
+        return [g.node(op_type, dy, *operands, **attrs).outputs[0], *[None] * len(operands)]
+
+    return rule
+
+
+define(
+    "SpaceToDepth",
+    kernel=space_to_depth,
+    exact=True,
+    shape=space_to_depth_shape,
+    gradient=_undone_by("DepthToSpace"),
+)
 
 
 def depth_to_space(x: Array, *, block_size: int, data_format: str = "NHWC") -> Array:
@@ -64,7 +83,13 @@ def depth_to_space_shape(x: TensorInfo, *, block_size: int, data_format: str = "
     return image_shape([batch, *lengths, exact_quotient(channels, block_size**2)], data_format)
 
 
-define("DepthToSpace", kernel=depth_to_space, exact=True, shape=depth_to_space_shape)
+define(
+    "DepthToSpace",
+    kernel=depth_to_space,
+    exact=True,
+    shape=depth_to_space_shape,
+    gradient=_undone_by("SpaceToDepth"),
+)
 
 
 def _block_sizes(x: Array, block_shape: Array) -> list[int]:
@@ -111,6 +136,7 @@ define(
     exact=True,
     sized_by_values=True,
     shape=space_to_batch_shape,
+    gradient=_undone_by("BatchToSpaceND"),
 )
 
 
@@ -142,7 +168,14 @@ def batch_to_space_shape(x: TensorInfo, block_shape: TensorInfo, crops: TensorIn
     )
 
 
-define("BatchToSpaceND", kernel=batch_to_space, types=REALS, exact=True, shape=batch_to_space_shape)
+define(
+    "BatchToSpaceND",
+    kernel=batch_to_space,
+    types=REALS,
+    exact=True,
+    shape=batch_to_space_shape,
+    gradient=_undone_by("SpaceToBatchND"),
+)
 
 
 def square_space_to_batch(g: Builder, x: SSAValue, paddings: SSAValue, *, block_size: int) -> SSAValue:

@@ -185,4 +185,10 @@ def select_v2(condition: Array, x: Array, y: Array) -> Array:
     return np.where(condition, x, y)
 
 
-define("SelectV2", kernel=select_v2, exact=True, shape=broadcasting)
+def select_v2_gradient(g: Backward, node: NodeOp, dz: SSAValue) -> Gradients:
+    (condition, x, y), zeros = node.inputs, g.ZerosLike(dz)
+    shares = (x, g.SelectV2(condition, dz, zeros)), (y, g.SelectV2(condition, zeros, dz))
+    return [None, *(g.unbroadcast([value, dz], [share, dz])[0] for value, share in shares)]
+
+
+define("SelectV2", kernel=select_v2, exact=True, shape=broadcasting, gradient=select_v2_gradient)

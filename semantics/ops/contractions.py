@@ -198,4 +198,24 @@ def einsum_shape(*operands: TensorInfo, equation: str) -> SymbolicShape:
     return tuple(sizes[label] for label in result)
 
 
-define("Einsum", kernel=einsum, types=INEXACT | INDICES, shape=einsum_shape)
+def einsum_gradient(g: Backward, node: NodeOp, dz: SSAValue) -> Gradients:
+    """Each operand changes places with the result. Only the axes of an ellipsis can have been broadcast."""
+    left, _, result = node.attr("equation").partition("->")
+    terms = left.split(",")
+    letters = [term.replace("...", "") for term in (*terms, result)]
+    if any(
+        len(set(term)) < len(term) or any("".join(letters).count(c) < 2 for c in term) for term in letters
+    ):
+        raise Unsupported("the gradient of a trace, or of a sum over one operand alone, is not implemented")
+    if len(terms) == 1:
+        return [g.Einsum([dz], equation=f"{result}->{left}")]
+    if any("..." in term[1:] for term in (*terms, result)):
+        raise Unsupported("the gradient is implemented only for an ellipsis that comes first")
+    batch, gradients = "..." if "..." in result else "", []
+    for x, own, other, term in zip(node.inputs, letters, node.inputs[::-1], terms[::-1], strict=False):
+        whole = g.Einsum([dz, other], equation=f"{result},{term}->{batch}{own}")
+        gradients.append(g.unbroadcast([x, whole], [whole, whole])[0] if batch else whole)
+    return gradients
+
+
+define("Einsum", kernel=einsum, types=INEXACT | INDICES, shape=einsum_shape, gradient=einsum_gradient)

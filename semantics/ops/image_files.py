@@ -167,15 +167,15 @@ def encode_png_shape(images: TensorInfo) -> PartialShape:
 def encode_jpeg(
     image: Array,
     *,
-    format: str,
     quality: int,
-    progressive: bool,
-    optimize_size: bool,
-    chroma_downsampling: bool,
-    density_unit: str,
-    x_density: int,
-    y_density: int,
-    xmp_metadata: str,
+    format: str = "",
+    progressive: bool = False,
+    optimize_size: bool = False,
+    chroma_downsampling: bool = True,
+    density_unit: str = "in",
+    x_density: int = 300,
+    y_density: int = 300,
+    xmp_metadata: str = "",
 ) -> bytes:
     allowed = {"grayscale": [1], "rgb": [3]}.get(format, [1, 3])
     require(image.ndim == 3 and image.shape[2] in allowed, f"shape {image.shape} is not that of an image")
@@ -195,3 +195,16 @@ define(
     shape=encode_png_shape,
 )
 define("EncodeJpeg", kernel=encode_jpeg, types=type_set("uint8"), varies_by_runtime=always, shape=one_scalar)
+
+
+def encode_with_quality(image: Array, quality: Array) -> bytes:
+    return encode_jpeg(image, quality=scalar(quality))
+
+
+define(
+    "EncodeJpegVariableQuality",
+    kernel=encode_with_quality,
+    types=type_set("uint8"),
+    varies_by_runtime=always,
+    shape=one_scalar,
+)

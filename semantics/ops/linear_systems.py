@@ -138,6 +138,25 @@ def triangular_solve_shape(matrix: TensorInfo, rhs: TensorInfo) -> SymbolicShape
 define("MatrixTriangularSolve", kernel=triangular_solve, types=FACTORABLE, shape=triangular_solve_shape)
 
 
+def banded_triangular_solve(bands: Array, rhs: Array, *, lower: bool, adjoint: bool) -> Array:
+    require_matrices(bands)
+    count, size = bands.shape[-2:]
+    require(0 < count <= size, f"a matrix of size {size} has no {count} bands")
+    matrix = zeros((*bands.shape[:-2], size, size), bands.dtype)
+    for band in range(count):
+        offset = band if lower else band + 1 - count
+        columns = np.arange(max(-offset, 0), size - max(offset, 0))
+        matrix[..., columns + offset, columns] = bands[..., band, columns + offset]
+    return triangular_solve(matrix, rhs, lower=lower, adjoint=adjoint)
+
+
+def banded_solve_shape(bands: TensorInfo, rhs: TensorInfo) -> SymbolicShape:
+    return _solution_shape(bands.shape and (*bands.shape[:-2], *bands.shape[-1:] * 2), rhs.shape, broadcast)
+
+
+define("BandedTriangularSolve", kernel=banded_triangular_solve, types=FACTORABLE, shape=banded_solve_shape)
+
+
 @arithmetic
 def least_squares(matrix: Array, rhs: Array, regularizer: Array, *, fast: bool) -> Array:
     """The fast way solves the normal equations. The other ignores the regularizer, and takes any rank."""

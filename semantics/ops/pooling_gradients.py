@@ -113,6 +113,38 @@ define(
 )
 
 
+def max_pool_second_gradient(
+    x: Array,
+    pooled: Array,
+    gradient: Array,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: str,
+    data_format: str,
+) -> Array:
+    """Picks from `gradient` where the pooling picked from `x`."""
+    require_same_shape(x, gradient)
+    x, gradient = channels_last(x, data_format), channels_last(gradient, data_format)
+    places = _places_of_maxima(widen(x), windows(spatial(ksize, data_format), strides, padding, data_format))
+    if not np.array_equal(x.ravel()[places], channels_last(pooled, data_format)):
+        raise Unsupported("the given maxima are not those of the input")
+    return restore_layout(gradient.ravel()[places], data_format)
+
+
+def like_pooled(x: TensorInfo, pooled: TensorInfo, gradient: TensorInfo) -> SymbolicShape:
+    return pooled.dims(4)
+
+
+define(
+    "MaxPoolGradGrad",
+    kernel=max_pool_second_gradient,
+    types=REALS,
+    cpu_refuses=has_channels_first,
+    shape=like_pooled,
+)
+
+
 @arithmetic
 def max_pool_3d_gradient(
     *volumes: Array, ksize: Sequence[int], strides: Sequence[int], padding: str, data_format: str

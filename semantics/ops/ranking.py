@@ -12,12 +12,15 @@ from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.ops.core.builders import Builder
 from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.geometry.axes import positive_axis
 from tfg_dialect.semantics.ops.kernel_support.exactness import has_no_ties
 from tfg_dialect.semantics.ops.kernel_support.float_mode import widen
+from tfg_dialect.semantics.ops.kernel_support.libraries import library
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar
-from tfg_dialect.semantics.ops.kernel_support.type_sets import REALS
+from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, REALS
 from tfg_dialect.semantics.ops.kernel_support.variation import always
-from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape
+from tfg_dialect.semantics.ops.searching import top_k
+from tfg_dialect.semantics.ops.shape_support.dims import Symbol, SymbolicShape
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
 __all__: list[str] = []
@@ -53,3 +56,51 @@ def in_top_k_v1(g: Builder, predictions: SSAValue, targets: SSAValue, *, k: int,
 
 
 define("InTopK", decomposition=in_top_k_v1)
+
+
+def approximate_top_k(
+    x: Array, *, k: int, reduction_dimension: int, is_max_k: bool, aggregate_to_topk: bool
+) -> list[Array]:
+    """It is exact here, as on TensorFlow's CPU."""
+    if not aggregate_to_topk:
+        raise Unsupported("results that are not aggregated are not implemented")
+    axis, sign = positive_axis(reduction_dimension, x.ndim), x.dtype.type(1 if is_max_k else -1)
+    values, indices = top_k(np.moveaxis(x * sign, axis, -1), np.array(k))
+    return [np.moveaxis(values * sign, -1, axis), np.moveaxis(indices, -1, axis)]
+
+
+def approximate_top_k_shape(
+    x: TensorInfo, *, k: int, reduction_dimension: int, aggregate_to_topk: bool
+) -> list[SymbolicShape]:
+    if x.shape is None:
+        return [None, None]
+    axis = positive_axis(reduction_dimension, len(x.shape))
+    return [(*x.shape[:axis], k if aggregate_to_topk else Symbol(), *x.shape[axis + 1 :])] * 2
+
+
+define(
+    "ApproxTopK",
+    kernel=approximate_top_k,
+    types=FLOATS,
+    varies_by_runtime=always,
+    shape=approximate_top_k_shape,
+)
+
+
+def isotonic_regression(x: Array, *, output_dtype: DType) -> list[Array]:
+    """The nearest rows that never rise, and for each element the number of the level stretch that it is in."""
+    require(x.ndim == 2, "the input must be a matrix")
+    if not np.isfinite(x).all():
+        raise Unsupported("a value is not finite")
+    fitted, segments = np.empty(x.shape, output_dtype.numpy), np.empty(x.shape, np.int32)
+    for index, row in enumerate(x.astype(np.float64) if x.size else ()):
+        fit = library("scipy.optimize").isotonic_regression(row, increasing=False)
+        fitted[index], segments[index] = fit.x, np.repeat(np.arange(len(fit.weights)), np.diff(fit.blocks))
+    return [fitted, segments]
+
+
+def isotonic_shape(x: TensorInfo) -> list[SymbolicShape]:
+    return [x.shape] * 2
+
+
+define("IsotonicRegression", kernel=isotonic_regression, types=REALS, shape=isotonic_shape)

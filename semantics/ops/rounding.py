@@ -19,9 +19,18 @@ define(
     "Floor", kernel=unary(np.floor), types=FLOATS, exact=True, shape=like_first_input, gradient=no_gradient
 )
 
-define("Ceil", kernel=unary(np.ceil), types=FLOATS, exact=True, shape=like_first_input)
-define("Rint", kernel=unary(np.rint), types=WIDE_FLOATS, exact=True, shape=like_first_input)
-define("Round", kernel=unary(np.round), types=FLOATS | INDICES, exact=True, shape=like_first_input)
+define("Ceil", kernel=unary(np.ceil), types=FLOATS, exact=True, shape=like_first_input, gradient=no_gradient)
+define(
+    "Rint", kernel=unary(np.rint), types=WIDE_FLOATS, exact=True, shape=like_first_input, gradient=no_gradient
+)
+define(
+    "Round",
+    kernel=unary(np.round),
+    types=FLOATS | INDICES,
+    exact=True,
+    shape=like_first_input,
+    gradient=no_gradient,
+)
 define("IsNan", kernel=unary(np.isnan), types=FLOATS, exact=True, shape=like_first_input)
 define("IsInf", kernel=unary(np.isinf), types=FLOATS, exact=True, shape=like_first_input)
 define("IsFinite", kernel=unary(np.isfinite), types=FLOATS, exact=True, shape=like_first_input)

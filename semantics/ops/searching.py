@@ -34,7 +34,7 @@ from tfg_dialect.semantics.ops.shape_support.dims import (
 )
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__: list[str] = []
+__all__ = ["top_k"]
 
 
 def arg_max(x: Array, axis: Array, *, output_type: DType = DType.INT64) -> Array:

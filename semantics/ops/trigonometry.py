@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import numpy as np
+from xdsl.ir import SSAValue
 
-from tfg_dialect.semantics.ops.core.builders import chain_rule
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.semantics.ops.core.builders import Backward, Gradients, chain_rule
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.float_mode import binary, unary, without_subnormals
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, INEXACT
@@ -60,7 +62,20 @@ define(
     gradient=chain_rule(lambda g, x, y, dy: g.RealDiv(dy, g.AddV2(1, g.Square(x)))),
 )
 
-define("Atan2", kernel=without_subnormals(binary(np.arctan2)), types=FLOATS, shape=broadcasting)
+
+def atan2_gradient(g: Backward, node: NodeOp, dz: SSAValue) -> Gradients:
+    y, x = node.inputs
+    scaled = g.RealDiv(dz, g.AddV2(g.Square(x), g.Square(y)))
+    return g.unbroadcast(node.inputs, [g.Mul(x, scaled), g.Mul(g.Neg(y), scaled)])
+
+
+define(
+    "Atan2",
+    kernel=without_subnormals(binary(np.arctan2)),
+    types=FLOATS,
+    shape=broadcasting,
+    gradient=atan2_gradient,
+)
 
 define(
     "Sinh",

@@ -1,4 +1,4 @@
-"""Reading images at computed places: crops of boxes, and projective transforms. Coordinates are float32."""
+"""Projective transforms of images. Coordinates are float32."""
 
 from __future__ import annotations
 
@@ -10,80 +10,16 @@ import numpy as np
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import require
 from tfg_dialect.semantics.ops.core.records import define
-from tfg_dialect.semantics.ops.kernel_support.float_mode import flush_subnormals
 from tfg_dialect.semantics.ops.kernel_support.halfway import round_half_away
 from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements
-from tfg_dialect.semantics.ops.kernel_support.operands import require_in_range, scalar
-from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, REALS, type_set
+from tfg_dialect.semantics.ops.kernel_support.operands import scalar
+from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, type_set
 from tfg_dialect.semantics.ops.kernel_support.variation import always
 from tfg_dialect.semantics.ops.resizing import resize_shape
-from tfg_dialect.semantics.ops.shape_support.dims import Symbol, SymbolicShape, merge_dims
+from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
 __all__: list[str] = []
-
-
-def _lerp(start: Array, end: Array, fraction: Array) -> Array:
-    return start + (end - start) * fraction
-
-
-def _crop_coordinates(start: Array, end: Array, count: int, length: int) -> Array:
-    """A row for each box. Its edges are fractions of the image, and a single sample lies in its middle."""
-    if count == 1:
-        return ((start + end) * 0.5 * (length - 1))[:, None]
-    steps = (end - start) * (length - 1) / (count - 1)
-    return (start * (length - 1))[:, None] + np.arange(count, dtype=np.float32) * steps[:, None]
-
-
-def crop_and_resize(
-    images: Array, boxes: Array, box_indices: Array, size: Array, *, method: str, extrapolation_value: float
-) -> Array:
-    require(images.ndim == 4 and 0 not in images.shape[1:3], f"cannot crop shape {images.shape}")
-    require(size.shape == (2,) and size.min() > 0, "the size must be two positive numbers")
-    (_, height, width, channels), (rows, columns) = images.shape, size.tolist()
-    if not boxes.size and not box_indices.size:
-        return np.zeros((0, rows, columns, channels), np.float32)
-    require(
-        box_indices.ndim == 1 and boxes.shape == (len(box_indices), 4),
-        f"boxes {boxes.shape} do not fit indices {box_indices.shape}",
-    )
-    require(np.isfinite(boxes).all(), "a box is not finite")
-    require_in_range(box_indices, len(images))
-    limit_elements((len(boxes), rows, columns))
-    y = _crop_coordinates(boxes[:, 0], boxes[:, 2], rows, height)[:, :, None]
-    x = _crop_coordinates(boxes[:, 1], boxes[:, 3], columns, width)[:, None, :]
-
-    def read(at_y: Array, at_x: Array) -> Array:
-        row, column = (
-            np.clip(at_y.astype(np.intp), 0, height - 1),
-            np.clip(at_x.astype(np.intp), 0, width - 1),
-        )
-        return images[box_indices[:, None, None], row, column].astype(np.float32, copy=False)
-
-    if method == "nearest":
-        crops = read(round_half_away(y), round_half_away(x))
-    else:
-        down, across = (y - np.floor(y))[..., None], (x - np.floor(x))[..., None]
-        top, bottom = (
-            _lerp(read(row, np.floor(x)), read(row, np.ceil(x)), across) for row in (np.floor(y), np.ceil(y))
-        )
-        crops = flush_subnormals(_lerp(top, bottom, down))
-    crops[(y < 0) | (y > height - 1) | (x < 0) | (x > width - 1)] = extrapolation_value
-    return crops
-
-
-def crop_and_resize_shape(
-    images: TensorInfo, boxes: TensorInfo, box_indices: TensorInfo, size: TensorInfo
-) -> SymbolicShape:
-    count = boxes.shape[0] if boxes.shape and len(boxes.shape) == 2 and boxes.shape[1] == 4 else Symbol()
-    if box_indices.shape and len(box_indices.shape) == 1:
-        count = merge_dims(count, box_indices.shape[0])
-    return (count, *TensorInfo(size.as_shape()).dims(2), images.dims(4)[3])
-
-
-define(
-    "CropAndResize", kernel=crop_and_resize, types=REALS, sized_by_values=True, shape=crop_and_resize_shape
-)
 
 
 def _reflected(x: Array, length: int) -> Array:

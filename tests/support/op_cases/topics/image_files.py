@@ -37,3 +37,4 @@ def cases():
         pixels = random(4, 3, channels, dtype=np.uint8) * 25
         yield [step("EncodePng", pixels), step("DecodePng", (0, 0))]
         yield case("EncodeJpeg", pixels, quality=80, optimize_size=True)
+    yield case("EncodeJpegVariableQuality", random(2, 3, 3, dtype=np.uint8) * 25, 60)

@@ -69,6 +69,8 @@ def pooling():
         yield case("MaxPool3DGrad", x[None], x[None, :, :rows, :2], dy[None], **solid)
     yield case("AvgPool3DGrad", [1, 1, 3, 3, 2], random(1, 1, 2, 2, 2), **solid)
     yield case("AvgPoolGrad", [1, 3, 3, 2], random(1, 2, 2, 2), **flat)
+    tied = random(1, 3, 3, 2).round()
+    yield [step("MaxPool", tied, **flat), step("MaxPoolGradGrad", tied, (0, 0), random(1, 3, 3, 2), **flat)]
     odd = np.array([NAN, 1, -INF, 2, NAN, -INF, -INF, -INF, -INF], F32).reshape(1, 3, 3, 1)
     yield case("MaxPoolWithArgmax", odd, **flat)
     yield case("MaxPoolGrad", odd, *[random(1, 2, 2, 1)] * 2, **flat)

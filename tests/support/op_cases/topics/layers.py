@@ -13,6 +13,7 @@ from support.op_cases.steps import (
     I64,
     INF,
     NAN,
+    Many,
     case,
     differentiated,
     fractions,
@@ -36,11 +37,24 @@ def recurrent_cells():
 
 
 def gradients():
-    for op in "LeakyRelu", "Elu", "Selu", "Softplus", "Erf", "Erfc":
+    for op in "LeakyRelu", "Elu", "Selu", "Softplus", "Erf", "Erfc", "Ceil", "Rint", "Round":
         yield differentiated(step(op, random(2, 3)))
     yield from (case(op, random(5), random(5)) for op in ("LeakyReluGrad", "SoftsignGrad"))
     yield differentiated(step("SoftmaxCrossEntropyWithLogits", random(2, 3), fractions(2, 3)))
     yield differentiated(step("SparseSoftmaxCrossEntropyWithLogits", random(2, 3), [2, 0]))
+    yield differentiated(step("Atan2", random(2, 3), random(3)))
+    yield differentiated(step("SelectV2", [[True], [False]], random(3), random(2, 1)))
+    for equation, shapes in (
+        ("abc,cd->abd", [(2, 1, 3), (3, 2)]),
+        ("...ij,...jk->...ki", [(2, 1, 2, 3), (2, 3, 1)]),
+        ("...a,ab->...b", [(2, 2, 3), (3, 2)]),
+        ("ab->ba", [(2, 3)]),
+    ):
+        yield differentiated(step("Einsum", Many(random(*shape) for shape in shapes), equation=equation))
+    for op in "SpaceToDepth", "DepthToSpace":
+        yield differentiated(step(op, random(1, 2, 2, 4), block_size=2))
+    for op in "SpaceToBatchND", "BatchToSpaceND":
+        yield differentiated(step(op, random(2, 3, 1), [2], [[1, 0]]))
     attrs = {"depth_radius": 1, "alpha": 0.5, "beta": 0.75}
     yield differentiated(normalized := step("LRN", x := random(1, 1, 2, 4), **attrs))
     yield [normalized, step("LRNGrad", random(1, 1, 2, 4), x, (0, 0), **attrs)]
@@ -104,6 +118,8 @@ def formulas():
 def ranking():
     for n, reverse in (0, False), (1, True), (5, False):
         yield case("NthElement", random(2, 5), n, reverse=reverse)
+    yield case("IsotonicRegression", random(2, 7))
+    yield [step("EnsureShape", random(3, 5), shape=(3, 5)), step("ApproxTopK", (0, 0), k=2)]
     yield case("InTopK", random(3, 4), [0, 3, 1], k=2)
 
 

@@ -32,6 +32,9 @@ def systems():
         yield differentiated(step("MatrixSolve", dominant(2, 3, 3), random(2, 3, 1), adjoint=adjoint))
         yield case("MatrixSolve", dominant(2, 2, dtype=C64), random(2, 2, dtype=C64), adjoint=adjoint)
         for lower in False, True:
+            yield case(
+                "BandedTriangularSolve", random(2, 2, 4) + 5, random(4, 1), lower=lower, adjoint=adjoint
+            )
             inputs = dominant(2, 1, 3, 3, dtype=C64), random(2, 3, 1, dtype=C64)
             yield case("MatrixTriangularSolve", *inputs, lower=lower, adjoint=adjoint)
     ops = "MatrixInverse", "MatrixDeterminant", "LogMatrixDeterminant", "Cholesky", "Lu"

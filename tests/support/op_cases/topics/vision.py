@@ -3,7 +3,19 @@
 import itertools
 
 import numpy as np
-from support.op_cases.steps import F16, F32, I32, INF, NAN, case, differentiated, fractions, random, step
+from support.op_cases.steps import (
+    F16,
+    F32,
+    FLOAT,
+    I32,
+    INF,
+    NAN,
+    case,
+    differentiated,
+    fractions,
+    random,
+    step,
+)
 
 
 def suppression():
@@ -74,6 +86,22 @@ def warping():
     yield case("ImageProjectiveTransformV2", image * 20, transforms[1:], [3, 3], interpolation="BILINEAR")
 
 
+def regions():
+    image, boxes = random(2, 4, 5, 1), [[0.1, 0.2, 0.9, 0.7], [0.9, 0.1, 0.2, 1.3]]
+    for method, size in ("bilinear", [3, 2]), ("bilinear", [1, 1]), ("nearest", [2, 3]):
+        yield differentiated(step("CropAndResize", image, boxes, [1, 0], size, method=method))
+    yield case("CropAndResizeGradImage", random(2, 2, 2, 1), boxes, [0, 0], [1, 3, 3, 1], T=FLOAT)
+    yield case("CropAndResizeGradBoxes", random(2, 2, 2, 1), image, boxes, [0, 0])
+    for op, centered, normalized in itertools.product(
+        ("ExtractGlimpse", "ExtractGlimpseV2"), *[(False, True)] * 2
+    ):
+        attrs = {"centered": centered, "normalized": normalized, "uniform_noise": False, "noise": "zero"}
+        yield case(op, image, [2, 3], [[0.3, 0.6], [-1.2, 1.0]], **attrs)
+    outlines = [[*boxes, [-0.5, -0.4, 0.4, 1.3], [2.0, 0.0, 3.0, 1.0]]]
+    yield from (case("DrawBoundingBoxes", np.zeros((1, 5, 6, depth), F32), outlines) for depth in (1, 2, 3))
+    yield case("DrawBoundingBoxesV2", np.zeros((1, 5, 6, 3), F32), outlines, random(2, 3))
+
+
 def colors():
     image = np.concatenate(
         [fractions(2, 4, 3), [[[0, 0, 0], [1, 1, 1], [1, 1, 0], [-1, -2, 0.5]]]], dtype=F32
@@ -91,6 +119,10 @@ def windows():
             x = random(1, 4, 4, 2, dtype=dtype)
             yield case("ExtractImagePatches", x, ksizes=[1, 3, 2, 1], **attrs)
             yield case("Dilation2D", x, random(3, 2, 2, dtype=dtype), **attrs)
+        x, filters = random(1, 4, 4, 2).round(), random(3, 2, 2).round()
+        yield differentiated(dilated := step("Dilation2D", x, filters, **attrs))
+        for op in "Dilation2DBackpropInput", "Dilation2DBackpropFilter":
+            yield [dilated, step(op, x, filters, (0, 0), **attrs)]
         volume = random(1, 3, 2, 3, 2, dtype=I32)
         yield case(
             "ExtractVolumePatches", volume, ksizes=[1, 2, 1, 2, 1], strides=[1, 2, 1, 1, 1], padding=padding
@@ -103,5 +135,5 @@ def windows():
 
 
 def cases():
-    for group in suppression, resizing, warping, colors, windows:
+    for group in suppression, resizing, warping, regions, colors, windows:
         yield from group()
