@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from xdsl.ir import SSAValue
 
+from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import require
@@ -179,11 +180,11 @@ define(
 
 
 def square_space_to_batch(g: Builder, x: SSAValue, paddings: SSAValue, *, block_size: int) -> SSAValue:
-    return g.SpaceToBatchND(x, g.constant([block_size] * 2), paddings)
+    return g.SpaceToBatchND(x, g.constant([block_size] * 2, DType.INT64), paddings)
 
 
 def square_batch_to_space(g: Builder, x: SSAValue, crops: SSAValue, *, block_size: int) -> SSAValue:
-    return g.BatchToSpaceND(x, g.constant([block_size] * 2), crops)
+    return g.BatchToSpaceND(x, g.constant([block_size] * 2, DType.INT64), crops)
 
 
 define("SpaceToBatch", decomposition=square_space_to_batch)

@@ -138,7 +138,7 @@ def self_adjoint_eig(x: Array, *, compute_v: bool) -> tuple[Array, Array]:
 
 @arithmetic
 def eig(x: Array, *, compute_v: bool, Tout: DType) -> tuple[Array, Array]:
-    """The eigenvalues are in the order of their magnitudes."""
+    """The eigenvalues are in the order of their magnitudes. For a real matrix, TensorFlow has no fixed order."""
     require_square(x)
     values, vectors = (factor.astype(Tout.numpy) for factor in np.linalg.eig(x))
     order = np.argsort(np.abs(values), kind="stable")

@@ -50,7 +50,7 @@ def _grid(low: Array, high: Array, num_bits: int, narrow_range: bool) -> _Grid:
 
 
 def _snap(x: Array, grid: _Grid, *, divides: bool = False) -> Array:
-    shifted = np.clip(x, grid.low, grid.high) - grid.low
+    shifted = np.maximum(np.minimum(x, grid.high), grid.low) - grid.low
     levels = shifted / grid.step if divides else shifted * grid.inverse_step
     snapped = np.floor(levels - np.floor(-grid.low * grid.inverse_step + 0.5) + 0.5) * grid.step
     return np.where(grid.is_unset, 0, snapped) if grid.is_unset.any() else snapped

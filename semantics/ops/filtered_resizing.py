@@ -22,9 +22,7 @@ from tfg_dialect.semantics.ops.kernel_support.resampling import (
     scales,
 )
 from tfg_dialect.semantics.ops.kernel_support.type_sets import REALS, type_set
-from tfg_dialect.semantics.ops.resizing import resize_shape
-from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape
-from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+from tfg_dialect.semantics.ops.resizing import like_original_image, resize_shape
 
 __all__: list[str] = []
 
@@ -113,8 +111,4 @@ def transposed(
     return resample_transposed(gradient, taps, image.shape)
 
 
-def transposed_shape(gradient: TensorInfo, image: TensorInfo, *_: TensorInfo) -> SymbolicShape:
-    return image.dims(4)
-
-
-define("ScaleAndTranslateGrad", kernel=transposed, types=type_set("float32"), shape=transposed_shape)
+define("ScaleAndTranslateGrad", kernel=transposed, types=type_set("float32"), shape=like_original_image)

@@ -16,7 +16,6 @@ from tfg_dialect.semantics.ops.convolutions import convolve, convolve_shape
 from tfg_dialect.semantics.ops.core.builders import Builder
 from tfg_dialect.semantics.ops.core.inference import infer
 from tfg_dialect.semantics.ops.core.records import define
-from tfg_dialect.semantics.ops.geometry.axes import positive_axis
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar, single
 from tfg_dialect.semantics.ops.kernel_support.quantized_ranges import QuantizedRange
 from tfg_dialect.semantics.ops.pooling import average_pool, max_pool, pool_shape
@@ -167,6 +166,7 @@ define("QuantizedReshape", decomposition=quantized_reshape)
 def quantized_concat(axis: Array, *inputs: Array, N: int) -> list[Any]:
     """Every part is converted to a range that holds them all."""
     parts = inputs[:N]
+    require(scalar(axis) >= 0, "the axis is negative")
     sources = [*map(QuantizedRange.of, parts, inputs[N : 2 * N], inputs[2 * N :])]
     low, high = np.min([np.float32(0), *(s.low for s in sources)]), np.max([s.high for s in sources])
     if sources[0].least < 0:
@@ -177,7 +177,7 @@ def quantized_concat(axis: Array, *inputs: Array, N: int) -> list[Any]:
         codes if source == target else target.quantize(source.dequantize(codes))
         for codes, source in zip(parts, sources, strict=True)
     ]
-    return [np.concatenate(converted, positive_axis(scalar(axis), parts[0].ndim)), low, high]
+    return [np.concatenate(converted, scalar(axis)), low, high]
 
 
 def quantized_concat_shape(axis: TensorInfo, *inputs: TensorInfo, N: int) -> list[Any]:

@@ -26,7 +26,7 @@ from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, REALS, re
 from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__ = ["resize_shape"]
+__all__ = ["like_original_image", "resize_shape"]
 
 _PIXELS = REALS - type_set("uint32 uint64")
 _CUBIC_STEPS = 1024
@@ -189,8 +189,9 @@ def _transposed(
     return kernel
 
 
-def like_original_image(gradient: TensorInfo, image: TensorInfo) -> SymbolicShape:
-    return image.dims(4)
+def like_original_image(gradient: TensorInfo, image: TensorInfo, *_: TensorInfo) -> SymbolicShape:
+    batch, channels = gradient.dims(4)[::3]
+    return (batch, *image.dims(4)[1:3], channels)
 
 
 define("ResizeBilinearGrad", kernel=_transposed(_linear_taps), types=FLOATS, shape=like_original_image)

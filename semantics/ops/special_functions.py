@@ -48,6 +48,10 @@ def log_gamma(x: Array) -> Array:
     return np.where(np.isinf(x), np.inf, _special("gammaln", x))
 
 
+def digamma(x: Array) -> Array:
+    return np.where(x == 0, -np.inf, _special("digamma", x))
+
+
 def polygamma(order: Array, x: Array) -> Array:
     is_signless_pole = (order % 2 == 0) & (x <= 0) & (x == np.floor(x))
     is_undefined = (order < 0) | (order != np.floor(order)) | is_signless_pole
@@ -69,7 +73,7 @@ define(
 )
 define(
     "Digamma",
-    kernel=_scipy("digamma"),
+    kernel=_in_double_precision(digamma),
     types=_TYPES,
     shape=like_first_input,
     gradient=chain_rule(lambda g, x, y, dy: g.Mul(dy, g.Polygamma(1, x))),
@@ -92,7 +96,7 @@ define("Igammac", kernel=_in_double_precision(upper_gamma), types=WIDE_FLOATS, s
 
 def incomplete_beta(a: Array, b: Array, x: Array) -> Array:
     require(len({operand.shape for operand in (a, b, x)} - {()}) <= 1, "only scalars broadcast")
-    return np.where((a <= 0) | (b <= 0), np.nan, _special("betainc", a, b, x))
+    return _special("betainc", a, b, x)
 
 
 define("Betainc", kernel=_in_double_precision(incomplete_beta), types=WIDE_FLOATS, shape=broadcasting)

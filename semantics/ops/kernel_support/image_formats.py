@@ -34,7 +34,10 @@ def format_of(contents: bytes) -> str:
 
 
 def jpeg_shape(contents: bytes) -> tuple[int, int, int]:
-    height, width, colors, _ = library("simplejpeg").decode_jpeg_header(contents, strict=False)
+    try:
+        height, width, colors, _ = library("simplejpeg").decode_jpeg_header(contents, strict=False)
+    except KeyError:
+        raise Unsupported("the JPEG has an unusual subsampling or colour space") from None
     return height, width, {"Gray": 1, "CMYK": 4, "YCCK": 4}.get(colors, 3)
 
 
@@ -78,6 +81,8 @@ def _rescaled(pixels: Array, dtype: np.dtype[Any]) -> Array:
 
 def decode_png(contents: bytes, channels: int, dtype: np.dtype[Any]) -> Array:
     """The type is uint8 or uint16."""
+    with _opened(contents, "PNG") as image:
+        image.verify()  # Decoding alone overlooks a wrong checksum.
     with _opened(contents, "PNG") as image:
         bits, color_type = contents[24:26]
         is_transparent = "transparency" in image.info

@@ -70,7 +70,7 @@ def simulations():
     for bits, narrow in (8, False), (3, True):
         attrs = {"num_bits": bits, "narrow_range": narrow}
         yield differentiated(step("FakeQuantWithMinMaxArgs", random(8), min=-0.3, max=1.0, **attrs))
-        for ends in (-0.3, 1.0), (0.0, 0.0), (0.5, 1.0):
+        for ends in (-0.3, 1.0), (0.0, 0.0), (0.5, 1.0), (0.5, -1.0):
             yield differentiated(step("FakeQuantWithMinMaxVars", random(8), *ends, **attrs))
         ends = [-0.3, 0.0, -2.0], [1.0, 0.0, -1.0]
         yield differentiated(step("FakeQuantWithMinMaxVarsPerChannel", random(4, 3), *ends, **attrs))
