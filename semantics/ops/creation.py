@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from xdsl.ir import SSAValue
 
+from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import require
@@ -20,7 +21,7 @@ from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar, sizes, zeros
 from tfg_dialect.semantics.ops.kernel_support.type_sets import BOOL, FLOATS, INDICES, NUMBERS, WIDE_FLOATS
 from tfg_dialect.semantics.ops.kernel_support.values import TensorList
-from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_input
+from tfg_dialect.semantics.ops.shape_support.common_rules import given_by_first_input, like_first_input
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, SymbolicShape, merge_shapes
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
@@ -167,3 +168,11 @@ def one_hot_shape(indices: TensorInfo, depth: TensorInfo, *_: TensorInfo, axis: 
 
 
 define("OneHot", kernel=one_hot, exact=True, sized_by_values=True, shape=one_hot_shape)
+
+
+def uninitialized(shape: Array, *, dtype: DType) -> Array:
+    """Zeros, also where TensorFlow leaves the memory as it finds it."""
+    return zeros(sizes(shape), dtype.numpy)
+
+
+define("Empty", kernel=uninitialized, exact=True, sized_by_values=True, shape=given_by_first_input)

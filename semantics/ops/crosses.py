@@ -16,7 +16,7 @@ from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.hashing import combine_fingerprints, fingerprinter, keyed_hasher
 from tfg_dialect.semantics.ops.kernel_support.limits import limit_items
-from tfg_dialect.semantics.ops.kernel_support.operands import scalar, vector
+from tfg_dialect.semantics.ops.kernel_support.operands import scalar, single, vector
 from tfg_dialect.semantics.ops.kernel_support.sparse import (
     SparseTensor,
     rows_of,
@@ -114,7 +114,7 @@ def sparse_cross_hashed(*operands: Array, N: int) -> SparseTensor:
         return value
 
     def combine(values: Sequence[Any]) -> int:
-        return _bucket([hashed(value, i < N) for i, value in enumerate(values)], scalar(count))
+        return _bucket([hashed(value, i < N) for i, value in enumerate(values)], single(count))
 
     return sparse_from_rows(_cross(_columns(parts, N), combine), np.int64)
 

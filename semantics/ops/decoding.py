@@ -12,12 +12,11 @@ import numpy as np
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.tensor import Array
-from tfg_dialect.ir.tensor_protos import decode_tensor
 from tfg_dialect.proto.schemas import TensorProto, encode
 from tfg_dialect.semantics.errors import KernelError, Unsupported, require
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements
-from tfg_dialect.semantics.ops.kernel_support.messages import parse_message, write_tensor
+from tfg_dialect.semantics.ops.kernel_support.messages import parse_message, read_tensor, write_tensor
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar
 from tfg_dialect.semantics.ops.kernel_support.text import map_words, parse_number, raw, words
 from tfg_dialect.semantics.ops.kernel_support.type_sets import BOOL, COMMON, NUMBERS, STRING
@@ -25,7 +24,7 @@ from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_inpu
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__: list[str] = []
+__all__ = ["parse_tensor", "serialize_tensor"]
 
 
 def encode_base64(x: Array, *, pad: bool = False) -> Array:
@@ -156,12 +155,9 @@ define("SerializeTensor", kernel=serialize_tensor, types=COMMON, shape=one_scala
 
 
 def parse_tensor(serialized: Array, *, out_type: DType) -> Array:
-    tensor = decode_tensor(parse_message("tensorflow.TensorProto", scalar(serialized)))
-    require(tensor.dtype is out_type, f"the tensor is {tensor.dtype}, not {out_type}")
-    if tensor.data.irregular or not tensor.is_readable:
-        raise Unsupported("the tensor is not encoded in a usual way")
-    limit_elements(tensor.shape)
-    return tensor.numpy()
+    proto = parse_message("tensorflow.TensorProto", scalar(serialized))
+    require(proto.dtype == out_type, f"the tensor is not {out_type}")
+    return read_tensor(proto)
 
 
 def parse_tensor_shape(serialized: TensorInfo) -> PartialShape:

@@ -10,7 +10,7 @@ import numpy as np
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.types import Shape
-from tfg_dialect.semantics.errors import require
+from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.features import Batch, parse_batch
 from tfg_dialect.semantics.ops.kernel_support.sparse import by_part
@@ -30,7 +30,10 @@ __all__ = [
 
 
 def feature_keys(*operands: Array) -> list[str]:
-    return [key.decode() for x in operands for key in words(x)]
+    try:
+        return [key.decode() for x in operands for key in words(x)]
+    except UnicodeDecodeError:
+        raise Unsupported("a key that is not UTF-8 is not implemented") from None
 
 
 def parse_features(

@@ -12,7 +12,7 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.types import Shape, fits
 from tfg_dialect.semantics.errors import KernelError, require
-from tfg_dialect.semantics.ops.core.builders import Backward, Gradients, no_gradient
+from tfg_dialect.semantics.ops.core.builders import Backward, Builder, Gradients, no_gradient
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.copying import copy_of
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar
@@ -22,7 +22,7 @@ from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_inpu
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, merge_shapes
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__ = ["identity"]
+__all__ = ["identity", "identity_shape"]
 
 
 def identity(*values: RuntimeValue) -> Sequence[RuntimeValue]:
@@ -57,6 +57,21 @@ define(
 )
 
 define("PreventGradient", "DeepCopy", kernel=identity, exact=True, takes_handles=True, shape=identity_shape)
+define(
+    "GuaranteeConst",
+    "DebugGradientIdentity",
+    "DebugIdentity",
+    "DebugIdentityV2",
+    "DebugIdentityV3",
+    "Copy",
+    "CopyHost",
+    "_EagerConst",
+    "_ListToArray",
+    "_ArrayToList",
+    kernel=identity,
+    exact=True,
+    shape=identity_shape,
+)
 
 
 def snapshot(x: Array) -> Array:
@@ -82,7 +97,7 @@ def ensured_shape(x: TensorInfo, *, shape: PartialShape) -> TensorInfo:
     return replace(x, shape=merge_shapes(x.shape, shape))
 
 
-define("EnsureShape", kernel=ensure_shape, exact=True, shape=ensured_shape)
+define("EnsureShape", kernel=ensure_shape, exact=True, shape=ensured_shape, gradient=identity_gradient)
 
 
 def check_numerics(x: Array, *, message: str) -> Array:
@@ -90,7 +105,19 @@ def check_numerics(x: Array, *, message: str) -> Array:
     return x
 
 
-define("CheckNumerics", kernel=check_numerics, types=FLOATS, exact=True, shape=like_first_input)
+def check_numerics_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    return [g.node(node.op_type, dy, message=f"the gradient of: {node.attr('message')}").outputs[0]]
+
+
+define(
+    "CheckNumerics",
+    "CheckNumericsV2",
+    kernel=check_numerics,
+    types=FLOATS,
+    exact=True,
+    shape=like_first_input,
+    gradient=check_numerics_gradient,
+)
 
 
 def assert_true(condition: Array, *data: Array, summarize: int = 3) -> None:
@@ -107,4 +134,28 @@ def no_op() -> None:
 
 
 define("NoOp", kernel=no_op, exact=True, shape=no_outputs)
-define("PrintV2", shape=no_outputs)
+
+
+def print_text(text: Array) -> None:
+    """Nothing is printed: a check runs a graph many times, and a command's output may be a model."""
+    scalar(text)
+
+
+def print_tensors(x: RuntimeValue, *printed: RuntimeValue) -> RuntimeValue:
+    return x
+
+
+define("PrintV2", kernel=print_text, exact=True, shape=no_outputs)
+define("Print", kernel=print_tensors, exact=True, takes_handles=True, shape=like_first_input)
+
+
+def accumulate(g: Builder, *terms: SSAValue) -> SSAValue:
+    return g.AddN(list(terms))
+
+
+def accumulate_shape(*terms: TensorInfo, shape: PartialShape) -> PartialShape:
+    return merge_shapes(shape, *(x.shape for x in terms))
+
+
+# The terms are added in the order in which they arrive.
+define("AccumulateNV2", decomposition=accumulate, exact=False, shape=accumulate_shape)

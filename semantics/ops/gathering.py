@@ -1,31 +1,30 @@
-"""Gathers and scatters."""
+"""Gathers."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 
 import numpy as np
+from xdsl.ir import SSAValue
 
+from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
+from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.errors import Unsupported, require
+from tfg_dialect.semantics.ops.core.builders import Backward, Gradients
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.geometry.axes import positive_axis
-from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic
-from tfg_dialect.semantics.ops.kernel_support.operands import require_in_range, scalar, sizes, zeros
-from tfg_dialect.semantics.ops.kernel_support.type_sets import BOOL, NUMBERS
-from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_input
+from tfg_dialect.semantics.ops.kernel_support.operands import require_in_range, scalar, zeros
 from tfg_dialect.semantics.ops.shape_support.dims import (
     PartialShape,
     Symbol,
     SymbolicShape,
     merge_dims,
-    merge_shapes,
     unknown_dims,
 )
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__ = ["gather", "gather_shape", "scatter_add", "scatter_rows"]
+__all__ = ["flat_rows", "gather", "gather_nd", "gather_nd_shape", "gather_shape", "require_strict"]
 
 
 def gather(x: Array, indices: Array, axis: Array | None = None, *, batch_dims: int = 0) -> Array:
@@ -64,15 +63,25 @@ def gather_shape(
     return (*shared, *x.shape[batch:along], *indices.shape[batch:], *x.shape[along + 1 :])
 
 
-define("GatherV2", "Gather", kernel=gather, exact=True, shape=gather_shape)
+def gather_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    """Gathers the flat position of each element as the node does, and so serves any axis and batch."""
+    x, *rest = node.inputs
+    attrs = {"batch_dims": node.attr("batch_dims")} if node.op_type == "GatherV2" else {}
+    size, shape = g.Size(x), g.Shape(x)
+    positions = g.Reshape(g.Range(g.constant(0), size, g.constant(1)), shape)
+    origins = g.node(node.op_type, positions, *rest, **attrs).outputs[0]
+    return [g.Reshape(g.UnsortedSegmentSum(dy, origins, size), shape), *[None] * len(rest)]
 
 
-def _require_strict(bad_indices_policy: str) -> None:
+define("GatherV2", "Gather", kernel=gather, exact=True, shape=gather_shape, gradient=gather_gradient)
+
+
+def require_strict(bad_indices_policy: str) -> None:
     if bad_indices_policy == "IGNORE":
         raise Unsupported("ignoring bad indices is not implemented")
 
 
-def _row_numbers(indices: Array, shape: tuple[int, ...]) -> tuple[Array, int, tuple[int, ...]]:
+def flat_rows(indices: Array, shape: tuple[int, ...]) -> tuple[Array, int, tuple[int, ...]]:
     """Reads the last axis as coordinates. Gives their flat numbers, the count of rows, and a row's shape."""
     require(
         indices.ndim >= 1 and indices.shape[-1] <= len(shape), f"indices {indices.shape} do not fit {shape}"
@@ -86,9 +95,9 @@ def _row_numbers(indices: Array, shape: tuple[int, ...]) -> tuple[Array, int, tu
 
 
 def gather_nd(x: Array, indices: Array, *, bad_indices_policy: str = "") -> Array:
-    _require_strict(bad_indices_policy)
+    require_strict(bad_indices_policy)
     require(x.ndim >= 1, "the input must have an axis")
-    numbers, count, row = _row_numbers(indices, x.shape)
+    numbers, count, row = flat_rows(indices, x.shape)
     require(x.size or not numbers.size, "cannot gather from an empty tensor")
     return x.reshape(count, *row)[numbers.ravel()].reshape(numbers.shape + row)
 
@@ -99,120 +108,12 @@ def gather_nd_shape(x: TensorInfo, indices: TensorInfo) -> SymbolicShape:
     return indices.shape[:-1] + x.shape[depth:]
 
 
-define("GatherNd", kernel=gather_nd, exact=True, shape=gather_nd_shape)
+def gather_nd_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    x, indices = node.inputs
+    return [g.ScatterNd(indices, dy, g.cast(g.Shape(x), dtype_of(indices))), None]
 
 
-def scatter_rows(x: Array, indices: Array, updates: Array, combine: np.ufunc | None) -> Array:
-    """A copy of `x` whose rows are combined with the updates or, without `combine`, replaced by the last."""
-    require(
-        updates.shape in ((), indices.shape + x.shape[1:]), f"updates {updates.shape} do not fit the indices"
-    )
-    require_in_range(indices, len(x))
-    result = x.copy()
-    if combine is None:
-        result[indices.ravel()] = updates.reshape(indices.size, *x.shape[1:]) if updates.ndim else updates
-    else:
-        combine.at(result, indices, updates)
-    return result
-
-
-def _update_rows(combine: np.ufunc | None) -> Callable[[Array, Array, Array], Array]:
-    """The interpreter writes the result into the buffer of `x`. A row's number wraps around."""
-
-    def update(x: Array, rows: Array, updates: Array) -> Array:
-        require(x.ndim >= 1 and rows.ndim == 1, "it needs a tensor with rows, and a vector of their numbers")
-        require(updates.shape == rows.shape + x.shape[1:], f"updates {updates.shape} do not fit the rows")
-        return scatter_rows(x, rows % len(x), updates, combine) if x.size and updates.size else x
-
-    return update
-
-
-define("InplaceUpdate", kernel=_update_rows(None), exact=True, shape=like_first_input)
-define("InplaceAdd", kernel=_update_rows(np.add), types=NUMBERS, shape=like_first_input)
-define("InplaceSub", kernel=_update_rows(np.subtract), types=NUMBERS, shape=like_first_input)
-
-
-def _scatter_nd(x: Array, indices: Array, updates: Array, combine: np.ufunc | None) -> Array:
-    require(x.ndim >= 1, "the output must have an axis")
-    numbers, count, row = _row_numbers(indices, x.shape)
-    require(updates.shape == numbers.shape + row, f"updates {updates.shape} do not fit the indices")
-    return scatter_rows(x.reshape(count, *row), numbers, updates, combine).reshape(x.shape)
-
-
-def scatter_update(x: Array, indices: Array, updates: Array, *, bad_indices_policy: str = "") -> Array:
-    _require_strict(bad_indices_policy)
-    return _scatter_nd(x, indices, updates, None)
-
-
-define("TensorScatterUpdate", kernel=scatter_update, exact=True, shape=like_first_input)
-
-
-@arithmetic
-def scatter_add(x: Array, indices: Array, updates: Array, *, bad_indices_policy: str = "") -> Array:
-    _require_strict(bad_indices_policy)
-    return _scatter_nd(x, indices, updates, np.add)
-
-
-define("TensorScatterAdd", kernel=scatter_add, types=NUMBERS | BOOL, shape=like_first_input)
-
-
-def scatter_nd(indices: Array, updates: Array, shape: Array, *, bad_indices_policy: str = "") -> Array:
-    return scatter_add(
-        zeros(sizes(shape), updates.dtype), indices, updates, bad_indices_policy=bad_indices_policy
-    )
-
-
-def scatter_nd_shape(indices: TensorInfo, updates: TensorInfo, shape: TensorInfo) -> SymbolicShape:
-    return shape.as_shape()
-
-
-define("ScatterNd", kernel=scatter_nd, sized_by_values=True, shape=scatter_nd_shape)
-
-
-def sparse_to_dense(
-    indices: Array, shape: Array, values: Array, default: Array, *, validate_indices: bool = True
-) -> Array:
-    require(
-        indices.ndim <= 2 and default.ndim == 0, "expected at most a matrix of indices, and a scalar default"
-    )
-    points = indices if indices.ndim == 2 else indices.reshape(-1, 1)
-    require(shape.shape == points.shape[1:], f"shape {shape} does not fit the indices")
-    dense = np.full(sizes(shape), default, values.dtype)
-    numbers, _, _ = _row_numbers(points, dense.shape)
-    require(not validate_indices or (np.diff(numbers) > 0).all(), "the indices repeat or are out of order")
-    return scatter_rows(dense.ravel(), numbers, values, None).reshape(dense.shape)
-
-
-def sparse_to_dense_shape(indices: TensorInfo, shape: TensorInfo, *_: TensorInfo) -> SymbolicShape:
-    return shape.as_shape()
-
-
-define("SparseToDense", kernel=sparse_to_dense, exact=True, sized_by_values=True, shape=sparse_to_dense_shape)
-
-
-def dynamic_stitch(*operands: Array) -> Array:
-    all_indices, all_data = operands[: len(operands) // 2], operands[len(operands) // 2 :]
-    count = max(int(indices.max(initial=-1)) for indices in all_indices) + 1
-    result = zeros((count, *all_data[0].shape[all_indices[0].ndim :]), all_data[0].dtype)
-    for indices, data in zip(all_indices, all_data, strict=True):
-        require(data.shape == indices.shape + result.shape[1:], f"data {data.shape} does not fit its indices")
-        result = scatter_rows(result, indices, data, None)
-    return result
-
-
-def dynamic_stitch_shape(*inputs: TensorInfo) -> PartialShape:
-    pieces = list(zip(inputs[: len(inputs) // 2], inputs[len(inputs) // 2 :], strict=True))
-    row = merge_shapes(
-        *(x.shape[at.rank :] for at, x in pieces if x.shape is not None and at.rank is not None)
-    )
-    known = all(at.integers is not None for at, _ in pieces)
-    count = max((i for at, _ in pieces for i in at.integers or ()), default=-1) + 1 if known else None
-    return None if row is None else (count, *row)
-
-
-define(
-    "DynamicStitch", "ParallelDynamicStitch", kernel=dynamic_stitch, exact=True, shape=dynamic_stitch_shape
-)
+define("GatherNd", kernel=gather_nd, exact=True, shape=gather_nd_shape, gradient=gather_nd_gradient)
 
 
 def dynamic_partition(x: Array, partitions: Array, *, num_partitions: int) -> list[Array]:
@@ -230,4 +131,17 @@ def dynamic_partition_shape(
     return [(None, *(x.shape or ())[partitions.rank :]) if known else None] * num_partitions
 
 
-define("DynamicPartition", kernel=dynamic_partition, exact=True, shape=dynamic_partition_shape)
+def dynamic_partition_gradient(g: Backward, node: NodeOp, *dy: SSAValue) -> Gradients:
+    x, partitions = node.inputs
+    numbers = g.Reshape(g.Range(g.constant(0), g.Size(partitions), g.constant(1)), g.Shape(partitions))
+    origins = g.node("DynamicPartition", numbers, partitions, num_partitions=len(dy)).outputs
+    return [g.Reshape(g.DynamicStitch(list(origins), list(dy)), g.Shape(x)), None]
+
+
+define(
+    "DynamicPartition",
+    kernel=dynamic_partition,
+    exact=True,
+    shape=dynamic_partition_shape,
+    gradient=dynamic_partition_gradient,
+)

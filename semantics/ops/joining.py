@@ -103,21 +103,28 @@ def concat_shape(axis: TensorInfo, *inputs: TensorInfo) -> TensorInfo | Symbolic
     return tuple(total(dims) if i == at else merge_dims(*dims) for i, dims in enumerate(columns))
 
 
-define("Concat", kernel=concat, exact=True, shape=concat_shape)
+def _parts_of(g: Backward, dy: SSAValue, parts: Sequence[SSAValue], axis: SSAValue) -> list[SSAValue]:
+    shapes = [g.Shape(part) for part in parts]
+    offsets = g.node("ConcatOffset", g.cast(axis, DType.INT32), shapes).outputs
+    return [g.Slice(dy, offset, shape) for offset, shape in zip(offsets, shapes, strict=True)]
+
+
+def concat_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    return [None, *_parts_of(g, dy, node.inputs[1:], node.inputs[0])]
+
+
+define("Concat", kernel=concat, exact=True, shape=concat_shape, gradient=concat_gradient)
 
 
 def concat_v2_shape(*inputs: TensorInfo) -> TensorInfo | SymbolicShape:
     return concat_shape(inputs[-1], *inputs[:-1])
 
 
-def concat_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
-    *parts, axis = node.inputs
-    shapes = [g.Shape(part) for part in parts]
-    offsets = g.node("ConcatOffset", g.cast(axis, DType.INT32), shapes).outputs
-    return [*(g.Slice(dy, offset, shape) for offset, shape in zip(offsets, shapes, strict=True)), None]
+def concat_v2_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    return [*_parts_of(g, dy, node.inputs[:-1], node.inputs[-1]), None]
 
 
-define("ConcatV2", kernel=concat_v2, exact=True, shape=concat_v2_shape, gradient=concat_gradient)
+define("ConcatV2", kernel=concat_v2, exact=True, shape=concat_v2_shape, gradient=concat_v2_gradient)
 
 
 def split(axis: Array, x: Array, *, num_split: int) -> list[Array]:
@@ -162,4 +169,8 @@ def split_v_shape(
     return _parts(x, axis, num_split, lengths)
 
 
-define("SplitV", kernel=split_v, exact=True, shape=split_v_shape)
+def split_v_gradient(g: Backward, node: NodeOp, *dy: SSAValue) -> Gradients:
+    return [*(dy if len(dy) < 2 else [g.ConcatV2(dy, node.inputs[2])]), None, None]
+
+
+define("SplitV", kernel=split_v, exact=True, shape=split_v_shape, gradient=split_v_gradient)

@@ -9,14 +9,19 @@ import numpy as np
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.tensor import Array
-from tfg_dialect.semantics.errors import require
+from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.ops.core.builders import no_gradient
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.geometry.axes import positive_axis
+from tfg_dialect.semantics.ops.kernel_support.float_mode import widen
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar, vector
-from tfg_dialect.semantics.ops.kernel_support.type_sets import INDICES
+from tfg_dialect.semantics.ops.kernel_support.type_sets import INDICES, type_set
 from tfg_dialect.semantics.ops.kernel_support.values import RuntimeValue
-from tfg_dialect.semantics.ops.shape_support.common_rules import shapes_as_values
+from tfg_dialect.semantics.ops.shape_support.common_rules import (
+    like_first_input,
+    one_scalar,
+    shapes_as_values,
+)
 from tfg_dialect.semantics.ops.shape_support.dims import (
     PartialShape,
     Symbol,
@@ -118,3 +123,48 @@ def concat_offset_shape(axis: TensorInfo, *inputs: TensorInfo) -> list[SymbolicS
 
 
 define("ConcatOffset", kernel=concat_offset, exact=True, shape=concat_offset_shape)
+
+
+def unravel_index(numbers: Array, shape: Array) -> Array:
+    require(
+        numbers.ndim <= 1 and numbers.size and min(vector(shape), default=0) > 0,
+        "it needs numbers and positive sizes",
+    )
+    require(math.prod(vector(shape)) <= np.iinfo(shape.dtype).max, f"shape {shape} has too many elements")
+    require(numbers.max() < math.prod(vector(shape)), f"a number is outside shape {shape}")
+    if numbers.min() < 0:
+        raise Unsupported("a negative number is not implemented")
+    return np.array(np.unravel_index(numbers, vector(shape)), numbers.dtype)
+
+
+def unravel_index_shape(numbers: TensorInfo, shape: TensorInfo) -> PartialShape:
+    return None if numbers.shape is None else shape.dims(1) + numbers.shape
+
+
+define("UnravelIndex", kernel=unravel_index, types=INDICES, shape=unravel_index_shape)
+
+
+def permute_by_format(x: Array, *, src_format: str = "NHWC", dst_format: str = "NCHW") -> Array:
+    """It has a row for each axis, or only for each spatial one."""
+    is_valid = len(src_format) in (4, 5) and sorted(set(src_format)) == sorted(src_format) == sorted(
+        dst_format
+    )
+    require(is_valid, f"{dst_format!r} is no permutation of {src_format!r}")
+    require(x.ndim == 1 or x.shape[1:] == (2,), "expected a vector, or a matrix of pairs")
+    source = [axis for axis in src_format if len(x) == len(src_format) or axis in "DHW"]
+    require(len(x) == len(source), f"{len(x)} rows do not fit {src_format}")
+    return x[[source.index(axis) for axis in dst_format if axis in source]]
+
+
+define("DataFormatVecPermute", kernel=permute_by_format, types=INDICES, shape=like_first_input)
+
+_CONDITIONS = type_set("float32 float64 int8 int16 int32 int64 uint8 bool string")
+
+
+def to_bool(x: Array) -> Array:
+    """As a condition: a scalar counts by its value, and any other tensor by having elements."""
+    require(x.ndim or x.dtype in _CONDITIONS, f"{x.dtype} cannot be a condition")
+    return np.array(bool(x.size if x.ndim else widen(x).item()))
+
+
+define("ToBool", kernel=to_bool, shape=one_scalar)

@@ -3,14 +3,28 @@
 from __future__ import annotations
 
 import numpy as np
+from xdsl.ir import SSAValue
 
+from tfg_dialect.dtypes import DType
+from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
+from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.errors import require
+from tfg_dialect.semantics.ops.core.builders import Backward, Gradients
 from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic
 from tfg_dialect.semantics.ops.kernel_support.operands import pairs, scalar, sizes, zeros
 from tfg_dialect.semantics.ops.kernel_support.type_sets import BOOL, NUMBERS
 from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_input
-from tfg_dialect.semantics.ops.shape_support.dims import Symbol, SymbolicShape, merge_dims, product, total
+from tfg_dialect.semantics.ops.shape_support.dims import (
+    PartialShape,
+    Symbol,
+    SymbolicShape,
+    merge_dims,
+    product,
+    total,
+    unknown_dims,
+)
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
 __all__: list[str] = []
@@ -35,7 +49,14 @@ def pad_shape(x: TensorInfo, paddings: TensorInfo, *_: TensorInfo) -> SymbolicSh
     return tuple(map(total, zip(x.dims(rank), edges[::2], edges[1::2], strict=True)))
 
 
-define("Pad", "PadV2", kernel=pad, exact=True, sized_by_values=True, shape=pad_shape)
+def pad_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    """As in TensorFlow, nothing flows back to the padding value."""
+    x, paddings, *fill = node.inputs
+    before = g.node("Unpack", paddings, num=2, axis=1).outputs[0]
+    return [g.Slice(dy, before, g.cast(g.Shape(x), dtype_of(paddings))), None, *[None] * len(fill)]
+
+
+define("Pad", "PadV2", kernel=pad, exact=True, sized_by_values=True, shape=pad_shape, gradient=pad_gradient)
 
 
 def mirror_pad(x: Array, paddings: Array, *, mode: str) -> Array:
@@ -47,7 +68,45 @@ def mirror_pad(x: Array, paddings: Array, *, mode: str) -> Array:
     return np.pad(x, margins, "reflect" if mode == "REFLECT" else "symmetric") if paddings.any() else x
 
 
-define("MirrorPad", kernel=mirror_pad, exact=True, sized_by_values=True, shape=pad_shape)
+def mirror_pad_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    return [g.MirrorPadGrad(dy, node.inputs[1], mode=node.attr("mode")), None]
+
+
+define(
+    "MirrorPad",
+    kernel=mirror_pad,
+    exact=True,
+    sized_by_values=True,
+    shape=pad_shape,
+    gradient=mirror_pad_gradient,
+)
+
+
+@arithmetic
+def mirror_pad_grad(dy: Array, paddings: Array, *, mode: str) -> Array:
+    """Adds each margin to the elements that it mirrors."""
+    for axis, margin in enumerate(pairs(paddings, dy.ndim)):
+        length = dy.shape[axis] - sum(margin)
+        require(length >= 0, f"margins {margin} are wider than the tensor")
+        sums = zeros((*dy.shape[:axis], length, *dy.shape[axis + 1 :]), dy.dtype)
+        origins = mirror_pad(np.arange(length), np.array([margin]), mode=mode)
+        np.add.at(sums, (*[slice(None)] * axis, origins), dy)
+        dy = sums
+    return dy
+
+
+def mirror_pad_grad_shape(dy: TensorInfo, paddings: TensorInfo) -> PartialShape:
+    rank = merge_dims(dy.rank, paddings.dims(2)[0])
+    if isinstance(rank, Symbol):
+        return None
+    if (edges := paddings.integers) is None:
+        return unknown_dims(rank)
+    return tuple(
+        total([size, -a - b]) for size, a, b in zip(dy.dims(rank), edges[::2], edges[1::2], strict=True)
+    )
+
+
+define("MirrorPadGrad", kernel=mirror_pad_grad, types=NUMBERS, shape=mirror_pad_grad_shape)
 
 
 def tile(x: Array, multiples: Array) -> Array:
@@ -62,7 +121,14 @@ def tile_shape(x: TensorInfo, multiples: TensorInfo) -> SymbolicShape:
     return tuple(map(product, zip(x.dims(rank), TensorInfo(multiples.as_shape()).dims(rank), strict=True)))
 
 
-define("Tile", kernel=tile, exact=True, sized_by_values=True, shape=tile_shape)
+def tile_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    """Gives the copies axes of their own, and sums over those."""
+    x, multiples = node.inputs
+    shape = g.Reshape(g.Pack([g.cast(multiples, DType.INT32), g.Shape(x)], axis=1), g.constant([-1]))
+    return [g.Sum(g.Reshape(dy, shape), g.Range(g.constant(0), g.Size(shape), g.constant(2))), None]
+
+
+define("Tile", kernel=tile, exact=True, sized_by_values=True, shape=tile_shape, gradient=tile_gradient)
 
 
 def band_part(x: Array, lower: Array, upper: Array) -> Array:
@@ -73,4 +139,15 @@ def band_part(x: Array, lower: Array, upper: Array) -> Array:
     return np.where(inside, x, zeros((), x.dtype))
 
 
-define("MatrixBandPart", kernel=band_part, types=NUMBERS | BOOL, exact=True, shape=like_first_input)
+def band_part_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    return [g.MatrixBandPart(dy, *node.inputs[1:]), None, None]
+
+
+define(
+    "MatrixBandPart",
+    kernel=band_part,
+    types=NUMBERS | BOOL,
+    exact=True,
+    shape=like_first_input,
+    gradient=band_part_gradient,
+)

@@ -1,4 +1,4 @@
-"""Random ops. They have TensorFlow's distributions, but not its numbers."""
+"""Stateful random ops. They have TensorFlow's distributions, but not its numbers."""
 
 from __future__ import annotations
 
@@ -9,10 +9,14 @@ from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import Unsupported
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar, sizes
+from tfg_dialect.semantics.ops.kernel_support.philox import draw_classes
+from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS
 from tfg_dialect.semantics.ops.kernel_support.values import SessionState
 from tfg_dialect.semantics.ops.shape_support.common_rules import given_by_first_input, like_first_input
+from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape
+from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__: list[str] = []
+__all__ = ["classes_shape"]
 
 
 def _generator(state: SessionState) -> np.random.Generator:
@@ -53,13 +57,48 @@ def truncated_normal(shape: Array, *, state: SessionState, dtype: DType) -> Arra
 
 
 define("TruncatedNormal", kernel=truncated_normal, sized_by_values=True, shape=given_by_first_input)
-define("RandomShuffle", shape=like_first_input)
 
-define(
-    "StatelessRandomUniform",
-    "StatelessRandomNormal",
-    "StatelessRandomUniformV2",
-    "StatelessRandomNormalV2",
-    "StatelessTruncatedNormalV2",
-    shape=given_by_first_input,
-)
+
+def shuffle(x: Array, *, state: SessionState) -> Array:
+    return x[_generator(state).permutation(len(x))] if x.ndim else x
+
+
+define("RandomShuffle", kernel=shuffle, shape=like_first_input)
+
+
+def multinomial(
+    logits: Array, count: Array, *, state: SessionState, output_dtype: DType = DType.INT64
+) -> Array:
+    return draw_classes(logits, count, _generator(state).random).astype(output_dtype.numpy)
+
+
+def classes_shape(logits: TensorInfo, count: TensorInfo, *_: TensorInfo) -> SymbolicShape:
+    return logits.dims(2)[0], count.as_size()
+
+
+define("Multinomial", kernel=multinomial, types=FLOATS, shape=classes_shape)
+
+
+def gamma(shape: Array, alpha: Array, *, state: SessionState) -> Array:
+    if not (alpha > 0).all():
+        raise Unsupported("the shape of a gamma distribution must be positive")
+    return np.asarray(_generator(state).gamma(alpha.astype(float), size=sizes(shape) + alpha.shape)).astype(
+        alpha.dtype
+    )
+
+
+def poisson(shape: Array, rate: Array, *, state: SessionState, dtype: DType = DType.INT64) -> Array:
+    if not ((rate >= 0) & (rate.astype(float) < 2**30)).all():
+        raise Unsupported("a rate that is negative, huge or NaN is not implemented")
+    return np.asarray(_generator(state).poisson(rate.astype(float), sizes(shape) + rate.shape)).astype(
+        dtype.numpy
+    )
+
+
+def samples_shape(shape: TensorInfo, parameters: TensorInfo) -> SymbolicShape:
+    leading = shape.as_shape()
+    return None if leading is None or parameters.shape is None else leading + parameters.shape
+
+
+define("RandomGamma", kernel=gamma, sized_by_values=True, shape=samples_shape)
+define("RandomPoissonV2", kernel=poisson, sized_by_values=True, shape=samples_shape)

@@ -149,7 +149,11 @@ def reverse(x: Array, axes: Array) -> Array:
     return np.flip(x, distinct_axes(vector(axes), x.ndim)) if x.size and x.ndim else x
 
 
-define("ReverseV2", kernel=reverse, exact=True, shape=like_first_input)
+def reverse_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    return [g.node(node.op_type, dy, node.inputs[1]).outputs[0], None]
+
+
+define("ReverseV2", kernel=reverse, exact=True, shape=like_first_input, gradient=reverse_gradient)
 
 
 def reverse_sequence(x: Array, lengths: Array, *, seq_dim: int, batch_dim: int = 0) -> Array:
@@ -170,4 +174,38 @@ def reverse_sequence_shape(x: TensorInfo, lengths: TensorInfo, *, batch_dim: int
     return tuple(dims)
 
 
-define("ReverseSequence", kernel=reverse_sequence, exact=True, shape=reverse_sequence_shape)
+def reverse_sequence_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    axes = {name: node.attr(name) for name in ("seq_dim", "batch_dim")}
+    return [g.ReverseSequence(dy, node.inputs[1], **axes), None]
+
+
+define(
+    "ReverseSequence",
+    kernel=reverse_sequence,
+    exact=True,
+    shape=reverse_sequence_shape,
+    gradient=reverse_sequence_gradient,
+)
+
+
+def reverse_by_mask(x: Array, is_reversed: Array) -> Array:
+    require(not x.ndim or is_reversed.shape == (x.ndim,), f"expected {x.ndim} booleans")
+    return reverse(x, np.flatnonzero(is_reversed))
+
+
+define("Reverse", kernel=reverse_by_mask, exact=True, shape=like_first_input, gradient=reverse_gradient)
+
+
+def roll(x: Array, shifts: Array, axes: Array) -> Array:
+    require(x.ndim >= 1 and shifts.ndim <= 1 and shifts.shape == axes.shape, "it needs a shift for each axis")
+    for shift, axis in zip(shifts.ravel().tolist(), axes.ravel().tolist(), strict=True):
+        along = positive_axis(axis, x.ndim)
+        x = np.roll(x, shift % max(x.shape[along], 1), along)
+    return x
+
+
+def roll_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    return [g.Roll(dy, g.Neg(node.inputs[1]), node.inputs[2]), None, None]
+
+
+define("Roll", kernel=roll, exact=True, shape=like_first_input, gradient=roll_gradient)

@@ -43,7 +43,21 @@ def _scan(ufunc: np.ufunc) -> Callable[..., Array]:
     return scan
 
 
-define("Cumsum", kernel=_scan(np.add), types=NUMBERS, exact_if=sums_without_rounding, shape=like_first_input)
+def cumsum_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    return [
+        g.Cumsum(dy, node.inputs[1], exclusive=node.attr("exclusive"), reverse=not node.attr("reverse")),
+        None,
+    ]
+
+
+define(
+    "Cumsum",
+    kernel=_scan(np.add),
+    types=NUMBERS,
+    exact_if=sums_without_rounding,
+    shape=like_first_input,
+    gradient=cumsum_gradient,
+)
 define("Cumprod", kernel=_scan(np.multiply), types=NUMBERS, shape=like_first_input)
 
 

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+from xdsl.ir import SSAValue
+
+from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
+from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.errors import require
+from tfg_dialect.semantics.ops.core.builders import Backward, Gradients
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.geometry.strided_slice import strided_index
+from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements
 from tfg_dialect.semantics.ops.kernel_support.operands import require_same_shape, sizes, vector, zeros
-from tfg_dialect.semantics.ops.shape_support.common_rules import given_by_first_input
+from tfg_dialect.semantics.ops.shape_support.common_rules import given_by_first_input, like_first_input
 from tfg_dialect.semantics.ops.shape_support.dims import (
     Dim,
     Element,
@@ -19,7 +25,9 @@ from tfg_dialect.semantics.ops.shape_support.dims import (
 )
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__: list[str] = []
+__all__ = ["strided_update"]
+
+_MASKS = "begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"
 
 
 def slice_of(x: Array, begin: Array, size: Array) -> Array:
@@ -49,7 +57,13 @@ def slice_of_shape(x: TensorInfo, begin: TensorInfo, size: TensorInfo) -> Tensor
     )
 
 
-define("Slice", kernel=slice_of, exact=True, shape=slice_of_shape)
+def slice_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    x, before, _ = node.inputs
+    after = g.Sub(g.cast(g.Sub(g.Shape(x), g.Shape(dy)), dtype_of(before)), before)
+    return [g.Pad(dy, g.Pack([before, after], axis=1)), None, None]
+
+
+define("Slice", kernel=slice_of, exact=True, shape=slice_of_shape, gradient=slice_gradient)
 
 
 def strided_slice(
@@ -118,7 +132,24 @@ def strided_slice_shape(
     return tuple(dims)
 
 
-define("StridedSlice", kernel=strided_slice, exact=True, shape=strided_slice_shape)
+def strided_slice_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    x, *bounds = node.inputs
+    shape = g.cast(g.Shape(x), dtype_of(bounds[0]))
+    return [
+        g.StridedSliceGrad(shape, *bounds, dy, **{name: node.attr(name) for name in _MASKS}),
+        None,
+        None,
+        None,
+    ]
+
+
+define(
+    "StridedSlice",
+    kernel=strided_slice,
+    exact=True,
+    shape=strided_slice_shape,
+    gradient=strided_slice_gradient,
+)
 
 
 def strided_slice_grad(
@@ -149,3 +180,28 @@ define(
     sized_by_values=True,
     shape=given_by_first_input,
 )
+
+
+def strided_update(
+    x: Array,
+    begin: Array,
+    end: Array,
+    strides: Array,
+    value: Array,
+    *,
+    begin_mask: int = 0,
+    end_mask: int = 0,
+    ellipsis_mask: int = 0,
+    new_axis_mask: int = 0,
+    shrink_axis_mask: int = 0,
+) -> Array:
+    masks = begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
+    limit_elements(x.shape)
+    result = x.copy()
+    part = result[(*strided_index(x.ndim, vector(begin), vector(end), vector(strides), masks), ...)]
+    if part.size:
+        part[...] = value
+    return result
+
+
+define("TensorStridedSliceUpdate", kernel=strided_update, exact=True, shape=like_first_input)

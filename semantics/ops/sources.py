@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.tensor import Array
+from tfg_dialect.ir.types import Shape
 from tfg_dialect.semantics.errors import require
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.forwarding import identity
-from tfg_dialect.semantics.ops.shape_support.common_rules import as_declared
+from tfg_dialect.semantics.ops.kernel_support.operands import zeros
+from tfg_dialect.semantics.ops.kernel_support.values import Resource, RuntimeValue, TensorList
+from tfg_dialect.semantics.ops.shape_support.common_rules import as_declared, one_scalar
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape
 from tfg_dialect.semantics.ops.shape_support.lattice import join_partial
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
@@ -25,7 +30,7 @@ def const_shape(*, value: Array) -> TensorInfo:
     return TensorInfo.of_constant(value)
 
 
-define("Const", kernel=const, exact=True, shape=const_shape)
+define("Const", "HostConst", kernel=const, exact=True, shape=const_shape)
 define("Placeholder", shape=as_declared)
 
 
@@ -45,3 +50,23 @@ def next_element_shape(
 
 
 define("IteratorGetNext", "IteratorGetNextSync", shape=next_element_shape)
+
+
+def fake_parameter(*, dtype: DType, shape: Shape) -> RuntimeValue:
+    """A branch gives this for an output that only the other branch computes."""
+    if dtype is DType.VARIANT:
+        return TensorList(dtype, None)
+    if dtype is DType.RESOURCE:
+        return Resource()
+    return zeros([size or 0 for size in shape or ()], dtype.numpy)
+
+
+define("FakeParam", kernel=fake_parameter, shape=as_declared)
+
+
+def device_index(*, device_names: Sequence[str]) -> Array:
+    """The interpreter is a CPU."""
+    return np.array([*device_names, "CPU"].index("CPU"), np.int32)
+
+
+define("DeviceIndex", kernel=device_index, shape=one_scalar)

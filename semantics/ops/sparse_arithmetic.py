@@ -9,7 +9,6 @@ import numpy as np
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.ops.core.records import define
-from tfg_dialect.semantics.ops.gathering import scatter_add
 from tfg_dialect.semantics.ops.geometry.axes import positive_axis
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic, binary
 from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements
@@ -17,6 +16,7 @@ from tfg_dialect.semantics.ops.kernel_support.operands import scalar, sizes, zer
 from tfg_dialect.semantics.ops.kernel_support.sparse import SparseTensor, sparse_operand, splits_of
 from tfg_dialect.semantics.ops.kernel_support.text import words
 from tfg_dialect.semantics.ops.kernel_support.type_sets import INTEGERS
+from tfg_dialect.semantics.ops.scattering import scatter_add
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, SymbolicShape, merge_shapes
 from tfg_dialect.semantics.ops.shape_support.sparse_shapes import sparse_parts
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
@@ -89,15 +89,18 @@ def _at_indices(combine: Callable[[Array, Array], Array]) -> Callable[..., Array
 
 
 def _divide(x: Array, y: Array) -> Array:
-    if x.dtype not in INTEGERS:
-        return x / y
-    require(y.all(), "division by zero")
-    return (x - np.fmod(x, y)) // y
+    return (x - np.fmod(x, y)) // y if x.dtype in INTEGERS else x / y
+
+
+def divide_by_dense(indices: Array, values: Array, shape: Array, dense: Array) -> Array:
+    """Even a float zero fails, and even one that no value meets."""
+    require(dense.all() or not values.size, "division by zero")
+    return _at_indices(binary(_divide))(indices, values, shape, dense)
 
 
 define("SparseDenseCwiseAdd", kernel=_at_indices(binary(np.add)), shape=like_values)
 define("SparseDenseCwiseMul", kernel=_at_indices(binary(np.multiply)), shape=like_values)
-define("SparseDenseCwiseDiv", kernel=_at_indices(binary(_divide)), shape=like_values)
+define("SparseDenseCwiseDiv", kernel=divide_by_dense, shape=like_values)
 
 
 def add_to_dense(indices: Array, values: Array, shape: Array, dense: Array) -> Array:

@@ -22,15 +22,15 @@ class Stack(Resource):
     items: list[RuntimeValue] = field(default_factory=list)
 
 
-def create_stack(capacity: Array, *, state: SessionState) -> Stack:
-    return Stack(scalar(capacity))
+def create_stack(capacity: Array | None = None, *, state: SessionState) -> Stack:
+    return Stack(-1 if capacity is None else scalar(capacity))
 
 
-def create_stack_shape(capacity: TensorInfo) -> SymbolicShape:
+def create_stack_shape(*_: TensorInfo) -> SymbolicShape:
     return (2,)
 
 
-define("StackV2", kernel=create_stack, exact=True, shape=create_stack_shape)
+define("StackV2", "Stack", kernel=create_stack, exact=True, shape=create_stack_shape)
 
 
 def push(stack: Stack, item: RuntimeValue) -> RuntimeValue:
@@ -43,7 +43,7 @@ def push_shape(stack: TensorInfo, item: TensorInfo) -> TensorInfo:
     return item
 
 
-define("StackPushV2", kernel=push, exact=True, takes_handles=True, shape=push_shape)
+define("StackPushV2", "StackPush", kernel=push, exact=True, takes_handles=True, shape=push_shape)
 
 
 def pop(stack: Stack) -> RuntimeValue:
@@ -51,11 +51,11 @@ def pop(stack: Stack) -> RuntimeValue:
     return stack.items.pop()
 
 
-define("StackPopV2", kernel=pop, exact=True, takes_handles=True, shape=one_item)
+define("StackPopV2", "StackPop", kernel=pop, exact=True, takes_handles=True, shape=one_item)
 
 
 def close(stack: Stack) -> None:
     stack.items.clear()
 
 
-define("StackCloseV2", kernel=close, exact=True, takes_handles=True, shape=no_outputs)
+define("StackCloseV2", "StackClose", kernel=close, exact=True, takes_handles=True, shape=no_outputs)

@@ -18,7 +18,6 @@ from tfg_dialect.semantics.ops.kernel_support.operands import (
     require_in_range,
     require_same_shape,
     scalar,
-    single,
     vector,
     zeros,
 )
@@ -87,8 +86,8 @@ define("ReduceJoin", kernel=reduce_join, types=STRING, shape=reduce_join_shape)
 
 def unsorted_segment_join(x: Array, ids: Array, count: Array, *, separator: str = "") -> Array:
     require(ids.ndim and x.shape[: ids.ndim] == ids.shape, f"ids {ids.shape} do not fit {x.shape}")
-    require_in_range(ids, single(count))
-    shape = (single(count), *x.shape[ids.ndim :])
+    require_in_range(ids, scalar(count))
+    shape = (scalar(count), *x.shape[ids.ndim :])
     limit_items(max(x.size, math.prod(shape)))
     result = zeros(shape, x.dtype)
     for segment, row in zip(words(ids), x.reshape(ids.size, *shape[1:]), strict=True):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,8 +13,9 @@ from tfg_dialect.semantics.errors import require
 from tfg_dialect.semantics.ops.arithmetic import add
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements, limit_items
-from tfg_dialect.semantics.ops.kernel_support.operands import require_same_shape, scalar, vector
+from tfg_dialect.semantics.ops.kernel_support.operands import require_same_shape, scalar, sizes, vector
 from tfg_dialect.semantics.ops.kernel_support.values import Resource, SessionState
+from tfg_dialect.semantics.ops.list_joining import concatenate_items, split_items
 from tfg_dialect.semantics.ops.shape_support.common_rules import (
     item_shape,
     no_outputs,
@@ -94,6 +95,28 @@ def create_shape(size: TensorInfo, *, dtype: DType, element_shape: PartialShape 
 define("TensorArrayV3", kernel=create, exact=True, shape=create_shape)
 
 
+def create_without_flow(
+    size: Array,
+    *,
+    state: SessionState,
+    dtype: DType,
+    element_shape: Shape = None,
+    dynamic_size: bool = False,
+    clear_after_read: bool = True,
+) -> TensorArray:
+    require(scalar(size) >= 0, "the size is negative")
+    return TensorArray(dtype, element_shape, scalar(size), dynamic_size, clear_after_read)
+
+
+def create_without_flow_shape(
+    size: TensorInfo, *, dtype: DType, element_shape: PartialShape = None
+) -> TensorInfo:
+    return create_shape(size, dtype=dtype, element_shape=element_shape)[0]
+
+
+define("TensorArrayV2", kernel=create_without_flow, exact=True, shape=create_without_flow_shape)
+
+
 def gradient(array: TensorArray, flow: Array, *, source: str) -> tuple[TensorArray, Array]:
     array.grows = False
     if source not in array.gradients:
@@ -115,19 +138,65 @@ def gradient_shape(array: TensorInfo, flow: TensorInfo) -> list[TensorInfo]:
 define("TensorArrayGradV3", kernel=gradient, exact=True, takes_handles=True, shape=gradient_shape)
 
 
+def gradient_without_flow(array: TensorArray, flow: Array, *, source: str) -> TensorArray:
+    return gradient(array, flow, source=source)[0]
+
+
+def gradient_without_flow_shape(array: TensorInfo, flow: TensorInfo) -> TensorInfo:
+    return gradient_shape(array, flow)[0]
+
+
+define(
+    "TensorArrayGradV2",
+    kernel=gradient_without_flow,
+    exact=True,
+    takes_handles=True,
+    shape=gradient_without_flow_shape,
+)
+
+
+def batched_gradient(
+    array: TensorArray, flow: Array, batch: Array, *, source: str
+) -> tuple[TensorArray, Array]:
+    """Each item has the axes of `batch` before its own."""
+    is_new, leading = source not in array.gradients, sizes(batch)
+    items, _ = gradient(array, flow, source=source)
+    if is_new:
+        items.element_shape = None if items.element_shape is None else leading + items.element_shape
+        items.shapes = {index: leading + shape for index, shape in items.shapes.items()}
+    return items, flow
+
+
+def batched_gradient_shape(array: TensorInfo, flow: TensorInfo, batch: TensorInfo) -> list[TensorInfo]:
+    leading, item = TensorInfo(batch.as_shape()).static_shape, item_shape(array)
+    shape = None if leading is None or item is None else leading + item
+    return [TensorInfo((2,), handle=array.handle and replace(array.handle, shape=shape)), SCALAR]
+
+
+define(
+    "TensorArrayGradWithShape",
+    kernel=batched_gradient,
+    exact=True,
+    takes_handles=True,
+    shape=batched_gradient_shape,
+)
+
+
 def write(array: TensorArray, index: Array, item: Array, flow: Array) -> Array:
     array.write(scalar(index), item)
     return flow
 
 
-define("TensorArrayWriteV3", kernel=write, exact=True, takes_handles=True, shape=one_scalar)
+define(
+    "TensorArrayWriteV3", "TensorArrayWriteV2", kernel=write, exact=True, takes_handles=True, shape=one_scalar
+)
 
 
 def read(array: TensorArray, index: Array, flow: Array, *, dtype: DType) -> Array:
     return array.read(scalar(index), dtype)
 
 
-define("TensorArrayReadV3", kernel=read, exact=True, takes_handles=True, shape=one_item)
+define("TensorArrayReadV3", "TensorArrayReadV2", kernel=read, exact=True, takes_handles=True, shape=one_item)
 
 
 def scatter(array: TensorArray, indices: Array, x: Array, flow: Array) -> Array:
@@ -138,7 +207,14 @@ def scatter(array: TensorArray, indices: Array, x: Array, flow: Array) -> Array:
     return flow
 
 
-define("TensorArrayScatterV3", kernel=scatter, exact=True, takes_handles=True, shape=one_scalar)
+define(
+    "TensorArrayScatterV3",
+    "TensorArrayScatterV2",
+    kernel=scatter,
+    exact=True,
+    takes_handles=True,
+    shape=one_scalar,
+)
 
 
 def gather(
@@ -159,18 +235,67 @@ def gather_shape(
     return stacked_shape(indices.dims(1)[0], item_shape(array, element_shape))
 
 
-define("TensorArrayGatherV3", kernel=gather, exact=True, takes_handles=True, shape=gather_shape)
+define(
+    "TensorArrayGatherV3",
+    "TensorArrayGatherV2",
+    kernel=gather,
+    exact=True,
+    takes_handles=True,
+    shape=gather_shape,
+)
+
+
+def concat(
+    array: TensorArray, flow: Array, *, dtype: DType, element_shape_except0: Shape = None
+) -> tuple[Array, Array]:
+    limit_items(array.size)
+    items = [array.read(index, dtype) for index in range(array.size)]
+    return concatenate_items(items, None if items else element_shape_except0, dtype)
+
+
+def concat_shape(array: TensorInfo, flow: TensorInfo) -> list[PartialShape]:
+    return [None, (None,)]
+
+
+define(
+    "TensorArrayConcatV3",
+    "TensorArrayConcatV2",
+    kernel=concat,
+    exact=True,
+    takes_handles=True,
+    shape=concat_shape,
+)
+
+
+def split(array: TensorArray, x: Array, lengths: Array, flow: Array) -> Array:
+    items = split_items(x, lengths)
+    require(
+        len(items) == array.size or (array.grows and len(items) > array.size),
+        f"the array has {array.size} items",
+    )
+    for index, item in enumerate(items):
+        array.write(index, item)
+    return flow
+
+
+define(
+    "TensorArraySplitV3", "TensorArraySplitV2", kernel=split, exact=True, takes_handles=True, shape=one_scalar
+)
 
 
 def size(array: TensorArray, flow: Array) -> Array:
     return np.array(array.size, np.int32)
 
 
-define("TensorArraySizeV3", kernel=size, exact=True, takes_handles=True, shape=one_scalar)
+define(
+    "TensorArraySizeV3", "TensorArraySizeV2", kernel=size, exact=True, takes_handles=True, shape=one_scalar
+)
 
 
 def close(array: TensorArray) -> None:
     array.items.clear()
 
 
-define("TensorArrayCloseV3", kernel=close, exact=True, takes_handles=True, shape=no_outputs)
+define(
+    "TensorArrayCloseV3", "TensorArrayCloseV2", kernel=close, exact=True, takes_handles=True, shape=no_outputs
+)

@@ -22,10 +22,10 @@ from tfg_dialect.semantics.ops.shape_support.dims import Element, PartialShape, 
 from tfg_dialect.semantics.ops.shape_support.lattice import join_partial, merge_partial
 from tfg_dialect.semantics.ops.shape_support.tensor_info import Handle, TensorInfo
 
-__all__ = ["merge_element_shapes", "zero_item"]
+__all__ = ["declared_shape", "merge_element_shapes", "new_list_info", "partial_shape", "zero_item"]
 
 
-def _partial_shape(shape: Array) -> Shape:
+def partial_shape(shape: Array) -> Shape:
     if shape.ndim == 0:
         require(shape == -1, "a scalar element shape must be -1")
         return None
@@ -35,25 +35,25 @@ def _partial_shape(shape: Array) -> Shape:
 
 def empty(element_shape: Array, capacity: Array, *, element_dtype: DType) -> TensorList:
     limit = scalar(capacity)
-    return TensorList(element_dtype, _partial_shape(element_shape), (), None if limit == -1 else limit)
+    return TensorList(element_dtype, partial_shape(element_shape), (), None if limit == -1 else limit)
 
 
-def _declared(element_shape: TensorInfo) -> PartialShape:
+def declared_shape(element_shape: TensorInfo) -> PartialShape:
     """A scalar stands for an unknown rank, and -1 for any size."""
     flat = element_shape.flat() if element_shape.rank == 1 else None
     return None if flat is None else tuple(None if size == -1 else size for size in flat)
 
 
-def _new_list(
+def new_list_info(
     dtype: DType, element_shape: TensorInfo, length: Element, rows: PartialShape = None
 ) -> TensorInfo:
-    declared = _declared(element_shape)
+    declared = declared_shape(element_shape)
     return TensorInfo((), handle=Handle(dtype, merge_partial(declared, rows), length, declared))
 
 
 def empty_shape(element_shape: TensorInfo, capacity: TensorInfo, *, element_dtype: DType) -> TensorInfo:
     """XLA takes the capacity for the length, and refuses a list that has none."""
-    return _new_list(element_dtype, element_shape, 0 if capacity.integer in (-1, 0) else None)
+    return new_list_info(element_dtype, element_shape, 0 if capacity.integer in (-1, 0) else None)
 
 
 define("EmptyTensorList", kernel=empty, exact=True, shape=empty_shape)
@@ -66,11 +66,11 @@ def _unset(count: int) -> tuple[None, ...]:
 
 def reserve(element_shape: Array, length: Array, *, element_dtype: DType) -> TensorList:
     require(scalar(length) >= 0, "the length is negative")
-    return TensorList(element_dtype, _partial_shape(element_shape), _unset(scalar(length)))
+    return TensorList(element_dtype, partial_shape(element_shape), _unset(scalar(length)))
 
 
 def reserve_shape(element_shape: TensorInfo, length: TensorInfo, *, element_dtype: DType) -> TensorInfo:
-    return _new_list(element_dtype, element_shape, length.as_size())
+    return new_list_info(element_dtype, element_shape, length.as_size())
 
 
 define("TensorListReserve", kernel=reserve, exact=True, shape=reserve_shape)
@@ -83,14 +83,14 @@ def _rows(x: Array) -> tuple[Array, ...]:
 
 
 def from_tensor(x: Array, element_shape: Array, *, element_dtype: DType) -> TensorList:
-    shape = _partial_shape(element_shape)
+    shape = partial_shape(element_shape)
     require(fits(x.shape[1:], shape), f"the rows of {x.shape} are not {shape}")
     return TensorList(element_dtype, shape, _rows(x))
 
 
 def from_tensor_shape(x: TensorInfo, element_shape: TensorInfo, *, element_dtype: DType) -> TensorInfo:
     rows = None if x.static_shape is None else x.static_shape[1:]
-    return _new_list(element_dtype, element_shape, x.shape[0] if x.shape else None, rows)
+    return new_list_info(element_dtype, element_shape, x.shape[0] if x.shape else None, rows)
 
 
 define("TensorListFromTensor", kernel=from_tensor, exact=True, shape=from_tensor_shape)
@@ -159,9 +159,11 @@ def resize_shape(items: TensorInfo, length: TensorInfo) -> TensorInfo:
 define("TensorListResize", kernel=resize, exact=True, takes_handles=True, shape=resize_shape)
 
 
-def _checked(items: TensorList, item: Any) -> Array:
+def _checked(items: TensorList, item: Any) -> Any:
     if not isinstance(item, np.ndarray):
-        raise Unsupported("lists of lists or of resources are not implemented")
+        held = DType.VARIANT if isinstance(item, TensorList) else DType.RESOURCE
+        require(items.dtype is held, f"the list holds {items.dtype}, not {held}")
+        return item
     require(item.dtype == items.dtype.numpy, f"the list holds {items.dtype}, not {item.dtype}")
     require(fits(item.shape, items.element_shape), f"shape {item.shape} is not {items.element_shape}")
     return item
@@ -201,9 +203,11 @@ def merge_element_shapes(a: Shape, b: Shape) -> Shape:
 
 
 def _element_shape(items: TensorList, hint: Array, among: Sequence[Array | None]) -> Shape:
-    shape = merge_element_shapes(items.element_shape, _partial_shape(hint))
+    shape = merge_element_shapes(items.element_shape, partial_shape(hint))
     if shape is None or None in shape:
-        return reduce(merge_element_shapes, (item.shape for item in among if item is not None), shape)
+        return reduce(
+            merge_element_shapes, (getattr(item, "shape", ()) for item in among if item is not None), shape
+        )
     return shape
 
 
@@ -262,6 +266,8 @@ define("TensorListSetItem", kernel=set_item, exact=True, takes_handles=True, sha
 
 
 def _stacked(items: TensorList, chosen: Sequence[Array | None], hint: Array) -> Array:
+    if not all(isinstance(item, np.ndarray | None) for item in chosen):
+        raise Unsupported("a tensor of several lists or resources is not implemented")
     zero = zero_item(_element_shape(items, hint, chosen), items.dtype)
     limit_elements((len(chosen), *zero.shape))
     return np.stack([zero if item is None else item for item in chosen]) if chosen else zero[None][:0]
@@ -277,7 +283,7 @@ def stack(items: TensorList, hint: Array, *, element_dtype: DType, num_elements:
 
 def _stacked_shape(items: TensorInfo, count: Element, hint: TensorInfo) -> PartialShape:
     """The items add to what is declared and hinted only if there is one."""
-    item, has_items = _accepted(items, _declared(hint)), isinstance(count, int) and count > 0
+    item, has_items = _accepted(items, declared_shape(hint)), isinstance(count, int) and count > 0
     must_ask_items = hint.integers is not None and (item is None or None in item)
     return stacked_shape(count, item_shape(items, item) if has_items or must_ask_items else item)
 
@@ -328,21 +334,21 @@ define(
 
 
 def scatter(
-    x: Array, indices: Array, element_shape: Array, length: Array, *, element_dtype: DType
+    x: Array, indices: Array, element_shape: Array, length: Array | None = None, *, element_dtype: DType
 ) -> TensorList:
-    count = scalar(length)
+    count = -1 if length is None else scalar(length)
     if count == -1:
         count = int(indices.max(initial=-1)) + 1
     require_in_range(indices, count)
-    shape = _partial_shape(element_shape)
+    shape = partial_shape(element_shape)
     require(fits(x.shape[1:], shape), f"the rows of {x.shape} are not {shape}")
     return scatter_into(TensorList(element_dtype, shape, _unset(count)), x, indices)
 
 
 def scatter_shape(
-    x: TensorInfo, indices: TensorInfo, element_shape: TensorInfo, length: TensorInfo, *, element_dtype: DType
+    x: TensorInfo, indices: TensorInfo, element_shape: TensorInfo, *_: TensorInfo, element_dtype: DType
 ) -> TensorInfo:
-    return _new_list(element_dtype, element_shape, None)
+    return new_list_info(element_dtype, element_shape, None)
 
 
-define("TensorListScatterV2", kernel=scatter, exact=True, shape=scatter_shape)
+define("TensorListScatterV2", "TensorListScatter", kernel=scatter, exact=True, shape=scatter_shape)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,14 +11,19 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.attribute_kinds import ANONYMOUS
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.types import Shape, fits
-from tfg_dialect.semantics.errors import KernelError, require
+from tfg_dialect.semantics.errors import KernelError, Unsupported, require
 from tfg_dialect.semantics.ops.arithmetic import add, subtract
 from tfg_dialect.semantics.ops.core.records import define
-from tfg_dialect.semantics.ops.gathering import gather, gather_shape, scatter_rows
-from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic
+from tfg_dialect.semantics.ops.gathering import gather, gather_nd, gather_nd_shape, gather_shape
 from tfg_dialect.semantics.ops.kernel_support.operands import require_same_shape
 from tfg_dialect.semantics.ops.kernel_support.type_sets import NUMBERS, require_type
-from tfg_dialect.semantics.ops.kernel_support.values import Ref, RuntimeValue, SessionState, Variable
+from tfg_dialect.semantics.ops.kernel_support.values import (
+    Ref,
+    Resource,
+    RuntimeValue,
+    SessionState,
+    Variable,
+)
 from tfg_dialect.semantics.ops.shape_support.common_rules import (
     as_declared,
     like_first_input,
@@ -34,7 +39,7 @@ from tfg_dialect.semantics.ops.shape_support.dims import (
 )
 from tfg_dialect.semantics.ops.shape_support.tensor_info import Handle, TensorInfo
 
-__all__: list[str] = []
+__all__ = ["store", "tensor_in"]
 
 
 def variable_handle(
@@ -100,7 +105,7 @@ def _variable(handle: RuntimeValue) -> Variable:
     return variable
 
 
-def _tensor_in(handle: RuntimeValue, dtype: np.dtype[Any] | None = None) -> Array:
+def tensor_in(handle: RuntimeValue, dtype: np.dtype[Any] | None = None) -> Array:
     """A variable may also hold a tensor list, or numbers of another type than the node states."""
     value = _variable(handle).read()
     require(isinstance(value, np.ndarray), "the variable does not hold a tensor")
@@ -158,7 +163,7 @@ define("DisableCopyOnRead", kernel=disable_copy_on_read, exact=True, takes_handl
 
 def resource_gather(handle: Variable, indices: Array, *, batch_dims: int = 0) -> Array:
     batch = batch_dims + indices.ndim if batch_dims < 0 else batch_dims
-    return gather(_tensor_in(handle), indices, np.array(batch), batch_dims=batch)
+    return gather(tensor_in(handle), indices, np.array(batch), batch_dims=batch)
 
 
 def resource_gather_shape(
@@ -173,7 +178,7 @@ def resource_gather_shape(
 define("ResourceGather", kernel=resource_gather, exact=True, takes_handles=True, shape=resource_gather_shape)
 
 
-def _store(handle: Variable | Ref, value: RuntimeValue) -> Ref | None:
+def store(handle: Variable | Ref, value: RuntimeValue) -> Ref | None:
     """An update of a reference variable gives the reference back; that of a resource has no output."""
     variable = _variable(handle)
     variable.value = value
@@ -190,7 +195,7 @@ def assign(handle: Variable | Ref, value: Array, *, validate_shape: bool = False
     elif validate_shape and isinstance(handle, Ref):
         declared = handle.variable.declared_shape
         require(fits(value.shape, declared), f"shape {value.shape} is not {declared}")
-    return _store(handle, value)
+    return store(handle, value)
 
 
 define("AssignVariableOp", kernel=assign, exact=True, takes_handles=True, takes_ref=True, shape=no_outputs)
@@ -206,9 +211,9 @@ define("Assign", kernel=assign, exact=True, takes_handles=True, takes_ref=True, 
 def _update(combine: Callable[[Array, Array], Array]) -> Callable[..., Ref | None]:
     def update(handle: Variable | Ref, value: Array) -> Ref | None:
         require_type(value.dtype, NUMBERS)
-        old = _tensor_in(handle, value.dtype)
+        old = tensor_in(handle, value.dtype)
         require_same_shape(old, value)
-        return _store(handle, combine(old, value))
+        return store(handle, combine(old, value))
 
     return update
 
@@ -219,60 +224,40 @@ define("AssignAdd", kernel=_update(add), takes_handles=True, takes_ref=True, sha
 define("AssignSub", kernel=_update(subtract), takes_handles=True, takes_ref=True, shape=assign_shape)
 
 
-def _scatter(combine: np.ufunc | None) -> Callable[..., Ref | None]:
-    def scatter(handle: Variable | Ref, indices: Array, updates: Array) -> Ref | None:
-        def rows(old: Array, new: Array) -> Array:
-            return scatter_rows(old, indices, new, combine)
-
-        old = _tensor_in(handle, updates.dtype)
-        require(old.ndim >= 1, "the variable must have an axis")
-        return _store(handle, (arithmetic(rows) if combine else rows)(old, updates))
-
-    return scatter
+def resource_gather_nd(handle: Variable, indices: Array) -> Array:
+    return gather_nd(tensor_in(handle), indices)
 
 
-define("ResourceScatterUpdate", kernel=_scatter(None), takes_handles=True, takes_ref=True, shape=no_outputs)
-define("ResourceScatterAdd", kernel=_scatter(np.add), takes_handles=True, takes_ref=True, shape=no_outputs)
-
-define(
-    "ResourceScatterSub", kernel=_scatter(np.subtract), takes_handles=True, takes_ref=True, shape=no_outputs
-)
-
-
-def scatter_shape(ref: TensorInfo, *_: TensorInfo) -> SymbolicShape:
-    return ref.shape
-
-
-define("ScatterUpdate", kernel=_scatter(None), takes_handles=True, takes_ref=True, shape=scatter_shape)
-define("ScatterAdd", kernel=_scatter(np.add), takes_handles=True, takes_ref=True, shape=scatter_shape)
-define("ScatterSub", kernel=_scatter(np.subtract), takes_handles=True, takes_ref=True, shape=scatter_shape)
-
-
-def gradient_descent(handle: Variable | Ref, rate: Array, gradient: Array) -> Ref | None:
-    require(rate.ndim == 0, "the learning rate must be a scalar")
-    return _update(subtract)(handle, arithmetic(np.multiply)(gradient, rate))
+def resource_gather_nd_shape(variable: TensorInfo, indices: TensorInfo) -> SymbolicShape:
+    return gather_nd_shape(read_shape(variable), indices)
 
 
 define(
-    "ResourceApplyGradientDescent",
-    kernel=gradient_descent,
+    "ResourceGatherNd",
+    kernel=resource_gather_nd,
+    exact=True,
     takes_handles=True,
-    takes_ref=True,
-    shape=no_outputs,
+    shape=resource_gather_nd_shape,
 )
 
 
-def apply_gradient_shape(ref: TensorInfo, *inputs: TensorInfo) -> SymbolicShape:
-    return merge_shapes(ref.shape, inputs[-1].shape)
+def read_several(*handles: Variable, dtypes: Sequence[DType]) -> list[RuntimeValue]:
+    return [read(handle, dtype=dtype) for handle, dtype in zip(handles, dtypes, strict=True)]
 
 
-define(
-    "ApplyGradientDescent",
-    kernel=gradient_descent,
-    takes_handles=True,
-    takes_ref=True,
-    shape=apply_gradient_shape,
-)
+def read_several_shape(*variables: TensorInfo) -> list[TensorInfo]:
+    return [*map(read_shape, variables)]
 
-define("ResourceApplyAdam", shape=no_outputs)
-define("ApplyAdam", shape=apply_gradient_shape)
+
+define("_ReadVariablesOp", kernel=read_several, exact=True, takes_handles=True, shape=read_several_shape)
+
+
+def destroy(handle: Resource, *, ignore_lookup_error: bool = True) -> None:
+    if not isinstance(handle, Variable):
+        raise Unsupported("only variables are destroyed")
+    require(ignore_lookup_error or handle.value is not None, "the variable does not exist")
+    handle.value = None
+    handle.writes += 1
+
+
+define("DestroyResourceOp", kernel=destroy, exact=True, takes_handles=True, shape=no_outputs)

@@ -6,12 +6,13 @@ from google.protobuf.message import DecodeError
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.tensor import Array
+from tfg_dialect.ir.tensor_protos import decode_tensor
 from tfg_dialect.proto.schemas import Proto, message_class
-from tfg_dialect.semantics.errors import KernelError
+from tfg_dialect.semantics.errors import KernelError, Unsupported
 from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements
 from tfg_dialect.semantics.ops.kernel_support.text import words
 
-__all__ = ["parse_message", "write_tensor"]
+__all__ = ["parse_message", "read_tensor", "write_tensor"]
 
 
 def parse_message(full_name: str, serialized: bytes) -> Proto:
@@ -19,6 +20,14 @@ def parse_message(full_name: str, serialized: bytes) -> Proto:
         return message_class(full_name).FromString(serialized)
     except (DecodeError, UnicodeDecodeError):
         raise KernelError(f"a string is not a serialized {full_name}") from None
+
+
+def read_tensor(proto: Proto) -> Array:
+    tensor = decode_tensor(proto)
+    if tensor.data.irregular or not tensor.is_readable:
+        raise Unsupported("the tensor is not encoded in a usual way")
+    limit_elements(tensor.shape)
+    return tensor.numpy()
 
 
 def write_tensor(x: Array, proto: Proto) -> None:

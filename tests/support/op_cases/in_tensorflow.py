@@ -28,6 +28,12 @@ GIVE_HANDLES = {
 def build(steps, make_input, in_order=True):
     """The steps as ops that run in order, and for each the tensors to fetch: None for a handle."""
     ops, fetches, before = [], [], []
+    for name, _, _ in steps:
+        # TensorFlow still runs a retired op in a graph of an older version, and importing one makes it so.
+        if retired := op_def_registry.get(name).deprecation.version:
+            tf.import_graph_def(
+                v1.GraphDef(versions={"producer": retired - 1}, node=[{"name": "old", "op": "NoOp"}])
+            )
 
     def operand(value):
         if isinstance(value, list):
@@ -38,7 +44,8 @@ def build(steps, make_input, in_order=True):
         if tensor.dtype in (tf.resource, tf.variant) or op.type in GIVE_HANDLES:
             return None
         # Later steps may write into a variable's buffer.
-        return tf.raw_ops.DeepCopy(x=tensor) if len(steps) > 1 and in_order else tensor
+        is_copied = len(steps) > 1 and in_order and not tensor.dtype.is_quantized
+        return tf.raw_ops.DeepCopy(x=tensor) if is_copied else tensor
 
     for name, inputs, attrs in steps:
         signature = op_def_registry.get(name)
@@ -51,10 +58,12 @@ def build(steps, make_input, in_order=True):
             a.name: None for a in signature.attr if a.HasField("default_value") and a.name not in implied
         } | attrs
         operands = dict(zip(names, map(operand, inputs), strict=True))
-        if name == "Const":
+        if name in ("Const", "HostConst"):
             attrs = {**attrs, "value": tf.make_tensor_proto(attrs["value"])}
         if attrs.get("shape", ()) is None:
             attrs = {**attrs, "shape": tf.TensorShape(None)}
+        if "output_shapes" in attrs:
+            attrs = {**attrs, "output_shapes": [*map(tf.TensorShape, attrs["output_shapes"])]}
         with tf.control_dependencies(before if in_order else []):
             op = op_def_library._apply_op_helper(name, name="step", **operands, **attrs)[2]
         ops.append(op)
@@ -71,6 +80,14 @@ def dtype_of(array):
     return tf.string if array.dtype == object else tf.as_dtype(array.dtype)
 
 
+def compiled(steps):
+    """Like `build`, for ops that only XLA runs. It needs many of their inputs to be constants."""
+    fetches = tf.function(
+        lambda: build(steps, tf.constant, in_order=False)[1], jit_compile=True, autograph=False
+    )()
+    return [fetches[-1][0].op], fetches
+
+
 def run(steps):
     """Inputs are fed with unknown shapes, so that the kernels judge them and not the shape functions."""
     feeds, answer = {}, {"is_built": False}
@@ -83,7 +100,7 @@ def run(steps):
 
     try:
         with tf.Graph().as_default():
-            ops, fetches = build(steps, fed)
+            ops, fetches = compiled(steps) if steps[0][0].startswith("Xla") else build(steps, fed)
             answer["is_built"] = True
             wanted = {(i, j): t for i, row in enumerate(fetches) for j, t in enumerate(row) if t is not None}
             with v1.Session(config=CONFIG) as session:

@@ -1,7 +1,7 @@
 """Ops that draw random numbers, or reach outside the graph."""
 
 import numpy as np
-from support.op_cases.steps import CHECKPOINT, FLOAT, INT, Many, case, random, step
+from support.op_cases.steps import CHECKPOINT, FLOAT, I32, INT, Many, case, random, step
 
 from tfg_dialect.dtypes import DType
 
@@ -13,10 +13,7 @@ def cases():
         yield from (case(op, [20, 40], dtype=dtype, seed=1) for dtype in (FLOAT, DType.BFLOAT16))
         yield case(op, [-1], dtype=FLOAT)
     yield from (case("RandomUniformInt", [20, 40], 2, limit, seed=1) for limit in (7, 2))
-    yield case("RandomShuffle", random(3, 2), seed=1)
-    yield from (case(f"StatelessRandom{kind}", [2, 3], [1, 2]) for kind in ("Uniform", "Normal"))
-    for op in "StatelessRandomUniformV2", "StatelessRandomNormalV2", "StatelessTruncatedNormalV2":
-        yield case(op, [2, 3], np.ones(1, np.uint64), np.ones(2, np.uint64), 1)
+    yield case("RandomShuffle", np.arange(40, dtype=I32).reshape(20, 2), seed=1)
     yield case("PrintV2", b"")
     yield [step("WriteFile", b"note", b"a"), step("WriteFile", b"note", b"b"), step("ReadFile", b"note")]
     yield from (case("TensorSummary", x) for x in (random(2, 3), 7, [b"a", b""], random(0)))

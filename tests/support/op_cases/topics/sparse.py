@@ -3,7 +3,23 @@
 import itertools
 
 import numpy as np
-from support.op_cases.steps import C64, F32, I32, I64, LONG, STRING, Many, case, longs, random, strings
+from support.op_cases.steps import (
+    C64,
+    F32,
+    FLOAT,
+    I32,
+    I64,
+    LONG,
+    STRING,
+    Many,
+    case,
+    longs,
+    random,
+    step,
+    strings,
+)
+
+from tfg_dialect.dtypes import DType
 
 AT, OTHER_AT = longs([[0, 1], [0, 3], [2, 0], [2, 1], [2, 2]]), longs([[0, 3], [1, 1], [2, 2]])
 SHAPE = longs([4, 4])
@@ -17,6 +33,7 @@ def cases():
     yield from sets()
     yield from crosses()
     yield from ragged()
+    yield from serialized()
 
 
 def layouts():
@@ -131,3 +148,32 @@ def ragged():
         (0, 1, 0),
     ):
         yield case("RaggedRange", *operands)
+
+
+def serialized():
+    outer, inner, x = longs([0, 2, 2, 3]), longs([0, 1, 4, 5]), random(5, 2)
+    for splits, is_batch, (depth, rank) in (
+        ([outer, inner], True, (1, 2)),
+        ([outer, inner], False, (-1, 2)),
+        ([inner], True, (-1, 1)),
+        ([inner], True, (1, 2)),
+    ):
+        yield [
+            step("RaggedTensorToVariant", Many(splits), x, batched_input=is_batch),
+            step(
+                "RaggedTensorFromVariant",
+                (0, 0),
+                input_ragged_rank=depth,
+                output_ragged_rank=rank,
+                Tvalues=FLOAT,
+            ),
+        ]
+    yield [
+        step("RaggedTensorToVariant", Many([outer, inner]), WORDS, batched_input=True),
+        step("TensorListFromTensor", (0, 0), []),
+        step("TensorListGather", (1, 0), [2, 0], [], element_dtype=DType.VARIANT),
+        step("Reshape", (2, 0), [2, 1]),
+        step("RaggedTensorFromVariant", (3, 0), input_ragged_rank=1, output_ragged_rank=3, Tvalues=STRING),
+    ]
+    for write, read in ("Sparse", "Sparse"), ("ManySparse", "Sparse"), ("ManySparse", "ManySparse"):
+        yield [step(f"Serialize{write}", AT, x[:, 0], SHAPE), step(f"Deserialize{read}", (0, 0), dtype=FLOAT)]

@@ -2,7 +2,6 @@
 
 import itertools
 
-import numpy as np
 from support.op_cases.steps import (
     FLOAT,
     INT,
@@ -50,7 +49,6 @@ def cases():
         step("ResourceGather", handle, [[1], [0], [1]], dtype=FLOAT, batch_dims=1),
         step("ReadVariableOp", handle, dtype=INT),
         step("AssignVariableOp", handle, x[0], validate_shape=True),
-        step("ResourceApplyAdam", handle, handle, handle, *[0.5] * 6, x),
     ):
         yield [*resource, step("AssignVariableOp", handle, x), last]
     for op in "Variable", "VariableV2":
@@ -65,11 +63,6 @@ def cases():
             step("RefIdentity", handle),
             step("AssignAdd", (2, 0), x),
             step("Neg", handle),
-        ]
-        yield [
-            ref,
-            step("Assign", handle, np.abs(x)),
-            step("ApplyAdam", handle, handle, handle, *[0.5] * 6, x),
         ]
     for name in "t", "other":
         yield [

@@ -1,0 +1,45 @@
+"""Random ops that are functions of a seed, and stateful ones with parameters."""
+
+import numpy as np
+from support.op_cases.steps import FLOAT, I32, I64, INF, INT, LONG, NAN, case, longs, random, step
+
+from tfg_dialect.dtypes import DType
+
+SEED = [7, -3]
+# The counter is about to carry into its upper half.
+STREAM = np.array([2**63 + 5], np.uint64), np.array([2**64 - 2, 9], np.uint64)
+
+
+def cases():
+    yield from (
+        case(f"StatelessRandomGetKeyCounter{alg}", seed)
+        for alg in ("", "Alg")
+        for seed in (SEED, longs([2**40, 1]), [1])
+    )
+    yield case("StatelessRandomGetAlg")
+    for version, source in ("", [SEED]), ("V2", [*STREAM, 3]):
+        for op in "RandomUniform", "RandomNormal", "TruncatedNormal":
+            for dtype in FLOAT, DType.FLOAT64, DType.FLOAT16, DType.BFLOAT16:
+                yield case(f"Stateless{op}{version}", [3, 11], *source, dtype=dtype)
+            yield from (case(f"Stateless{op}{version}", shape, *source) for shape in ([], [0], [-1]))
+        for low, high in (-5, 100), (-(2**31), 2**31 - 1), (I64(-(2**62)), I64(2**63 - 1)), (3, 3):
+            yield case(f"StatelessRandomUniformInt{version}", [9], *source, low, high)
+        yield from (
+            case(f"StatelessRandomUniformFullInt{version}", [5], *source, dtype=dtype)
+            for dtype in (INT, DType.UINT64)
+        )
+    for logits in random(3, 5), [[0.0, -INF, NAN, 1.0]], random(2, 0):
+        yield case("StatelessMultinomial", logits, 7, SEED)
+    yield from (
+        case("StatelessShuffle", x, *STREAM, 1) for x in (np.arange(20, dtype=I32), random(5, 2), 1.0)
+    )
+    state, skip = (0, 0), step("RngReadAndSkip", (0, 0), 1, np.uint64(3))
+    yield [
+        step("VarHandleOp", dtype=LONG, shape=(3,), shared_name="state"),
+        step("AssignVariableOp", state, longs([-300, 4, 5])),
+        skip,
+        skip,
+    ]
+    yield case("Multinomial", [[0.0, 1.0, -1.0, 0.5]], 800, seed=1)
+    yield case("RandomGamma", [800], 9.0, seed=1)
+    yield case("RandomPoissonV2", [400], [3.0, 20.0], seed=1)
