@@ -1,10 +1,8 @@
-"""Non-maximum suppression. Overlaps are computed in TensorFlow's order, since their last bit can drop a box."""
+"""The versions of non-maximum suppression."""
 
 from __future__ import annotations
 
-import heapq
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +11,7 @@ from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.float_mode import flush_subnormals, widen
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar, zeros
+from tfg_dialect.semantics.ops.kernel_support.suppression import box_overlaps, suppress, suppress_softly
 from tfg_dialect.semantics.ops.kernel_support.type_sets import lowest, type_set
 from tfg_dialect.semantics.ops.shape_support.dims import (
     PartialShape,
@@ -26,73 +25,7 @@ from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 __all__: list[str] = []
 
 
-_Overlaps: TypeAlias = Callable[[Any, Any], Array]
-"""From the indices of candidates and of chosen boxes, one of which is a single index."""
-
 _BOX_TYPES = type_set("float16 float32")
-
-
-def _box_overlaps(boxes: Array, scores: Array) -> _Overlaps:
-    """Intersection over union. A box may be given by either of its diagonals."""
-    require(
-        scores.ndim == 1 and boxes.shape == (len(scores), 4),
-        f"boxes {boxes.shape} do not fit scores {scores.shape}",
-    )
-    y1, x1, y2, x2 = widen(boxes).T
-    top, left, bottom, right = np.minimum(y1, y2), np.minimum(x1, x2), np.maximum(y1, y2), np.maximum(x1, x2)
-    areas = flush_subnormals((bottom - top) * (right - left))
-
-    def overlaps(i: Any, j: Any) -> Array:
-        height = np.maximum(np.minimum(bottom[i], bottom[j]) - np.maximum(top[i], top[j]), 0)
-        width = np.maximum(np.minimum(right[i], right[j]) - np.maximum(left[i], left[j]), 0)
-        shared = flush_subnormals(height * width)
-        ratios = np.where((areas[i] <= 0) | (areas[j] <= 0), 0, shared / (areas[i] + areas[j] - shared))
-        return flush_subnormals(ratios).astype(boxes.dtype)
-
-    return overlaps
-
-
-def _without_nan(overlaps: Array) -> Array:
-    if np.isnan(overlaps).any():
-        raise Unsupported("the overlap of two boxes is NaN")
-    return overlaps
-
-
-def _candidates(scores: Array, least_score: Any) -> Array:
-    """The best first, and of equal ones the earliest."""
-    scores = widen(scores)
-    passing = np.flatnonzero(scores > widen(np.asarray(least_score)))
-    return passing[np.argsort(-scores[passing], kind="stable")]
-
-
-def _suppress(overlaps: _Overlaps, scores: Array, limit: int, most_overlap: Any, least_score: Any) -> Array:
-    require(limit >= 0, "the number of boxes to keep is negative")
-    waiting, chosen = _candidates(scores, least_score), []
-    while len(waiting) and len(chosen) < limit:
-        chosen.append(best := waiting[0])
-        waiting = waiting[1:][_without_nan(overlaps(waiting[1:], best)) <= most_overlap]
-    return np.array(chosen, np.int32)
-
-
-def _suppress_softly(
-    overlaps: _Overlaps, scores: Array, limit: int, least_score: Any, sigma: Any
-) -> tuple[Array, Array]:
-    """A chosen box lowers the scores of those that it overlaps. A score is updated only when its turn comes."""
-    require(limit >= 0, "the number of boxes to keep is negative")
-    queue = [(-scores[index], index, 0) for index in _candidates(scores, least_score)]
-    chosen, chosen_scores, decay = [], [], -0.5 / sigma
-    while queue and len(chosen) < limit:
-        negated, index, seen = heapq.heappop(queue)
-        shared = _without_nan(overlaps(index, np.array(chosen[seen:][::-1], np.intp)))
-        steps = np.multiply.accumulate(np.append(-negated, np.exp(decay * shared * shared)))
-        if (steps <= least_score).any():
-            continue
-        if steps[-1] == -negated:
-            chosen.append(index)
-            chosen_scores.append(steps[-1])
-        elif not np.isnan(steps[-1]):
-            heapq.heappush(queue, (-steps[-1], index, len(chosen)))
-    return np.array(chosen, np.int32), np.array(chosen_scores, scores.dtype)
 
 
 def _threshold(value: Array, dtype: np.dtype[Any]) -> Array:
@@ -108,7 +41,7 @@ def _overlap_threshold(value: Array, dtype: np.dtype[Any]) -> Array:
 
 def suppress_v3(boxes: Array, scores: Array, limit: Array, most_overlap: Array, least_score: Array) -> Array:
     thresholds = _overlap_threshold(most_overlap, boxes.dtype), _threshold(least_score, boxes.dtype)
-    return _suppress(_box_overlaps(boxes, scores), scores, scalar(limit), *thresholds)
+    return suppress(box_overlaps(boxes, scores), scores, scalar(limit), *thresholds)
 
 
 def suppress_v2(boxes: Array, scores: Array, limit: Array, most_overlap: Array) -> Array:
@@ -129,7 +62,7 @@ def suppress_with_overlaps(
     table, threshold = widen(overlaps), _threshold(most_overlap, overlaps.dtype)
     if np.isnan(threshold):
         raise Unsupported("the threshold is NaN")
-    return _suppress(
+    return suppress(
         lambda i, j: table[i, j], scores, scalar(limit), threshold, _threshold(least_score, scores.dtype)
     )
 
@@ -188,8 +121,8 @@ def suppress_v5(
     require(scalar(sigma) >= 0, "soft_nms_sigma is negative")
     if widen(sigma) > 0:
         _overlap_threshold(most_overlap, boxes.dtype)
-        chosen, chosen_scores = _suppress_softly(
-            _box_overlaps(boxes, scores), scores, scalar(limit), _threshold(least_score, boxes.dtype), sigma
+        chosen, chosen_scores = suppress_softly(
+            box_overlaps(boxes, scores), scores, scalar(limit), _threshold(least_score, boxes.dtype), sigma
         )
     else:
         chosen = suppress_v3(boxes, scores, limit, most_overlap, least_score)
@@ -212,8 +145,8 @@ def _detections(
     """The rows and the classes of what is left of one image when each class is suppressed alone, the best first."""
     is_chosen = np.zeros(scores.shape, bool)
     for label in np.flatnonzero((scores > least_score).any(0)):
-        overlaps = _box_overlaps(boxes[:, label], scores[:, label])
-        is_chosen[_suppress(overlaps, scores[:, label], limit, most_overlap, least_score), label] = True
+        overlaps = box_overlaps(boxes[:, label], scores[:, label])
+        is_chosen[suppress(overlaps, scores[:, label], limit, most_overlap, least_score), label] = True
     labels, rows = np.nonzero(is_chosen.T)
     order = np.argsort(-scores[rows, labels], kind="stable")
     return rows[order], labels[order]

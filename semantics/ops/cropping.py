@@ -45,7 +45,7 @@ class _Samples(NamedTuple):
         """How far each lies below and to the right of a pixel, with an axis for the channels."""
         return (self.y - np.floor(self.y))[..., None], (self.x - np.floor(self.x))[..., None]
 
-    def index(
+    def pixels(
         self, round_y: Callable[[Array], Array], round_x: Callable[[Array], Array]
     ) -> tuple[Array, ...]:
         rows, columns = round_y(self.y).astype(np.intp), round_x(self.x).astype(np.intp)
@@ -53,7 +53,7 @@ class _Samples(NamedTuple):
 
     def corners(self) -> list[tuple[Array, ...]]:
         """The indices of the pixels at the top left, the top right, the bottom left and the bottom right."""
-        return [self.index(*roundings) for roundings in itertools.product((np.floor, np.ceil), repeat=2)]
+        return [self.pixels(*roundings) for roundings in itertools.product((np.floor, np.ceil), repeat=2)]
 
 
 def _coordinates(start: Array, end: Array, count: int, length: int) -> Array:
@@ -90,7 +90,7 @@ def crop_and_resize(
 ) -> Array:
     samples = _samples(images.shape, boxes, box_indices, vector(size))
     if method == "nearest":
-        crops = images[samples.index(round_half_away, round_half_away)].astype(np.float32)
+        crops = images[samples.pixels(round_half_away, round_half_away)].astype(np.float32)
     else:
         corners = [images[index].astype(np.float32, copy=False) for index in samples.corners()]
         down, across = samples.fractions
@@ -146,7 +146,7 @@ def gradient_by_images(
     samples, dy = _inside_only(dy, sizes(shape), boxes, box_indices)
     result = zeros(sizes(shape), dy.dtype)
     if method == "nearest":
-        np.add.at(result, samples.index(round_half_away, round_half_away), dy)
+        np.add.at(result, samples.pixels(round_half_away, round_half_away), dy)
     else:
         down, across = samples.fractions
         weights = itertools.product((1 - down, down), (1 - across, across))

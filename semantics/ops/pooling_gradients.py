@@ -1,4 +1,4 @@
-"""The gradients of pooling, and the max pooling that tells where each maximum lies."""
+"""The gradients of pooling."""
 
 from __future__ import annotations
 
@@ -7,24 +7,18 @@ from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
-from xdsl.ir import SSAValue
 
-from tfg_dialect.dtypes import DType
-from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import Unsupported, require
-from tfg_dialect.semantics.ops.core.builders import Backward, Gradients
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.geometry.windows import (
     Window,
     has_channels_first,
     spatial,
-    window_attributes,
     windows,
 )
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic, widen
 from tfg_dialect.semantics.ops.kernel_support.operands import (
-    require_in_range,
     require_same_shape,
     sizes,
     vector,
@@ -37,17 +31,16 @@ from tfg_dialect.semantics.ops.kernel_support.patches import (
     taps,
 )
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, REALS, require_type, type_set
-from tfg_dialect.semantics.ops.pooling import pool_shape
 from tfg_dialect.semantics.ops.shape_support.common_rules import like_image
-from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, SymbolicShape
+from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__: list[str] = []
+__all__ = ["add_at", "places_of_maxima"]
 
 _VOLUME_TYPES = type_set("float32 bfloat16")
 
 
-def _places_of_maxima(x: Array, axes: Sequence[Window]) -> Array:
+def places_of_maxima(x: Array, axes: Sequence[Window]) -> Array:
     """For each window, the index in the flattened image of its first maximum. A NaN wins only if it is first."""
     places = patches(np.arange(x.size).reshape(x.shape), axes, -1)
     best_value, best_place = np.zeros((), x.dtype), np.array(-1)
@@ -62,7 +55,7 @@ def _places_of_maxima(x: Array, axes: Sequence[Window]) -> Array:
     return best_place
 
 
-def _add_at(places: Array, gradient: Array, shape: Sequence[int]) -> Array:
+def add_at(places: Array, gradient: Array, shape: Sequence[int]) -> Array:
     require_same_shape(places, gradient)
     result = np.zeros(math.prod(shape), gradient.dtype)
     np.add.at(result, places.ravel(), gradient.ravel())
@@ -84,7 +77,7 @@ def max_pool_gradient(
     require_same_shape(pooled, gradient)
     x, gradient = channels_last(x, data_format), channels_last(gradient, data_format)
     axes = windows(spatial(ksize, data_format), strides, padding, data_format, explicit_paddings)
-    return restore_layout(_add_at(_places_of_maxima(x, axes), gradient, x.shape), data_format)
+    return restore_layout(add_at(places_of_maxima(x, axes), gradient, x.shape), data_format)
 
 
 define("MaxPoolGrad", kernel=max_pool_gradient, types=REALS, cpu_refuses=has_channels_first, shape=like_image)
@@ -126,7 +119,7 @@ def max_pool_second_gradient(
     """Picks from `gradient` where the pooling picked from `x`."""
     require_same_shape(x, gradient)
     x, gradient = channels_last(x, data_format), channels_last(gradient, data_format)
-    places = _places_of_maxima(widen(x), windows(spatial(ksize, data_format), strides, padding, data_format))
+    places = places_of_maxima(widen(x), windows(spatial(ksize, data_format), strides, padding, data_format))
     if not np.array_equal(x.ravel()[places], channels_last(pooled, data_format)):
         raise Unsupported("the given maxima are not those of the input")
     return restore_layout(gradient.ravel()[places], data_format)
@@ -217,61 +210,3 @@ define(
     cpu_refuses=has_channels_first,
     shape=average_pool_gradient_shape,
 )
-
-
-def max_pool_with_argmax(
-    x: Array,
-    *,
-    ksize: Sequence[int],
-    strides: Sequence[int],
-    padding: str,
-    include_batch_in_index: bool,
-    Targmax: DType,
-) -> list[Array]:
-    require(x.size, "the input is empty")
-    axes = windows(spatial(ksize, "NHWC"), strides, padding, "NHWC")
-    places = _places_of_maxima(widen(channels_last(x, "NHWC")), axes)
-    indices = places if include_batch_in_index else places % x[0].size
-    return [x.ravel()[places], indices.astype(Targmax.numpy)]
-
-
-def max_pool_with_argmax_shape(
-    x: TensorInfo, *, ksize: Sequence[int], strides: Sequence[int], padding: str
-) -> list[PartialShape]:
-    return [TensorInfo.of_shape(pool_shape(x, ksize=ksize, strides=strides, padding=padding)).shape] * 2
-
-
-def max_pool_with_argmax_gradient(g: Backward, node: NodeOp, dy: SSAValue, _: SSAValue) -> Gradients:
-    attrs = window_attributes(node.attrs) | {"include_batch_in_index": node.attr("include_batch_in_index")}
-    return [g.MaxPoolGradWithArgmax(node.inputs[0], dy, node.outputs[1], **attrs)]
-
-
-define(
-    "MaxPoolWithArgmax",
-    kernel=max_pool_with_argmax,
-    types=REALS,
-    shape=max_pool_with_argmax_shape,
-    gradient=max_pool_with_argmax_gradient,
-)
-
-
-@arithmetic
-def gradient_with_argmax(
-    x: Array,
-    gradient: Array,
-    indices: Array,
-    *,
-    ksize: Sequence[int],
-    strides: Sequence[int],
-    padding: str,
-    include_batch_in_index: bool,
-) -> Array:
-    view = patches(channels_last(x, "NHWC"), windows(spatial(ksize, "NHWC"), strides, padding, "NHWC"))
-    require(indices.shape == (*view.shape[:3], x.shape[3]), f"the indices do not fit shape {x.shape}")
-    if not include_batch_in_index:
-        indices = indices + np.arange(len(x)).reshape(-1, 1, 1, 1) * math.prod(x.shape[1:])
-    require_in_range(indices, x.size)
-    return _add_at(indices, gradient, x.shape)
-
-
-define("MaxPoolGradWithArgmax", kernel=gradient_with_argmax, types=REALS, shape=like_image)

@@ -27,6 +27,7 @@ def suppression():
     yield case("NonMaxSuppressionV3", boxes[:4], [NAN, -INF, INF, -1.0], 9, 0.9, -INF)
     yield case("NonMaxSuppressionV3", boxes[:0], scores[:0], 9, 0.1, 0.0)
     yield case("NonMaxSuppressionV3", boxes[:3], scores, 9, 0.1, 0.0)
+    yield case("NonMaxSuppressionV3", fractions(400, 4), fractions(400), 90, 0.2, 0.0)
     yield case("NonMaxSuppressionWithOverlaps", fractions(12, 12), scores, 9, 0.55, 0.0)
     for padded in False, True:
         yield case("NonMaxSuppressionV4", boxes, scores, 11, 0.1, 0.3, pad_to_max_output_size=padded)
