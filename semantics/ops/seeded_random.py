@@ -6,8 +6,7 @@ None of them folds, since XLA makes other numbers of the same seed.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.kernel_support.attribute_tests import always
 from tfg_dialect.semantics.ops.kernel_support.limits import limit_items
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar, sizes, vector
 from tfg_dialect.semantics.ops.kernel_support.philox import Philox, draw_classes
@@ -34,10 +34,6 @@ __all__: list[str] = []
 
 _PHILOX, _ANY_ALGORITHM = 1, 3
 _BLOCKS_PER_SKIP = 256
-
-
-def _always(attrs: Mapping[str, Any]) -> bool:
-    return True
 
 
 def _require_philox(algorithm: Array) -> None:
@@ -82,15 +78,15 @@ define(
     "StatelessRandomGetKeyCounter",
     kernel=key_and_counter,
     types=INDICES,
-    varies_by_runtime=_always,
+    varies_by_runtime=always,
     shape=key_and_counter_shape,
 )
-define("StatelessRandomGetAlg", kernel=algorithm, varies_by_runtime=_always, shape=one_scalar)
+define("StatelessRandomGetAlg", kernel=algorithm, varies_by_runtime=always, shape=one_scalar)
 define(
     "StatelessRandomGetKeyCounterAlg",
     kernel=key_counter_and_algorithm,
     types=INDICES,
-    varies_by_runtime=_always,
+    varies_by_runtime=always,
     shape=key_counter_and_algorithm_shape,
 )
 
@@ -107,21 +103,21 @@ define(
     "StatelessRandomUniformV2",
     kernel=_floats(Philox.uniform),
     exact=True,
-    varies_by_runtime=_always,
+    varies_by_runtime=always,
     shape=given_by_first_input,
 )
 define(
     "StatelessRandomNormal",
     "StatelessRandomNormalV2",
     kernel=_floats(Philox.normal),
-    varies_by_runtime=_always,
+    varies_by_runtime=always,
     shape=given_by_first_input,
 )
 define(
     "StatelessTruncatedNormal",
     "StatelessTruncatedNormalV2",
     kernel=_floats(Philox.truncated_normal),
-    varies_by_runtime=_always,
+    varies_by_runtime=always,
     shape=given_by_first_input,
 )
 
@@ -144,14 +140,14 @@ define(
     "StatelessRandomUniformFullInt",
     "StatelessRandomUniformFullIntV2",
     kernel=any_integers,
-    varies_by_runtime=_always,
+    varies_by_runtime=always,
     shape=given_by_first_input,
 )
 define(
     "StatelessRandomUniformInt",
     "StatelessRandomUniformIntV2",
     kernel=integers_between,
-    varies_by_runtime=_always,
+    varies_by_runtime=always,
     shape=given_by_first_input,
 )
 
@@ -163,7 +159,7 @@ def multinomial(logits: Array, count: Array, seed: Array, *, output_dtype: DType
 
 
 define(
-    "StatelessMultinomial", kernel=multinomial, types=FLOATS, varies_by_runtime=_always, shape=classes_shape
+    "StatelessMultinomial", kernel=multinomial, types=FLOATS, varies_by_runtime=always, shape=classes_shape
 )
 
 
@@ -179,7 +175,7 @@ def shuffle(x: Array, *source: Array) -> Array:
     return x[order]
 
 
-define("StatelessShuffle", kernel=shuffle, exact=True, varies_by_runtime=_always, shape=like_first_input)
+define("StatelessShuffle", kernel=shuffle, exact=True, varies_by_runtime=always, shape=like_first_input)
 
 
 def read_and_skip(handle: Variable, algorithm: Array, count: Array) -> Array:

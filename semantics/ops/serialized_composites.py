@@ -1,14 +1,14 @@
 """Ragged and sparse tensors as single elements, which is how they pass through loops and batches.
 
-A variant that holds a ragged tensor is kept as bytes, so that any op that moves strings can move it.
+A variant that holds a ragged tensor is kept as bytes, so that any op that moves strings can move it. Those
+are not the bytes that TensorFlow reads from a Const, so the op that makes them does not fold.
 """
 
 from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from tfg_dialect.proto.schemas import encode, message_class
 from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.decoding import parse_tensor, serialize_tensor
+from tfg_dialect.semantics.ops.kernel_support.attribute_tests import always
 from tfg_dialect.semantics.ops.kernel_support.limits import limit_items
 from tfg_dialect.semantics.ops.kernel_support.messages import parse_message, read_tensor, write_tensor
 from tfg_dialect.semantics.ops.kernel_support.sparse import (
@@ -36,11 +37,6 @@ from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 __all__: list[str] = []
 
 _VARIANT = "tensorflow.VariantTensorDataProto"
-
-
-def _is_no_constant(attrs: Mapping[str, Any]) -> bool:
-    """The bytes are not the encoding that TensorFlow reads from a Const."""
-    return True
 
 
 def _packed(parts: Sequence[Array]) -> bytes:
@@ -82,7 +78,7 @@ def to_variant_shape(*parts: TensorInfo, batched_input: bool) -> PartialShape:
     return (total([outermost, -1]) if parts[1:] else outermost,)
 
 
-define("RaggedTensorToVariant", kernel=to_variant, varies_by_runtime=_is_no_constant, shape=to_variant_shape)
+define("RaggedTensorToVariant", kernel=to_variant, varies_by_runtime=always, shape=to_variant_shape)
 
 
 def from_variant(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.forwarding import identity, identity_shape
 from tfg_dialect.semantics.ops.geometry.axes import distinct_axes
+from tfg_dialect.semantics.ops.kernel_support.attribute_tests import always
 from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements
 from tfg_dialect.semantics.ops.kernel_support.messages import parse_message
 from tfg_dialect.semantics.ops.kernel_support.operands import require_same_shape, sizes, vector
@@ -22,11 +23,7 @@ from tfg_dialect.semantics.ops.shape_support.common_rules import all_alike, like
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, SymbolicShape, unknown_dims
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__ = ["needs_compiling", "pad_and_dilate", "parse_numbers"]
-
-
-def needs_compiling(attrs: Mapping[str, Any]) -> bool:
-    return True
+__all__ = ["pad_and_dilate", "parse_numbers"]
 
 
 def parse_numbers(kind: str, attribute: str) -> Proto:
@@ -38,7 +35,7 @@ define(
     "XlaOptimizationBarrier",
     kernel=identity,
     exact=True,
-    cpu_refuses=needs_compiling,
+    cpu_refuses=always,
     shape=identity_shape,
 )
 
@@ -81,7 +78,7 @@ def pad_shape(x: TensorInfo, fill: TensorInfo, *margins: TensorInfo) -> PartialS
     )
 
 
-define("XlaPad", kernel=pad, exact=True, cpu_refuses=needs_compiling, shape=pad_shape)
+define("XlaPad", kernel=pad, exact=True, cpu_refuses=always, shape=pad_shape)
 
 
 def _window(shape: Sequence[int], starts: Array, lengths: Sequence[int]) -> tuple[Any, ...]:
@@ -108,7 +105,7 @@ define(
     "XlaDynamicSlice",
     kernel=dynamic_slice,
     exact=True,
-    cpu_refuses=needs_compiling,
+    cpu_refuses=always,
     shape=dynamic_slice_shape,
 )
 
@@ -124,7 +121,7 @@ define(
     "XlaDynamicUpdateSlice",
     kernel=dynamic_update_slice,
     exact=True,
-    cpu_refuses=needs_compiling,
+    cpu_refuses=always,
     shape=like_first_input,
 )
 
@@ -180,7 +177,7 @@ def gather_shape(
     )
 
 
-define("XlaGather", kernel=gather, exact=True, cpu_refuses=needs_compiling, shape=gather_shape)
+define("XlaGather", kernel=gather, exact=True, cpu_refuses=always, shape=gather_shape)
 
 
 def sort(keys: Array, *values: Array) -> list[Array]:
@@ -205,7 +202,7 @@ define(
     kernel=sort,
     types=REALS,
     exact=True,
-    cpu_refuses=needs_compiling,
+    cpu_refuses=always,
     shape=sort_shape,
 )
 
@@ -234,6 +231,4 @@ def align_ranks_shape(x: TensorInfo, y: TensorInfo, axes: TensorInfo) -> list[Pa
     )
 
 
-define(
-    "XlaBroadcastHelper", kernel=align_ranks, exact=True, cpu_refuses=needs_compiling, shape=align_ranks_shape
-)
+define("XlaBroadcastHelper", kernel=align_ranks, exact=True, cpu_refuses=always, shape=align_ranks_shape)

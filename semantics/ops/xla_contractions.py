@@ -15,13 +15,14 @@ from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.ops.core.builders import Builder
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.geometry.axes import distinct_axes
+from tfg_dialect.semantics.ops.kernel_support.attribute_tests import always
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic, binary
 from tfg_dialect.semantics.ops.kernel_support.limits import limit_items
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar, sizes, vector, zeros
 from tfg_dialect.semantics.ops.kernel_support.type_sets import NUMBERS, require_type
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, SymbolicShape, merge_dims
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
-from tfg_dialect.semantics.ops.xla import needs_compiling, pad_and_dilate, parse_numbers
+from tfg_dialect.semantics.ops.xla import pad_and_dilate, parse_numbers
 
 __all__: list[str] = []
 
@@ -71,14 +72,14 @@ def dot_shape(x: TensorInfo, y: TensorInfo, *, dimension_numbers: str) -> Symbol
     return (*shared, *free)
 
 
-define("XlaDotV2", "XlaDot", kernel=dot, types=NUMBERS, cpu_refuses=needs_compiling, shape=dot_shape)
+define("XlaDotV2", "XlaDot", kernel=dot, types=NUMBERS, cpu_refuses=always, shape=dot_shape)
 
 
 def einsum(g: Builder, x: SSAValue, y: SSAValue, *, equation: str) -> SSAValue:
     return g.Einsum([x, y], equation=equation)
 
 
-define("XlaEinsum", decomposition=einsum, cpu_refuses=needs_compiling)
+define("XlaEinsum", decomposition=einsum, cpu_refuses=always)
 
 
 @arithmetic
@@ -164,6 +165,4 @@ def convolve_shape(
     return tuple(map(known.get, range(rank)))
 
 
-define(
-    "XlaConvV2", "XlaConv", kernel=convolve, types=NUMBERS, cpu_refuses=needs_compiling, shape=convolve_shape
-)
+define("XlaConvV2", "XlaConv", kernel=convolve, types=NUMBERS, cpu_refuses=always, shape=convolve_shape)
