@@ -23,8 +23,10 @@ The tools read, keep and write any op. This page lists the {count} ops of which 
 |---|---|
 | runs by | A [kernel or a decomposition](kernels.md). Some decline rare inputs or attributes, and say so. |
 | shape, gradient | Whether the op has such a rule, or gets one from the steps of its decomposition. |
-| folds | What `tfg-constant-folding` [folds by default](running.md#what-folds): all results, those that are not floats, \
-also floats where they are sure to be exact, or what the steps allow. Some ops fold only with some attributes. |
+| folds | Which results [fold by default](running.md#what-folds). Some ops fold only with some attributes. |
+
+"No floats" means that only integers, booleans and strings fold. "Exact floats" adds the floats that are sure to have
+TensorFlow's bits on the inputs at hand. A decomposition folds as far as its steps do.
 """
 EXTRA = "Some of these need the extra `ops`, for {}."
 

@@ -17,8 +17,7 @@ from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.geometry.axes import positive_axis
 from tfg_dialect.semantics.ops.kernel_support.float_mode import widen
 from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements, limit_items
-from tfg_dialect.semantics.ops.kernel_support.operands import require_in_range, scalar, vector, zeros
-from tfg_dialect.semantics.ops.kernel_support.sparse import lengths_of, row_numbers, sparse_operand
+from tfg_dialect.semantics.ops.kernel_support.operands import scalar, vector
 from tfg_dialect.semantics.ops.kernel_support.type_sets import (
     BOOL,
     INDICES,
@@ -28,7 +27,7 @@ from tfg_dialect.semantics.ops.kernel_support.type_sets import (
     WIDE_FLOATS,
 )
 from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_input
-from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, Symbol, SymbolicShape, total
+from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, Symbol, SymbolicShape
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
 __all__: list[str] = []
@@ -95,83 +94,6 @@ def histogram_shape(x: TensorInfo, limits: TensorInfo, count: TensorInfo) -> Sym
 
 
 define("HistogramFixedWidth", kernel=histogram, types=INDICES | WIDE_FLOATS, shape=histogram_shape)
-
-
-def _count(rows: Array, height: int, values: Array, size: Array, weights: Array, is_binary: bool) -> Array:
-    """A matrix of bins. Without weights each value counts once, and one beyond the bins does not count."""
-    require(scalar(size) >= 0 and (values >= 0).all(), "the size and the values must not be negative")
-    require(
-        not weights.size or weights.shape == values.shape, f"weights {weights.shape} do not fit the values"
-    )
-    require_in_range(rows, height)
-    bins, inside = zeros((height, scalar(size)), weights.dtype), values < size
-    places = np.broadcast_to(rows, values.shape)[inside], values[inside]
-    if is_binary:
-        bins[places] = 1
-    else:
-        np.add.at(bins, places, widen(weights)[inside] if weights.size else 1)
-    return bins
-
-
-def bincount(values: Array, size: Array, weights: Array) -> Array:
-    return _count(np.array(0), 1, values, size, weights, False)[0]
-
-
-def bincount_shape(values: TensorInfo, size: TensorInfo, weights: TensorInfo) -> SymbolicShape:
-    return (size.as_size(),)
-
-
-define("Bincount", kernel=bincount, types=INDICES, shape=bincount_shape)
-
-
-def dense_bincount(values: Array, size: Array, weights: Array, *, binary_output: bool = False) -> Array:
-    require(values.ndim <= 2, "the values must have at most two axes")
-    if values.ndim < 2:
-        return _count(np.array(0), 1, values, size, weights, binary_output)[0]
-    limit_elements([len(values)])
-    return _count(np.arange(len(values))[:, None], len(values), values, size, weights, binary_output)
-
-
-def dense_bincount_shape(values: TensorInfo, size: TensorInfo, weights: TensorInfo) -> SymbolicShape:
-    return None if values.shape is None else (*values.shape[:-1], size.as_size())
-
-
-define("DenseBincount", kernel=dense_bincount, types=INDICES, shape=dense_bincount_shape)
-
-
-def sparse_bincount(
-    indices: Array, values: Array, shape: Array, size: Array, weights: Array, *, binary_output: bool = False
-) -> Array:
-    sparse_operand(indices, values, shape).require_in_bounds()
-    if len(shape) == 1:
-        return dense_bincount(values, size, weights, binary_output=binary_output)
-    return _count(indices[:, 0], int(shape[0]), values, size, weights, binary_output)
-
-
-def sparse_bincount_shape(
-    indices: TensorInfo, values: TensorInfo, shape: TensorInfo, size: TensorInfo, weights: TensorInfo
-) -> SymbolicShape:
-    dense = shape.as_shape()
-    return None if dense is None else (*dense[:-1][:1], size.as_size())
-
-
-define("SparseBincount", kernel=sparse_bincount, types=INDICES, shape=sparse_bincount_shape)
-
-
-def ragged_bincount(
-    splits: Array, values: Array, size: Array, weights: Array, *, binary_output: bool = False
-) -> Array:
-    lengths = lengths_of(splits, values.size)
-    return _count(row_numbers(lengths), len(lengths), values.ravel(), size, weights.ravel(), binary_output)
-
-
-def ragged_bincount_shape(
-    splits: TensorInfo, values: TensorInfo, size: TensorInfo, weights: TensorInfo
-) -> SymbolicShape:
-    return total([splits.dims(1)[0], -1]), size.as_size()
-
-
-define("RaggedBincount", kernel=ragged_bincount, types=INDICES, shape=ragged_bincount_shape)
 
 
 def unique_with_counts(x: Array, axis: Array | None = None, *, out_idx: DType = DType.INT32) -> list[Array]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import itertools
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -15,7 +16,7 @@ from tfg_dialect.ir.tensor import Array
 from tfg_dialect.proto.schemas import TensorProto, encode
 from tfg_dialect.semantics.errors import KernelError, Unsupported, require
 from tfg_dialect.semantics.ops.core.records import define
-from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements
+from tfg_dialect.semantics.ops.kernel_support.limits import MAX_ELEMENTS, limit_elements
 from tfg_dialect.semantics.ops.kernel_support.messages import parse_message, read_tensor, write_tensor
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar
 from tfg_dialect.semantics.ops.kernel_support.text import map_words, parse_number, raw, words
@@ -88,6 +89,27 @@ def decode_padded_raw_shape(x: TensorInfo, length: TensorInfo, *, out_type: DTyp
 
 
 define("DecodePaddedRaw", kernel=decode_padded_raw, types=STRING, exact=True, shape=decode_padded_raw_shape)
+
+
+_WINDOW_BITS = {"ZLIB": zlib.MAX_WBITS, "GZIP": zlib.MAX_WBITS + 16}
+
+
+def decompress(x: Array, *, compression_type: str = "") -> Array:
+    def inflated(word: bytes) -> bytes:
+        reader = zlib.decompressobj(_WINDOW_BITS[compression_type])
+        try:
+            data = reader.decompress(word, MAX_ELEMENTS // x.size)
+        except zlib.error as error:
+            raise KernelError(str(error)) from None
+        if not reader.eof or reader.unused_data:
+            raise Unsupported("a string is not one whole stream, or its contents are too large")
+        return data
+
+    require(compression_type in ("", *_WINDOW_BITS), f"there is no compression {compression_type!r}")
+    return map_words(inflated, x) if compression_type else x
+
+
+define("DecodeCompressed", kernel=decompress, types=STRING, shape=like_first_input)
 
 
 def _csv_fields(record: bytes, delimiter: bytes, has_quotes: bool) -> Iterator[bytes]:

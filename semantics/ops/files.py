@@ -6,9 +6,8 @@ import numpy as np
 
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.proto.schemas import encode, message_class
-from tfg_dialect.semantics.errors import require
 from tfg_dialect.semantics.ops.core.records import define
-from tfg_dialect.semantics.ops.kernel_support.messages import parse_message, write_tensor
+from tfg_dialect.semantics.ops.kernel_support.messages import write_tensor
 from tfg_dialect.semantics.ops.kernel_support.operands import require_same_shape, scalar
 from tfg_dialect.semantics.ops.kernel_support.text import words
 from tfg_dialect.semantics.ops.kernel_support.type_sets import STRING
@@ -50,13 +49,3 @@ def scalar_summary(tags: Array, values: Array) -> bytes:
 
 
 define("ScalarSummary", kernel=scalar_summary, types=STRING, shape=one_scalar)
-
-
-def merge_summaries(*inputs: Array) -> bytes:
-    merged = parse_message("tensorflow.Summary", b"".join(word for x in inputs for word in words(x)))
-    tags = [value.tag for value in merged.value if value.tag]
-    require(len(set(tags)) == len(tags), "two summaries have the same tag")
-    return encode(merged)
-
-
-define("MergeSummary", kernel=merge_summaries, types=STRING, shape=one_scalar)

@@ -58,17 +58,22 @@ def _concat(items: TensorList, hint: Shape, lengths: Sequence[int], dtype: DType
     if not all(isinstance(item, np.ndarray | None) for item in items.items):
         raise Unsupported("a tensor of several lists or resources is not implemented")
     present = [item for item in items.items if item is not None]
-    row_shape, common = (hint[1:], hint[0]) if hint else (None, None)
+    row_shape, common = hint and hint[1:], None
     seen = {item.shape[:1] for item in present}
     if row_shape is None or None in row_shape:
         row_shape = reduce(merge_element_shapes, (item.shape[1:] for item in present), row_shape)
-        common = common or (present[0].shape[0] if len(seen) == 1 else None)
+        common = present[0].shape[0] if len(seen) == 1 else None
 
     merge_element_shapes(row_shape, items.element_shape and items.element_shape[1:])
 
     def unset(index: int) -> Array:
-        require(common or index < len(lengths), f"item {index} is not set, and its length is not known")
-        return zero_item(None if row_shape is None else (common or lengths[index], *row_shape), dtype)
+        require(
+            common is not None or index < len(lengths),
+            f"item {index} is not set, and its length is not known",
+        )
+        return zero_item(
+            None if row_shape is None else (lengths[index] if common is None else common, *row_shape), dtype
+        )
 
     return concatenate_items(
         [unset(i) if item is None else item for i, item in enumerate(items.items)], row_shape, dtype

@@ -15,8 +15,9 @@ from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.attribute_tests import always
+from tfg_dialect.semantics.ops.kernel_support.gamma_samples import draw_gamma
 from tfg_dialect.semantics.ops.kernel_support.limits import limit_items
-from tfg_dialect.semantics.ops.kernel_support.operands import scalar, sizes, vector
+from tfg_dialect.semantics.ops.kernel_support.operands import scalar, sizes, vector, zeros
 from tfg_dialect.semantics.ops.kernel_support.philox import Philox, draw_classes
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, INDICES, INTEGERS
 from tfg_dialect.semantics.ops.kernel_support.values import Variable
@@ -147,6 +148,32 @@ define(
     "StatelessRandomUniformInt",
     "StatelessRandomUniformIntV2",
     kernel=integers_between,
+    varies_by_runtime=always,
+    shape=given_by_first_input,
+)
+
+
+def gamma(shape: Array, *operands: Array) -> Array:
+    """The stream serves all samples of one alpha before those of the next."""
+    *source, alpha = operands
+    stream, dims = _stream(*source), sizes(shape)
+    result = zeros(dims, alpha.dtype)
+    if not result.size:
+        return result
+    require(
+        alpha.dtype in FLOATS and alpha.ndim <= len(dims) and dims[len(dims) - alpha.ndim :] == alpha.shape,
+        f"shape {dims} does not end in {alpha.shape}",
+    )
+    if not (np.isfinite(alpha) & (alpha > 0)).all():
+        raise Unsupported("the shape of a gamma distribution must be positive and finite")
+    samples = draw_gamma(stream, np.repeat(alpha.astype(np.float64), result.size // alpha.size))
+    return samples.reshape(alpha.size, -1).T.reshape(dims).astype(alpha.dtype)
+
+
+define(
+    "StatelessRandomGammaV2",
+    "StatelessRandomGammaV3",
+    kernel=gamma,
     varies_by_runtime=always,
     shape=given_by_first_input,
 )

@@ -18,16 +18,14 @@ from tfg_dialect.semantics.ops.kernel_support.exactness import sums_without_roun
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic
 from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements
 from tfg_dialect.semantics.ops.kernel_support.operands import (
-    require_in_range,
-    require_same_shape,
     scalar,
 )
-from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, INTEGERS, NUMBERS, REALS, lowest
+from tfg_dialect.semantics.ops.kernel_support.type_sets import INTEGERS, NUMBERS, REALS, lowest
 from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_input
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, SymbolicShape
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__ = ["unsorted_segment_shape"]
+__all__ = ["reduce_rows", "segment_count", "segment_shape", "segment_sizes", "unsorted_segment_shape"]
 
 
 def _scan(ufunc: np.ufunc) -> Callable[..., Array]:
@@ -68,7 +66,7 @@ def _neutral(combine: np.ufunc, dtype: np.dtype[Any]) -> Any:
     return lowest(dtype) if combine is np.maximum else combine.identity
 
 
-def _reduce(combine: np.ufunc, x: Array, ids: Array, count: int, start: Any) -> Array:
+def reduce_rows(combine: np.ufunc, x: Array, ids: Array, count: int, start: Any) -> Array:
     """Rows with a negative id are dropped."""
     require(x.shape[: ids.ndim] == ids.shape, f"ids {ids.shape} do not fit {x.shape}")
     require(count >= 0 and (ids < count).all(), f"an id is not below {count}")
@@ -83,7 +81,7 @@ def _reduce(combine: np.ufunc, x: Array, ids: Array, count: int, start: Any) -> 
 def _unsorted(combine: np.ufunc) -> Callable[[Array, Array, Array], Array]:
     def reduce_segments(x: Array, ids: Array, count: Array) -> Array:
         start = _neutral(combine, x.dtype)
-        return arithmetic(lambda wide: _reduce(combine, wide, ids, scalar(count), start))(x)
+        return arithmetic(lambda wide: reduce_rows(combine, wide, ids, scalar(count), start))(x)
 
     return reduce_segments
 
@@ -112,13 +110,13 @@ define("UnsortedSegmentMax", kernel=_unsorted(np.maximum), types=REALS, shape=un
 define("UnsortedSegmentMin", kernel=_unsorted(np.minimum), types=REALS, shape=unsorted_segment_shape)
 
 
-def _segment_count(ids: Array) -> int:
+def segment_count(ids: Array) -> int:
     require(ids.ndim == 1 and (ids[:-1] <= ids[1:]).all(), "the ids must be a sorted vector")
     require((ids >= 0).all(), "an id is negative")
     return int(ids.max(initial=-1)) + 1
 
 
-def _segment_sizes(ids: Array, like: Array) -> Array:
+def segment_sizes(ids: Array, like: Array) -> Array:
     """As a divisor for the rows of `like`, and so at least 1."""
     counts = np.maximum(np.bincount(ids, minlength=len(like)), 1)
     return counts.reshape(-1, *[1] * (like.ndim - 1))
@@ -128,11 +126,11 @@ def _sorted(combine: np.ufunc) -> Callable[[Array, Array], Array]:
     @arithmetic
     def reduce_segments(x: Array, ids: Array) -> Array:
         """Unlike in the unsorted ops, the extreme of no rows is zero."""
-        count = _segment_count(ids)
+        count = segment_count(ids)
         if combine.identity is not None:
-            return _reduce(combine, x, ids, count, combine.identity)
+            return reduce_rows(combine, x, ids, count, combine.identity)
         start = _neutral(combine, x.dtype)
-        totals = _reduce(combine, x, ids, count, start if x.dtype in INTEGERS else start * np.inf)
+        totals = reduce_rows(combine, x, ids, count, start if x.dtype in INTEGERS else start * np.inf)
         totals[np.bincount(ids, minlength=count) == 0] = 0
         return totals
 
@@ -141,8 +139,8 @@ def _sorted(combine: np.ufunc) -> Callable[[Array, Array], Array]:
 
 @arithmetic
 def segment_mean(x: Array, ids: Array) -> Array:
-    totals = _reduce(np.add, x, ids, _segment_count(ids), 0)
-    counts = _segment_sizes(ids, totals).astype(x.dtype)
+    totals = reduce_rows(np.add, x, ids, segment_count(ids), 0)
+    counts = segment_sizes(ids, totals).astype(x.dtype)
     return (totals - np.fmod(totals, counts)) // counts if x.dtype in INTEGERS else totals / counts
 
 
@@ -163,83 +161,3 @@ define("SegmentMean", kernel=segment_mean, types=NUMBERS, shape=segment_shape, g
 define("SegmentProd", kernel=_sorted(np.multiply), types=NUMBERS, shape=segment_shape)
 define("SegmentMax", kernel=_sorted(np.maximum), types=REALS, shape=segment_shape)
 define("SegmentMin", kernel=_sorted(np.minimum), types=REALS, shape=segment_shape)
-
-
-def _gathered(divisor: Callable[[Array], Array]) -> Callable[..., Array]:
-    """Sums chosen rows, as an embedding of several ids does. `divisor` gets the size of each segment."""
-
-    @arithmetic
-    def reduce_segments(x: Array, indices: Array, ids: Array, count: Array | None = None) -> Array:
-        require(x.ndim >= 1, "the tensor must have rows")
-        require_in_range(indices, len(x))
-        needed = _segment_count(ids)
-        require_same_shape(indices, ids)
-        totals = _reduce(np.add, x[indices], ids, needed if count is None else scalar(count), 0)
-        return (
-            totals
-            if divisor is np.ones_like
-            else totals / divisor(_segment_sizes(ids, totals).astype(x.dtype))
-        )
-
-    return reduce_segments
-
-
-def _gathered_backward(divisor: Callable[[Array], Array]) -> Callable[..., Array]:
-    @arithmetic
-    def spread(dy: Array, indices: Array, ids: Array, count: Array) -> Array:
-        require(dy.ndim >= 1 and ids.ndim == 1, "it needs a tensor with rows, and a vector of ids")
-        require_same_shape(indices, ids)
-        require_in_range(ids, len(dy))
-        require_in_range(indices, scalar(count))
-        shares = dy / divisor(_segment_sizes(ids, dy).astype(dy.dtype))
-        return _reduce(np.add, shares[ids], indices, scalar(count), 0)
-
-    return spread
-
-
-def _gathered_gradient(backward_op: str) -> Callable[..., Gradients]:
-    def rule(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
-        x, indices, ids, *count = node.inputs
-        rows = g.GatherV2(g.Shape(x), g.constant(0), g.constant(0))
-        return [g.node(backward_op, dy, indices, ids, rows).outputs[0], None, None, *[None] * len(count)]
-
-    return rule
-
-
-def gathered_shape(
-    x: TensorInfo, indices: TensorInfo, ids: TensorInfo, count: TensorInfo | None = None
-) -> PartialShape:
-    if count is None:
-        return segment_shape(x, ids)
-    return None if x.shape is None else (count.as_size(), *x.shape[1:])
-
-
-define(
-    "SparseSegmentSum",
-    "SparseSegmentSumWithNumSegments",
-    kernel=_gathered(np.ones_like),
-    types=REALS,
-    shape=gathered_shape,
-    gradient=_gathered_gradient("SparseSegmentSumGrad"),
-)
-define("SparseSegmentSumGrad", kernel=_gathered_backward(np.ones_like), types=FLOATS, shape=gathered_shape)
-
-define(
-    "SparseSegmentMean",
-    "SparseSegmentMeanWithNumSegments",
-    kernel=_gathered(np.positive),
-    types=FLOATS,
-    shape=gathered_shape,
-    gradient=_gathered_gradient("SparseSegmentMeanGrad"),
-)
-define("SparseSegmentMeanGrad", kernel=_gathered_backward(np.positive), types=FLOATS, shape=gathered_shape)
-
-define(
-    "SparseSegmentSqrtN",
-    "SparseSegmentSqrtNWithNumSegments",
-    kernel=_gathered(np.sqrt),
-    types=FLOATS,
-    shape=gathered_shape,
-    gradient=_gathered_gradient("SparseSegmentSqrtNGrad"),
-)
-define("SparseSegmentSqrtNGrad", kernel=_gathered_backward(np.sqrt), types=FLOATS, shape=gathered_shape)

@@ -1,14 +1,15 @@
 """Ragged and sparse tensors as single elements, which is how they pass through loops and batches.
 
-A variant that holds a ragged tensor is kept as bytes, so that any op that moves strings can move it. Those
-are not the bytes that TensorFlow reads from a Const, so the op that makes them does not fold.
+A variant that holds tensors is kept as bytes, so that any op that moves strings can move it. Those are not the
+bytes that TensorFlow reads from a Const, so the ops that make them do not fold.
 """
 
 from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -119,9 +120,11 @@ define("RaggedTensorFromVariant", kernel=from_variant, exact=True, shape=from_va
 
 
 def _serialized(parts: Iterable[Array], out_type: DType) -> list[bytes]:
-    if out_type is not DType.STRING:
-        raise Unsupported("only strings are implemented, not variants")
-    return [*map(serialize_tensor, parts)]
+    return [serialize_tensor(part) if out_type is DType.STRING else _packed([part]) for part in parts]
+
+
+def _gives_variants(attrs: Mapping[str, Any]) -> bool:
+    return attrs.get("out_type") is DType.VARIANT
 
 
 def serialize_sparse(indices: Array, values: Array, shape: Array, *, out_type: DType = DType.STRING) -> Array:
@@ -133,7 +136,12 @@ def serialize_sparse_shape(*_: TensorInfo) -> PartialShape:
     return (3,)
 
 
-define("SerializeSparse", kernel=serialize_sparse, shape=serialize_sparse_shape)
+define(
+    "SerializeSparse",
+    kernel=serialize_sparse,
+    varies_by_runtime=_gives_variants,
+    shape=serialize_sparse_shape,
+)
 
 
 def serialize_rows(indices: Array, values: Array, shape: Array, *, out_type: DType = DType.STRING) -> Array:
@@ -153,18 +161,29 @@ def serialize_rows_shape(indices: TensorInfo, values: TensorInfo, shape: TensorI
     return (shape.flat() or (None,))[0], 3
 
 
-define("SerializeManySparse", kernel=serialize_rows, shape=serialize_rows_shape)
+define(
+    "SerializeManySparse",
+    kernel=serialize_rows,
+    varies_by_runtime=_gives_variants,
+    shape=serialize_rows_shape,
+)
 
 
-def deserialize_sparse(x: Array, *, dtype: DType) -> SparseTensor:
+def _deserialized(text: bytes, dtype: DType, held_in: DType) -> Array:
+    if held_in is DType.STRING:
+        return parse_tensor(np.array(text, object), out_type=dtype)
+    parts = _unpacked(text)
+    require([part.dtype for part in parts] == [dtype.numpy], f"a variant does not hold a tensor of {dtype}")
+    return parts[0]
+
+
+def deserialize_sparse(x: Array, *, dtype: DType, Tserialized: DType = DType.STRING) -> SparseTensor:
     """The leading axes of `x` come before those of the tensors, which grow to the largest among them."""
     require(x.size and x.shape[-1:] == (3,), "expected three strings for each sparse tensor")
     limit_items(x.size)
     dtypes = DType.INT64, dtype, DType.INT64
     items = [
-        sparse_operand(
-            *(parse_tensor(np.array(text, object), out_type=t) for text, t in zip(row, dtypes, strict=True))
-        )
+        sparse_operand(*(_deserialized(text, t, Tserialized) for text, t in zip(row, dtypes, strict=True)))
         for row in x.reshape(-1, 3)
     ]
     require(len({len(item.shape) for item in items}) == 1, "the ranks of the tensors differ")

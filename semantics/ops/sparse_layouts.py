@@ -10,6 +10,7 @@ from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.geometry.axes import positive_axis
+from tfg_dialect.semantics.ops.kernel_support.float_mode import unary
 from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements, limit_items
 from tfg_dialect.semantics.ops.kernel_support.operands import (
     require_in_range,
@@ -128,6 +129,25 @@ def ragged_fill_empty_rows_shape(
 
 
 define("RaggedFillEmptyRows", kernel=ragged_fill_empty_rows, exact=True, shape=ragged_fill_empty_rows_shape)
+
+
+def fill_empty_rows_grad(places: Array, dy: Array) -> tuple[Array, Array]:
+    """What does not go back to a value goes to the default."""
+    require(places.ndim == dy.ndim == 1, "it needs two vectors")
+    require_in_range(places, len(dy))
+    return dy[places], unary(lambda filled: filled.sum(dtype=filled.dtype))(np.delete(dy, places))
+
+
+def fill_empty_rows_grad_shape(places: TensorInfo, dy: TensorInfo) -> list[PartialShape]:
+    return [places.dims(1), ()]
+
+
+define(
+    "SparseFillEmptyRowsGrad",
+    "RaggedFillEmptyRowsGrad",
+    kernel=fill_empty_rows_grad,
+    shape=fill_empty_rows_grad_shape,
+)
 
 
 def sparse_concat(*operands: Array, concat_dim: int) -> SparseTensor:

@@ -32,6 +32,10 @@ def test_the_pass_reference_is_current():
     run("warm-python", ROOT / "scripts/write_pass_reference.py", "--check")
 
 
+def test_the_op_reference_is_current():
+    run("warm-python", ROOT / "scripts/write_op_reference.py", "--check")
+
+
 def test_each_counterpart_of_a_tensorflow_utility_exists():
     rows = re.findall(r"^\| `.*? \| (.*) \|$", (ROOT / "docs/from-tensorflow.md").read_text(), re.MULTILINE)
     names = re.findall(r"`([\w.-]+)`", " ".join(rows))

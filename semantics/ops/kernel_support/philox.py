@@ -17,7 +17,7 @@ from tfg_dialect.semantics.errors import require
 from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar
 
-__all__ = ["Philox", "draw_classes"]
+__all__ = ["Philox", "box_muller", "draw_classes", "fractions"]
 
 _LOW = 2**32 - 1
 _FACTORS = 0xD2511F53, 0xCD9E8D57
@@ -67,11 +67,11 @@ class Philox(NamedTuple):
         return words[::2] | words[1::2] << 32
 
     def uniform(self, count: int, dtype: DType) -> Array:
-        return _fractions(self.words(count * _words_per_sample(dtype)), dtype).astype(dtype.numpy)
+        return fractions(self.words(count * _words_per_sample(dtype)), dtype).astype(dtype.numpy)
 
     def normal(self, count: int, dtype: DType) -> Array:
         words = self.words((count + count % 2) * _words_per_sample(dtype))
-        return _box_muller(words, dtype)[:count].astype(dtype.numpy)
+        return box_muller(words, dtype)[:count].astype(dtype.numpy)
 
     def truncated_normal(self, count: int, dtype: DType) -> Array:
         """Each group of samples takes the first that are within two deviations from blocks of its own."""
@@ -81,7 +81,7 @@ class Philox(NamedTuple):
         pending, tried = np.arange(len(groups)), 2
         while pending.size:
             words = self.blocks(pending[:, None] * size * _BLOCKS_RESERVED + np.arange(tried))
-            samples = _box_muller(words.ravel(), dtype).reshape(len(pending), -1)
+            samples = box_muller(words.ravel(), dtype).reshape(len(pending), -1)
             is_kept = np.abs(samples) < 2
             groups[pending] = np.take_along_axis(
                 samples, np.argsort(~is_kept, axis=1, kind="stable")[:, :size], 1
@@ -95,7 +95,7 @@ def _words_per_sample(dtype: DType) -> int:
     return 2 if dtype is DType.FLOAT64 else 1
 
 
-def _fractions(words: Array, dtype: DType) -> Array:
+def fractions(words: Array, dtype: DType) -> Array:
     """The low bits become the mantissa of a number in [0, 1)."""
     if dtype is DType.FLOAT64:
         return ((words[::2] << 32 | words[1::2]) & 2**52 - 1) / 2**52
@@ -103,9 +103,9 @@ def _fractions(words: Array, dtype: DType) -> Array:
     return (words & steps - 1) / steps
 
 
-def _box_muller(words: Array, dtype: DType) -> Array:
+def box_muller(words: Array, dtype: DType) -> Array:
     wide = DType.FLOAT64 if dtype is DType.FLOAT64 else DType.FLOAT32
-    sizes, turns = _fractions(words, wide).reshape(-1, 2).T
+    sizes, turns = fractions(words, wide).reshape(-1, 2).T
     radius, angle = (
         np.sqrt(-2 * np.log(np.maximum(sizes.astype(wide.numpy), 1e-7))),
         (2 * np.pi * turns).astype(wide.numpy),
@@ -113,8 +113,8 @@ def _box_muller(words: Array, dtype: DType) -> Array:
     return np.stack([np.sin(angle) * radius, np.cos(angle) * radius], axis=1).ravel()
 
 
-def draw_classes(logits: Array, count: Array, fractions: Callable[[int], Array]) -> Array:
-    """Draws for each row, with uniform numbers from `fractions`. A logit that is not finite has no chance."""
+def draw_classes(logits: Array, count: Array, uniform: Callable[[int], Array]) -> Array:
+    """Draws for each row, with uniform numbers from `uniform`. A logit that is not finite has no chance."""
     require(
         logits.ndim == 2 and logits.shape[1] and scalar(count) >= 0,
         "it needs a matrix of logits, and a count",
@@ -122,7 +122,7 @@ def draw_classes(logits: Array, count: Array, fractions: Callable[[int], Array])
     limit_elements(shape := (len(logits), scalar(count)))
     wide = np.where(np.isfinite(logits), logits.astype(np.float64), -np.inf)
     totals = np.nan_to_num(np.exp(wide - wide.max(axis=1, keepdims=True))).cumsum(axis=1)
-    targets = fractions(math.prod(shape)).reshape(shape) * totals[:, -1:]
+    targets = uniform(math.prod(shape)).reshape(shape) * totals[:, -1:]
     return np.array(
         [np.searchsorted(row, at, "right") for row, at in zip(totals, targets, strict=True)]
     ).reshape(shape)

@@ -103,6 +103,7 @@ def joining():
             last = (len(start) - 1, 0)
             yield [*start, step("TensorListConcat", last, **floats)]
             yield [*start, step("TensorListConcatV2", last, [-1, 2], longs([3, 1]), **floats)]
+        yield [reserved, step("TensorListConcatV2", items, [1, 2], longs([3, 1]), **floats)]
     yield [
         step("TensorListScatter", x[:2], [2, 0], [2]),
         step("TensorListConcatLists", items, items, **floats),

@@ -42,7 +42,7 @@ def segments():
         yield differentiated(step(f"{op}WithNumSegments", x, indices, ids, 5))
         yield from (case(op, x, *bad) for bad in (([], []), ([4], [0]), ([0, 1], [1, 0])))
         yield case(f"{op}WithNumSegments", x, indices, ids, 2)
-        yield case(f"{op}Grad", x[:3], indices, ids, 5)
+        yield from (case(f"{op}Grad{version}", x[:3], indices, ids, 5) for version in ("", "V2"))
     yield case("SparseSegmentSum", random(4, dtype=I32), indices, ids)
 
 
@@ -68,6 +68,11 @@ def counts():
             yield case("DenseBincount", values.reshape(2, 3), 5, weights.reshape(2, -1), **options)
             yield case("SparseBincount", at, values, longs([3, 3]), 5, weights, **options)
             yield case("RaggedBincount", longs([0, 2, 2, 6]), values, 5, weights, **options)
+        for options in {"binary_output": False, "minlength": 9}, {"binary_output": True, "maxlength": 4}:
+            yield case("DenseCountSparseOutput", values, weights, **options)
+            yield case("DenseCountSparseOutput", values.reshape(2, 3), weights.reshape(2, -1), **options)
+            yield case("SparseCountSparseOutput", at, values, longs([3, 3]), weights, **options)
+            yield case("RaggedCountSparseOutput", longs([0, 2, 2, 6]), values, weights, **options)
     yield case("SparseBincount", longs([[0], [2]]), [1, 1], longs([3]), 2, none)
     yield from (case(op, [-1], 2, none) for op in ("Bincount", "DenseBincount"))
     for x in values, [0.0, -0.0, NAN, 1.0, NAN], [b"a", b"", b"a"], none:

@@ -17,8 +17,7 @@ def cases():
     yield case("PrintV2", b"")
     yield [step("WriteFile", b"note", b"a"), step("WriteFile", b"note", b"b"), step("ReadFile", b"note")]
     yield from (case("TensorSummary", x) for x in (random(2, 3), 7, [b"a", b""], random(0)))
-    summaries = [step("ScalarSummary", [b"a", b"b"], [1.5, 2]), step("ScalarSummary", b"c", 3)]
-    yield from ([*summaries, step("MergeSummary", Many([(0, 0), (i, 0)]))] for i in (0, 1))
+    yield from (case("ScalarSummary", [b"a", b"b"], values) for values in ([1.5, 2], [3, 4], 5))
     shard, merged = b"shard", b"merged"
     yield [
         step("SaveV2", shard, [b"v"], [b""], Many([random(4, 6)])),

@@ -28,6 +28,8 @@ def cases():
             case(f"StatelessRandomUniformFullInt{version}", [5], *source, dtype=dtype)
             for dtype in (INT, DType.UINT64)
         )
+    for op, source in ("StatelessRandomGammaV2", [SEED]), ("StatelessRandomGammaV3", [*STREAM, 1]):
+        yield from (case(op, shape, *source, [0.3, 1.0, 1.1, 20.0]) for shape in ([30, 4], [4, 3]))
     for logits in random(3, 5), [[0.0, -INF, NAN, 1.0]], random(2, 0):
         yield case("StatelessMultinomial", logits, 7, SEED)
     yield from (

@@ -49,6 +49,8 @@ def layouts():
         yield from (case("SparseSlice", *parts, longs(start), longs([9, 2])) for start in ([0, 1], [5, 3]))
         yield from (case("SparseSplit", I64(axis), *parts, num_split=3) for axis in (0, -1))
     yield case("SparseFillEmptyRows", AT, x, longs([2, 4]), 0.0)
+    for kind, places in itertools.product(("Sparse", "Ragged"), ([3, 0], [5])):
+        yield case(f"{kind}FillEmptyRowsGrad", longs(places), x)
     for axis, shape in (0, SHAPE), (-1, SHAPE), (0, longs([4, 5])):
         yield case(
             "SparseConcat", Many([AT, OTHER_AT]), Many([x, random(3)]), Many([SHAPE, shape]), concat_dim=axis
@@ -177,3 +179,8 @@ def serialized():
     ]
     for write, read in ("Sparse", "Sparse"), ("ManySparse", "Sparse"), ("ManySparse", "ManySparse"):
         yield [step(f"Serialize{write}", AT, x[:, 0], SHAPE), step(f"Deserialize{read}", (0, 0), dtype=FLOAT)]
+    for write in "SerializeSparse", "SerializeManySparse":
+        yield [
+            step(write, AT, WORDS, SHAPE, out_type=DType.VARIANT),
+            step("DeserializeSparse", (0, 0), dtype=STRING),
+        ]

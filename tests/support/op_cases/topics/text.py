@@ -137,6 +137,13 @@ def formatting():
 def decoding():
     yield from ([step("EncodeBase64", WORDS, pad=pad), step("DecodeBase64", (0, 0))] for pad in (False, True))
     yield from (case("DecodeBase64", text) for text in (b"a", b"YQ=", b"+/+/", b"YR"))
+    stored = (
+        bytes.fromhex("789c4b4c4a0600024d0127"),
+        bytes.fromhex("1f8b08000000000002034b4c4a0600c241243503000000"),
+    )
+    yield from (
+        case("DecodeCompressed", [x], compression_type=kind) for x in stored for kind in ("", "ZLIB", "GZIP")
+    )
     memory = [bytes(range(1, 17)), bytes(range(60, 76))]
     for dtype, little in itertools.product((DType.UINT8, DType.FLOAT16, INT, DType.COMPLEX64), (True, False)):
         yield case("DecodeRaw", memory, out_type=dtype, little_endian=little)

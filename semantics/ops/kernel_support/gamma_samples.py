@@ -1,0 +1,55 @@
+"""Samples of gamma distributions by the method of Marsaglia and Tsang, from the words that TensorFlow takes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.ir.tensor import Array
+from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements
+from tfg_dialect.semantics.ops.kernel_support.philox import Philox, box_muller, fractions
+
+__all__ = ["draw_gamma"]
+
+_BLOCKS_RESERVED = 256
+
+
+class _Draws:
+    """For each sample, the numbers of one distribution. A block gives two, of which the second is used first."""
+
+    def __init__(self, stream: Philox, next_blocks: Array, convert: Callable[[Array, DType], Array]) -> None:
+        self._stream, self._next_blocks, self._convert = stream, next_blocks, convert
+        self._spare = np.full(len(next_blocks), np.nan)
+
+    def take(self, samples: Array) -> Array:
+        numbers = self._spare[samples]
+        self._spare[samples] = np.nan
+        lacking = samples[is_lacking := np.isnan(numbers)]
+        pairs = self._convert(self._stream.blocks(self._next_blocks[lacking]).ravel(), DType.FLOAT64)
+        self._next_blocks[lacking] += 1
+        self._spare[lacking], numbers[is_lacking] = pairs[::2], pairs[1::2]
+        return numbers
+
+
+def draw_gamma(stream: Philox, alpha: Array) -> Array:
+    """One sample for each element of a vector of positive float64s."""
+    limit_elements([16 * alpha.size])
+    next_blocks = np.arange(alpha.size) * _BLOCKS_RESERVED  # Both distributions advance it.
+    normal, uniform = _Draws(stream, next_blocks, box_muller), _Draws(stream, next_blocks, fractions)
+    samples, is_done = np.zeros(alpha.size), alpha == 1
+    samples[is_done] = -np.log1p(-uniform.take(np.flatnonzero(is_done)))
+    scale = alpha + np.where(alpha < 1, 2 / 3, -1 / 3)
+    while (pending := np.flatnonzero(~is_done)).size:
+        x = normal.take(pending)
+        cube = (1 + x / 3 / np.sqrt(scale[pending])) ** 3
+        pending, x, cube = pending[cube > 0], x[cube > 0], cube[cube > 0]
+        u = uniform.take(pending)
+        is_accepted = (u < 1 - 0.0331 * x**4) | (
+            np.log(u) < x * x / 2 + scale[pending] * (1 - cube + np.log(cube))
+        )
+        samples[pending], is_done[pending] = scale[pending] * cube, is_accepted
+    small = np.flatnonzero(alpha < 1)
+    samples[small] *= uniform.take(small) ** (1 / alpha[small])
+    return samples
