@@ -90,7 +90,7 @@ def mirror_pad_grad(dy: Array, paddings: Array, *, mode: str) -> Array:
         require(length >= 0, f"margins {margin} are wider than the tensor")
         sums = zeros((*dy.shape[:axis], length, *dy.shape[axis + 1 :]), dy.dtype)
         origins = mirror_pad(np.arange(length), np.array([margin]), mode=mode)
-        np.add.at(sums, (*[slice(None)] * axis, origins), dy)
+        np.add.at(np.moveaxis(sums, axis, 0), origins, np.moveaxis(dy, axis, 0))
         dy = sums
     return dy
 

@@ -143,7 +143,7 @@ def ragged_range(
                 0 if (limit < start if step > 0 else limit > start) else np.ceil(abs((limit - start) / step))
             )
         require(count < 2**31, "a range is too long")
-        limit_elements([len(rows[0]), int(count)])
+        limit_elements([len(rows[0]), 8 * int(count)])
         # TensorFlow adds the step again and again, which rounds otherwise than a product.
         return np.cumsum(np.where(np.arange(int(count)) == 0, start, step), dtype=starts.dtype)
 

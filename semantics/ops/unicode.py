@@ -37,14 +37,24 @@ _CODECS = {
 }
 _FIRST_SYMBOL_PLANE = 0x1F000
 """No code point from here on has a case."""
+_GAINED_CAPITALS = "\u019b\u0264"
+"""Unicode 16 gave these old letters an upper case."""
+
+
+def _has_known_case(character: str) -> bool:
+    if character in _GAINED_CAPITALS:
+        return character.upper() != character
+    return unicodedata.category(character) != "Cn" or ord(character) >= _FIRST_SYMBOL_PLANE
 
 
 def _case_changer(ascii_only: Callable[[bytes], bytes], full: Callable[[str], str]) -> Callable[..., Array]:
     def in_utf8(word: bytes) -> bytes:
         # TensorFlow hands the word to ICU as a C string.
         text = word.partition(b"\0")[0].decode(errors="replace")
-        if any(unicodedata.category(c) == "Cn" and ord(c) < _FIRST_SYMBOL_PLANE for c in set(text)):
-            raise Unsupported(f"a character is not in Python's Unicode {unicodedata.unidata_version}")
+        if not all(map(_has_known_case, set(text))):
+            raise Unsupported(
+                f"the case of a character is not in Python's Unicode {unicodedata.unidata_version}"
+            )
         return full(text).encode()
 
     def change_case(x: Array, *, encoding: str = "") -> Array:
