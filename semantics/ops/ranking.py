@@ -89,12 +89,12 @@ define(
 
 def isotonic_regression(x: Array, *, output_dtype: DType) -> list[Array]:
     """The nearest rows that never rise, and for each element the number of the level stretch that it is in."""
-    require(x.ndim == 2, "the input must be a matrix")
+    require(x.ndim, "the input must have an axis")
     if not np.isfinite(x).all():
         raise Unsupported("a value is not finite")
     fitted, segments = np.empty(x.shape, output_dtype.numpy), np.empty(x.shape, np.int32)
-    for index, row in enumerate(x.astype(np.float64) if x.size else ()):
-        fit = library("scipy.optimize").isotonic_regression(row, increasing=False)
+    for index in np.ndindex(x.shape[:-1]) if x.size else ():
+        fit = library("scipy.optimize").isotonic_regression(x[index].astype(np.float64), increasing=False)
         fitted[index], segments[index] = fit.x, np.repeat(np.arange(len(fit.weights)), np.diff(fit.blocks))
     return [fitted, segments]
 

@@ -118,7 +118,7 @@ def formulas():
 def ranking():
     for n, reverse in (0, False), (1, True), (5, False):
         yield case("NthElement", random(2, 5), n, reverse=reverse)
-    yield case("IsotonicRegression", random(2, 7))
+    yield case("IsotonicRegression", random(2, 1, 7))
     yield [step("EnsureShape", random(3, 5), shape=(3, 5)), step("ApproxTopK", (0, 0), k=2)]
     yield case("InTopK", random(3, 4), [0, 3, 1], k=2)
 

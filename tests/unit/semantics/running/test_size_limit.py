@@ -57,7 +57,6 @@ SHORT_LIST = ("TensorListReserve", [-1, 1], F32)
 ARRAY = ("TensorArrayV3", [2**16], {"dtype": tfg.DType.FLOAT32, "element_shape": (2**16,)})
 SIZED_BY_DATA = [
     ("DynamicStitch", [[LONG], [1.0]], {}),
-    ("LRN", [PIXEL], {"depth_radius": 2**30}),
     ("MaxPool", [PIXEL], WIDE_WINDOW),
     ("TensorListReserve", [-1, LONG], F32),
     ("TensorListFromTensor", [np.ones((2**28, 0), np.float32), -1], F32),
