@@ -6,7 +6,8 @@ import difflib
 import logging
 import re
 import traceback
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from xdsl.utils.exceptions import DiagnosticException
 
@@ -45,6 +46,8 @@ class ResultChanged(TfgError):
 
     first_node: str | None = None
     """The name of the graph's first node to give another value, if that is known."""
+    inputs: Mapping[str, Any] | None = None
+    """The feeds that show the difference."""
 
 
 class OpBug(Exception):

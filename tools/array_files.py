@@ -14,8 +14,9 @@ import numpy as np
 from tfg_dialect.errors import TfgError, within
 from tfg_dialect.file_kinds import refuse_other_file
 from tfg_dialect.ir.tensor import MAX_TENSOR_BYTES
+from tfg_dialect.tools.output import output_path, write_output
 
-__all__ = ["add_array_arguments", "npz_bytes", "read_inputs"]
+__all__ = ["add_array_arguments", "npz_bytes", "read_inputs", "save_inputs"]
 
 
 def _seed(text: str) -> int:
@@ -31,6 +32,13 @@ def add_array_arguments(group: Any) -> None:
         default=[],
         metavar="NAME=FILE",
         help="the value of a tensor, in a .npy file; or a .npz file alone, with arrays by name",
+    )
+    group.add_argument(
+        "--asset",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a file that the graph may read, such as a vocabulary, under any path that ends in its name",
     )
     group.add_argument("--seed", type=_seed, default=0, help="the seed of generated inputs")
 
@@ -74,3 +82,14 @@ def npz_bytes(arrays: Mapping[str, Any]) -> bytes:
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
     return content.getvalue()
+
+
+def save_inputs(inputs: Mapping[str, Any], file: str | None) -> str:
+    """Writes the inputs that show a difference, if the user named a file. Returns a line that says so."""
+    if file is None:
+        return "to keep the inputs for tfg-run, add --save-inputs FILE.npz"
+    try:
+        write_output(output_path(file), npz_bytes({name: np.asarray(x) for name, x in inputs.items()}))
+    except TfgError as error:
+        return f"the inputs could not be saved: {error}"
+    return f"the inputs are saved in {file}, for tfg-run --input"

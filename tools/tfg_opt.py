@@ -22,13 +22,13 @@ from tfg_dialect.api.plugins import PLUGIN_PASSES
 from tfg_dialect.api.saving import encode_chunks, write
 from tfg_dialect.api.verifying import verify
 from tfg_dialect.dialect import new_context
-from tfg_dialect.errors import LOG, TfgError, TfgSyntaxError, within
+from tfg_dialect.errors import LOG, ResultChanged, TfgError, TfgSyntaxError, within
 from tfg_dialect.exporters.files import Chunk
 from tfg_dialect.formats import FORMATS, MLIR, format_named, format_of
 from tfg_dialect.importers.files import check_content
 from tfg_dialect.model.keys import tell_of_lost_keys
 from tfg_dialect.proto.schemas import GraphDef, SavedModel
-from tfg_dialect.tools.array_files import add_array_arguments, read_inputs
+from tfg_dialect.tools.array_files import add_array_arguments, read_inputs, save_inputs
 from tfg_dialect.tools.command import add_input_arguments, file_name, load_plugins, run_command, selection_of
 from tfg_dialect.tools.output import output_path, protect_inputs, write_output
 from tfg_dialect.tools.progress import Progress
@@ -89,7 +89,15 @@ class TfgOpt(xDSLOptMain):
         checking.add_argument(
             "--check", action="store_true", help="run the graph after each pass, and fail if a result changes"
         )
+        checking.add_argument(
+            "--strict",
+            action="store_true",
+            help="also try NaN, extreme numbers, empty tensors and such, and fail if anything goes unchecked",
+        )
         add_array_arguments(checking)
+        checking.add_argument(
+            "--save-inputs", metavar="FILE", help="if a result changes, write the inputs to this .npz file"
+        )
         checking.add_argument(
             "--tolerance",
             type=float,
@@ -120,10 +128,23 @@ class TfgOpt(xDSLOptMain):
             self._arg_parser.error("a SavedModel is a folder; name it with -o")
         if args.split_input_file and (not target.is_text or target.message_class is SavedModel):
             self._arg_parser.error("--split-input-file needs a text format as output")
-        if not args.check and (args.input or args.seed or args.tolerance is not None):
-            self._arg_parser.error("--input, --seed and --tolerance apply to --check only")
+        options = [
+            args.input,
+            args.asset,
+            args.seed,
+            args.tolerance is not None,
+            args.strict,
+            args.save_inputs,
+        ]
+        if not args.check and any(options):
+            self._arg_parser.error(
+                "--strict, --input, --asset, --seed, --tolerance and --save-inputs apply to --check only"
+            )
+        if args.save_inputs and Path(args.save_inputs).suffix != ".npz":
+            self._arg_parser.error("--save-inputs takes the name of a .npz file")
         if args.tolerance is not None and not args.tolerance >= 0:
             self._arg_parser.error("--tolerance takes a number from 0")
+        self._summaries: list[str] = []
         self._target, self._writes_folder = target, target.message_class is SavedModel
 
     def run(self) -> int:  # pyright: ignore[reportIncompatibleMethodOverride]
@@ -140,6 +161,8 @@ class TfgOpt(xDSLOptMain):
             write_output(self._output, *chunks)
         if self._exported is not None and self._target.message_class is GraphDef:
             tell_of_lost_keys(self._exported)
+        for summary in self._summaries:
+            LOG.info("check: %s", summary)
         return 1 if args.shrink else 0
 
     def _help_on_passes(self) -> str:
@@ -228,16 +251,24 @@ class TfgOpt(xDSLOptMain):
             return encode_chunks(module, self._target)
 
     def _check(self, module: ModuleOp) -> None:
-        report = check_passes(
-            module,
-            self._passes,
-            read_inputs(self.args.input),
-            seed=self.args.seed,
-            tolerance=self.args.tolerance,
-            between=self._between_passes,
-            context=self.ctx,
-        )
-        LOG.info("check: %d unchanged, %d unchecked", len(report.checked), len(report.unchecked))
+        args = self.args
+        try:
+            report = check_passes(
+                module,
+                self._passes,
+                read_inputs(args.input),
+                seed=args.seed,
+                tolerance=args.tolerance,
+                strict=args.strict,
+                assets=args.asset,
+                between=self._between_passes,
+                context=self.ctx,
+            )
+        except ResultChanged as error:
+            if error.inputs:
+                error.args = (f"{error}\n  {save_inputs(error.inputs, args.save_inputs)}",)
+            raise
+        self._summaries.append(report.summary())
 
     def _between_passes(
         self, previous: ModulePass | None, module: ModuleOp, following: ModulePass | None

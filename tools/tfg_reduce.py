@@ -57,6 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     parser.add_argument("-t", "--target", choices=_FORMATS, help="the format for the output and the command")
     parser.add_argument("-p", "--passes", help="the pipeline that fails")
     parser.add_argument("--check", action="store_true", help="a changed result is a failure, as for tfg-opt")
+    parser.add_argument("--strict", action="store_true", help="check with edge values too, as for tfg-opt")
     parser.add_argument("--seed", type=int, default=0, help="the seed of generated inputs")
     parser.add_argument("--tolerance", type=float, help="the relative error that floats may have")
     parser.add_argument(
@@ -71,8 +72,10 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     args, command = parser.parse_args(words[:end]), words[end + 1 :]
     if bool(command) == bool(args.passes):
         parser.error("give either a pipeline with -p, or a command after --")
-    if (args.check and command) or (not args.check and (args.seed or args.tolerance is not None)):
-        parser.error("--check applies to a pipeline, and --seed and --tolerance to --check")
+    if (args.check and command) or (
+        not args.check and (args.strict or args.seed or args.tolerance is not None)
+    ):
+        parser.error("--check applies to a pipeline, and --strict, --seed and --tolerance to --check")
     if not (args.seed >= 0 and (args.tolerance or 0) >= 0 and 0 < args.timeout <= _MAX_TIMEOUT):
         parser.error(f"--seed and --tolerance take numbers from 0, and --timeout one up to {_MAX_TIMEOUT}")
     target = FORMATS[args.target] if args.target else format_of(args.output) if args.output else MLIR
@@ -101,8 +104,8 @@ def _run(args: argparse.Namespace, command: list[str], passes: list[ModulePass],
             path = Path(folder, f"graph{target.suffixes[0]}")
             test = partial(command_failure, words=command, path=path, format=target, timeout=args.timeout)
         else:
-            check = (args.seed, args.tolerance) if args.check else None
-            test = partial(pipeline_failure, passes=passes, check=check)
+            options = {"seed": args.seed, "tolerance": args.tolerance, "strict": args.strict}
+            test = partial(pipeline_failure, passes=passes, check=options if args.check else None)
         reduced, status = _reduce(module, test, args.match)
     header = _run_line(args) if args.passes and target == MLIR else ""
     write_output(args.output, header.encode() + to_bytes(reduced, target.name))
@@ -142,6 +145,7 @@ def _run_line(args: argparse.Namespace) -> str:
     """Makes the output a lit test that passes once the fault is mended. lit runs it in a folder of its own."""
     words = [f"--load={_from_output(plugin, args.output)}" for plugin in args.load]
     words += ["-p", shlex.quote(args.passes), *(["--check"] if args.check else [])]
+    words += ["--strict"] if args.strict else []
     words += [f"--seed={args.seed}"] if args.seed else []
     words += [] if args.tolerance is None else [f"--tolerance={args.tolerance}"]
     return f"// RUN: tfg-opt %s {' '.join(words)}\n"

@@ -11,7 +11,10 @@ import numpy as np
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import LOG, within
 from tfg_dialect.formats import FORMATS
+from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.model.interface import EntryPoint, stated_interface
+from tfg_dialect.semantics.errors import KernelError
+from tfg_dialect.semantics.ops.kernel_support.values import SessionState
 from tfg_dialect.semantics.running.interpreter import (
     MAX_DEPTH,
     MAX_STEPS,
@@ -55,18 +58,25 @@ def _run(args: argparse.Namespace) -> None:
     module = load_model(args.model, args)
     with within(args.model):
         interpreter = Interpreter(module, max_steps=args.max_steps, max_depth=args.max_depth, seed=args.seed)
+        interpreter.allow_assets(args.asset)
         for error in interpreter.initialize().values():
             LOG.warning("restoring or initializing failed: %s", error)
         if args.init:
-            interpreter.run(targets=args.init)
+            # An initializer may take the path of a vocabulary. The other inputs may be keys that it does not know.
+            known = {
+                name: x for name, x in inputs.items() if interpreter.graph.find(TensorId.parse(name).node)
+            }
+            interpreter.run(known, targets=args.init)
         chosen = {entry.name for entry in stated_interface(module).entries if entry.is_chosen}
         if chosen:
             entries = [entry for entry in runnable_entries(module) if entry.name in chosen]
             results = _run_each(interpreter, entries, inputs, args)
         else:
-            if args.random_inputs:
-                inputs |= random_inputs(interpreter, main_entry(module), inputs, args.seed)
-            results = interpreter.run(inputs)
+            entry = main_entry(module)
+            values = _values_of(interpreter, entry, inputs, args)
+            results = {
+                port.key or str(port.tensor): values[port.tensor.with_port()] for port in entry.fetches
+            }
     if args.output is None:
         write_output(None, *(f"{name}: {_shown(value)}\n".encode() for name, value in results.items()))
     else:
@@ -82,13 +92,29 @@ def _run_each(
         own = {port.key for port in entry.feeds}
         given = {name: array for name, array in inputs.items() if name in own or name not in keys}
         with within(f"signature '{entry.name}'"):
-            if args.random_inputs:
-                given |= random_inputs(interpreter, entry, given, args.seed)
-            outcome = interpreter.attempt(entry, given)
-            for failure in outcome.failures.values():
-                raise failure
-        results |= {f"{entry.name}/{p.key}": outcome.values[p.tensor.with_port()] for p in entry.fetches}
+            values = _values_of(interpreter, entry, given, args)
+        results |= {f"{entry.name}/{p.key}": values[p.tensor.with_port()] for p in entry.fetches}
     return results
+
+
+def _values_of(
+    interpreter: Interpreter, entry: EntryPoint, given: dict[str, Any], args: argparse.Namespace
+) -> dict[str, Any]:
+    """If the graph refuses the first generated inputs, others are searched for, as in a check."""
+    drawn = random_inputs(interpreter, entry, given, args.seed) if args.random_inputs else {}
+    if not drawn:
+        return interpreter.run_entry(entry, given)
+    start = SessionState()
+    start.copy_variables_from(interpreter.state)
+    try:
+        return interpreter.run_entry(entry, given | drawn)
+    except KernelError:
+        # Most runs need not load the check.
+        from tfg_dialect.semantics.running.checking.trial_maker import accepted_inputs
+
+        interpreter.state.clear()
+        interpreter.state.copy_variables_from(start)
+        return interpreter.run_entry(entry, accepted_inputs(interpreter, entry, given, args.seed))
 
 
 def _shown(value: Any) -> str:

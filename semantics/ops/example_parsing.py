@@ -13,6 +13,7 @@ from tfg_dialect.ir.types import Shape
 from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.features import Batch, parse_batch
+from tfg_dialect.semantics.ops.kernel_support.samples import SampleRequest, sample_example
 from tfg_dialect.semantics.ops.kernel_support.sparse import by_part
 from tfg_dialect.semantics.ops.kernel_support.text import words
 from tfg_dialect.semantics.ops.kernel_support.type_sets import STRING
@@ -117,7 +118,27 @@ def parse_example_v2_shape(
     ]
 
 
-define("ParseExampleV2", kernel=parse_example_v2, types=STRING, exact=True, shape=parse_example_v2_shape)
+def _sample(
+    request: SampleRequest, sparse: Sequence[str], dense: Sequence[str], ragged: Sequence[str] = ()
+) -> bytes:
+    attrs = request.attrs
+    types = [*attrs["sparse_types"], *attrs.get("ragged_value_types", ()), *attrs["Tdense"]]
+    shapes = [*[None] * (len(sparse) + len(ragged)), *attrs["dense_shapes"]]
+    return sample_example(request, zip([*sparse, *ragged, *dense], types, shapes, strict=False))
+
+
+def example_v2_sample(request: SampleRequest) -> bytes:
+    return _sample(request, *map(feature_keys, request.inputs[2:5]))
+
+
+define(
+    "ParseExampleV2",
+    kernel=parse_example_v2,
+    sample_input=example_v2_sample,
+    types=STRING,
+    exact=True,
+    shape=parse_example_v2_shape,
+)
 
 
 def parse_example(
@@ -146,7 +167,20 @@ def parse_example_shape(
     )
 
 
-define("ParseExample", kernel=parse_example, types=STRING, exact=True, shape=parse_example_shape)
+def example_sample(request: SampleRequest) -> bytes:
+    sparse, dense = (len(request.attrs[name]) for name in ("sparse_types", "dense_shapes"))
+    keys = feature_keys(*request.inputs[2 : 2 + sparse + dense])
+    return _sample(request, keys[:sparse], keys[sparse:])
+
+
+define(
+    "ParseExample",
+    kernel=parse_example,
+    sample_input=example_sample,
+    types=STRING,
+    exact=True,
+    shape=parse_example_shape,
+)
 
 
 def parse_single_example(
@@ -170,8 +204,13 @@ def parse_single_example_shape(
     return parse_example_v2_shape(SCALAR, sparse_types=sparse_types, dense_shapes=dense_shapes)
 
 
+def single_example_sample(request: SampleRequest) -> bytes:
+    return _sample(request, request.attrs["sparse_keys"], request.attrs["dense_keys"])
+
+
 define(
     "ParseSingleExample",
+    sample_input=single_example_sample,
     kernel=parse_single_example,
     types=STRING,
     exact=True,

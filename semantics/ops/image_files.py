@@ -23,6 +23,7 @@ from tfg_dialect.semantics.ops.kernel_support.image_formats import (
 )
 from tfg_dialect.semantics.ops.kernel_support.libraries import library
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar, sizes, zeros
+from tfg_dialect.semantics.ops.kernel_support.samples import sample_png
 from tfg_dialect.semantics.ops.kernel_support.type_sets import STRING, type_set
 from tfg_dialect.semantics.ops.kernel_support.variation import always
 from tfg_dialect.semantics.ops.shape_support.common_rules import one_scalar
@@ -117,14 +118,35 @@ def any_image_shape(contents: TensorInfo, *, channels: int, expand_animations: b
     return None if expand_animations else still_shape(channels=channels)
 
 
-define("DecodePng", kernel=png, types=STRING, varies_by_runtime=always, shape=still_shape)
-define("DecodeJpeg", kernel=jpeg, types=STRING, varies_by_runtime=always, shape=still_shape)
+define(
+    "DecodePng",
+    kernel=png,
+    types=STRING,
+    sample_input=sample_png,
+    varies_by_runtime=always,
+    shape=still_shape,
+)
+define(
+    "DecodeJpeg",
+    kernel=jpeg,
+    types=STRING,
+    sample_input=sample_png,
+    varies_by_runtime=always,
+    shape=still_shape,
+)
 define(
     "DecodeAndCropJpeg", kernel=cropped_jpeg, types=STRING, varies_by_runtime=always, shape=cropped_jpeg_shape
 )
 define("DecodeBmp", kernel=bmp, types=STRING, varies_by_runtime=always, shape=still_shape)
 define("DecodeGif", kernel=gif, types=STRING, varies_by_runtime=always, shape=gif_shape)
-define("DecodeImage", kernel=any_image, types=STRING, varies_by_runtime=always, shape=any_image_shape)
+define(
+    "DecodeImage",
+    kernel=any_image,
+    types=STRING,
+    sample_input=sample_png,
+    varies_by_runtime=always,
+    shape=any_image_shape,
+)
 
 
 def extract_jpeg_shape(contents: Array, *, output_type: DType) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import reduce
 
@@ -10,7 +11,7 @@ from xdsl.ir import SSAValue
 
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
-from tfg_dialect.semantics.errors import Unsupported
+from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.ops.core.builders import Backward, Gradients
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.geometry.windows import has_channels_first, spatial, window_attributes, windows
@@ -35,8 +36,13 @@ def max_pool(
     explicit_paddings: Sequence[int] = (),
 ) -> Array:
     image, floor = widen(channels_last(x, data_format)), lowest(x.dtype)
-    if ksize[data_format.index("C")] > 1:
-        raise Unsupported("pooling across channels is not implemented")
+    if (depth := ksize[data_format.index("C")]) > 1:
+        require(x.ndim == 4 and math.prod(ksize) == depth, "it cannot pool across both channels and space")
+        require(strides[data_format.index("C")] == depth, "the stride across channels must equal the window")
+        if math.prod(strides) != depth:
+            raise Unsupported("pooling across channels is not implemented with strides in space")
+        groups = image.reshape(*image.shape[:-1], image.shape[-1] // depth, depth)
+        return restore_layout(groups.max(-1).astype(x.dtype, copy=False), data_format)
     axes = windows(spatial(ksize, data_format), strides, padding, data_format, explicit_paddings)
     # The maximum starts from the least finite value, which hides minus infinity.
     pooled = reduce(np.maximum, taps(patches(image, axes, floor)), np.array(floor, image.dtype))

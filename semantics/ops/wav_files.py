@@ -13,6 +13,7 @@ from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.halfway import round_half_away
 from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar, zeros
+from tfg_dialect.semantics.ops.kernel_support.samples import sample_wav
 from tfg_dialect.semantics.ops.kernel_support.type_sets import STRING, type_set
 from tfg_dialect.semantics.ops.shape_support.common_rules import one_scalar
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape
@@ -70,7 +71,9 @@ def decode_wav_shape(
     return [tuple(None if size == -1 else size for size in (desired_samples, desired_channels)), ()]
 
 
-define("DecodeWav", kernel=decode_wav, types=STRING, exact=True, shape=decode_wav_shape)
+define(
+    "DecodeWav", kernel=decode_wav, types=STRING, sample_input=sample_wav, exact=True, shape=decode_wav_shape
+)
 
 
 def encode_wav(audio: Array, sample_rate: Array) -> bytes:

@@ -3,67 +3,38 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import ModuleOp
 
-from tfg_dialect.errors import ResultChanged, TfgError, within
+from tfg_dialect.errors import ResultChanged, TfgError, some_of, within
 from tfg_dialect.ir.edges import TensorId
-from tfg_dialect.ir.module import find_graph
-from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.order import reachable
-from tfg_dialect.ir.traits import Check, Constant, Feedable, Merge
-from tfg_dialect.ir.uses import comes_from, predecessors
+from tfg_dialect.ir.snapshot import snapshot
+from tfg_dialect.ir.traits import Feedable
+from tfg_dialect.ir.uses import comes_from
 from tfg_dialect.model.interface import EntryPoint, stated_interface
-from tfg_dialect.semantics.errors import Unsupported
 from tfg_dialect.semantics.ops.kernel_support.values import SessionState
-from tfg_dialect.semantics.running.comparison import difference, is_telling
-from tfg_dialect.semantics.running.dataflow import DEAD
-from tfg_dialect.semantics.running.executor import Observer, failed_node
-from tfg_dialect.semantics.running.interpreter import MAX_STEPS, Interpreter, Outcome, runnable_entries
-from tfg_dialect.semantics.running.random_inputs import random_inputs
+from tfg_dialect.semantics.running.checking.changes import Judge
+from tfg_dialect.semantics.running.checking.coverage import describe_place, rewritten_nodes, untested_rewrites
+from tfg_dialect.semantics.running.checking.graph_constants import GraphConstants
+from tfg_dialect.semantics.running.checking.initializers import initialize_the_rest
+from tfg_dialect.semantics.running.checking.interfaces import entries_of, follow_entries, placeholders_of
+from tfg_dialect.semantics.running.checking.report import CheckReport
+from tfg_dialect.semantics.running.checking.rounding import noisy_results
+from tfg_dialect.semantics.running.checking.steering import steer
+from tfg_dialect.semantics.running.checking.trial_maker import TrialMaker
+from tfg_dialect.semantics.running.checking.trials import Result, Trial
+from tfg_dialect.semantics.running.checking.version import Version
+from tfg_dialect.semantics.running.comparison import is_telling
+from tfg_dialect.semantics.running.interpreter import Interpreter
 
 __all__ = ["CheckReport", "Checker"]
 
-_UNKNOWN_SIZES = 2, 3
-"""One trial for each. Neither is 1, which broadcasts and so hides a wrong shape."""
-_MAX_RECORDED_BYTES = 2**28
-_MAX_LONE_TARGETS = 16
 _STEPS_PER_STEP, _SPARE_STEPS = 100, 20_000
-"""A run that takes so much longer than at the start is taken not to end."""
-
-
-@dataclass
-class CheckReport:
-    """`checked` has the results that were compared after every pass, and `unchecked` why others were not."""
-
-    checked: list[str] = field(default_factory=list)
-    unchecked: dict[str, str] = field(default_factory=dict)
-
-
-@dataclass
-class _Trial:
-    entry: EntryPoint
-    feeds: Mapping[str, ArrayLike]
-    expected: Outcome = field(default_factory=Outcome)
-    inner: dict[str, Sequence[Any]] = field(default_factory=dict)
-    """The first outputs of the graph's nodes, to find where a difference starts."""
-    room: int = _MAX_RECORDED_BYTES
-    max_steps: int = MAX_STEPS
-
-    @property
-    def can_tell(self) -> bool:
-        return bool(self.expected.values) or any(map(_is_failed_check, self.expected.failures.values()))
-
-    def record(self, node: NodeOp, outputs: Sequence[Any]) -> None:
-        if node.node_name not in self.inner:
-            self.room -= 0 if node.has_trait(Constant) else sum(getattr(x, "nbytes", 0) for x in outputs)
-            if self.room >= 0:
-                self.inner[node.node_name] = outputs
+"""A run that takes so much longer than before a pass is taken not to end."""
 
 
 class Checker:
@@ -75,208 +46,243 @@ class Checker:
         inputs: Mapping[str, ArrayLike] | None = None,
         seed: int = 0,
         tolerance: float | None = None,
+        strict: bool = False,
+        assets: Iterable[str | os.PathLike[str]] = (),
     ) -> None:
-        self._module, self._seed, self._tolerance = module, seed, tolerance
-        self._first_node: str | None = None
-        self._checked: dict[str, None] = {}
-        self._unchecked: dict[str, str] = {}
-        if find_graph(module) is None or not runnable_entries(module):
-            self._unchecked["the module"] = "it has no graph with something to fetch or run"
-        for name in stated_interface(module).functions:
-            self._unchecked[f"function '{name}'"] = "it is called from outside the graph"
-        self._saved = self._restored_state()
+        self._module, self._seed, self._strict = module, seed, strict
+        self._judge = Judge(tolerance, signed_zeros=strict)
+        self._report, self._checked, self._stand_ins = CheckReport(), dict[str, None](), set[str]()
+        self._saved = SessionState()
+        if entries := entries_of(module):
+            self._restore(entries, assets)
+        else:
+            self._report.unchecked["the module"] = "it has no graph with something to fetch or run"
         self._start(inputs or {})
 
     @property
     def report(self) -> CheckReport:
-        return CheckReport([name for name in self._checked if name not in self._unchecked], self._unchecked)
+        report, functions = self._report, stated_interface(self._module).functions
+        entered = self._version.coverage.entered if self._version else ()
+        outside = {
+            f"function '{name}'": "only the object graph calls it"
+            for name in functions
+            if name not in entered
+        }
+        fetches = (port for entry in self._entries.values() for port in entry.fetches)
+        return replace(
+            report,
+            checked=[name for name in self._checked if name not in report.unchecked],
+            left_out=report.left_out | outside,
+            input_sets=max(report.input_sets, self._telling_trials()),
+            stand_ins=sorted(self._stand_ins),
+            functions_not_run=len(outside),
+            keys={port.tensor.with_port(): port.key for port in fetches if port.key},
+        )
 
-    def _entries(self) -> list[EntryPoint]:
-        return [] if find_graph(self._module) is None else runnable_entries(self._module)
+    def _telling_trials(self) -> int:
+        return sum(result.can_tell for result in self._results.values())
 
-    def _restored_state(self) -> SessionState:
-        """The checkpoint is read once, beforehand, since a pass may prune the restore op."""
-        if not self._entries():
-            return SessionState()
-        interpreter = Interpreter(self._module)
+    def _restore(self, entries: list[EntryPoint], assets: Iterable[str | os.PathLike[str]]) -> None:
+        """Variables get their values once, beforehand, since a pass may prune the nodes that give them."""
+        interpreter = Interpreter(self._module, seed=None)
+        interpreter.allow_assets(assets)
         for error in interpreter.restore().values():
-            self._unchecked["the checkpoint"] = str(error)
-        return interpreter.state
+            self._report.unchecked["the checkpoint"] = str(error)
+        initialize_the_rest(interpreter, entries, self._seed)
+        self._saved = interpreter.state
 
-    def _placeholders(self) -> dict[str, bool]:
-        """For each node of the graph, whether it may be fed without being among the feeds."""
-        graph = find_graph(self._module)
-        return {node.node_name: node.has_trait(Feedable) for node in graph.nodes} if graph else {}
-
-    def _has_new_interface(self) -> bool:
-        """Binding a placeholder changes it too, even if no entry point lists that among its feeds."""
-        is_bound = (self._open.get(name) and not is_open for name, is_open in self._placeholders().items())
-        return _ends(self._entries()) != self._ends or any(is_bound)
-
-    def _forget_removed_entries(self, pass_name: str) -> None:
-        """Freezing keeps one signature of several, which can still be compared."""
-        remaining = _ends(self._entries())
-        if not remaining or remaining == self._ends or not all(ends in self._ends for ends in remaining):
+    def _start(self, inputs: Mapping[str, ArrayLike]) -> None:
+        """Chooses the trials, on the module as it is now."""
+        self._entries, self._given = dict(enumerate(entries_of(self._module))), inputs
+        self._open, self._snapshot = placeholders_of(self._module), snapshot(self._module)
+        self._results: dict[Trial, Result] = {}
+        self._makers: dict[int, TrialMaker] = {}
+        self._version = version = (
+            Version(self._module, self._entries, self._saved, {}) if self._entries else None
+        )
+        if version is None:
             return
-        removed = {t.entry.name for t in self._trials if _ends([t.entry])[0] not in remaining}
-        self._unchecked |= {f"entry point '{name}'": f"{pass_name} removed it" for name in sorted(removed)}
-        self._trials = [trial for trial in self._trials if trial.entry.name not in removed]
-        self._ends, self._checked = remaining, {}
+        constants = GraphConstants.of(version.module, version.interpreter.state.assets.values())
+        for number, entry in self._entries.items():
+            maker = TrialMaker(
+                version, number, self._given_to(entry, version.interpreter), constants, self._seed
+            )
+            self._makers[number], results = maker, maker.make(self._strict)
+            starts = {maker.limited(trial): result for trial, result in results.items()}
+            self._results |= results | steer(version, starts, maker.inputs, constants)
+        # These stay comparable when a pass renames the random nodes.
+        drawing = {(t.entry, t.label): t for t, result in self._results.items() if result.stand_ins.log.draws}
+        for twin in (replace(trial, shares_draws=True) for trial in drawing.values()):
+            self._results[twin] = version.run(twin)
+        self._account(version, {}, "")
+
+    def _given_to(self, entry: EntryPoint, interpreter: Interpreter) -> dict[str, ArrayLike]:
+        keys = {port.key for other in self._entries.values() for port in other.feeds}
+        own = {port.key for port in entry.feeds}
+        given = {name: array for name, array in self._given.items() if name in own or name not in keys}
+        for name in given:
+            _require_input(interpreter, name, entry)
+        # A key that the entry point lacks is that of a signature which the fetches set aside.
+        return {
+            name if name in own else interpreter.fed_tensors(name, entry)[0].with_port(): array
+            for name, array in given.items()
+        }
 
     def _inputs_that_remain(self) -> dict[str, ArrayLike]:
-        ports = [port for entry in self._entries() for port in entry.feeds]
-        keys, fed, is_open = {p.key for p in ports}, {p.tensor for p in ports}, self._placeholders()
+        ports = [port for entry in entries_of(self._module) for port in entry.feeds]
+        keys, fed, is_open = {p.key for p in ports}, {p.tensor for p in ports}, placeholders_of(self._module)
         return {
             name: array
             for name, array in self._given.items()
             if name in keys or (tensor := TensorId.parse(name)) in fed or is_open.get(tensor.node)
         }
 
-    def _start(self, inputs: Mapping[str, ArrayLike]) -> None:
-        entries = self._entries()
-        self._ends, self._trials, self._given = _ends(entries), list[_Trial](), inputs
-        self._open = self._placeholders()
-        keys = {port.key for entry in entries for port in entry.feeds}
-        for entry in entries:
-            own = {port.key for port in entry.feeds}
-            given = {name: array for name, array in inputs.items() if name in own or name not in keys}
-            interpreter = Interpreter(self._module)
-            for name in given:
-                _require_input(interpreter, name, entry)
-            # A key that the entry point lacks is that of a signature which the fetches set aside.
-            given = {
-                name if name in own else interpreter.fed_tensors(name, entry)[0].with_port(): array
-                for name, array in given.items()
-            }
-            for number, size in enumerate(_UNKNOWN_SIZES):
-                drawn = random_inputs(interpreter, entry, given, self._seed + number, size)
-                if drawn or not number:
-                    self._trials.append(_Trial(entry, {**drawn, **given}))
-        for trial in self._trials:
-            trial.expected = self._run(trial, trial.record)
-            trial.max_steps = max(trial.expected.steps, 1) * _STEPS_PER_STEP + _SPARE_STEPS
-        self._account([trial.expected for trial in self._trials], "")
-
-    def _run(self, trial: _Trial, observer: Observer | None = None) -> Outcome:
-        """The variables and files that the run writes count among its results."""
-        interpreter = Interpreter(self._module, max_steps=trial.max_steps, seed=None)
-        # A placeholder that the interface does not name may go once nothing needs it.
-        keys = {port.key for port in trial.entry.feeds}
-        feeds = {
-            n: x
-            for n, x in trial.feeds.items()
-            if n in keys or interpreter.graph.find(TensorId.parse(n).node)
-        }
-        interpreter.state.copy_variables_from(self._saved)
-        interpreter.run_initializers()  # What needs an initializer that failed fails in its turn.
-        before, outcome = interpreter.state.write_counts(), Outcome()
-        for entry in _runs_of(trial.entry):
-            found = interpreter.attempt(entry, feeds, observer)
-            outcome.values |= found.values
-            outcome.failures |= found.failures
-            outcome.steps += found.steps
-        after = interpreter.state.write_counts()
-        for name, value in interpreter.state.variables().items():
-            if after[name] != before.get(name, 0):
-                outcome.values[f"variable {name}"] = value
-        for path, contents in interpreter.state.files.items():
-            outcome.values[f"file {os.fsdecode(path)}"] = np.array(contents, object)
-        return outcome
-
     def compare(self, pass_name: str) -> None:
-        """Raises `ResultChanged` if the module no longer computes what it did at the start."""
-        self._forget_removed_entries(pass_name)
-        if self._has_new_interface():
-            self._unchecked[pass_name] = "it changes the interface; later passes are compared with its result"
-            self._start(self._inputs_that_remain())
+        """Raises `ResultChanged` if the module no longer computes what it did before the pass."""
+        earlier, self._snapshot = self._snapshot, snapshot(self._module)
+        if earlier == self._snapshot:
             return
-        outcomes: list[Outcome] = []
-        for trial in self._trials:
-            try:
-                outcomes.append(found := self._run(trial) if trial.can_tell else trial.expected)
-            except TfgError as error:
-                raise ResultChanged(f"{pass_name} changed the graph's inputs: {error}") from None
-            if (change := self._first_change(trial, found)) is not None:
-                error = ResultChanged(f"{pass_name} changed {change}")
-                error.first_node = self._first_node
-                raise error
-        self._account(outcomes, f"after {pass_name}: ")
+        before, followed = self._version, follow_entries(self._entries, entries_of(self._module))
+        if followed is None or self._has_bound_a_placeholder(followed[1]):
+            reason = "it changes the interface; later passes are compared with its result"
+            self._report.unchecked[pass_name] = reason
+            self._report.input_sets = self.report.input_sets
+            self._start(self._inputs_that_remain())
+        elif before is not None:
+            self._forget_entries_except(followed[0], pass_name)
+            self._version = after = Version(self._module, followed[0], self._saved, followed[1])
+            self._compare_versions(before, after, pass_name)
 
-    def _first_change(self, trial: _Trial, found: Outcome) -> str | None:
-        for name, expected in trial.expected.values.items():
-            if name in found.values:
-                if (how := difference(expected, found.values[name], self._tolerance)) is not None:
-                    return f"'{name}': {how}{self._origin(trial, name)}"
-            elif name not in found.failures:
-                if not found.failures and not trial.expected.failures:
-                    return f"'{name}': it is no longer written"
-            elif type(found.failures[name]) is not Unsupported:
-                return f"'{name}': it now fails: {found.failures[name]}"
-        for name, error in trial.expected.failures.items():
-            if _is_failed_check(error) and name in found.values:
-                return f"'{name}': it no longer fails at {error}"
-        if not found.failures and not trial.expected.failures:
-            return next(
-                (f"'{n}': it is now written" for n in found.values if n not in trial.expected.values), None
+    def _has_bound_a_placeholder(self, renamed: Mapping[str, str]) -> bool:
+        """That changes the interface too, even if no entry point lists it among its feeds."""
+        reused = {TensorId.parse(name).node for name in renamed}
+        now = placeholders_of(self._module).items()
+        return any(self._open.get(name) and not is_open and name not in reused for name, is_open in now)
+
+    def _forget_entries_except(self, remaining: Mapping[int, EntryPoint], pass_name: str) -> None:
+        """Freezing keeps one signature of several, which can still be compared."""
+        for number in self._entries.keys() - remaining.keys():
+            self._report.left_out[f"entry point '{self._entries.pop(number).name}'"] = (
+                f"{pass_name} removed it"
             )
-        return None
+            gone = [self._results.pop(trial) for trial in [*self._results] if trial.entry == number]
+            kept = {name for result in self._results.values() for name in result.values | result.failures}
+            for name in {name for result in gone for name in result.values | result.failures} - kept:
+                self._checked.pop(name, None)
+                self._report.unchecked.pop(name, None)
 
-    def _origin(self, trial: _Trial, result: str) -> str:
-        """Names the first tensor to differ among those that the result depends on."""
-        graph = Interpreter(self._module).graph
-        end = graph.find(TensorId.parse(result).node)
-        pending = set(graph.nodes) if end is None else reachable([end], predecessors)
-        first: list[str] = []
+    def _compare_versions(self, before: Version, after: Version, pass_name: str) -> None:
+        expected, self._results = self._results, {}
+        doubts: dict[Trial, str] = {}
+        for trial, result in expected.items():
+            self._results[trial] = self._repeat(before, after, trial, result, pass_name, doubts)
+        rewritten = rewritten_nodes(before.coverage, after.coverage)
+        # The pass may have made branches of its own.
+        if not after.renamed and not rewritten.isdisjoint(after.coverage.never_ran()):
+            for number, maker in self._makers.items():
+                starts = {
+                    maker.limited(t): result for t, result in self._results.items() if t.entry == number
+                }
+                for trial in steer(after, starts, maker.inputs, maker.constants):
+                    expected[trial] = before.run(trial)
+                    self._results[trial] = self._repeat(
+                        before, after, trial, expected[trial], pass_name, doubts
+                    )
+        self._report.rewritten_nodes_run += len(rewritten & after.coverage.ran)
+        if places := [*map(describe_place, untested_rewrites(before.coverage, after.coverage))]:
+            self._report.unchecked[f"a branch that {pass_name} rewrote"] = (
+                f"no input reached {some_of(places, 3)}"
+            )
+        self._account(after, expected, f"after {pass_name}: ", doubts)
 
-        def watch(node: NodeOp, outputs: Sequence[Any]) -> None:
-            if first or node not in pending:
-                return
-            pending.remove(node)
-            # A Merge that loses dead inputs rightly numbers the rest anew.
-            earlier = trial.inner.get(node.node_name, ())[: 1 if node.has_trait(Merge) else None]
-            for port, (a, b) in enumerate(zip(earlier, outputs, strict=False)):
-                is_tensor = isinstance(a, np.ndarray) and b is not DEAD
-                if is_tensor and (how := difference(a, b, self._tolerance)) is not None:
-                    self._first_node = node.node_name
-                    first.append(f"\n  the first tensor that differs is '{node.node_name}:{port}': {how}")
-                    return
+    def _repeat(
+        self,
+        before: Version,
+        after: Version,
+        trial: Trial,
+        expected: Result,
+        pass_name: str,
+        doubts: dict[Trial, str],
+    ) -> Result:
+        """Runs a trial after the pass. If it differs, but that proves nothing, `doubts` gets the reason."""
+        if not expected.can_tell:
+            return expected
+        limited = replace(trial, max_steps=expected.steps * _STEPS_PER_STEP + _SPARE_STEPS, max_bytes=np.inf)
+        if expected.failures:
+            # A run that was stopped for its size must not get much further now.
+            limited = replace(limited, max_bytes=4 * trial.max_bytes)
+        try:
+            found = after.run(limited, expected)
+        except TfgError as error:
+            raise ResultChanged(f"{pass_name} changed the graph's inputs: {error}") from None
+        stand_ins, changes = found.stand_ins, self._judge.changes(expected, found)
+        if not expected.wrong_shapes:
+            for place, how in found.wrong_shapes.items():
+                changes.setdefault(f"the shape of {place}", how)
+        if (lost := stand_ins.lost(only_with_effects=not changes)) and not (
+            found.failures or expected.failures
+        ):
+            doubts[trial] = f"{lost} has no kernel, and the pass removed or changed it"
+        elif changes and stand_ins.new_op:
+            doubts[trial] = f"the pass added a {stand_ins.new_op}, which has no kernel"
+        elif changes and stand_ins.is_renamed:
+            doubts[trial] = "the pass renamed a random op"
+        elif changes:
+            self._raise_unless_rounding(before, after, limited, expected, found, changes, pass_name)
+        stand_ins.forget_earlier()
+        return found
 
-        self._run(trial, watch)
-        return "".join(first)
+    def _raise_unless_rounding(
+        self,
+        before: Version,
+        after: Version,
+        trial: Trial,
+        expected: Result,
+        found: Result,
+        changes: dict[str, str],
+        pass_name: str,
+    ) -> None:
+        if (tolerance := self._judge.tolerance) != 0:
+            noisy = noisy_results(before, after, trial, expected, None if trial.is_tame else tolerance)
+            changes = self._judge.beyond_noise(changes, expected, found, noisy)
+        for name, how in changes.items():
+            first_node, where = self._judge.origin(before, after, trial, expected, name)
+            subject = f"'{name}'" if name in expected.values | expected.failures | found.values else name
+            error = ResultChanged(
+                f"{pass_name} changed {subject}: {how}{where}\n  inputs: {trial.describe()}"
+            )
+            error.first_node, error.inputs = first_node, dict(trial.feeds)
+            raise error
 
-    def _account(self, outcomes: Sequence[Outcome], when: str) -> None:
-        """A result is checked if at least one trial gave a telling value both at the start and now."""
+    def _account(
+        self, version: Version, expected: Mapping[Trial, Result], when: str, doubts: Mapping[Trial, str] = {}
+    ) -> None:
+        """A result is checked if at least one trial gave a telling value both before the pass and now."""
         reasons: dict[str, str] = {}
         compared: dict[str, None] = {}
-        for trial, found in zip(self._trials, outcomes, strict=True):
-            reasons |= {
-                name: str(error) for name, error in (found.failures | trial.expected.failures).items()
-            }
-            for name, value in trial.expected.values.items():
-                if not is_telling(value):
+        for trial, found in reversed(self._results.items()):
+            before = expected.get(trial, found)
+            self._stand_ins |= found.stand_ins.op_types
+            reasons |= {name: str(error) for name, error in (found.failures | before.failures).items()}
+            for name, value in before.values.items():
+                if trial in doubts:
+                    reasons[name] = doubts[trial]
+                elif not is_telling(value):
                     reasons.setdefault(name, "it is a resource, or all NaN on these inputs")
                 elif name in found.values:
                     compared[name] = None
                 else:
                     reasons.setdefault(name, "the run that writes it did not end")
         self._checked |= compared
+        unchecked = self._report.unchecked
         for name, reason in reasons.items():
             if name not in compared:
-                self._unchecked.setdefault(name, when + reason)
-
-
-def _runs_of(entry: EntryPoint) -> list[EntryPoint]:
-    """Each target runs alone, and then the fetches. In one run, a fetch would hide what a target has lost."""
-    groups = (
-        [(name,) for name in entry.targets] if len(entry.targets) <= _MAX_LONE_TARGETS else [entry.targets]
-    )
-    runs = [replace(entry, fetches=(), targets=group) for group in groups]
-    return [*runs, replace(entry, targets=())] if entry.fetches else runs
-
-
-def _is_failed_check(error: TfgError) -> bool:
-    node = failed_node(error)
-    return node is not None and node.has_trait(Check) and not isinstance(error, Unsupported)
+                unchecked.setdefault(name, when + reason)
+        # Where stand-ins have taken the place of what it makes, nothing depends on it.
+        for error in version.initializer_failures.values() if reasons.keys() - compared else ():
+            unchecked.setdefault("the initializer", f"{when}{error}")
+        if (mistake := version.shape_claims.wrongly_inferred) is not None:
+            unchecked.setdefault("what rests on inferred shapes", when + mistake)
 
 
 def _require_input(interpreter: Interpreter, name: str, entry: EntryPoint) -> None:
@@ -285,7 +291,3 @@ def _require_input(interpreter: Interpreter, name: str, entry: EntryPoint) -> No
         value = interpreter.fed_value(name, entry)
         if not interpreter.graph.is_fed(value) and not comes_from(value, Feedable):
             raise TfgError("it is no placeholder, so name it among the feeds too")
-
-
-def _ends(entries: Sequence[EntryPoint]) -> list[object]:
-    return [([p.tensor for p in e.feeds], [p.tensor for p in e.fetches], e.targets) for e in entries]

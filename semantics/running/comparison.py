@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import zlib
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -10,13 +12,13 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.semantics.ops.kernel_support.copying import without_repeats
 from tfg_dialect.semantics.ops.kernel_support.values import TensorList
 
-__all__ = ["difference", "is_telling"]
+__all__ = ["difference", "digest", "is_inexact", "is_telling", "tensors_in", "typical_size"]
 
 _TOLERANCES = {8: 1e-9, 4: 1e-4}
 _NARROW_TOLERANCE = 2e-2
 
 
-def _is_inexact(array: np.ndarray[Any, Any]) -> bool:
+def is_inexact(array: np.ndarray[Any, Any]) -> bool:
     dtype = DType.from_numpy(array.dtype)
     return dtype.is_floating or dtype.is_complex
 
@@ -24,29 +26,65 @@ def _is_inexact(array: np.ndarray[Any, Any]) -> bool:
 def is_telling(value: Any) -> bool:
     """Whether agreeing on this value says anything. It does not for a resource, or if all of it is NaN."""
     if isinstance(value, np.ndarray):
-        return not (value.size and _is_inexact(value) and np.isnan(without_repeats(value)[0]).all())
-    return value is None or isinstance(value, TensorList)
+        return not (value.size and is_inexact(value) and np.isnan(without_repeats(value)[0]).all())
+    return value is None or isinstance(value, TensorList | list)
 
 
-def difference(expected: Any, found: Any, tolerance: float | None = None) -> str | None:
+def tensors_in(value: Any) -> list[Any]:
+    """The items of a tensor list, the arrays of a table, or else the value itself."""
+    return [*value.items] if isinstance(value, TensorList) else value if isinstance(value, list) else [value]
+
+
+def digest(value: Any) -> Hashable:
+    """Equal for equal values. It tells resources apart by their classes only."""
+    if isinstance(value, TensorList):
+        return tuple(map(digest, value.items))
+    if not isinstance(value, np.ndarray):
+        return type(value)
+    stored = without_repeats(value)[0]
+    content = tuple(stored.flat) if value.dtype == object else zlib.crc32(stored.tobytes())
+    return value.dtype, value.shape, content
+
+
+def typical_size(array: Any) -> float:
+    """The median size of the finite elements that are not zero."""
+    sizes = np.abs(array[np.isfinite(array) & (array != 0)])
+    return float(np.median(sizes.astype(np.float64))) if sizes.size else 0.0
+
+
+def difference(
+    expected: Any,
+    found: Any,
+    tolerance: float | None = None,
+    *,
+    signed_zeros: bool = False,
+    slack: Any = None,
+) -> str | None:
     """Floats may differ by `tolerance` times the sum of their size and the tensor's median size.
 
-    With a tolerance of 0 the signs of zeros count too.
+    With a tolerance of 0 the signs of zeros count too. `slack` is a further error that each element may have.
     """
     if type(expected) is not type(found):
         return "it is another kind of value"
-    if isinstance(expected, TensorList):
-        if len(expected.items) != len(found.items):
-            return f"it has {len(found.items)} items, not {len(expected.items)}"
-        pairs = zip(expected.items, found.items, strict=True)
-        return next(filter(None, (difference(a, b, tolerance) for a, b in pairs)), None)
+    if isinstance(expected, TensorList | list):
+        items, others = tensors_in(expected), tensors_in(found)
+        if len(items) != len(others):
+            return f"it has {len(others)} items, not {len(items)}"
+        pairs = zip(items, others, strict=True)
+        return next(
+            filter(None, (difference(a, b, tolerance, signed_zeros=signed_zeros) for a, b in pairs)), None
+        )
     if not isinstance(expected, np.ndarray) or expected is found:
         return None
     if (expected.dtype, expected.shape) != (found.dtype, found.shape):
         return f"it is {found.dtype}{list(found.shape)}, not {expected.dtype}{list(expected.shape)}"
-    total, (expected, found) = expected.size, without_repeats(expected, found)
+    total = expected.size
+    if slack is None:
+        expected, found = without_repeats(expected, found)
     with np.errstate(all="ignore"):
-        wrong, error = _errors(expected, found, tolerance)
+        wrong, error = _errors(expected, found, tolerance, signed_zeros or tolerance == 0)
+        if slack is not None:
+            wrong = wrong & ~((slack > 0) & (error <= slack))
     if not wrong.any():
         return None
     worst = np.unravel_index(np.where(wrong, error, -1).argmax(), wrong.shape)
@@ -56,21 +94,20 @@ def difference(expected: Any, found: Any, tolerance: float | None = None) -> str
     return f"{count} of {total} elements differ{size}: {found[worst]!s} for {expected[worst]!s}{place}"
 
 
-def _errors(expected: Any, found: Any, tolerance: float | None) -> tuple[Any, Any]:
+def _errors(expected: Any, found: Any, tolerance: float | None, signed_zeros: bool) -> tuple[Any, Any]:
     """Which elements are wrong, and the error of each."""
     unequal = np.asarray(expected != found)
-    if expected.dtype.kind in "bO" or not (unequal.any() or tolerance == 0):
+    if expected.dtype.kind in "bO" or not (unequal.any() or signed_zeros):
         return unequal, unequal
     is_complex = expected.dtype.kind == "c"
     a, b = (x.astype(np.complex128 if is_complex else np.float64) for x in (expected, found))
     error = np.asarray(np.nan_to_num(np.abs(a - b), nan=np.inf, posinf=np.inf))
-    if not _is_inexact(expected):
+    if not is_inexact(expected):
         return unequal, error
     if tolerance is None:
         tolerance = _TOLERANCES.get(expected.itemsize // (1 + is_complex), _NARROW_TOLERANCE)
-    sizes = np.abs(a[np.isfinite(a) & (a != 0)])
-    is_close = np.isfinite(a) & (error <= tolerance * (np.abs(a) + (np.median(sizes) if sizes.size else 0)))
+    is_close = np.isfinite(a) & (error <= tolerance * (np.abs(a) + typical_size(a)))
     wrong = unequal & ~is_close
-    if tolerance == 0:
-        wrong = wrong | (np.signbit(a.real) != np.signbit(b.real))
+    if signed_zeros:
+        wrong = wrong | ((a == b) & (np.signbit(a.real) != np.signbit(b.real)))
     return np.asarray(wrong & ~(np.isnan(a) & np.isnan(b))), error

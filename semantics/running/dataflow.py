@@ -139,7 +139,7 @@ class Dataflow:
     def _publish(self, step: Step, outputs: Sequence[Any] | None, frame: _Frame, iteration: int) -> None:
         if frame is self._root:
             for index in step.results:
-                self.values[step.node.results[index]] = DEAD if outputs is None else outputs[index]
+                self.values[step.outputs[index]] = DEAD if outputs is None else outputs[index]
         self._send(reversed(step.edges), outputs, frame, iteration)
 
     def _send(

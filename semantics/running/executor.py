@@ -18,6 +18,8 @@ from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.traits import (
+    BatchesCalls,
+    For,
     Merge,
     NotCompilable,
     PartitionedCall,
@@ -163,7 +165,7 @@ class Executor:
                         outputs = self._compute(plan, step, inputs)
                     if outputs is None:
                         outputs = yield from self._run_functions(step, [*map(dereference, inputs)], frame)
-                    _require_output_count(node, outputs)
+                    _require_output_count(step, outputs)
                     if observer is not None:
                         observer(node, [*map(self.memory.detached, outputs)])
                 if probe is not None:
@@ -192,7 +194,7 @@ class Executor:
                 else:
                     outputs = kernel(inputs)
                 if len(outputs) != targets.stop - targets.start:
-                    _require_output_count(step.node, outputs)
+                    _require_output_count(step, outputs)
             except (TfgError, OpBug, MemoryError) as raised:
                 error = _located(raised, step.node, frame.function)
                 raise error from error.__cause__
@@ -246,7 +248,15 @@ class Executor:
         frame = _Frame(None, caller.depth + 1, scope)
         if node.has_trait(Placeholder):
             raise KernelError("it needs a value")
-        if not (node.has_trait(RunsFunctions) or node.has_trait(SymbolicGradient)):
+        if node.has_trait(For):
+            body, bounds, inputs = self._resolve(node.attributes.get("body")), inputs[:3], inputs[3:]
+            for index in _indices(bounds):
+                self._count_step()
+                inputs = yield self._call(body, None, [np.array(index, np.int32), *inputs], frame)
+            return inputs
+        if node.has_trait(BatchesCalls):
+            call = self._resolve(node.attributes.get("f"))
+        elif not (node.has_trait(RunsFunctions) or node.has_trait(SymbolicGradient)):
             if (call := resolve_call(node)) is None:
                 raise Unsupported(f"there is no kernel for {node.op_type}")
         elif node.has_trait(PartitionedCall):
@@ -312,6 +322,16 @@ def _predicate(values: Sequence[Any]) -> Any:
     return values[0]
 
 
+def _indices(bounds: Sequence[Any]) -> range:
+    """Those of a For."""
+    if not all(isinstance(x, np.ndarray) and x.shape == () for x in bounds):
+        raise KernelError("start, limit and delta must be scalars")
+    start, limit, delta = map(int, bounds)
+    if (limit - start) * delta < 0 or (delta == 0 and start != limit):
+        raise KernelError(f"steps of {delta} do not lead from {start} to {limit}")
+    return range(start, limit, delta or 1)
+
+
 def _route(node: NodeOp, inputs: list[Any]) -> list[Any]:
     """The outputs of an op of TF1 control flow."""
     if not node.has_trait(ReferenceTwin):
@@ -325,9 +345,9 @@ def _route(node: NodeOp, inputs: list[Any]) -> list[Any]:
     return inputs
 
 
-def _require_output_count(node: NodeOp, outputs: Sequence[Any]) -> None:
-    if len(outputs) != len(node.results) - 1:
-        raise KernelError(f"it gave {len(outputs)} outputs, not {len(node.outputs)}")
+def _require_output_count(step: Step, outputs: Sequence[Any]) -> None:
+    if len(outputs) != len(step.outputs):
+        raise KernelError(f"it gave {len(outputs)} outputs, not {len(step.outputs)}")
 
 
 def _located(error: Exception, node: NodeOp, function: FuncOp | None) -> Exception:

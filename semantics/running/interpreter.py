@@ -125,10 +125,15 @@ class Interpreter:
             names = {port.key or str(port.tensor): port.tensor for port in entry.fetches}
         else:
             entry, names = self._entry_for(fetches or (), targets)
-        outcome = self._execute(entry, feeds or {}, None, keep_going=False)
+        values = self.run_entry(entry, feeds or {})
+        return {name: values[tensor.with_port()] for name, tensor in names.items()}
+
+    def run_entry(self, entry: EntryPoint, feeds: Mapping[str, ArrayLike]) -> dict[str, Any]:
+        """The values of an `Outcome`. It stops at the first failure."""
+        outcome = self._execute(entry, feeds, None, keep_going=False)
         for failure in outcome.failures.values():
             raise failure
-        return {name: outcome.values[tensor.with_port()] for name, tensor in names.items()}
+        return outcome.values
 
     def _entry_for(
         self, fetches: Sequence[str], targets: Sequence[str]

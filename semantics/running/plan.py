@@ -10,22 +10,24 @@ from xdsl.ir import OpResult, SSAValue
 
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attribute_kinds import frame_name_of
+from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.edges import CONTROL_PORT
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import post_order
 from tfg_dialect.ir.traits import Enter, Merge, NextIteration, Placeholder, V1ControlFlow
 from tfg_dialect.ir.types import is_control
-from tfg_dialect.ir.uses import producer
+from tfg_dialect.ir.uses import producer, users
 from tfg_dialect.semantics.running.demands import Part
 from tfg_dialect.semantics.running.memory import writes_buffer
 from tfg_dialect.semantics.running.node_kernel import NodeKernel
 
-__all__ = ["Edge", "Plan", "Step"]
+__all__ = ["Edge", "Plan", "Step", "values_of"]
 
 
 @dataclass(eq=False, slots=True)
 class Step:
     node: NodeOp
+    outputs: Sequence[SSAValue]
     part: Part | None = None
     """What runs of a lowered node."""
     width: int = 0
@@ -41,6 +43,16 @@ class Step:
     """The outputs that the caller asked for."""
     kernel: NodeKernel | None = None
     """It is bound when the node first runs."""
+
+    def index_of(self, value: SSAValue) -> int:
+        return self.outputs.index(value) if type(value.owner) is GetResultOp else getattr(value, "index", 0)
+
+
+def values_of(node: NodeOp) -> Sequence[SSAValue]:
+    """Its outputs, or those that `get_result` picks from it if it is bundled."""
+    if not node.is_bundled:
+        return node.outputs
+    return [op.results[0] for op in users(node.results[0]) if type(op) is GetResultOp] or node.outputs
 
 
 Edge = tuple[int, Step, int]
@@ -65,12 +77,13 @@ class Plan:
         }
         roots = [*self._sources(wanted), *(node for node in targets if node not in self._settled)]
         nodes = post_order(roots, lambda node: self._sources(value for _, value in self._operands(node)))
-        self.steps = {node: Step(node, parts.get(node), len(node.inputs)) for node in nodes}
+        self.steps = {node: Step(node, values_of(node), parts.get(node), len(node.inputs)) for node in nodes}
         for step in self.steps.values():
             self._wire(step)
         for value in dict.fromkeys(wanted):
             if isinstance(value, OpResult) and value not in self.given_edges:
-                self.steps[self._sources([value])[0]].results.append(value.index)
+                step = self.steps[self._sources([value])[0]]
+                step.results.append(step.index_of(value))
         self.starts = [step for step in self.steps.values() if not step.data_count + step.control_count]
         self.enter_counts = Counter(frame_name_of(node) for node in nodes if node.has_trait(Enter))
         self.has_control_flow = any(node.has_trait(V1ControlFlow) for node in nodes)
@@ -100,14 +113,13 @@ class Plan:
             elif source is None:
                 raise TfgError(f"{step.node.describe()}: input {position} is a part of an argument")
             else:
-                # What a `get_result` picks from has no kernel, so that the index does not matter.
-                self.steps[source].edges.append((getattr(value, "index", 0), step, position))
+                self.steps[source].edges.append((self.steps[source].index_of(value), step, position))
                 step.back_edges += source.has_trait(NextIteration)
 
     def kernels_before(self, node: NodeOp) -> list[NodeKernel | None]:
         """For each input of a node that is ready, the kernel that has computed it, if one has."""
         sources = (None if value in self.given_edges else producer(value) for value in node.inputs)
-        return [self.steps[source].kernel if source in self.steps else None for source in sources]
+        return [self.steps[source].kernel if source and source in self.steps else None for source in sources]
 
     def users_of(self, node: NodeOp) -> list[NodeOp]:
         return [step.node for _, step, _ in self.steps[node].edges]

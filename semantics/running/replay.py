@@ -43,11 +43,11 @@ class Replay:
         self.instructions: list[Instruction] = []
         for step in order:
             first, constant = len(self._initial), step.kernel and step.kernel.constant
-            self._initial += [None] * (len(step.node.results) - 1) if constant is None else constant
+            self._initial += [None] * len(step.outputs) if constant is None else constant
             for output, user, position in step.edges:
                 if position != CONTROL_PORT:
                     inputs[user][position] = first + output
-            self._wanted |= {step.node.results[index]: first + index for index in step.results}
+            self._wanted |= {step.outputs[index]: first + index for index in step.results}
             if constant is None:
                 outputs = slice(first, len(self._initial))
                 self.instructions.append(Instruction(step, step.kernel, inputs[step], outputs, []))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -78,12 +79,16 @@ def check_passes(
     *,
     seed: int = 0,
     tolerance: float | None = None,
+    strict: bool = False,
+    assets: Iterable[str | os.PathLike[str]] = (),
     between: PassPipelineCallbackType = _verify_result,
     context: Context | None = None,
 ) -> CheckReport:
     """Like `run_passes`, but runs the graph first and after each pass. Raises `ResultChanged` on a difference.
 
     Inputs that are not given are generated. What could not be run is logged as a warning, and is in the report.
+    `strict` adds edge values to the inputs, and raises a `TfgError` if anything went unchecked. `assets` are
+    files that the graph may read, besides those of a SavedModel.
     """
     from tfg_dialect.semantics.running.checker import Checker
 
@@ -102,11 +107,14 @@ def check_passes(
     listed = _listed(passes)
     warn_of(tolerate_faults(module))
     with interface_held_fixed(module), logging_rewrites() as rewrites:
-        checker = Checker(module, inputs, seed, tolerance)
+        checker = Checker(module, inputs, seed, tolerance, strict, assets)
         run_pipeline(module, listed, compare, context)
-    for name, reason in checker.report.unchecked.items():
+    report = checker.report
+    for name, reason in report.unchecked.items():
         LOG.warning("unchecked: %s: %s", name, reason)
-    return checker.report
+    if strict and report.unchecked:
+        raise TfgError(f"the strict check is incomplete: {report.summary()}")
+    return report
 
 
 @collector_paused()

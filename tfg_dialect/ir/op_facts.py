@@ -58,7 +58,7 @@ OP_FACTS: dict[str, list[OpTrait]] = {
     "Atan2": [t.Elementwise()],
     "Atanh": [t.Elementwise()],
     "Batch": [t.HasEffects(), t.UsesNodeName()],
-    "BatchFunction": [t.HasEffects(), t.UsesNodeName()],
+    "BatchFunction": [t.BatchesCalls(), t.HasEffects(), t.UsesNodeName()],
     "BatchMatrixBandPart": [t.SharesBuffer()],
     "BatchToSpace": [t.SharesBuffer()],
     "BatchToSpaceND": [t.SharesBuffer()],

@@ -11,6 +11,7 @@ from xdsl.traits import Commutative, OpTrait
 
 __all__ = [
     "AssignsVariable",
+    "BatchesCalls",
     "BoundToName",
     "Branching",
     "Case",
@@ -298,6 +299,10 @@ class While(RunsFunctions):
 
 class For(OpTrait):
     """It runs `body` for each number of a range."""
+
+
+class BatchesCalls(OpTrait):
+    """It calls `f` on its inputs, which a server may join with those of other requests."""
 
 
 class SymbolicGradient(OpTrait):

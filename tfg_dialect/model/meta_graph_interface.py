@@ -25,6 +25,7 @@ from tfg_dialect.proto.schemas import Proto, message_class
 __all__ = [
     "ASSETS_COLLECTION",
     "TRAIN_SIGNATURE",
+    "UNCONSUMED",
     "asset_files",
     "initializer_names",
     "model_interface",
@@ -35,6 +36,8 @@ __all__ = [
 
 TRAIN_SIGNATURE = "__saved_model_train_op"
 ASSETS_COLLECTION = "saved_model_assets"
+UNCONSUMED = "unconsumed"
+"""The entry point for the ends of a graph that has no signature."""
 _DEEPEST_COLLECTION_MESSAGE = 50
 
 
@@ -148,7 +151,7 @@ class _Names:
         ends = [n for n in self._nodes.values() if is_unused(n)]
         fetches = [Port(TensorId(node.node_name, output.index)) for node in ends for output in node.outputs]
         targets = [node.node_name for node in ends if not node.outputs]
-        return self.entry("unconsumed", Role.COLLECTION, [], fetches, targets)
+        return self.entry(UNCONSUMED, Role.COLLECTION, [], fetches, targets)
 
     def entry(
         self, name: str, role: Role, feeds: list[Port], fetches: list[Port], targets: Iterable[str] = ()

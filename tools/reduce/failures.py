@@ -6,9 +6,9 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
@@ -30,9 +30,9 @@ class Failure(NamedTuple):
 
 
 def pipeline_failure(
-    module: ModuleOp, passes: Sequence[ModulePass], check: tuple[int, float | None] | None
+    module: ModuleOp, passes: Sequence[ModulePass], check: Mapping[str, Any] | None
 ) -> Failure | None:
-    """`check` is the seed and the tolerance, if results are to be compared."""
+    """`check` has the options of `check_passes`, if results are to be compared."""
     finished: list[ModulePass] = []
 
     def between(previous: ModulePass | None, module: ModuleOp, _: ModulePass | None) -> None:
@@ -44,7 +44,7 @@ def pipeline_failure(
         if check is None:
             run_pipeline(module.clone(), passes, between)
         else:
-            check_passes(module.clone(), passes, seed=check[0], tolerance=check[1], between=between)
+            check_passes(module.clone(), passes, between=between, **check)
     except Exception as error:
         message = str(error) if isinstance(error, TfgError | OpBug) else describe_exception(error)
         return Failure((len(finished), type(error), type(error.__cause__)), message)

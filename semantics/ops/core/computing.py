@@ -96,7 +96,7 @@ class BoundKernel:
         record = self._record
         if record is None or record.kernel is None:
             return self._decomposed([*map(dereference, inputs)])
-        kept = int(record.takes_ref)
+        kept = record.takes_ref
         arguments: list[Any] = [*inputs[:kept], *map(dereference, inputs[kept:])]
         if not record.takes_handles and any(isinstance(x, Resource | TensorList) for x in arguments):
             raise Unsupported("resources and tensor lists are not implemented for this op")

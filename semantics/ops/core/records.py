@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tfg_dialect.errors import OpBug, did_you_mean
 from tfg_dialect.ir.signatures import tensorflow_op_def, tensorflow_op_names
 from tfg_dialect.semantics.ops.core.op_parts import Arguments, Part, PartKind
 from tfg_dialect.semantics.ops.kernel_support.exactness import KernelRun
 from tfg_dialect.semantics.ops.kernel_support.type_sets import TypeSet
+
+if TYPE_CHECKING:
+    from tfg_dialect.semantics.ops.kernel_support.samples import SampleRequest
 
 __all__ = ["BUILT_IN", "OpRecord", "define"]
 
@@ -27,11 +30,12 @@ class OpRecord(NamedTuple):
     exact: bool | None = None
     exact_if: Callable[[KernelRun], bool] | None = None
     takes_handles: bool = False
-    takes_ref: bool = False
+    takes_ref: int = 0
     sized_by_values: bool = False
     cpu_refuses: Callable[[Mapping[str, Any]], bool] | None = None
     complex_gradient: bool = False
     varies_by_runtime: Callable[[Mapping[str, Any]], bool] | None = None
+    sample_input: Callable[[SampleRequest], bytes] | None = None
 
     @property
     def parts(self) -> list[Part]:
@@ -53,10 +57,11 @@ def define(
     exact: bool | None = None,
     exact_if: Callable[[KernelRun], bool] | None = None,
     takes_handles: bool = False,
-    takes_ref: bool = False,
+    takes_ref: int = 0,
     sized_by_values: bool = False,
     cpu_refuses: Callable[[Mapping[str, Any]], bool] | None = None,
     varies_by_runtime: Callable[[Mapping[str, Any]], bool] | None = None,
+    sample_input: Callable[[SampleRequest], bytes] | None = None,
     shape: Callable[..., Any] | None = None,
     gradient: Callable[..., Any] | None = None,
     complex_gradient: bool = False,
@@ -74,13 +79,14 @@ def define(
             and those of a decomposition do if those of all its steps do.
         exact_if: Whether a kernel that is not always exact was so in one run.
         takes_handles: Inputs may be resources and tensor lists, not only arrays.
-        takes_ref: The first input is not dereferenced.
+        takes_ref: So many of the first inputs are not dereferenced.
         sized_by_values: Small inputs can ask for a huge result, so the shape rule is asked before the
             kernel runs.
         cpu_refuses: Whether TensorFlow's CPU kernel rejects attributes that this kernel takes. Such a
             node is not folded.
         varies_by_runtime: Whether these attributes leave the result to the device and the version of
             TensorFlow. Such a node is not folded either.
+        sample_input: Makes a string that an op which decodes its first input accepts, for the check.
         shape: The shape rule.
         gradient: The gradient rule.
         complex_gradient: The gradient rule holds for complex numbers too.
@@ -103,6 +109,7 @@ def define(
             cpu_refuses,
             complex_gradient,
             varies_by_runtime,
+            sample_input,
         )
         _check(record)
         BUILT_IN[name] = record

@@ -141,10 +141,9 @@ class SessionState:
         self.files |= other.files
         self.assets |= other.assets
 
-    def contents(self) -> dict[str, list[Any]]:
-        """Those of the tables and other resources that have any, by kind and name."""
-        found = ((f"{kind} {name}", item.contents()) for (kind, _, name), item in self._resources.items())
-        return {name: arrays for name, arrays in found if arrays is not None}
+    def resources(self) -> dict[str, Resource]:
+        """All of them, by their kinds and names."""
+        return {f"{kind} {name}": item for (kind, _, name), item in self._resources.items()}
 
     def variables(self) -> dict[str, Any]:
         """The present values of the variables that have one, by name."""

@@ -21,6 +21,8 @@ def test_results_stay(name):
         except tfg.TfgError as error:
             error.add_note(f"in random_program({seed})")
             raise
-        assert (set(report.checked), report.unchecked) == ({*fetches, "variable v"}, {}), seed
+        # One set of feeds does not take every branch.
+        unchecked = [name for name in report.unchecked if not name.startswith("a branch that")]
+        assert (set(report.checked), unchecked) == ({*fetches, "variable v"}, []), seed
         changed += tfg.to_text(module) != tfg.to_text(prepared)
     assert changed >= PROGRAMS / 2, "the passes hardly do anything to these programs"

@@ -113,7 +113,7 @@ class Evaluator:
             self.spend(stored_bytes(inputs[0]) - freed)
             return [inputs[0]]
         if cpu_refuses(op_type, attrs):
-            raise Declined("TensorFlow's CPU kernel does not take this layout or dilation")
+            raise Declined("TensorFlow has no CPU kernel for this node as it is")
         if varies_by_runtime(op_type, attrs):
             raise Declined("its result is up to the runtime")
         must_be_exact = self.approximate is not None and op_type not in self.approximate

@@ -55,6 +55,8 @@ def cases():
             for op in ("Conv2D", "DepthwiseConv2dNative")
         )
         yield from (case(op, random(*shape), ksize=[1, 3, 3, 1], **valid) for op in ("MaxPool", "AvgPool"))
+    for window in [1, 1, 1, 2], [1, 1, 1, 3], [1, 2, 1, 2]:
+        yield case("MaxPool", random(2, 2, 3, 4), ksize=window, strides=window, padding="VALID")
     yield case("MaxPool", np.full((1, 2, 2, 1), -INF, F32), ksize=[1, 2, 2, 1], **valid)
     for sizes in [4, 4], [1, 5, 4, 2]:
         yield case("Conv2DBackpropInput", sizes, random(2, 2, 2, 3), random(1, 3, 3, 3), **valid)

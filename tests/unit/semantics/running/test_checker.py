@@ -1,11 +1,12 @@
 """The check names the pass that changes a result, and says what it could not run."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from support.commands import ROOT, run
 from support.flow_graphs import F32, graph, loop
+from support.planted import planted
 
 import tfg_dialect as tfg
 from tfg_dialect.transforms.infrastructure.registry import PASSES
@@ -70,17 +71,6 @@ def drop_guard(body):
     body.node("guarded").operands = []
 
 
-def planted(edit):
-    @dataclass(frozen=True)
-    class Planted(tfg.BodyPass):
-        name = edit.__name__
-
-        def run_on(self, body, effects):
-            edit(body)
-
-    return Planted()
-
-
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
@@ -113,10 +103,10 @@ def test_given_inputs_are_used():
 def test_what_cannot_run_is_reported_and_the_rest_is_checked():
     module = model()
     body = tfg.Body(tfg.graph_of(module))
-    body.add("Neg", [body.add("RandomUniform", [body.constant([2])], {"dtype": F32})], name="noise")
+    body.add("Reshape", [body.constant([1.0]), body.constant([2])], name="broken")
     body.add("Sqrt", [body.constant(-1.0)], name="nan")
     report = tfg.check_passes(module, "tfg-cse")
-    assert "(RandomUniform): its result is random" in report.unchecked["noise:0"]
+    assert "(Reshape): cannot reshape" in report.unchecked["broken:0"]
     assert "NaN" in report.unchecked["nan:0"]
     with pytest.raises(tfg.ResultChanged):
         tfg.check_passes(module, [planted(drop_relu)])
@@ -193,6 +183,7 @@ def test_the_signature_that_freezing_keeps_is_compared():
             return True
 
     report = tfg.check_passes(model_with_two_signatures(), "tfg-freeze")
-    assert (report.checked, report.unchecked) == (["y:0"], {"entry point 'other'": "tfg-freeze removed it"})
+    assert (report.checked, report.unchecked) == (["y:0"], {})
+    assert report.left_out == {"entry point 'other'": "tfg-freeze removed it"}
     with pytest.raises(tfg.ResultChanged, match="tfg-freeze changed 'y:0'"):
         tfg.check_passes(model_with_two_signatures(), [WrongFreeze()])

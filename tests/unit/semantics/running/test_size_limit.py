@@ -92,9 +92,7 @@ def test_a_size_that_no_shape_rule_tells_is_limited_too(case, tmp_path):
 
 def test_a_huge_splat_is_compared_but_not_spelled_out(tmp_path):
     (path := tmp_path / "splat.mlir").write_text(GRAPH.format(ONES))
-    assert (
-        "check: 1 unchanged, 0 unchecked" in capped("tfg-opt", path, "-p", "tfg-optimize", "--check").stderr
-    )
+    assert "(c:0) is unchanged" in capped("tfg-opt", path, "-p", "tfg-optimize", "--check").stderr
     assert "over 2 GiB when spelled out" in capped("tfg-run", path, "-o", tmp_path / "out.npz").stderr
     ones, twos = (np.broadcast_to([value, 0.0], (10**12, 2)) for value in (1.0, 2.0))
     assert difference(ones, twos).startswith(f"{10**12} of {2 * 10**12} elements differ, by up to 1:")

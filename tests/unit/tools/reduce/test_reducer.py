@@ -17,11 +17,14 @@ def wrong(tmp_path):
 def test_a_fault_that_needs_real_values_is_reduced(wrong, tmp_path):
     g = Sketch()
     node = g.Abs(g.input("a", (40, 40)))
-    for _ in range(30):
-        node = g.AddV2(node, node)
-    g.Neg(g.Relu6(node))
+    for _ in range(20):
+        node = g.Square(node)
+    g.LogicalNot(g.IsInf(node))
+    (tmp_path / "wrong.py").write_text(
+        WRONG.replace("op.Relu6(", "op.IsInf(").replace("op.Relu(", "op.IsNan(")
+    )
     run("tfg-reduce", g.saved(tmp_path / "big.pb"), *wrong, "-o", small := tmp_path / "small.mlir")
-    assert [node.op_type for node in tfg.graph_of(tfg.load(small)).nodes] == ["Const", "Relu6"]
+    assert [node.op_type for node in tfg.graph_of(tfg.load(small)).nodes] == ["Const", "IsInf"]
     assert small.stat().st_size < 1000
     assert "suspect: uncapped" in run("tfg-opt", small, *wrong, check=False).stderr
 

@@ -1,0 +1,1 @@
+"""The parts of the check that `checker.py` puts together."""

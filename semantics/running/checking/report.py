@@ -1,0 +1,52 @@
+"""What a check compared, and what it could not."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from tfg_dialect.errors import some_of
+
+__all__ = ["CheckReport"]
+
+
+@dataclass
+class CheckReport:
+    """`checked` has the results that were compared after every pass, and `unchecked` why others were not.
+
+    `left_out` has the parts of a model that nobody asked to run, such as a signature that freezing drops.
+    """
+
+    checked: list[str] = field(default_factory=list)
+    unchecked: dict[str, str] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
+    input_sets: int = 0
+    stand_ins: list[str] = field(default_factory=list)
+    """The ops whose results were drawn or made up, and not computed."""
+    rewritten_nodes_run: int = 0
+    functions_not_run: int = 0
+    """Of those that a SavedModel's object graph calls."""
+    keys: dict[str, str] = field(default_factory=dict)
+    """What a signature calls a result."""
+
+    def summary(self) -> str:
+        """The report in one line of plain words."""
+        if self.checked:
+            names = [*dict.fromkeys(self.keys.get(name, name) for name in self.checked)]
+            verb = "is" if len(self.checked) == 1 else "are"
+            text = f"{_count(len(self.checked), 'result')} ({some_of(names, 4)}) {verb} unchanged"
+            text += f" on {_count(self.input_sets, 'set')} of inputs"
+            if self.rewritten_nodes_run:
+                text += f", which ran {_count(self.rewritten_nodes_run, 'rewritten node')}"
+        else:
+            text = "nothing was compared"
+        if self.stand_ins:
+            text += f"; {some_of(self.stand_ins, 3)} got stand-in values"
+        if self.unchecked:
+            text += f"; {some_of([self.keys.get(name, name) for name in self.unchecked], 3)} went unchecked"
+        if self.functions_not_run:
+            text += f"; not run: {_count(self.functions_not_run, 'function')} that no signature calls"
+        return text
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,88 @@
+"""One set of inputs, and what a graph gave for it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tfg_dialect.errors import TfgError, some_of
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.traits import Check
+from tfg_dialect.semantics.errors import Unsupported
+from tfg_dialect.semantics.running.checking.input_kinds import ORDINARY, InputKind
+from tfg_dialect.semantics.running.checking.stand_ins import StandIns
+from tfg_dialect.semantics.running.executor import failed_node
+from tfg_dialect.semantics.running.interpreter import MAX_STEPS
+
+__all__ = ["Result", "Trial", "is_failed_check"]
+
+
+_BYTES_PER_STEP = 10_000
+"""Writing so many bytes takes about as long as running a small node."""
+
+
+@dataclass(eq=False)
+class Trial:
+    entry: int
+    """The position of its entry point."""
+    feeds: Mapping[str, ArrayLike]
+    label: str
+    """What a message calls its inputs."""
+    seed: int = 0
+    kind: InputKind = ORDINARY
+    """That of the stand-ins for ops without a kernel."""
+    shares_draws: bool = False
+    """Whether random nodes that are alike draw alike. Their draws then do not depend on their names."""
+    is_tame: bool = False
+    """Whether its values are the user's own, or of the size that models are made for."""
+    max_steps: int = MAX_STEPS
+    max_bytes: float = float("inf")
+
+    def describe(self) -> str:
+        shapes = [f"{name} of shape {list(np.shape(array))}" for name, array in self.feeds.items()]
+        return f"{self.label} ({some_of(shapes, 3)})" if shapes else self.label
+
+
+@dataclass(eq=False)
+class Result:
+    """Fetches are spelled `node:0`, and targets `^node`. What a run writes is among its `values` too."""
+
+    stand_ins: StandIns
+    values: dict[str, Any] = field(default_factory=dict)
+    failures: dict[str, TfgError] = field(default_factory=dict)
+    steps: int = 0
+    bytes: int = 0
+    progress: int = 0
+    """How many different nodes ran to their end."""
+    stuck: dict[NodeOp, Sequence[Any]] = field(default_factory=dict)
+    """The inputs of the nodes that failed, and of the calls around them."""
+    comparisons: dict[NodeOp, tuple[float, bool]] = field(default_factory=dict)
+    """For steering: by how much the first operand of a comparison exceeded the second, and what it gave."""
+    branchings: set[NodeOp] = field(default_factory=set)
+    """The nodes that chose a branch."""
+    wrong_shapes: dict[str, str] = field(default_factory=dict)
+    """Where a shape that the module states is not the real one."""
+
+    @property
+    def cost(self) -> int:
+        """About as many small nodes would take as long."""
+        return self.steps + self.bytes // _BYTES_PER_STEP
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it has tensors, and none of them has an element."""
+        sizes = [x.size for x in self.values.values() if isinstance(x, np.ndarray)]
+        return bool(sizes) and not any(sizes)
+
+    @property
+    def can_tell(self) -> bool:
+        return bool(self.values) or any(map(is_failed_check, self.failures.values()))
+
+
+def is_failed_check(error: TfgError) -> bool:
+    node = failed_node(error)
+    return node is not None and node.has_trait(Check) and not isinstance(error, Unsupported)
