@@ -53,6 +53,8 @@ from tfg_dialect.trampoline import Task, complete
 
 __all__ = ["Executor", "Observer", "Probe", "Trace", "failed_node"]
 
+_MAX_KERNEL_DEPTH = 16
+
 Observer = Callable[[NodeOp, Sequence[Any]], None]
 """Is shown the outputs of each node of the graph that runs."""
 
@@ -106,6 +108,8 @@ class Executor:
         self.memory = Memory()
         self.memory.expect(node for function in functions_of(module).values() for node in function.nodes)
         self.steps = 0
+        self._kernel_depth = 0
+        state.call_function = self._call_for_kernel
 
     def plan(
         self, given: Collection[SSAValue], wanted: Sequence[SSAValue], targets: Sequence[NodeOp]
@@ -272,6 +276,16 @@ class Executor:
                 inputs = yield self._call(body, demand, inputs, frame)
             return inputs
         return (yield self._call(call, demand, inputs, frame))
+
+    def _call_for_kernel(self, reference: Attribute, arguments: Sequence[Any]) -> list[Any]:
+        """These calls nest on Python's own stack, so they have a lower limit."""
+        if self._kernel_depth == _MAX_KERNEL_DEPTH:
+            raise LimitExceeded(f"kernels call functions more than {_MAX_KERNEL_DEPTH} deep")
+        self._kernel_depth += 1
+        try:
+            return complete(self._call(self._resolve(reference), None, arguments, _Frame(depth=1)))
+        finally:
+            self._kernel_depth -= 1
 
     def _resolve(self, reference: Attribute | None) -> Call:
         if (call := resolve_reference(self._module, reference)) is None:

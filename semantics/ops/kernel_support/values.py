@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
+from xdsl.ir import Attribute
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.attribute_kinds import DEFAULT_CONTAINER
@@ -103,6 +104,8 @@ class SessionState:
         """What the graph has written, by path."""
         self.assets: dict[str, Path] = {}
         """The only files on disk that the graph may read. It finds one by its path here, or by its bare name."""
+        self.call_function: Callable[[Attribute, Sequence[Any]], list[Any]] | None = None
+        """Runs the function that an attribute names, for a kernel that takes one. The executor sets it."""
         self._resources: dict[tuple[str, str, str], Any] = {}
 
     def read_file(self, path: bytes) -> bytes:
