@@ -17,9 +17,16 @@ from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_inpu
 __all__ = ["SELU_ALPHA", "SELU_SCALE"]
 
 
+def _clipped(x: Array, limit: float) -> Array:
+    """Several times quicker than `np.maximum` with a scalar. Adding zero gives the same sign to a zero."""
+    result = x.clip(0, limit)
+    result += 0
+    return result
+
+
 @arithmetic
 def relu(x: Array) -> Array:
-    return np.maximum(x, 0)
+    return _clipped(x, np.inf) if x.dtype.kind == "f" else np.maximum(x, 0)
 
 
 # Not exact: the sign that TensorFlow gives to Relu(-0) depends on its place in the tensor.
@@ -35,7 +42,7 @@ define(
 
 @arithmetic
 def relu6(x: Array) -> Array:
-    return np.minimum(np.maximum(x, 0), 6)
+    return _clipped(x, 6)
 
 
 define(

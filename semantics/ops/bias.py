@@ -7,7 +7,6 @@ from xdsl.ir import SSAValue
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import require
-from tfg_dialect.semantics.ops.arithmetic import add
 from tfg_dialect.semantics.ops.core.builders import Backward, Gradients
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.geometry.axes import channel_axis
@@ -20,10 +19,11 @@ from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 __all__: list[str] = []
 
 
+@arithmetic
 def bias_add(x: Array, bias: Array, *, data_format: str = "NHWC") -> Array:
     axis = channel_axis(data_format, x.ndim)
     require(x.ndim >= 2 and bias.shape == (x.shape[axis],), f"bias {bias.shape} does not fit {x.shape}")
-    return add(x, bias.reshape(bias.shape + (1,) * (x.ndim - 1 - axis)))
+    return x + bias.reshape(bias.shape + (1,) * (x.ndim - 1 - axis))
 
 
 def bias_add_shape(x: TensorInfo, bias: TensorInfo, *, data_format: str = "NHWC") -> SymbolicShape:

@@ -22,22 +22,28 @@ _ERFC_LIMIT = 11.0
 
 
 @cache
-def _erfc_series() -> np.polynomial.Chebyshev:
-    """log(erfc(x) / t) + x**2 is smooth in t = 2 / (2 + x), so a short series fits it."""
+def _erfc_series() -> list[np.float32]:
+    """log(erfc(x) / t) + x**2 is smooth in t = 2 / (2 + x). These are its coefficients in 2t - 1, highest first."""
 
     def residue(t: Array) -> Array:
         x = 2 / t - 2
         return np.log(np.vectorize(math.erfc)(x) / t) + x * x
 
-    return np.polynomial.Chebyshev.interpolate(residue, 12, domain=[2 / (2 + _ERFC_LIMIT), 1])
+    fit = np.polynomial.Chebyshev.interpolate(residue, 10, domain=[2 / (2 + _ERFC_LIMIT), 1])
+    return [*fit.convert(kind=np.polynomial.Polynomial, domain=[0, 1]).coef.astype(np.float32)[::-1]]
 
 
 def _erfc_of_float32(x: Array) -> Array:
     """Calling `math.erfc` for each element is too slow for a GELU."""
-    size = np.minimum(np.abs(x), _ERFC_LIMIT).astype(np.float64)
+    size = np.abs(x).clip(0, _ERFC_LIMIT)
     t = 2 / (2 + size)
-    tail = t * np.exp(_erfc_series()(t) - size * size)
-    return np.where(x < 0, 2 - tail, tail)
+    centered, (highest, *lower) = 2 * t - 1, _erfc_series()
+    series = np.full_like(t, highest)
+    for coefficient in lower:
+        series *= centered
+        series += coefficient
+    tail = t * np.exp(series - size * size)
+    return np.abs(np.float32(2) * (x < 0) - tail)
 
 
 @arithmetic

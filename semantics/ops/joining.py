@@ -128,7 +128,11 @@ define("ConcatV2", kernel=concat_v2, exact=True, shape=concat_v2_shape, gradient
 
 
 def split(axis: Array, x: Array, *, num_split: int) -> list[Array]:
-    return np.split(x, num_split, scalar(axis))
+    at = positive_axis(scalar(axis), x.ndim)
+    size, rest = divmod(x.shape[at], num_split)
+    require(not rest, f"a length of {x.shape[at]} does not split into {num_split} equal parts")
+    before = (slice(None),) * at
+    return [x[*before, i * size : (i + 1) * size] for i in range(num_split)]
 
 
 def _parts(

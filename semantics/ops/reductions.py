@@ -34,14 +34,18 @@ __all__ = ["reduction_shape", "sum_over"]
 
 
 def _reduction(reducer: Callable[[Array, tuple[int, ...]], Any]) -> Callable[..., Array]:
+    @arithmetic
+    def combine(x: Array, *, axes: tuple[int, ...]) -> Any:
+        return reducer(x, axes)
+
     def reduce_axes(x: Array, axes: Array, *, keep_dims: bool = False) -> Array:
         dropped = distinct_axes(axes.ravel().tolist(), x.ndim)
         # With nothing to combine there is no arithmetic: minus zero and subnormals survive.
-        if all(x.shape[axis] == 1 for axis in dropped):
-            result = x.squeeze(dropped)
-        else:
-            result = arithmetic(lambda wide: reducer(wide, dropped))(x)
-        return np.expand_dims(result, dropped) if keep_dims else result
+        is_trivial = all(x.shape[axis] == 1 for axis in dropped)
+        result = x.squeeze(dropped) if is_trivial else combine(x, axes=dropped)
+        return (
+            result.reshape([1 if i in dropped else n for i, n in enumerate(x.shape)]) if keep_dims else result
+        )
 
     return reduce_axes
 

@@ -33,10 +33,11 @@ __all__: list[str] = []
 
 
 def reshape(x: Array, shape: Array) -> Array:
-    require(
-        shape.ndim <= 1 and (shape >= -1).all(), "the shape must be a vector of sizes, with at most one -1"
-    )
     dims = shape.ravel().tolist()
+    require(
+        shape.ndim <= 1 and min(dims, default=0) >= -1,
+        "the shape must be a vector of sizes, with at most one -1",
+    )
     if 0 in dims and dims.count(-1) == 1:
         # NumPy finds this ambiguous. TensorFlow leaves the zeros of both shapes out of the division.
         dims[dims.index(-1)] = math.prod(d for d in x.shape if d) // math.prod(d for d in dims if d > 0)

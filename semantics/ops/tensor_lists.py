@@ -164,8 +164,11 @@ def _checked(items: TensorList, item: Any) -> Any:
         held = DType.VARIANT if isinstance(item, TensorList) else DType.RESOURCE
         require(items.dtype is held, f"the list holds {items.dtype}, not {held}")
         return item
-    require(item.dtype == items.dtype.numpy, f"the list holds {items.dtype}, not {item.dtype}")
-    require(fits(item.shape, items.element_shape), f"shape {item.shape} is not {items.element_shape}")
+    # Loops come here in each iteration, and spelling out a dtype for `require` is slow.
+    if item.dtype != items.dtype.numpy:
+        raise KernelError(f"the list holds {items.dtype}, not {item.dtype}")
+    if item.shape != items.element_shape:
+        require(fits(item.shape, items.element_shape), f"shape {item.shape} is not {items.element_shape}")
     return item
 
 
@@ -251,7 +254,7 @@ def set_item(
     changed = _extended(items, at + 1 if resize_if_index_out_of_bounds else 0)
     require_in_range(index, len(changed))
     changed[at] = _checked(items, item)
-    return replace(items, items=tuple(changed))
+    return TensorList(items.dtype, items.element_shape, tuple(changed), items.capacity)
 
 
 def set_item_shape(

@@ -128,31 +128,27 @@ class Executor:
             self.memory.expect(plan.steps)
         given = {value: self.memory.detached(array) for value, array in given.items()}
         with np.errstate(all="ignore"):
-            return complete(self._body(plan, given, _Frame(), observer, keep_going))
+            if keep_going or observer is not None or (replay := self._replay_of(plan, None)) is None:
+                return complete(self._schedule(plan, given, _Frame(), observer, keep_going))
+            results = complete(self._replay(replay, [given[value] for value in plan.given_edges], _Frame()))
+            return Trace(dict(zip(plan.wanted, results, strict=True)), replay.finished)
 
-    def _body(
-        self,
-        plan: Plan,
-        given: Mapping[SSAValue, Any],
-        frame: _Frame,
-        observer: Observer | None = None,
-        keep_going: bool = False,
-    ) -> Task[Trace]:
-        order = self._orders.get(plan)
-        is_watched = keep_going or observer is not None or self.probe is not None
-        if order is None or is_watched or self.memory.is_written or self.steps + len(order) > self.max_steps:
-            return self._schedule(plan, given, frame, observer, keep_going)
-        if plan not in self._replays:
-            self._replays[plan] = Replay(plan, order)
-        return self._replay(self._replays[plan], given, frame)
+    def _replay_of(self, plan: Plan, function: FuncOp | None) -> Replay | None:
+        """None if the plan has not run yet, or if this run must be scheduled to be watched or stopped."""
+        if self.probe is not None or self.memory.is_written or (order := self._orders.get(plan)) is None:
+            return None
+        if (replay := self._replays.get(plan)) is None:
+            results = plan.wanted if function is None else function.return_op.values
+            replay = self._replays[plan] = Replay(plan, order, results)
+        return replay if self.steps + replay.step_count <= self.max_steps else None
 
     def _schedule(
         self,
         plan: Plan,
         given: Mapping[SSAValue, Any],
         frame: _Frame,
-        observer: Observer | None,
-        keep_going: bool,
+        observer: Observer | None = None,
+        keep_going: bool = False,
     ) -> Task[Trace]:
         """Runs each node when its inputs have arrived."""
         flow, probe, order = Dataflow(plan, given), self.probe, list[Step]()
@@ -182,11 +178,11 @@ class Executor:
                 trace.failures[node] = error
             if not plan.has_control_flow:
                 order.append(step)
-        if order and not trace.failures and probe is None:
+        if order and len(order) == len(plan.steps) and not trace.failures and probe is None:
             self._orders[plan] = order
         return trace
 
-    def _replay(self, replay: Replay, given: Mapping[SSAValue, Any], frame: _Frame) -> Task[Trace]:
+    def _replay(self, replay: Replay, given: Sequence[Any], frame: _Frame) -> Task[list[Any]]:
         """Runs the nodes in the order of an earlier run, without those whose outputs are constant."""
         slots = replay.start(given)
         self.steps += replay.step_count
@@ -205,7 +201,7 @@ class Executor:
             slots[targets] = outputs
             for slot in freed:
                 slots[slot] = None
-        return Trace(replay.results(slots), replay.finished)
+        return [slots[slot] for slot in replay.results]
 
     def _is_stopped(self, step: Step, inputs: list[Any]) -> bool:
         """Whether a lowered node is dead because an input that it needs is."""
@@ -313,8 +309,10 @@ class Executor:
             plan = self._plans[function, demand] = yield from self._plan_function(function, demand)
         if len(arguments) != len(plan.given_edges):
             raise KernelError(f"{function.describe()} takes {len(plan.given_edges)} arguments")
-        given = dict(zip(plan.given_edges, arguments, strict=True))
-        trace = yield from self._body(plan, given, _Frame(function, frame.depth, frame.scope))
+        frame = _Frame(function, frame.depth, frame.scope)
+        if (replay := self._replay_of(plan, function)) is not None:
+            return [*map(dereference, (yield from self._replay(replay, arguments, frame)))]
+        trace = yield from self._schedule(plan, dict(zip(plan.given_edges, arguments, strict=True)), frame)
         if any(trace.values.get(value, DEAD) is DEAD for value in plan.wanted):
             raise KernelError(f"a result of {function.describe()} is dead")
         return [dereference(trace.values.get(value, DEAD)) for value in function.return_op.values]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from xdsl.ir import SSAValue
@@ -29,42 +29,48 @@ class Instruction(NamedTuple):
 class Replay:
     """Only for a plan without TF1 control flow, where every run takes the same steps."""
 
-    def __init__(self, plan: Plan, order: Sequence[Step]) -> None:
+    def __init__(self, plan: Plan, order: Sequence[Step], results: Sequence[SSAValue]) -> None:
         self.step_count = len(order)
         self.finished = {step.node for step in order}
-        # Slot 0 stands for the inputs that a lowered node does not need.
+        # Slot 0 stands for the inputs and results of a lowered node that are not needed.
         self._initial: list[Any] = [DEAD] * (1 + len(plan.given_edges))
-        self._given = {value: slot for slot, value in enumerate(plan.given_edges, 1)}
-        self._wanted = {value: self._given[value] for value in plan.wanted if value in self._given}
+        given = {value: slot for slot, value in enumerate(plan.given_edges, 1)}
+        wanted = {value: given[value] for value in plan.wanted if value in given}
         inputs = {step: [0] * step.width for step in plan.steps.values()}
         for value, edges in plan.given_edges.items():
             for _, user, position in edges:
-                inputs[user][position] = self._given[value]
+                inputs[user][position] = given[value]
         self.instructions: list[Instruction] = []
         for step in order:
-            first, constant = len(self._initial), step.kernel and step.kernel.constant
-            self._initial += [None] * len(step.outputs) if constant is None else constant
+            outputs = self._add(step, inputs[step])
             for output, user, position in step.edges:
                 if position != CONTROL_PORT:
-                    inputs[user][position] = first + output
-            self._wanted |= {step.outputs[index]: first + index for index in step.results}
-            if constant is None:
-                outputs = slice(first, len(self._initial))
-                self.instructions.append(Instruction(step, step.kernel, inputs[step], outputs, []))
+                    inputs[user][position] = outputs[output]
+            wanted |= {step.outputs[index]: outputs[index] for index in step.results}
+        self.results = [wanted.get(value, 0) for value in results]
+        """The slots of those that were asked for."""
         self._free_after_last_use()
 
+    def _add(self, step: Step, inputs: list[int]) -> Sequence[int]:
+        """The slots of a step's outputs. A copy and a constant need no instruction."""
+        first, kernel = len(self._initial), step.kernel
+        if kernel is not None and kernel.is_copy:
+            return inputs
+        if kernel is not None and kernel.constant is not None:
+            self._initial += kernel.constant
+        else:
+            self._initial += [None] * len(step.outputs)
+            self.instructions.append(Instruction(step, kernel, inputs, slice(first, len(self._initial)), []))
+        return range(first, len(self._initial))
+
     def _free_after_last_use(self) -> None:
-        needed = {0, *self._wanted.values(), *(i for i, x in enumerate(self._initial) if x is not None)}
+        needed = {0, *self.results, *(i for i, x in enumerate(self._initial) if x is not None)}
         for _, _, inputs, outputs, freed in reversed(self.instructions):
             freed += {*inputs, *range(outputs.start, outputs.stop)} - needed
             needed.update(inputs)
 
-    def start(self, given: Mapping[SSAValue, Any]) -> list[Any]:
+    def start(self, given: Sequence[Any]) -> list[Any]:
         """The slots before the first instruction."""
         slots = self._initial.copy()
-        for value, slot in self._given.items():
-            slots[slot] = given[value]
+        slots[1 : 1 + len(given)] = given
         return slots
-
-    def results(self, slots: Sequence[Any]) -> dict[SSAValue, Any]:
-        return {value: slots[slot] for value, slot in self._wanted.items()}

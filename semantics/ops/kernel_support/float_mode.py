@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextvars import Context
 from functools import wraps
 from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -30,8 +32,11 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 _FLUSHED = type_set("bfloat16 float32 float64")
 _BLOCK = 1 << 16
 _JUST_BELOW_ONE = {np.dtype(t): np.array(np.nextafter(t(1), t(0))) for t in (np.float32, np.float64)}
+# NumPy keeps its error state in a context variable. Entering this context is much quicker than `np.errstate`.
+_RAISING_ON_UNDERFLOW = Context()
+_RAISING_ON_UNDERFLOW.run(np.seterr, all="ignore", under="raise")
 
-_PLAIN_FUNCTIONS: dict[Callable[..., Any], Callable[..., Any]] = {}
+_PLAIN_FUNCTIONS = WeakKeyDictionary[Callable[..., Any], Callable[..., Any]]()
 """For each kernel that `arithmetic` made, the function inside it."""
 
 
@@ -40,6 +45,8 @@ def flush_subnormals(x: Array) -> Array:
     if (factor := _JUST_BELOW_ONE.get(x.dtype)) is not None:
         if not _underflows(x, factor):
             return x
+    elif x.dtype.kind in "biuO":
+        return x
     elif x.dtype.kind == "c":
         flushed = np.empty_like(x)
         flushed.real, flushed.imag = flush_subnormals(np.real(x)), flush_subnormals(np.imag(x))
@@ -53,17 +60,17 @@ def flush_subnormals(x: Array) -> Array:
     return x
 
 
-@np.errstate(all="ignore", under="raise")
 def _underflows(x: Array, factor: Array) -> bool:
     """Multiplying any subnormal by a number just below 1 sets the underflow flag. That takes a single pass."""
+    run = _RAISING_ON_UNDERFLOW.copy().run
     try:
         if x.size <= _BLOCK:
-            np.multiply(x, factor)
+            run(np.multiply, x, factor)
             return False
         # A splat is looked at once, and a large tensor in blocks that stay in the cache.
         flat = (without_repeats(x)[0] if 0 in x.strides else x).ravel("K")
         for start in range(0, flat.size, _BLOCK):
-            np.multiply(flat[start : start + _BLOCK], factor)
+            run(np.multiply, flat[start : start + _BLOCK], factor)
     except FloatingPointError:
         return True
     return False
@@ -114,15 +121,17 @@ def on_flushed_inputs(kernel: Callable[..., Any], flushed: Sequence[bool]) -> Ca
 
     No input may be a 16-bit float.
     """
-    if (function := _PLAIN_FUNCTIONS.get(kernel)) is None:
+    if not is_arithmetic(kernel):
         return kernel
+    function = _PLAIN_FUNCTIONS[kernel]
     searched = [index for index, is_flushed in enumerate(flushed) if not is_flushed]
 
     def compute(*inputs: Array, **attrs: Any) -> Any:
-        arguments = [*inputs]
+        arguments: Any = [*inputs] if searched else inputs
         for index in searched:
             arguments[index] = flush_subnormals(arguments[index])
-        results = function(*arguments, **attrs)
+        if type(results := function(*arguments, **attrs)) is np.ndarray:
+            return flush_subnormals(results)
         return tuple(map(_flushed, results)) if type(results) is tuple else _flushed(results)
 
     return compute
@@ -136,9 +145,11 @@ def _flushed(result: Any) -> Array:
 
 def unary(function: Callable[[Array], Any]) -> Callable[[Array], Array]:
     """A NumPy function as a kernel of one input. A ufunc would take a second one as its output."""
-    return arithmetic(lambda x: function(x))
+    _PLAIN_FUNCTIONS[kernel := arithmetic(lambda x: function(x))] = function
+    return kernel
 
 
 def binary(function: Callable[[Array, Array], Any]) -> Callable[[Array, Array], Array]:
     """A NumPy function as a kernel of two inputs."""
-    return arithmetic(lambda x, y: function(x, y))
+    _PLAIN_FUNCTIONS[kernel := arithmetic(lambda x, y: function(x, y))] = function
+    return kernel

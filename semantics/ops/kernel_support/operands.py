@@ -55,9 +55,9 @@ def require_same_shape(*values: Array) -> None:
 
 def require_in_range(indices: Array, limit: int) -> None:
     """NumPy would count a negative index from the end."""
-    require(
-        not indices.size or 0 <= indices.min() <= indices.max() < limit, f"an index is not in [0, {limit})"
-    )
+    if indices.size:
+        low, high = (indices.item(),) * 2 if indices.size == 1 else (indices.min(), indices.max())
+        require(low >= 0 and high < limit, f"an index is not in [0, {limit})")
 
 
 def zeros(shape: Any, dtype: np.dtype[Any]) -> Array:

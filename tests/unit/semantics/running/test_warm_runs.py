@@ -100,3 +100,11 @@ def test_a_for_loop_runs():
     assert interpreter.run({"start": 9, "limit": 0, "delta": -4})["out"] == 100 + 9 + 5 + 1
     with pytest.raises(KernelError, match="do not lead"):
         interpreter.run({"start": 9, "limit": 0, "delta": 1})
+
+
+def test_sizes_that_are_kept_follow_the_input():
+    g = Sketch()
+    g.Prod(g.Shape(g.Identity(g.input("x", (None, 3)))), g.body.constant(0), name="out")
+    interpreter = tfg.Interpreter(g.module)
+    rows = [2, 2, 2, 5, 5, 2]
+    assert [interpreter.run({"x": np.ones((n, 3))})["out"] for n in rows] == [3 * n for n in rows]
