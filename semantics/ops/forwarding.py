@@ -22,7 +22,7 @@ from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_inpu
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, merge_shapes
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__ = ["identity", "identity_shape"]
+__all__ = ["identity", "identity_gradient", "identity_shape"]
 
 
 def identity(*values: RuntimeValue) -> Sequence[RuntimeValue]:

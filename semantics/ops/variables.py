@@ -6,14 +6,18 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from xdsl.ir import SSAValue
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.attribute_kinds import ANONYMOUS
+from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
-from tfg_dialect.ir.types import Shape, fits
+from tfg_dialect.ir.types import Shape, dtype_of, fits
 from tfg_dialect.semantics.errors import KernelError, Unsupported, require
 from tfg_dialect.semantics.ops.arithmetic import add, subtract
+from tfg_dialect.semantics.ops.core.builders import Backward, Gradients, no_gradient
 from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.forwarding import identity_gradient
 from tfg_dialect.semantics.ops.gathering import gather, gather_nd, gather_nd_shape, gather_shape
 from tfg_dialect.semantics.ops.kernel_support.operands import require_same_shape
 from tfg_dialect.semantics.ops.kernel_support.type_sets import NUMBERS, require_type
@@ -125,7 +129,14 @@ def read_shape(variable: TensorInfo) -> TensorInfo:
     return TensorInfo.of_shape(variable.handle.shape if variable.handle else None)
 
 
-define("ReadVariableOp", kernel=read, exact=True, takes_handles=True, shape=read_shape)
+define(
+    "ReadVariableOp",
+    kernel=read,
+    exact=True,
+    takes_handles=True,
+    shape=read_shape,
+    gradient=identity_gradient,
+)
 
 
 def is_initialized(handle: Variable | Ref) -> Array:
@@ -151,7 +162,14 @@ def variable_shape_as_value(variable: TensorInfo) -> TensorInfo:
     return shapes_as_values(read_shape(variable))[0]
 
 
-define("VariableShape", kernel=variable_shape, exact=True, takes_handles=True, shape=variable_shape_as_value)
+define(
+    "VariableShape",
+    kernel=variable_shape,
+    exact=True,
+    takes_handles=True,
+    shape=variable_shape_as_value,
+    gradient=no_gradient,
+)
 
 
 def disable_copy_on_read(handle: Variable) -> None:
@@ -175,7 +193,22 @@ def resource_gather_shape(
     return gather_shape(read_shape(variable), indices, TensorInfo.of_elements(batch), batch_dims=batch)
 
 
-define("ResourceGather", kernel=resource_gather, exact=True, takes_handles=True, shape=resource_gather_shape)
+def resource_gather_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    handle, indices = node.inputs
+    if node.attr("batch_dims"):
+        raise Unsupported("there is no gradient rule for a gather with batch_dims")
+    rows = g.GatherV2(g.VariableShape(handle), g.constant(0), g.constant(0))
+    return [g.UnsortedSegmentSum(dy, indices, rows), None]
+
+
+define(
+    "ResourceGather",
+    kernel=resource_gather,
+    exact=True,
+    takes_handles=True,
+    shape=resource_gather_shape,
+    gradient=resource_gather_gradient,
+)
 
 
 def store(handle: Variable | Ref, value: RuntimeValue) -> Ref | None:
@@ -232,12 +265,18 @@ def resource_gather_nd_shape(variable: TensorInfo, indices: TensorInfo) -> Symbo
     return gather_nd_shape(read_shape(variable), indices)
 
 
+def resource_gather_nd_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
+    handle, indices = node.inputs
+    return [g.ScatterNd(indices, dy, g.VariableShape(handle, out_type=dtype_of(indices))), None]
+
+
 define(
     "ResourceGatherNd",
     kernel=resource_gather_nd,
     exact=True,
     takes_handles=True,
     shape=resource_gather_nd_shape,
+    gradient=resource_gather_nd_gradient,
 )
 
 

@@ -1,9 +1,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
 
+from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
 from tfg_dialect.forms.plain_form import Form
@@ -11,6 +13,7 @@ from tfg_dialect.ir.module import bodies_of, find_graph, function_named
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.traits import SymbolicGradient
+from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.analysis.calls import Call, differentiated_in, resolve_reference
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
 from tfg_dialect.transforms.rewriting.functions.differentiation import differentiate
@@ -18,6 +21,9 @@ from tfg_dialect.transforms.rewriting.functions.nested_inlining import NestedInl
 from tfg_dialect.transforms.rewriting.functions.node_budget import max_nodes_option, skipping
 
 __all__ = ["InlineSymbolicGradient"]
+
+_Derived: TypeAlias = dict[tuple[FuncOp, tuple[DType | None, ...]], FuncOp | TfgError]
+"""By the function and the types of the gradients, its gradient function or why it has none."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,7 @@ class InlineSymbolicGradient(TfgPass):
         if not any(map(differentiated_in, bodies_of(module))):
             return False
         inliner, changed = NestedInliner(module, self.max_nodes, self.aggressive), False
-        derived: dict[FuncOp, FuncOp | TfgError] = {}
+        derived: _Derived = {}
         # Callees come first, so that a gradient of a gradient finds ordinary ops.
         for op in filter(None, [*inliner.calls.callees_first(), find_graph(module)]):
             if op.is_generic:
@@ -58,9 +64,7 @@ class InlineSymbolicGradient(TfgPass):
         return changed
 
 
-def _gradient(
-    node: NodeOp, module: ModuleOp, inliner: NestedInliner, derived: dict[FuncOp, FuncOp | TfgError]
-) -> Call:
+def _gradient(node: NodeOp, module: ModuleOp, inliner: NestedInliner, derived: _Derived) -> Call:
     call = resolve_reference(module, node.attributes.get("f"))
     if call is None:
         raise TfgError("its attribute 'f' names no function of the library")
@@ -72,11 +76,12 @@ def _gradient(
     if custom is not None:
         return Call(custom, call.attributes)
     function = inliner.instances.get(call)
-    if function not in derived:
+    wanted = tuple(map(dtype_of, node.outputs))
+    if (function, wanted) not in derived:
         try:
-            derived[function] = differentiate(function, module, inliner)
+            derived[function, wanted] = differentiate(function, wanted, module, inliner)
         except TfgError as error:
-            derived[function] = error
-    if isinstance(outcome := derived[function], TfgError):
+            derived[function, wanted] = error
+    if isinstance(outcome := derived[function, wanted], TfgError):
         raise outcome
     return Call(outcome, {})

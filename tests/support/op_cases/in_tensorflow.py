@@ -1,8 +1,8 @@
 """Runs cases in TensorFlow: python in_tensorflow.py CASES ANSWERS
 
 Both files are pickles of plain values, since this Python does not have our package. A case has a list of
-(op, inputs, attrs), and whether to differentiate it. An input is an array, a list of inputs, or (step, output)
-for an earlier result.
+(op, inputs, attrs), and the arguments of `differentiate` if it has a gradient. An input is an array, a list of
+inputs, or (step, output) for an earlier result. An attribute that is a dictionary describes a function.
 """
 
 import pickle
@@ -57,6 +57,7 @@ def build(steps, make_input, in_order=True):
         attrs = {
             a.name: None for a in signature.attr if a.HasField("default_value") and a.name not in implied
         } | attrs
+        attrs = {key: traced(**value) if isinstance(value, dict) else value for key, value in attrs.items()}
         operands = dict(zip(names, map(operand, inputs), strict=True))
         if name in ("Const", "HostConst"):
             attrs = {**attrs, "value": tf.make_tensor_proto(attrs["value"])}
@@ -70,6 +71,18 @@ def build(steps, make_input, in_order=True):
         fetches.append([fetch(op, tensor) for tensor in op.outputs])
         before = [op, *(tensor for tensor in fetches[-1] if tensor is not None)]
     return ops, fetches
+
+
+def traced(arguments, steps, results):
+    def body(*values):
+        first = ("IdentityN", [list(values)], {})
+        ops, _ = build([first, *steps], lambda x: x if tf.is_tensor(x) else tf.constant(x), in_order=False)
+        return [ops[index].outputs[output] for index, output in results]
+
+    specs = [tf.TensorSpec(None, dtype) for dtype in arguments]
+    concrete = tf.function(body, autograph=False).get_concrete_function(*specs)
+    concrete.add_to_graph(v1.get_default_graph())
+    return concrete
 
 
 def static_shape(shape):
@@ -127,7 +140,7 @@ def infer(steps):
         return None
 
 
-def differentiate(steps):
+def differentiate(steps, variables):
     """By SymbolicGradient, which is what a pass must agree with. Where that has no answer, by `tf.gradients`."""
     flat = [
         x
@@ -145,14 +158,18 @@ def differentiate(steps):
     def symbolic(xs, ys, dys):
         callee = function.Defun(*(x.dtype for x in xs))(forward)
         callee.add_to_graph(v1.get_default_graph())
-        return tf.raw_ops.SymbolicGradient(input=[*xs, *dys], Tout=[x.dtype for x in xs], f=callee)
+        return tf.raw_ops.SymbolicGradient(
+            input=[*xs, *dys], Tout=[*map(dtype_of, arrays.values())], f=callee
+        )
 
     def by_python(xs, ys, dys):
         return tf.gradients(ys, xs, dys, unconnected_gradients="zero")
 
     def attempt(method):
         with tf.Graph().as_default(), v1.Session(config=CONFIG) as session:
-            xs = [tf.identity(x) for x in arrays.values()]
+            held = {id(x): tf.Variable(x) for x in variables}
+            session.run([variable.initializer for variable in held.values()])
+            xs = [held[key].handle if key in held else tf.identity(x) for key, x in arrays.items()]
             ys = forward(*xs)
             dys = [tf.reshape(tf.cos(tf.cast(tf.range(tf.size(y)), y.dtype)), tf.shape(y)) for y in ys]
             return [*map(np.asarray, session.run([*map(tf.convert_to_tensor, method(xs, ys, dys))]))]
@@ -163,12 +180,12 @@ def differentiate(steps):
         return attempt(by_python)
 
 
-def answer(steps, is_differentiated):
+def answer(steps, to_differentiate):
     found = run(steps)
     runs_if_fed = "outputs" in found or steps[0][0].startswith("Placeholder")
     found["shapes"] = infer(steps) if runs_if_fed else None
-    if is_differentiated:
-        found["gradients"] = differentiate(steps)
+    if to_differentiate:
+        found["gradients"] = differentiate(*to_differentiate)
     return found
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
-from support.op_cases.recording import TOLERANCES, flat_inputs, is_scratch
-from support.op_cases.steps import CHECKPOINT
+from support.op_cases.recording import TOLERANCES, digest_of, flat_inputs, is_scratch
+from support.op_cases.steps import CHECKPOINT, variables_as_arguments
 from support.programs import define, graph_builder
 
 import tfg_dialect as tfg
@@ -27,7 +27,10 @@ from tfg_dialect.semantics.ops.core.inference import has_shape_rule, infer
 from tfg_dialect.semantics.ops.kernel_support.values import Ref, SessionState, dereference
 from tfg_dialect.semantics.ops.shape_support.dims import Symbol
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+from tfg_dialect.semantics.running.executor import Executor
 
+LIBRARY = tfg.new_module()
+"""Holds the functions of all cases."""
 FREE_OF_SIGN = "Svd", "SelfAdjointEigV2", "Eig"
 """Their basis vectors are defined only up to a factor of magnitude 1."""
 
@@ -59,9 +62,39 @@ def with_all_attributes(steps):
             attrs |= implied | ({arg.type_attr: dtypes[0]} if dtypes else {})
         attrs.pop("", None)
         attrs |= {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
+        attrs = {
+            name: in_library(value) if isinstance(value, dict) else value for name, value in attrs.items()
+        }
         completed.append((op, inputs, attrs))
         output_dtypes.append(declared_dtypes(signature.outputs, attrs))
     return completed
+
+
+def in_library(function):
+    """Defines what `steps.function` describes, once, and refers to it."""
+
+    def body(g, *arguments):
+        def operand(x):
+            if isinstance(x, list):
+                return [*map(operand, x)]
+            return outputs[x[0]][x[1]] if isinstance(x, tuple) else g.constant(x, None)
+
+        outputs = [g.node("IdentityN", list(arguments)).outputs]
+        for op, inputs, attrs in function["steps"]:
+            outputs.append(g.node(op, *operand(inputs), **attrs).outputs)
+        return operand(function["results"])
+
+    if (name := f"f{digest_of(function)}") not in tfg.functions_of(LIBRARY):
+        define(LIBRARY, name, function["arguments"], body)
+    return tfg.FuncAttr.of(name)
+
+
+def session_for(steps):
+    state = SessionState(seed=0)
+    state.checkpoint = Path(CHECKPOINT)
+    if any(isinstance(value, tfg.FuncAttr) for _, _, attrs in steps for value in attrs.values()):
+        Executor(LIBRARY, state, max_steps=20_000, max_depth=10)  # It lets the kernels call functions.
+    return state
 
 
 def interpret(steps, describe, apply):
@@ -104,8 +137,7 @@ def present(value):
 
 
 def kernel_faults(steps, answer):
-    state, exact = SessionState(seed=0), True
-    state.checkpoint = Path(CHECKPOINT)
+    state, exact = session_for(steps), True
     names = iter(["step", *(f"step_{i}" for i in range(1, len(steps)))])  # As TensorFlow named them.
 
     def apply(op, values, attrs):
@@ -251,6 +283,8 @@ def shape_faults(steps, answer):
 
 def gradient_faults(steps, answer):
     """The gradient of the n-th element of each result is cos(n), so that elements cannot be mixed up."""
+    steps, variables = variables_as_arguments(steps)
+    held = {*map(id, variables)}
     arrays = [x for _, inputs, _ in steps for x in flat_inputs(inputs) if isinstance(x, np.ndarray)]
     floats = {id(x): x for x in arrays if x.dtype.kind == "f"}
 
@@ -264,11 +298,23 @@ def gradient_faults(steps, answer):
         return [y for y in outputs if tfg.dtype_of(y).is_floating]
 
     module, dtypes = tfg.new_module(), [DType.from_numpy(x.dtype) for x in floats.values()]
-    define(module, "f", dtypes, forward)
+    define(
+        module,
+        "f",
+        [DType.RESOURCE if key in held else dtype for key, dtype in zip(floats, dtypes, strict=True)],
+        forward,
+    )
     body, g = graph_builder(module)
     ys = [y for y in answer["outputs"][-1] if y.dtype.kind == "f"]
     dys = [np.cos(np.arange(y.size, dtype=y.dtype)).reshape(y.shape) for y in ys]
-    inputs = [g.constant(x, None) for x in (*floats.values(), *dys)]
+
+    def in_variable(x):
+        handle = g.VarHandleOp(dtype=DType.from_numpy(x.dtype), shape=x.shape, shared_name=f"v{id(x)}")
+        return body.add(
+            "Identity", [handle], controls=[g.node("AssignVariableOp", handle, g.constant(x, None)).control]
+        ).outputs[0]
+
+    inputs = [in_variable(x) if id(x) in held else g.constant(x, None) for x in (*floats.values(), *dys)]
     body.add("SymbolicGradient", [inputs], {"f": "f", "Tout": dtypes}, name="gradient")
     tfg.choose_interface(module, fetches=(fetches := [f"gradient:{i}" for i in range(len(dtypes))]))
     try:

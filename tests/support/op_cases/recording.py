@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 from support.commands import EXAMPLES
-from support.op_cases.steps import Differentiated, collect
+from support.op_cases.steps import Differentiated, collect, variables_as_arguments
 
 from tfg_dialect.dtypes import DType
 
@@ -122,10 +122,11 @@ def write(topic, texts):
 
 def ask_tensorflow(python, cases):
     """The texts of the answers to cases, by the same keys. `python` is one that has TensorFlow."""
-    plain = [
-        (mapped(steps, lambda x: int(x) if isinstance(x, DType) else x), isinstance(steps, Differentiated))
+    questions = [
+        (steps, variables_as_arguments(steps) if isinstance(steps, Differentiated) else None)
         for steps in cases.values()
     ]
+    plain = mapped(questions, lambda x: int(x) if isinstance(x, DType) else x)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         shutil.copytree(EXAMPLES / "model", folder / "model")

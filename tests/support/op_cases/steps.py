@@ -111,6 +111,34 @@ def differentiated(*steps):
     return Differentiated(steps)
 
 
+def variables_as_arguments(steps):
+    """The steps to differentiate, and the values of their variables.
+
+    A variable is an argument of the differentiated function, so the steps that make it and first set it
+    become NoOps, and its value stands for its handle.
+    """
+    setters = {}
+    for index, (op, inputs, _) in enumerate(steps):
+        if op == "AssignVariableOp":
+            setters.setdefault(inputs[0], index)
+    values = {handle: steps[index][1][1] for handle, index in setters.items()}
+    dropped = {*setters.values(), *(index for index, _ in setters)}
+
+    def operand(x):
+        return [*map(operand, x)] if isinstance(x, list) else values.get(x, x) if isinstance(x, tuple) else x
+
+    kept = [
+        step("NoOp") if index in dropped else (op, operand(inputs), attrs)
+        for index, (op, inputs, attrs) in enumerate(steps)
+    ]
+    return kept, list(values.values())
+
+
+def function(dtypes, *steps, results=None):
+    """For an attribute. Step 0 gives the arguments, and by default the last step gives the one result."""
+    return {"arguments": dtypes, "steps": list(steps), "results": results or [(len(steps), 0)]}
+
+
 def collect(cases):
     """Runs a generator of cases."""
     collected = []

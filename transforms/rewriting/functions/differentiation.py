@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
+from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
 from tfg_dialect.editing.copying import copy_ops, place_beside
 from tfg_dialect.errors import TfgError, within
@@ -15,6 +16,7 @@ from tfg_dialect.ir.names import NameScope
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp, Parameter, ReturnOp
 from tfg_dialect.ir.order import reachable, topological_order
+from tfg_dialect.ir.traits import Forwards, ResourceVariable
 from tfg_dialect.ir.types import dtype_of, tensor_type
 from tfg_dialect.ir.uses import predecessors, producer, users
 from tfg_dialect.ir.verifier.malformed import is_malformed
@@ -30,26 +32,38 @@ from tfg_dialect.transforms.rewriting.functions.nested_inlining import NestedInl
 __all__ = ["differentiate"]
 
 
-def differentiate(function: FuncOp, module: ModuleOp, inliner: NestedInliner) -> FuncOp:
+def differentiate(
+    function: FuncOp, wanted: Sequence[DType | None], module: ModuleOp, inliner: NestedInliner
+) -> FuncOp:
     """From the arguments of a concrete function and the gradients of its results, those of its arguments.
+
+    The gradient of a resource variable is that of its value. A handle's type does not tell the type of that
+    value, so it is taken from `wanted`, which has the type that the caller expects of each gradient.
 
     The new function is not added to the module. A `TfgError` says why there is none.
     """
     arguments, count = function.arguments, len(function.arguments)
-    for parameter in [*arguments, *function.returns]:
-        if (dtype := dtype_of(parameter.type)) is None or not dtype.is_numeric:
+    if len(wanted) != count:
+        raise TfgError(f"{function.describe()} has {count} arguments, not {len(wanted)}")
+    dtypes = [
+        held if dtype_of(parameter.type) is DType.RESOURCE else dtype_of(parameter.type)
+        for parameter, held in zip(arguments, wanted, strict=True)
+    ]
+    result_dtypes = [dtype_of(parameter.type) for parameter in function.returns]
+    for parameter, dtype in zip([*arguments, *function.returns], [*dtypes, *result_dtypes], strict=True):
+        if dtype is None or not dtype.is_numeric:
             raise TfgError(f"'{parameter.name}' of {function.describe()} is not made of numbers")
     if malformed := [node.node_name for node in function.nodes if is_malformed(node)]:
         raise TfgError(f"node '{min(malformed)}' of {function.describe()} does not match its signature")
     names = NameScope([*(p.name for p in arguments), *(node.node_name for node in function.nodes)])
 
-    def gradient_of(parameter: Parameter) -> Parameter:
-        return Parameter.of(names.fresh(f"d_{parameter.name}"), tensor_type(dtype_of(parameter.type)))
+    def gradient_of(parameter: Parameter, dtype: DType | None) -> Parameter:
+        return Parameter.of(names.fresh(f"d_{parameter.name}"), tensor_type(dtype))
 
     result = FuncOp(
         f"gradient of {function.sym_name}",
-        [*arguments, *map(gradient_of, function.returns)],
-        [*map(gradient_of, arguments)],
+        [*arguments, *map(gradient_of, function.returns, result_dtypes)],
+        [*map(gradient_of, arguments, dtypes)],
     )
     result.attributes = dict(function.attributes)
     place_beside(result, module)
@@ -64,7 +78,8 @@ def differentiate(function: FuncOp, module: ModuleOp, inliner: NestedInliner) ->
     undecomposed = _decompose_ops_without_rules(body, inliner, result.argument_values[:count])
 
     seeds = zip(forward_end.values, result.argument_values[count:], strict=True)
-    sweep = _Sweep(body, inliner, result.argument_values[:count], list(seeds), undecomposed)
+    typed_arguments = dict(zip(result.argument_values[:count], dtypes, strict=True))
+    sweep = _Sweep(body, inliner, typed_arguments, list(seeds), undecomposed)
     with within(function.describe()):
         gradients = sweep.run()
     result.block.erase_op(forward_end)
@@ -109,10 +124,11 @@ class _Sweep:
         self,
         body: Body,
         inliner: NestedInliner,
-        arguments: tuple[SSAValue, ...],
+        arguments: Mapping[SSAValue, DType | None],
         seeds: list[tuple[SSAValue, SSAValue]],
         undecomposed: dict[NodeOp, str],
     ) -> None:
+        """`arguments` has the type of each argument's gradient."""
         self._undecomposed = undecomposed
         self._body, self._inliner, self._arguments = body, inliner, arguments
         self._terms: dict[SSAValue, list[SSAValue]] = {}
@@ -120,11 +136,25 @@ class _Sweep:
             self._terms.setdefault(value, []).append(gradient)
 
     def _total(self, g: Backward, value: SSAValue) -> SSAValue:
-        terms = self._terms.get(value, [])
-        return g.ZerosLike(value) if not terms else terms[0] if len(terms) == 1 else g.AddN(terms)
+        if terms := self._terms.get(value):
+            return terms[0] if len(terms) == 1 else g.AddN(terms)
+        if dtype_of(value) is DType.RESOURCE:
+            value = g.ReadVariableOp(value, dtype=self._gradient_dtype(value))
+        return g.ZerosLike(value)
+
+    def _gradient_dtype(self, value: SSAValue) -> DType | None:
+        if (dtype := dtype_of(value)) is not DType.RESOURCE:
+            return dtype and dtype.base
+        while (node := producer(value)) is not None and node.has_trait(Forwards):
+            value = node.inputs[node.outputs.index(value)]
+        if value in self._arguments:
+            return self._arguments[value]
+        if node is None or not node.has_trait(ResourceVariable):
+            raise TfgError("it uses a resource that is not known to be a variable")
+        return node.attr("dtype")
 
     def run(self) -> list[SSAValue]:
-        varying = _varying(self._arguments)
+        varying = _varying(list(self._arguments))
         for op in reversed(topological_order(self._body.op.block)):
             if op not in varying or not any(result in self._terms for result in op.results):
                 continue
@@ -142,8 +172,8 @@ class _Sweep:
             raise TfgError(f"its gradient has {len(gradients)} results for {len(node.inputs)} inputs")
         for value, gradient in zip(node.inputs, gradients, strict=True):
             if gradient is not None:
-                if dtype_of(gradient) != dtype_of(value):
-                    raise TfgError(f"its gradient is {dtype_of(gradient)} for an input of {dtype_of(value)}")
+                if dtype_of(gradient) != (expected := self._gradient_dtype(value)):
+                    raise TfgError(f"its gradient is {dtype_of(gradient)} for an input of {expected}")
                 self._terms.setdefault(value, []).append(gradient)
 
     def _apply_rule(self, g: Backward, node: NodeOp) -> Gradients:

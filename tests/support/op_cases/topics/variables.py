@@ -3,8 +3,10 @@
 import itertools
 
 from support.op_cases.steps import (
+    F64,
     FLOAT,
     INT,
+    differentiated,
     random,
     step,
 )
@@ -13,6 +15,36 @@ from tfg_dialect.dtypes import DType
 
 
 def cases():
+    yield from gradients()
+    yield from reads_and_writes()
+
+
+def gradients():
+    handle, value, factor = (0, 0), random(3, 2), random(2)
+    variable = (
+        step("VarHandleOp", dtype=FLOAT, shape=(3, 2), shared_name="v"),
+        step("AssignVariableOp", handle, value),
+    )
+    read = step("ReadVariableOp", handle, dtype=FLOAT)
+    for steps in (
+        [read, step("Mul", (2, 0), factor)],
+        [read, step("StopGradient", (2, 0)), step("Mul", (3, 0), factor)],
+        [read, read, step("Mul", (2, 0), (3, 0))],
+        [step("Identity", handle), step("ReadVariableOp", (2, 0), dtype=FLOAT), step("Square", (3, 0))],
+        [step("VariableShape", handle), read, step("Reshape", (3, 0), (2, 0))],
+        [step("ResourceGather", handle, [[2, 0], [2, 2]], dtype=FLOAT)],
+        [step("ResourceGatherNd", handle, [[2], [0], [2]], dtype=FLOAT)],
+    ):
+        yield differentiated(*variable, *steps)
+    yield differentiated(
+        step("VarHandleOp", dtype=DType.FLOAT64, shape=(3,), shared_name="v"),
+        step("AssignVariableOp", handle, random(3, dtype=F64)),
+        step("ReadVariableOp", handle, dtype=DType.FLOAT64),
+        step("Square", (2, 0)),
+    )
+
+
+def reads_and_writes():
     x, handle = random(3, 2), (0, 0)
     resource = [step("VarHandleOp", dtype=FLOAT, shape=(3, 2), shared_name="v")]
     read = step("ReadVariableOp", handle, dtype=FLOAT)

@@ -1,15 +1,14 @@
 """However a valid case is damaged, the error blames the node and not the code of its op."""
 
 from contextlib import suppress
-from pathlib import Path
 from random import Random
 
 import numpy as np
 import pytest
 from support.commands import EXAMPLES
-from support.op_cases.judging import describe_case, interpret, with_all_attributes
+from support.op_cases.judging import describe_case, interpret, session_for, with_all_attributes
 from support.op_cases.recording import TOPICS, cases_of, recorded
-from support.op_cases.steps import CHECKPOINT, TYPES, drawn
+from support.op_cases.steps import TYPES, drawn
 
 import tfg_dialect as tfg
 from tfg_dialect import DType, TensorInfo
@@ -17,7 +16,7 @@ from tfg_dialect.ir.signatures import tensorflow_signature
 from tfg_dialect.semantics.ops.core.computing import cpu_refuses, evaluate, evaluate_exactly
 from tfg_dialect.semantics.ops.core.inference import infer
 from tfg_dialect.semantics.ops.core.size_limit import require_room
-from tfg_dialect.semantics.ops.kernel_support.values import Ref, SessionState, TensorList, Variable
+from tfg_dialect.semantics.ops.kernel_support.values import Ref, TensorList, Variable
 from tfg_dialect.semantics.ops.stacks import Stack
 
 TRIES_PER_OP = 40
@@ -91,9 +90,8 @@ def test_no_damage_is_taken_for_a_bug(monkeypatch):
     for op, cases in valid_cases_by_op().items():
         rng = Random(op)
         for _ in range(TRIES_PER_OP):
-            steps, state = with_all_attributes(rng.choice(cases)), SessionState(seed=0)
-            state.checkpoint = Path(CHECKPOINT)
-            calls = []
+            steps = with_all_attributes(rng.choice(cases))
+            state, calls = session_for(steps), []
 
             def apply(name, values, attrs, calls=calls, steps=steps, state=state):
                 calls.append((values, attrs))
