@@ -42,7 +42,9 @@ def _erfc_of_float32(x: Array) -> Array:
     for coefficient in lower:
         series *= centered
         series += coefficient
-    tail = t * np.exp(series - size * size)
+    # The square of a number with few bits is exact. The rounding of the whole square would spoil the tail.
+    coarse = np.rint(size * 256) / 256
+    tail = t * np.exp(series - (size - coarse) * (size + coarse)) * np.exp(-coarse * coarse)
     return np.abs(np.float32(2) * (x < 0) - tail)
 
 

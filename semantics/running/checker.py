@@ -28,7 +28,6 @@ from tfg_dialect.semantics.running.checking.steering import steer
 from tfg_dialect.semantics.running.checking.trial_maker import TrialMaker
 from tfg_dialect.semantics.running.checking.trials import Result, Trial
 from tfg_dialect.semantics.running.checking.version import Version
-from tfg_dialect.semantics.running.comparison import is_telling
 from tfg_dialect.semantics.running.interpreter import Interpreter
 
 __all__ = ["CheckReport", "Checker"]
@@ -207,6 +206,8 @@ class Checker:
         """Runs a trial after the pass. If it differs, but that proves nothing, `doubts` gets the reason."""
         if not expected.can_tell:
             return expected
+        if expected.is_released:
+            expected = before.run(trial, expected)
         limited = replace(trial, max_steps=expected.steps * _STEPS_PER_STEP + _SPARE_STEPS, max_bytes=np.inf)
         if expected.failures:
             # A run that was stopped for its size must not get much further now.
@@ -230,6 +231,7 @@ class Checker:
         elif changes:
             self._raise_unless_rounding(before, after, limited, expected, found, changes, pass_name)
         stand_ins.forget_earlier()
+        found.release_large_values()
         return found
 
     def _raise_unless_rounding(
@@ -264,10 +266,10 @@ class Checker:
             before = expected.get(trial, found)
             self._stand_ins |= found.stand_ins.op_types
             reasons |= {name: str(error) for name, error in (found.failures | before.failures).items()}
-            for name, value in before.values.items():
+            for name in before.values:
                 if trial in doubts:
                     reasons[name] = doubts[trial]
-                elif not is_telling(value):
+                elif name not in before.telling:
                     reasons.setdefault(name, "it is a resource, or all NaN on these inputs")
                 elif name in found.values:
                     compared[name] = None

@@ -26,7 +26,8 @@ def is_inexact(array: np.ndarray[Any, Any]) -> bool:
 def is_telling(value: Any) -> bool:
     """Whether agreeing on this value says anything. It does not for a resource, or if all of it is NaN."""
     if isinstance(value, np.ndarray):
-        return not (value.size and is_inexact(value) and np.isnan(without_repeats(value)[0]).all())
+        starts_with_nan = value.size and is_inexact(value) and np.isnan(value.flat[0])
+        return not (starts_with_nan and np.isnan(without_repeats(value)[0]).all())
     return value is None or isinstance(value, TensorList | list)
 
 

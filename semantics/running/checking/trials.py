@@ -15,12 +15,14 @@ from tfg_dialect.ir.traits import Check
 from tfg_dialect.semantics.errors import Unsupported
 from tfg_dialect.semantics.running.checking.input_kinds import ORDINARY, InputKind
 from tfg_dialect.semantics.running.checking.stand_ins import StandIns
+from tfg_dialect.semantics.running.comparison import is_telling
 from tfg_dialect.semantics.running.executor import failed_node
 from tfg_dialect.semantics.running.interpreter import MAX_STEPS
 
 __all__ = ["Result", "Trial", "is_failed_check"]
 
 
+_MAX_KEPT_BYTES = 2**24
 _BYTES_PER_STEP = 10_000
 """Writing so many bytes takes about as long as running a small node."""
 
@@ -54,6 +56,12 @@ class Result:
     stand_ins: StandIns
     values: dict[str, Any] = field(default_factory=dict)
     failures: dict[str, TfgError] = field(default_factory=dict)
+    telling: set[str] = field(default_factory=set)
+    """The values on which to agree says something."""
+    is_empty: bool = False
+    """Whether it has tensors, and none of them has an element."""
+    is_released: bool = False
+    """Whether only the names of the values are left, so that the trial must run again to be compared."""
     steps: int = 0
     bytes: int = 0
     progress: int = 0
@@ -72,11 +80,15 @@ class Result:
         """About as many small nodes would take as long."""
         return self.steps + self.bytes // _BYTES_PER_STEP
 
-    @property
-    def is_empty(self) -> bool:
-        """Whether it has tensors, and none of them has an element."""
-        sizes = [x.size for x in self.values.values() if isinstance(x, np.ndarray)]
-        return bool(sizes) and not any(sizes)
+    def set_values(self, values: dict[str, Any]) -> None:
+        sizes = [x.size for x in values.values() if isinstance(x, np.ndarray)]
+        self.values, self.is_empty = values, bool(sizes) and not any(sizes)
+        self.telling = {name for name, value in values.items() if is_telling(value)}
+
+    def release_large_values(self) -> None:
+        """A step of training writes all weights, which would be too much to keep for each trial."""
+        if sum(getattr(x, "nbytes", 0) for x in self.values.values()) > _MAX_KEPT_BYTES:
+            self.values, self.is_released = dict.fromkeys(self.values), True
 
     @property
     def can_tell(self) -> bool:

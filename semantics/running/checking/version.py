@@ -70,7 +70,10 @@ class Version:
         *,
         steers: bool = False,
     ) -> Result:
-        """`earlier` is the result before the pass, whose stand-ins this run repeats."""
+        """`earlier` is the result before the pass, whose stand-ins this run repeats.
+
+        Only such a run is sure to keep its values.
+        """
         interpreter, state, entry = self.interpreter, self.interpreter.state, self.entries[trial.entry]
         state.clear()
         state.copy_variables_from(self._initial)
@@ -79,19 +82,21 @@ class Version:
         probe.measures_comparisons = steers
         interpreter.executor.probe, interpreter.executor.max_steps = probe, trial.max_steps
         feeds, writes = self._feeds(trial, entry), state.write_counts()
-        fed_shapes = self._fed_shapes(feeds, entry)
+        fed_shapes, values = self._fed_shapes(feeds, entry), dict[str, Any]()
         for part in _runs_of(entry):
             result.stand_ins.start_run()
             probe.shapes |= fed_shapes
             found = interpreter.attempt(part, feeds)
-            result.values |= self._by_first_names(found.values)
+            values |= self._by_first_names(found.values)
             result.failures |= self._by_first_names(found.failures)
             result.steps += found.steps
             result.progress += len({node for node, _ in probe.shapes})
             if hook is None:
                 result.wrong_shapes |= self.shape_claims.compare(probe.shapes)
             probe.shapes.clear()
-        result.values |= self._written(writes, probe.updated)
+        result.set_values(values | self._written(writes, probe.updated))
+        if earlier is None:
+            result.release_large_values()
         return result
 
     def _feeds(self, trial: Trial, entry: EntryPoint) -> dict[str, Any]:

@@ -139,3 +139,11 @@ def test_strict_fails_and_writes_nothing_if_a_result_goes_unchecked(tmp_path):
     for last_line in done.stderr.splitlines()[-1], run(*words).stderr.splitlines()[-1]:
         assert "1 result (fine:0) is unchanged on" in last_line
         assert last_line.endswith("; broken:0 went unchecked")
+
+
+def test_a_result_that_is_too_large_to_keep_is_computed_again():
+    g = Sketch()
+    g.Abs(g.Tile(g.input("x", (8,)), g.body.constant([2**19 + 1])), name="out")
+    assert tfg.check_passes(g.module, "tfg-shape-inference").checked == ["out:0"]
+    with pytest.raises(tfg.ResultChanged, match=r"by up to \d"):
+        tfg.check_passes(g.module, [DROP_ABS])
