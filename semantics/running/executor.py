@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -36,6 +36,7 @@ from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.branches import branches_of, is_true, taken_branch, taken_output
 from tfg_dialect.semantics.analysis.calls import Call, resolve_call, resolve_reference
 from tfg_dialect.semantics.analysis.deadness import Deadness
+from tfg_dialect.semantics.analysis.elementwise import is_elementwise
 from tfg_dialect.semantics.analysis.instances import Instances
 from tfg_dialect.semantics.analysis.ordering import nodes_run_by_a_call
 from tfg_dialect.semantics.analysis.runtime import Runtime
@@ -110,6 +111,7 @@ class Executor:
         self.steps = 0
         self._kernel_depth = 0
         state.call_function = self._call_for_kernel
+        state.is_elementwise = cache(partial(is_elementwise, module))
 
     def plan(
         self, given: Collection[SSAValue], wanted: Sequence[SSAValue], targets: Sequence[NodeOp]
@@ -175,7 +177,9 @@ class Executor:
                 error = _located(raised, node, frame.function)
                 if not keep_going or not isinstance(error, TfgError):
                     raise error from error.__cause__
-                trace.failures[node] = error
+                # A traceback would keep all values of the run alive.
+                error.__cause__ = error.__context__ = None
+                trace.failures[node] = error.with_traceback(None)
             if not plan.has_control_flow:
                 order.append(step)
         if order and len(order) == len(plan.steps) and not trace.failures and probe is None:

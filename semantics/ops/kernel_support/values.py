@@ -106,6 +106,8 @@ class SessionState:
         """The only files on disk that the graph may read. It finds one by its path here, or by its bare name."""
         self.call_function: Callable[[Attribute, Sequence[Any]], list[Any]] | None = None
         """Runs the function that an attribute names, for a kernel that takes one. The executor sets it."""
+        self.is_elementwise: Callable[[Attribute], bool] | None = None
+        """Whether such a function may be called on tensors in place of scalars."""
         self._resources: dict[tuple[str, str, str], Any] = {}
 
     def read_file(self, path: bytes) -> bytes:
