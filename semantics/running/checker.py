@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import ModuleOp
 
+from tfg_dialect.bulk import collector_running
 from tfg_dialect.errors import ResultChanged, TfgError, some_of, within
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.snapshot import snapshot
@@ -136,6 +137,7 @@ class Checker:
             if name in keys or (tensor := TensorId.parse(name)) in fed or is_open.get(tensor.node)
         }
 
+    @collector_running()
     def compare(self, pass_name: str) -> None:
         """Raises `ResultChanged` if the module no longer computes what it did before the pass."""
         earlier, self._snapshot = self._snapshot, snapshot(self._module)
@@ -151,6 +153,7 @@ class Checker:
             self._forget_entries_except(followed[0], pass_name)
             self._version = after = Version(self._module, followed[0], self._saved, followed[1])
             self._compare_versions(before, after, pass_name)
+            before.interpreter.state.clear()  # The collector may take long to come to its variables.
 
     def _has_bound_a_placeholder(self, renamed: Mapping[str, str]) -> bool:
         """That changes the interface too, even if no entry point lists it among its feeds."""
@@ -177,7 +180,7 @@ class Checker:
             self._results[trial] = self._repeat(before, after, trial, result, pass_name, doubts)
         rewritten = rewritten_nodes(before.coverage, after.coverage)
         # The pass may have made branches of its own.
-        if not after.renamed and not rewritten.isdisjoint(after.coverage.never_ran()):
+        if not after.renamed and not rewritten.isdisjoint(untested_rewrites(before.coverage, after.coverage)):
             for number, maker in self._makers.items():
                 starts = {
                     maker.limited(t): result for t, result in self._results.items() if t.entry == number

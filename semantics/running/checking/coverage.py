@@ -11,8 +11,8 @@ from tfg_dialect.ir.module import bodies_of, body_of, functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp
 from tfg_dialect.ir.order import reachable
-from tfg_dialect.ir.traits import Constant, DoesNothing, Forwards, Switch, V1ControlFlow
-from tfg_dialect.ir.uses import followers, producer
+from tfg_dialect.ir.traits import Check, Constant, DoesNothing, Forwards, Switch, V1ControlFlow
+from tfg_dialect.ir.uses import followers, predecessors, producer
 from tfg_dialect.semantics.analysis.calls import referenced_names
 from tfg_dialect.semantics.analysis.ordering import nodes_run_by_a_call
 from tfg_dialect.semantics.running.checking.fixed_predicates import FixedPredicates
@@ -68,7 +68,7 @@ def _behind(switches: Iterable[Operation], missed: set[NodeOp]) -> set[Operation
 def untested_rewrites(before: Coverage, after: Coverage) -> list[NodeOp]:
     """The nodes that a pass wrote into a branch that never ran, or else those that it removed from one."""
     missed = after.never_ran()
-    found = missed and missed & rewritten_nodes(before, after)
+    found = missed and (missed - _guards(missed)) & rewritten_nodes(before, after)
     if not found and (missed := before.never_ran()):
         # A branch that is gone as a whole is taken to be one that a constant ruled out.
         functions = after.never_entered()
@@ -78,6 +78,16 @@ def untested_rewrites(before: Coverage, after: Coverage) -> list[NodeOp]:
         removed = filter(_computes, missed & rewritten_nodes(after, before))
         found = {node for node in removed if node in behind or _place(node)[0] in functions}
     return sorted(found, key=lambda node: (not _computes(node), node.node_name))
+
+
+def _guards(missed: set[NodeOp]) -> set[Operation]:
+    """The branches that only raise an error. A model is built so that no input takes them."""
+
+    def neighbours(op: Operation) -> list[Operation]:
+        return [other for other in (*followers(op), *predecessors(op)) if other in missed]
+
+    guards = reachable([node for node in missed if node.has_trait(Check)], neighbours)
+    return guards - reachable([n for n in missed if _computes(n) and not n.has_trait(Check)], neighbours)
 
 
 def _place(node: NodeOp) -> tuple[str | None, str]:

@@ -149,6 +149,12 @@ class StandIns:
         missing = (call for calls in self._unrepeated.values() for call in calls)
         return next((call.label for call in missing if call.has_effects or not only_with_effects), None)
 
+    def release_inputs(self) -> None:
+        """The calls can still be repeated with the very same inputs."""
+        self.operands = {}
+        for call in self.log.by_inputs.values():
+            call.inputs = []
+
     def forget_earlier(self) -> None:
         """Lets the run before the last pass be freed."""
         self._earlier, self._unrepeated = None, {}

@@ -30,7 +30,7 @@ from tfg_dialect.semantics.running.open_inputs import OpenInput
 
 __all__ = ["steer"]
 
-_MAX_RUNS, _MAX_COST = 400, 100_000
+_MAX_RUNS, _MAX_COST = 400, 40_000
 _MAX_COMPARISONS, _MAX_CONSTANTS = 8, 8
 _MAX_ELEMENTS = 2**20
 

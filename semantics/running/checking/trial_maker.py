@@ -159,6 +159,7 @@ class TrialMaker:
         start = self._count % max(len(self.inputs), 1)
         for wanted in [*self.inputs[start:], *self.inputs[:start]][:_MAX_SINGLE_INPUTS]:
             yield {**base, wanted.name: kind}
+        yield base  # At least with other numbers.
 
     def _is_accepted(self, result: Result) -> bool:
         return len(result.failures) <= len(self._best.failures) and result.is_empty <= self._best.is_empty

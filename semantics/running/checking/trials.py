@@ -13,9 +13,10 @@ from tfg_dialect.errors import TfgError, some_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.traits import Check
 from tfg_dialect.semantics.errors import Unsupported
+from tfg_dialect.semantics.ops.kernel_support.values import Ref
 from tfg_dialect.semantics.running.checking.input_kinds import ORDINARY, InputKind
 from tfg_dialect.semantics.running.checking.stand_ins import StandIns
-from tfg_dialect.semantics.running.comparison import is_telling
+from tfg_dialect.semantics.running.comparison import is_telling, tensors_in
 from tfg_dialect.semantics.running.executor import failed_node
 from tfg_dialect.semantics.running.interpreter import MAX_STEPS
 
@@ -87,12 +88,23 @@ class Result:
 
     def release_large_values(self) -> None:
         """A step of training writes all weights, which would be too much to keep for each trial."""
-        if sum(getattr(x, "nbytes", 0) for x in self.values.values()) > _MAX_KEPT_BYTES:
+        held = [*self.values.values(), *self.stand_ins.operands.values()]
+        if sum(getattr(x, "nbytes", 0) for value in held for x in tensors_in(value)) > _MAX_KEPT_BYTES:
             self.values, self.is_released = dict.fromkeys(self.values), True
+            self.stand_ins.release_inputs()
+        self.stuck = {node: [*map(_outline, inputs)] for node, inputs in self.stuck.items()}
 
     @property
     def can_tell(self) -> bool:
         return bool(self.values) or any(map(is_failed_check, self.failures.values()))
+
+
+def _outline(value: Any) -> Any:
+    """Of a large tensor, only its shape is of use in finding better inputs."""
+    value = value.variable.value if isinstance(value, Ref) else value
+    if not isinstance(value, np.ndarray):
+        return None
+    return value if value.size <= 2**12 else np.broadcast_to(value.flat[:1], value.shape)
 
 
 def is_failed_check(error: TfgError) -> bool:
