@@ -79,6 +79,12 @@ def models():
 
 
 @pytest.fixture(scope="session")
+def zoo():
+    """Deployable models with TensorFlow's answers, as `make_zoo.py` writes them."""
+    return _folder("TFG_ZOO")
+
+
+@pytest.fixture(scope="session")
 def clients():
     """A folder into which OpenCV, onnx and tf2onnx are installed, for TensorFlow's Python."""
     return _folder("TFG_CLIENTS")

@@ -3,12 +3,11 @@
 With `-s` it prints the rows of that page's table. TFG_FULL=1 adds the large graphs, and samples no pass's graphs.
 """
 
-import os
 from collections import Counter
 from pathlib import Path
 
 import pytest
-from support.reference import corpus_graphs
+from support.reference import IS_FULL, corpus_graphs
 from support.upstream import LIFT, LOWER, after, batches, outcomes, outcomes_by_importer, their_results
 
 import tfg_dialect as tfg
@@ -16,7 +15,6 @@ from tfg_dialect.bulk import collector_paused
 from tfg_dialect.ir.module import bodies_of, find_graph
 from tfg_dialect.ir.regions import REGION_CLASSES, nested_nodes
 
-IS_FULL = bool(os.environ.get("TFG_FULL"))
 MAX_NODES = 20_000 if IS_FULL else 500
 NOT_PARSED = "function_functional_while.pbtxt"  # TensorFlow imports it, but refuses its text.
 TO = "tfg-functional-to-region"

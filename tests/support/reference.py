@@ -21,6 +21,9 @@ GRAPH_RUNNER = Path(__file__).with_name("graph_runner.py")
 TRAP_COUNT = 69
 
 
+IS_FULL = bool(os.environ.get("TFG_FULL"))
+
+
 class ReferenceCrashed(Exception):
     """TensorFlow's C++ was ended by a signal. That may be the machine's fault, so it is never remembered."""
 
