@@ -82,6 +82,8 @@ def difference(
     total = expected.size
     if slack is None:
         expected, found = without_repeats(expected, found)
+    if expected.dtype.kind == "f" and np.array_equal(*(x.view(f"u{x.itemsize}") for x in (expected, found))):
+        return None
     with np.errstate(all="ignore"):
         wrong, error = _errors(expected, found, tolerance, signed_zeros or tolerance == 0)
         if slack is not None:
