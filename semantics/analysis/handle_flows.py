@@ -14,6 +14,7 @@ from tfg_dialect.ir.attribute_kinds import ANONYMOUS, DEFAULT_CONTAINER, attr_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp, ReturnOp
 from tfg_dialect.ir.traits import (
+    BatchesCalls,
     Branching,
     Forwards,
     FrameEdge,
@@ -54,9 +55,12 @@ class Callee(NamedTuple):
 
 
 def callees_of(node: NodeOp, module: ModuleOp) -> list[Callee] | None:
-    """For a call, If, Case or While. None for other nodes, and if a function is missing or does not fit."""
+    """For a call, BatchFunction, If, Case or While. None for other nodes, and if a function is missing or unfit."""
     if (call := resolve_call(node)) is not None:
         callees = [Callee(call.function, "" if call.function.sym_name == node.op_type else "f", None, 0)]
+    elif node.has_trait(BatchesCalls):
+        call = resolve_reference(module, node.attributes.get("f"))
+        callees = [] if call is None else [Callee(call.function, "f", None, 0)]
     elif node.has_trait(Branching) or node.has_trait(While):
         callees = []
         for key in ("cond", "body", "then_branch", "else_branch", "branches"):

@@ -167,6 +167,36 @@ def dense_table(name):
     Path("word.txt").unlink()
 
 
+@of_object
+def mutable_table(name):
+    """Only the checkpoint has the table's entries."""
+    root = tf.Module()
+    root.table = tf.lookup.experimental.MutableHashTable(tf.int64, tf.float32, -1)
+    root.table.insert(tf.constant([1, 3], tf.int64), [5.0, 7.0])
+    save_object(name, root, traced(lambda x: {"y": root.table.lookup(tf.cast(x, tf.int64))}))
+
+
+@of_object
+def batched(name):
+    """The variables reach the function as the captured inputs of a BatchFunction."""
+    root = module_with_weights()
+
+    def serve(x):
+        layers = traced(lambda x: x @ root.first @ root.second).get_concrete_function()
+        (y,) = tf.raw_ops.BatchFunction(
+            in_tensors=[x],
+            captured_tensors=layers.captured_inputs,
+            f=layers,
+            num_batch_threads=1,
+            max_batch_size=8,
+            batch_timeout_micros=10,
+            Tout=[tf.float32],
+        )
+        return {"y": y}
+
+    save_object(name, root, traced(serve))
+
+
 @of_session
 def local_variables(name, session, x):
     """It has no init op, so only `tf.saved_model.load` can use it."""

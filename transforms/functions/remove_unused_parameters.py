@@ -17,7 +17,7 @@ from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.python_values import to_attribute
 from tfg_dialect.ir.tokens import asks_for_lowering
-from tfg_dialect.ir.traits import While
+from tfg_dialect.ir.traits import BatchesCalls, While
 from tfg_dialect.ir.types import CONTROL
 from tfg_dialect.ir.uses import predecessors
 from tfg_dialect.ir.verifier.malformed import is_malformed
@@ -63,7 +63,9 @@ class RemoveUnusedParameters(TfgPass):
             if not (isinstance(op, FuncOp) and op.sym_name in trainable):
                 body = Body(op)
                 for node in body.nodes:
-                    callees = None if is_malformed(node) else callees_of(node, module)
+                    # The inputs of a BatchFunction decide its batches, whether or not its function uses them.
+                    is_kept = is_malformed(node) or node.has_trait(BatchesCalls)
+                    callees = None if is_kept else callees_of(node, module)
                     if callees and shared.isdisjoint(callee.function.sym_name for callee in callees):
                         _Trimming(node, callees, body, hazards).run(copies)
                 changed |= body.changed

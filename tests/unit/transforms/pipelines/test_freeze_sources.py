@@ -167,6 +167,22 @@ def test_a_table_whose_op_has_inputs_keeps_its_saver():
     assert tfg.Role.SAVER in roles
 
 
+@pytest.mark.parametrize("name", ["mutable_table", "dense_table"])
+def test_a_mutable_table_gets_its_entries_from_the_checkpoint(name):
+    module, expected = tfg.load(MODELS / name), answer(name, "serving_default/y")
+    assert 5 in expected
+    assert_gives(module, expected, only_input(module))
+
+
+def test_a_batch_function_runs_and_its_captured_variables_are_frozen():
+    module, expected = tfg.load(MODELS / "batched"), answer("batched", "serving_default/y")
+    assert_gives(module, expected, only_input(module))
+    tfg.run_passes(module, "tfg-freeze,tfg-optimize")
+    assert_frozen(module)
+    assert "BatchFunction" in op_types(module)
+    assert_gives(module, expected, only_input(module))
+
+
 def test_an_anonymous_table_is_refused():
     module = tfg.load(MODELS / "dense_table")
     body = tfg.Body(tfg.graph_of(module))
