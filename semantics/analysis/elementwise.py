@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute
 
@@ -9,10 +10,14 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.tensor import TensorAttr
-from tfg_dialect.ir.traits import Constant, DoesNothing, Elementwise, Forwards
+from tfg_dialect.ir.traits import Constant, DoesNothing, Elementwise, Forwards, Reinterprets
+from tfg_dialect.ir.types import dtype_of
+from tfg_dialect.ir.uses import producer
 from tfg_dialect.semantics.analysis.calls import resolve_call, resolve_reference
 
 __all__ = ["is_elementwise"]
+
+_SCALAR_OR_ITS_SHAPE = {(), (0,)}
 
 
 def is_elementwise(module: ModuleOp, reference: Attribute) -> bool:
@@ -27,8 +32,20 @@ def _callees(function: FuncOp) -> list[FuncOp]:
     return [call.function for call in map(resolve_call, function.nodes) if call]
 
 
+def _constant_shape(node: NodeOp | None) -> tuple[int, ...] | None:
+    value = node.attributes.get("value") if node is not None and node.has_trait(Constant) else None
+    return value.shape if isinstance(value, TensorAttr) else None
+
+
 def _is_elementwise(node: NodeOp) -> bool:
     if node.has_trait(Constant):
-        value = node.attributes.get("value")
-        return isinstance(value, TensorAttr) and value.shape == ()
-    return any(map(node.has_trait, (Elementwise, Forwards, DoesNothing)))
+        return _constant_shape(node) in _SCALAR_OR_ITS_SHAPE
+    if node.op_type in ("BroadcastTo", "Fill", "Reshape"):  # jax2tf makes scalar constants this way.
+        return {_constant_shape(producer(value)) for value in node.inputs} == _SCALAR_OR_ITS_SHAPE
+    if node.has_trait(Reinterprets):  # Between types of different widths, it adds or drops an axis.
+        dtypes = [dtype_of(value) for value in (*node.inputs, *node.outputs)]
+        widths = {np.dtype(dtype.numpy).itemsize if dtype and dtype.is_numeric else None for dtype in dtypes}
+        return len(widths) == 1 and None not in widths
+    return node.op_type in ("OnesLike", "ZerosLike") or any(
+        map(node.has_trait, (Elementwise, Forwards, DoesNothing))
+    )
