@@ -20,7 +20,18 @@ from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape, merge_sh
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 from tfg_dialect.semantics.ops.variables import store, tensor_in
 
-__all__: list[str] = []
+__all__ = [
+    "adadelta",
+    "adagrad",
+    "adagrad_with_epsilon",
+    "centered_rms_prop",
+    "ftrl",
+    "proximal_adagrad",
+    "proximal_descent",
+    "rms_prop",
+    "with_keras_momentum",
+    "with_momentum",
+]
 
 _Formula: TypeAlias = Callable[..., tuple[Array, ...]]
 
@@ -247,3 +258,72 @@ def adamax(
 
 define("ApplyAdaMax", kernel=adamax, takes_handles=True, takes_ref=3, shape=_step_shape())
 define("ResourceApplyAdaMax", kernel=adamax, takes_handles=True, shape=no_outputs)
+
+
+def _require_rate_and_penalties(rate: Array, *penalties: Array) -> None:
+    require(rate > 0 and all(x >= 0 for x in penalties), "the rate must be positive, and no penalty negative")
+
+
+def _shrink(x: Array, threshold: Array) -> Array:
+    return np.sign(x) * np.maximum(np.abs(x) - threshold, 0)
+
+
+@_step(variables=1)
+def proximal_descent(x: Array, rate: Array, l1: Array, l2: Array, dx: Array) -> tuple[Array, ...]:
+    return (_shrink(x - dx * rate, rate * np.maximum(l1, 0)) / (1 + l2 * rate),)
+
+
+define(
+    "ApplyProximalGradientDescent",
+    kernel=proximal_descent,
+    takes_handles=True,
+    takes_ref=1,
+    shape=_step_shape(),
+)
+define("ResourceApplyProximalGradientDescent", kernel=proximal_descent, takes_handles=True, shape=no_outputs)
+
+
+@_step(variables=2)
+def proximal_adagrad(
+    x: Array, squares: Array, rate: Array, l1: Array, l2: Array, dx: Array
+) -> tuple[Array, ...]:
+    _require_rate_and_penalties(rate, l1, l2)
+    squares = squares + dx * dx
+    rates = rate / np.sqrt(squares)
+    return _shrink(x - dx * rates, rates * l1) / (1 + l2 * rates), squares
+
+
+define("ApplyProximalAdagrad", kernel=proximal_adagrad, takes_handles=True, takes_ref=2, shape=_step_shape())
+define("ResourceApplyProximalAdagrad", kernel=proximal_adagrad, takes_handles=True, shape=no_outputs)
+
+
+@_step(variables=3, gradient_at=0)
+def ftrl(
+    x: Array,
+    squares: Array,
+    linear: Array,
+    dx: Array,
+    rate: Array,
+    l1: Array,
+    l2: Array,
+    *rest: Array,
+    multiply_linear_by_lr: bool = False,
+) -> tuple[Array, ...]:
+    """`rest` is the power of the rate, after the L2 shrinkage if the op has one."""
+    *shrinkage, power = rest
+    # With `multiply_linear_by_lr`, every term is multiplied by the rate, which may then be zero.
+    scale, divisor = (rate, np.ones_like(rate)) if multiply_linear_by_lr else (np.ones_like(rate), rate)
+    _require_rate_and_penalties(divisor, scale, l1, l2, *shrinkage)
+    require(power <= 0, "the power of the rate must not be positive")
+    grown = squares + dx * dx
+    pull = dx + 2 * shrinkage[0] * x if shrinkage else dx
+    linear = linear + pull * scale - (grown**-power - squares**-power) / divisor * x
+    curvature = grown**-power / divisor + 2 * l2 * scale
+    is_active = np.abs(linear) > l1 * scale
+    return np.where(is_active, -_shrink(linear, l1 * scale) / curvature, 0), grown, linear
+
+
+define(
+    "ApplyFtrl", "ApplyFtrlV2", kernel=ftrl, takes_handles=True, takes_ref=3, shape=_step_shape(gradient_at=3)
+)
+define("ResourceApplyFtrl", "ResourceApplyFtrlV2", kernel=ftrl, takes_handles=True, shape=no_outputs)

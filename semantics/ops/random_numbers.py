@@ -6,8 +6,9 @@ import numpy as np
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.tensor import Array
-from tfg_dialect.semantics.errors import Unsupported
+from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.kernel_support.libraries import library
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar, sizes
 from tfg_dialect.semantics.ops.kernel_support.philox import draw_classes
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS
@@ -16,10 +17,10 @@ from tfg_dialect.semantics.ops.shape_support.common_rules import given_by_first_
 from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__ = ["classes_shape"]
+__all__ = ["classes_shape", "generator_of"]
 
 
-def _generator(state: SessionState) -> np.random.Generator:
+def generator_of(state: SessionState) -> np.random.Generator:
     if state.generator is None:
         raise Unsupported("its result is random")
     return state.generator
@@ -28,28 +29,28 @@ def _generator(state: SessionState) -> np.random.Generator:
 def uniform(shape: Array, *, state: SessionState, dtype: DType) -> Array:
     """On a grid that the type holds exactly, also after adding 1, so that nothing rounds up to 1."""
     steps = 2 ** {DType.BFLOAT16: 7, DType.FLOAT16: 10, DType.FLOAT32: 23}.get(dtype, 52)
-    return np.asarray(_generator(state).integers(0, steps, sizes(shape)) / steps).astype(dtype.numpy)
+    return np.asarray(generator_of(state).integers(0, steps, sizes(shape)) / steps).astype(dtype.numpy)
 
 
 define("RandomUniform", kernel=uniform, sized_by_values=True, shape=given_by_first_input)
 
 
 def uniform_int(shape: Array, low: Array, high: Array, *, state: SessionState) -> Array:
-    return np.asarray(_generator(state).integers(scalar(low), scalar(high), sizes(shape))).astype(low.dtype)
+    return np.asarray(generator_of(state).integers(scalar(low), scalar(high), sizes(shape))).astype(low.dtype)
 
 
 define("RandomUniformInt", kernel=uniform_int, sized_by_values=True, shape=given_by_first_input)
 
 
 def normal(shape: Array, *, state: SessionState, dtype: DType) -> Array:
-    return np.asarray(_generator(state).standard_normal(sizes(shape))).astype(dtype.numpy)
+    return np.asarray(generator_of(state).standard_normal(sizes(shape))).astype(dtype.numpy)
 
 
 define("RandomStandardNormal", kernel=normal, sized_by_values=True, shape=given_by_first_input)
 
 
 def truncated_normal(shape: Array, *, state: SessionState, dtype: DType) -> Array:
-    generator = _generator(state)
+    generator = generator_of(state)
     values = np.asarray(generator.standard_normal(sizes(shape)))
     while (outside := np.abs(values) >= 2).any():
         values[outside] = generator.standard_normal(int(outside.sum()))
@@ -59,8 +60,30 @@ def truncated_normal(shape: Array, *, state: SessionState, dtype: DType) -> Arra
 define("TruncatedNormal", kernel=truncated_normal, sized_by_values=True, shape=given_by_first_input)
 
 
+def bounded_normal(shape: Array, *parameters: Array, state: SessionState, dtype: DType) -> Array:
+    """The means, deviations, lower and upper bounds each have one number, or one for each row of the result."""
+    dims = sizes(shape)
+    require(
+        dims and all(x.ndim <= 1 and x.size in (1, dims[0]) for x in parameters),
+        "a parameter must have one number, or one for each row",
+    )
+    mean, deviation, low, high = (x.astype(float).reshape(-1, *[1] * (len(dims) - 1)) for x in parameters)
+    require(
+        ((deviation > 0) & (low < high) & (np.isfinite(low) | np.isfinite(high))).all(),
+        "it needs a positive deviation, and bounds in order of which one is finite",
+    )
+    bounds = (low - mean) / deviation, (high - mean) / deviation
+    samples = library("scipy.stats").truncnorm.ppf(generator_of(state).random(dims), *bounds)
+    return np.clip(mean + samples * deviation, low, high).astype(dtype.numpy)
+
+
+define(
+    "ParameterizedTruncatedNormal", kernel=bounded_normal, sized_by_values=True, shape=given_by_first_input
+)
+
+
 def shuffle(x: Array, *, state: SessionState) -> Array:
-    return x[_generator(state).permutation(len(x))] if x.ndim else x
+    return x[generator_of(state).permutation(len(x))] if x.ndim else x
 
 
 define("RandomShuffle", kernel=shuffle, shape=like_first_input)
@@ -69,7 +92,7 @@ define("RandomShuffle", kernel=shuffle, shape=like_first_input)
 def multinomial(
     logits: Array, count: Array, *, state: SessionState, output_dtype: DType = DType.INT64
 ) -> Array:
-    return draw_classes(logits, count, _generator(state).random).astype(output_dtype.numpy)
+    return draw_classes(logits, count, generator_of(state).random).astype(output_dtype.numpy)
 
 
 def classes_shape(logits: TensorInfo, count: TensorInfo, *_: TensorInfo) -> SymbolicShape:
@@ -82,7 +105,7 @@ define("Multinomial", kernel=multinomial, types=FLOATS, shape=classes_shape)
 def gamma(shape: Array, alpha: Array, *, state: SessionState) -> Array:
     if not (alpha > 0).all():
         raise Unsupported("the shape of a gamma distribution must be positive")
-    return np.asarray(_generator(state).gamma(alpha.astype(float), size=sizes(shape) + alpha.shape)).astype(
+    return np.asarray(generator_of(state).gamma(alpha.astype(float), size=sizes(shape) + alpha.shape)).astype(
         alpha.dtype
     )
 
@@ -90,7 +113,7 @@ def gamma(shape: Array, alpha: Array, *, state: SessionState) -> Array:
 def poisson(shape: Array, rate: Array, *, state: SessionState, dtype: DType = DType.INT64) -> Array:
     if not ((rate >= 0) & (rate.astype(float) < 2**30)).all():
         raise Unsupported("a rate that is negative, huge or NaN is not implemented")
-    return np.asarray(_generator(state).poisson(rate.astype(float), sizes(shape) + rate.shape)).astype(
+    return np.asarray(generator_of(state).poisson(rate.astype(float), sizes(shape) + rate.shape)).astype(
         dtype.numpy
     )
 

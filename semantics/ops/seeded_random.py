@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -16,11 +17,10 @@ from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.attribute_tests import always
 from tfg_dialect.semantics.ops.kernel_support.gamma_samples import draw_gamma
-from tfg_dialect.semantics.ops.kernel_support.limits import limit_items
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar, sizes, vector, zeros
 from tfg_dialect.semantics.ops.kernel_support.philox import Philox, draw_classes
-from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, INDICES, INTEGERS
-from tfg_dialect.semantics.ops.kernel_support.values import Variable
+from tfg_dialect.semantics.ops.kernel_support.poisson_samples import draw_poisson
+from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, INDICES, INTEGERS, REALS, require_type
 from tfg_dialect.semantics.ops.random_numbers import classes_shape
 from tfg_dialect.semantics.ops.shape_support.common_rules import (
     given_by_first_input,
@@ -29,15 +29,13 @@ from tfg_dialect.semantics.ops.shape_support.common_rules import (
 )
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
-from tfg_dialect.semantics.ops.variables import store, tensor_in
 
-__all__: list[str] = []
+__all__ = ["draw_between", "require_philox"]
 
 _PHILOX, _ANY_ALGORITHM = 1, 3
-_BLOCKS_PER_SKIP = 256
 
 
-def _require_philox(algorithm: Array) -> None:
+def require_philox(algorithm: Array) -> None:
     if scalar(algorithm) not in (_PHILOX, _ANY_ALGORITHM):
         raise Unsupported(f"algorithm {algorithm} is not Philox, and only XLA has another")
 
@@ -47,7 +45,7 @@ def _stream(*source: Array) -> Philox:
     if len(source) == 1:
         return Philox.from_seed(source[0])
     key, counter, algorithm = source
-    _require_philox(algorithm)
+    require_philox(algorithm)
     require(
         key.shape == (1,) and len(vector(counter)) >= 2, "it needs a key of one number, and a counter of two"
     )
@@ -128,13 +126,17 @@ def any_integers(shape: Array, *source: Array, dtype: DType = DType.UINT64) -> A
     return numbers.astype(dtype.numpy).reshape(sizes(shape))
 
 
-def integers_between(shape: Array, *operands: Array) -> Array:
-    *source, low, high = operands
+def draw_between(stream: Philox, shape: Array, low: Array, high: Array) -> Array:
     require(
         low.dtype in INTEGERS and scalar(low) < scalar(high), "the range must be of integers, and not empty"
     )
-    numbers = _stream(*source).integers(math.prod(sizes(shape)), low.itemsize)
+    numbers = stream.integers(math.prod(sizes(shape)), low.itemsize)
     return ((numbers % (scalar(high) - scalar(low))).astype(low.dtype) + low).reshape(sizes(shape))
+
+
+def integers_between(shape: Array, *operands: Array) -> Array:
+    *source, low, high = operands
+    return draw_between(_stream(*source), shape, low, high)
 
 
 define(
@@ -153,21 +155,26 @@ define(
 )
 
 
-def gamma(shape: Array, *operands: Array) -> Array:
-    """The stream serves all samples of one alpha before those of the next."""
-    *source, alpha = operands
-    stream, dims = _stream(*source), sizes(shape)
-    result = zeros(dims, alpha.dtype)
+def _for_each_parameter(shape: Array, parameters: Array, draw: Callable[[Array], Array]) -> Array:
+    """The stream serves all samples of one parameter before those of the next."""
+    dims = sizes(shape)
+    result = zeros(dims, np.dtype(np.float64))
     if not result.size:
         return result
     require(
-        alpha.dtype in FLOATS and alpha.ndim <= len(dims) and dims[len(dims) - alpha.ndim :] == alpha.shape,
-        f"shape {dims} does not end in {alpha.shape}",
+        parameters.ndim <= len(dims) and dims[len(dims) - parameters.ndim :] == parameters.shape,
+        f"shape {dims} does not end in {parameters.shape}",
     )
+    samples = draw(np.repeat(parameters.astype(np.float64), result.size // parameters.size))
+    return samples.reshape(parameters.size, -1).T.reshape(dims)
+
+
+def gamma(shape: Array, *operands: Array) -> Array:
+    *source, alpha = operands
+    require_type(alpha.dtype, FLOATS)
     if not (np.isfinite(alpha) & (alpha > 0)).all():
         raise Unsupported("the shape of a gamma distribution must be positive and finite")
-    samples = draw_gamma(stream, np.repeat(alpha.astype(np.float64), result.size // alpha.size))
-    return samples.reshape(alpha.size, -1).T.reshape(dims).astype(alpha.dtype)
+    return _for_each_parameter(shape, alpha, partial(draw_gamma, _stream(*source))).astype(alpha.dtype)
 
 
 define(
@@ -177,6 +184,17 @@ define(
     varies_by_runtime=always,
     shape=given_by_first_input,
 )
+
+
+def poisson(shape: Array, seed: Array, rate: Array, *, dtype: DType) -> Array:
+    require_type(rate.dtype, REALS)
+    # TensorFlow draws again if a sample is too large for its type.
+    if not (np.abs(rate.astype(float)) < (2**15 if dtype is DType.FLOAT16 else 2**30)).all():
+        raise Unsupported("a rate that is huge or NaN is not implemented")
+    return _for_each_parameter(shape, rate, partial(draw_poisson, _stream(seed))).astype(dtype.numpy)
+
+
+define("StatelessRandomPoisson", kernel=poisson, varies_by_runtime=always, shape=given_by_first_input)
 
 
 def multinomial(logits: Array, count: Array, seed: Array, *, output_dtype: DType = DType.INT64) -> Array:
@@ -192,32 +210,7 @@ define(
 
 def shuffle(x: Array, *source: Array) -> Array:
     stream = _stream(*source)
-    if x.size <= 1:
-        return x
-    limit_items(len(x))
-    order = list(range(len(x)))
-    for i, word in enumerate(stream.words(len(x) - 1).tolist()):
-        other = i + word % (len(x) - i)
-        order[i], order[other] = order[other], order[i]
-    return x[order]
+    return x if x.size <= 1 else x[stream.permutation(len(x))]
 
 
 define("StatelessShuffle", kernel=shuffle, exact=True, varies_by_runtime=always, shape=like_first_input)
-
-
-def read_and_skip(handle: Variable, algorithm: Array, count: Array) -> Array:
-    """The variable of a `tf.random.Generator` has the two halves of the counter, and then the key."""
-    _require_philox(algorithm)
-    old = tensor_in(handle, np.dtype(np.int64))
-    require(old.ndim == 1 and old.size >= 3, "the state must be a vector of at least three numbers")
-    counter = Philox.of(0, *old[:2].tolist()).counter + scalar(count) * _BLOCKS_PER_SKIP % 2**64
-    halves = np.array(divmod(counter % 2**128, 2**64)[::-1], np.uint64)
-    store(handle, np.concatenate([halves.view(np.int64), old[2:]]))
-    return old[:3]
-
-
-def read_and_skip_shape(*_: TensorInfo) -> PartialShape:
-    return (3,)
-
-
-define("RngReadAndSkip", kernel=read_and_skip, takes_handles=True, shape=read_and_skip_shape)

@@ -2,42 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
 
-from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements
-from tfg_dialect.semantics.ops.kernel_support.philox import Philox, box_muller, fractions
+from tfg_dialect.semantics.ops.kernel_support.philox import Draws, Philox, box_muller, fractions
 
 __all__ = ["draw_gamma"]
 
 _BLOCKS_RESERVED = 256
 
 
-class _Draws:
-    """For each sample, the numbers of one distribution. A block gives two, of which the second is used first."""
-
-    def __init__(self, stream: Philox, next_blocks: Array, convert: Callable[[Array, DType], Array]) -> None:
-        self._stream, self._next_blocks, self._convert = stream, next_blocks, convert
-        self._spare = np.full(len(next_blocks), np.nan)
-
-    def take(self, samples: Array) -> Array:
-        numbers = self._spare[samples]
-        self._spare[samples] = np.nan
-        lacking = samples[is_lacking := np.isnan(numbers)]
-        pairs = self._convert(self._stream.blocks(self._next_blocks[lacking]).ravel(), DType.FLOAT64)
-        self._next_blocks[lacking] += 1
-        self._spare[lacking], numbers[is_lacking] = pairs[::2], pairs[1::2]
-        return numbers
-
-
 def draw_gamma(stream: Philox, alpha: Array) -> Array:
     """One sample for each element of a vector of positive float64s."""
     limit_elements([16 * alpha.size])
     next_blocks = np.arange(alpha.size) * _BLOCKS_RESERVED  # Both distributions advance it.
-    normal, uniform = _Draws(stream, next_blocks, box_muller), _Draws(stream, next_blocks, fractions)
+    normal, uniform = Draws(stream, next_blocks, box_muller), Draws(stream, next_blocks, fractions)
     samples, is_done = np.zeros(alpha.size), alpha == 1
     samples[is_done] = -np.log1p(-uniform.take(np.flatnonzero(is_done)))
     scale = alpha + np.where(alpha < 1, 2 / 3, -1 / 3)

@@ -14,10 +14,10 @@ import numpy as np
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import require
-from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements
+from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements, limit_items
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar
 
-__all__ = ["Philox", "box_muller", "draw_classes", "fractions"]
+__all__ = ["Draws", "Philox", "box_muller", "draw_classes", "fractions"]
 
 _LOW = 2**32 - 1
 _FACTORS = 0xD2511F53, 0xCD9E8D57
@@ -44,6 +44,9 @@ class Philox(NamedTuple):
         key, high = Philox.of(_SEEDING_KEY, *seed.tolist()).integers(2, 8).tolist()
         return Philox.of(key, 0, high)
 
+    def skip(self, blocks: int) -> Philox:
+        return Philox(self.key, (self.counter + blocks) % 2**128)
+
     def blocks(self, offsets: Array) -> Array:
         """The words of these blocks, in a new last axis of uint64."""
         high, start = (np.uint64(half) for half in divmod(self.counter % 2**128, 2**64))
@@ -65,6 +68,14 @@ class Philox(NamedTuple):
             return self.words(count)
         words = self.words(2 * count)
         return words[::2] | words[1::2] << 32
+
+    def permutation(self, count: int) -> list[int]:
+        limit_items(count)
+        order = list(range(count))
+        for i, word in enumerate(self.words(count - 1).tolist()):
+            other = i + word % (count - i)
+            order[i], order[other] = order[other], order[i]
+        return order
 
     def uniform(self, count: int, dtype: DType) -> Array:
         return fractions(self.words(count * _words_per_sample(dtype)), dtype).astype(dtype.numpy)
@@ -88,6 +99,23 @@ class Philox(NamedTuple):
             )
             pending, tried = pending[is_kept.sum(axis=1) < size], tried * 2
         return groups.ravel()[:count]
+
+
+class Draws:
+    """For each sample, the numbers of one distribution. A block gives two, of which the second is used first."""
+
+    def __init__(self, stream: Philox, next_blocks: Array, convert: Callable[[Array, DType], Array]) -> None:
+        self._stream, self._next_blocks, self._convert = stream, next_blocks, convert
+        self._spare = np.full(len(next_blocks), np.nan)
+
+    def take(self, samples: Array) -> Array:
+        numbers = self._spare[samples]
+        self._spare[samples] = np.nan
+        lacking = samples[is_lacking := np.isnan(numbers)]
+        pairs = self._convert(self._stream.blocks(self._next_blocks[lacking]).ravel(), DType.FLOAT64)
+        self._next_blocks[lacking] += 1
+        self._spare[lacking], numbers[is_lacking] = pairs[::2], pairs[1::2]
+        return numbers
 
 
 def _words_per_sample(dtype: DType) -> int:

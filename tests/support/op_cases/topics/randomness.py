@@ -1,5 +1,7 @@
 """Random ops that are functions of a seed, and stateful ones with parameters."""
 
+import itertools
+
 import numpy as np
 from support.op_cases.steps import FLOAT, I32, I64, INF, INT, LONG, NAN, case, longs, random, step
 
@@ -45,3 +47,44 @@ def cases():
     yield case("Multinomial", [[0.0, 1.0, -1.0, 0.5]], 800, seed=1)
     yield case("RandomGamma", [800], 9.0, seed=1)
     yield case("RandomPoissonV2", [400], [3.0, 20.0], seed=1)
+    yield from (
+        case("ParameterizedTruncatedNormal", [2, 400], [0.0, 3.0], 2.0, low, [1.0, 9.0], seed=1)
+        for low in (-1.0, 2.0)
+    )
+    for shape, dtype in ([40, 5], INT), ([5], FLOAT), ([5, 4], INT):
+        yield case("StatelessRandomPoisson", shape, SEED, [0.0, 0.5, 9.9, 10.0, 3000.0], dtype=dtype)
+    yield from generators()
+    yield from fractional_pooling()
+
+
+def generators():
+    state = (0, 0)
+    for draw in (
+        step("RngSkip", state, I64(1), I64(3)),
+        step("StatefulUniform", state, I64(1), longs([2, 5])),
+        step("StatefulStandardNormalV2", state, I64(1), longs([7])),
+        step("StatefulTruncatedNormal", state, I64(1), longs([30])),
+        step("StatefulUniformFullInt", state, I64(1), longs([3])),
+        step("StatefulUniformInt", state, I64(1), longs([9]), -5, 100),
+    ):
+        yield [
+            step("VarHandleOp", dtype=LONG, shape=(3,), shared_name="state"),
+            step("AssignVariableOp", state, longs([-300, 4, 5])),
+            draw,
+            draw,
+            step("ReadVariableOp", state, dtype=LONG),
+        ]
+
+
+def fractional_pooling():
+    """The results are so small that being drawn alike means having the same elements."""
+    for op, pseudo_random, overlapping in itertools.product(
+        ("FractionalMaxPool", "FractionalAvgPool"), (False, True), (False, True)
+    ):
+        attrs = {"pseudo_random": pseudo_random, "overlapping": overlapping, "deterministic": True, "seed": 3}
+        for shape, ratios in ((1, 13, 2, 1), [1, 1.44, 2, 1]), ((1, 5, 7, 1), [1, 1.6, 2.2, 1]):
+            x = 60 * random(*shape, dtype=I32) + np.arange(np.prod(shape), dtype=I32).reshape(shape)
+            yield case(op, x, pooling_ratio=[*map(float, ratios)], seed2=8, **attrs)
+    x = random(1, 5, 7, 1)
+    for ratios in [1.0, 1.6, 2.2, 1.0], [1.0, 6.0, 1.0, 1.0], [1.0, 0.5, 1.0, 1.0]:
+        yield case("FractionalMaxPool", x, pooling_ratio=ratios, deterministic=True, seed=1)

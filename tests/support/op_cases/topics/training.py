@@ -20,8 +20,12 @@ OPTIMIZERS = {
     "Adam": (3, 6, 0),
     "AdamWithAmsgrad": (4, 6, 0),
     "AdaMax": (3, 5, 0),
+    "ProximalGradientDescent": (1, 3, 0),
+    "ProximalAdagrad": (2, 3, 0),
+    "Ftrl": (3, 0, 4),
+    "FtrlV2": (3, 0, 5),
 }
-OPTIONS = {"use_nesterov": True, "update_slots": False}
+OPTIONS = {"use_nesterov": True, "update_slots": False, "multiply_linear_by_lr": True}
 
 
 def cases():
@@ -45,13 +49,17 @@ def on_variables(op, values, *inputs, first=(), **attrs):
 
 def optimizers():
     for (name, (count, before, after)), kind in itertools.product(
-        OPTIMIZERS.items(), ("Apply", "ResourceApply")
+        OPTIMIZERS.items(), ("Apply", "ResourceApply", "SparseApply", "ResourceSparseApply")
     ):
         if (signature := tensorflow_signature(kind + name)) is None:
             continue
         # Rising values keep the variance of the centered optimizer positive.
         values = [fractions(3) + F32(2 * max(i - 1, 0)) for i in range(count)]
         inputs = [*fractions(before), random(3), *fractions(after)]
+        if "Ftrl" in name:
+            inputs[-1] = -inputs[-1]
+        if "Sparse" in kind:
+            inputs.insert(before + 1, [2, 0, 2])
         # After a step that is not exact, the variables are compared within rounding.
         inexact = step("Tanh", 1.0)
         yield on_variables(kind + name, values, *inputs, first=[inexact])
@@ -59,6 +67,10 @@ def optimizers():
             yield on_variables(kind + name, values, *inputs, first=[inexact], **options)
     yield on_variables("ResourceApplyAdagrad", [random(3), random(2)], 0.5, random(3))
     yield on_variables("ResourceApplyAdagrad", [random(3), random(3)], [0.5], random(3))
+    rows = [fractions(3, 2) for _ in range(3)]
+    for indices, rate in ([2, 0], 0.5), ([3, 0], 0.5), ([1], 0.5), ([2, 0], 0.0):
+        settings = rate, 0.6, 0.1, -0.5
+        yield on_variables("ResourceSparseApplyFtrl", rows, random(2, 2), indices, *settings, first=[inexact])
 
 
 def updates():
