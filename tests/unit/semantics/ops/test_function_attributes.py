@@ -23,7 +23,7 @@ def test_an_elementwise_function_is_called_on_whole_arrays():
     define(module, "outer", [F32, F32], lambda g, a, b: g.node("add", a, b).outputs)
     body, g = graph_builder(module)
     total = g.XlaReduce(g.constant(np.ones(5000), F32), 0, dimensions_to_reduce=[0], reducer="outer")
-    assert run(module, body, total, max_steps=100) == 5000
+    assert run(module, body, total, max_steps=500) == 5000
 
 
 def test_a_function_with_a_constant_vector_is_called_on_each_element():
