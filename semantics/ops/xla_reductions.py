@@ -182,6 +182,7 @@ def select_and_scatter(
     select: Attribute,
     scatter: Attribute,
 ) -> Array:
+    """Among equal elements it goes by row-major order. XLA's own choice changes with the padding."""
     _require_initial_value(x, initial)
     limit_elements(x.shape)
     ones, keeps_first = np.ones(x.ndim, int), ScalarFunction(state, select, [bool])

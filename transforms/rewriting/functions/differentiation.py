@@ -78,7 +78,7 @@ def differentiate(
     undecomposed = _decompose_ops_without_rules(body, inliner, result.argument_values[:count])
 
     seeds = zip(forward_end.values, result.argument_values[count:], strict=True)
-    typed_arguments = dict(zip(result.argument_values[:count], dtypes, strict=True))
+    typed_arguments = dict[SSAValue, DType | None](zip(result.argument_values[:count], dtypes, strict=True))
     sweep = _Sweep(body, inliner, typed_arguments, list(seeds), undecomposed)
     with within(function.describe()):
         gradients = sweep.run()
