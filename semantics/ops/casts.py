@@ -33,6 +33,7 @@ from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 __all__: list[str] = []
 
 _NIBBLES = type_set("int4 uint4")
+_EIGHT_BIT_FLOATS = type_set("float8_e4m3fn float8_e5m2")
 
 
 def _to_integer(x: Array, target: np.dtype[Any]) -> Array:
@@ -53,6 +54,10 @@ def cast(x: Array, *, DstT: DType, SrcT: DType = DType.INVALID, Truncate: bool =
         is_integral = all(dtype in INTEGERS | _NIBBLES for dtype in (x.dtype, target))
         require(is_integral, f"TensorFlow has no kernel that casts {x.dtype} to {target}")
         return x.astype(np.int64).astype(target)
+    if not Truncate and x.dtype in _EIGHT_BIT_FLOATS and target in FLOATS:
+        return x.astype(np.float32).astype(target)
+    if not Truncate and x.dtype in FLOATS and target in _EIGHT_BIT_FLOATS:
+        return x.astype(np.float64).astype(target)
     require_type(x.dtype, NUMBERS | BOOL)
     require_type(target, NUMBERS | BOOL)
     if Truncate and x.dtype in INEXACT and target in INEXACT:

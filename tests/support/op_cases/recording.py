@@ -25,6 +25,7 @@ from tfg_dialect.dtypes import DType
 FOLDER = Path(__file__).parent
 TOPICS = sorted(file.stem for file in (FOLDER / "topics").glob("*.py"))
 TOLERANCES = {"float16": 1e-2, "bfloat16": 6e-2, "float32": 2e-5, "complex64": 2e-5, "float64": 1e-11}
+TOLERANCES |= {"float8_e4m3fn": 0.0, "float8_e5m2": 0.0}
 
 
 @cache

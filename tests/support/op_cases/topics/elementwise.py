@@ -65,6 +65,12 @@ def cases():
     for target in DType.FLOAT16, DType.BFLOAT16, FLOAT:
         yield case("Cast", np.array([1 + 2**-11 + 2**-40, 1 + 2**-8 + 2**-40, 1e-40, 7e4]), DstT=target)
         yield case("Cast", np.array([2**24 + 2**16 + 1, 2**60 + 2**36 + 1]), DstT=target)
+    for narrow, dtype in itertools.product((DType.FLOAT8_E4M3FN, DType.FLOAT8_E5M2), FLOATS):
+        near_halfway = [2**-16, 2**-17, 2**-10, 464, 465, 61440, 1 + 2**-4 + 2**-40, 1 + 2**-3 + 2**-40]
+        x = np.concatenate([edges(dtype), np.array(near_halfway).astype(dtype)])
+        yield case("Cast", x, DstT=narrow)
+        every_value = np.arange(256, dtype=np.uint8).view(narrow.numpy)
+        yield case("Cast", every_value, DstT=DType.from_numpy(dtype))
     for target in INT, DType.UINT8, DType.FLOAT64:
         yield from (case("Bitcast", random(3, n), type=target) for n in (2, 3))
     yield case("Complex", random(2, 1), edges(F32))
