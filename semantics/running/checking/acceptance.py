@@ -18,6 +18,7 @@ from tfg_dialect.semantics.ops.core.record_table import record_of
 from tfg_dialect.semantics.running.checking.input_kinds import (
     NARROW_KINDS,
     ORDINARY,
+    SPARSE_PARTS,
     InputKind,
     with_samples_for,
 )
@@ -108,6 +109,10 @@ def _changes(recipe: Recipe, result: Result, inputs: Sequence[OpenInput]) -> Ite
     for kind in NARROW_KINDS:
         for group in same_type:
             yield recipe._replace(kinds={**recipe.kinds, **{x.name: kind for x in group}})
+    if indices := [x.name for x in suspects if x.dtype is DType.INT64]:
+        yield Recipe(
+            resized(shapes, suspects, lambda *_: 2), {**recipe.kinds, **dict.fromkeys(indices, SPARSE_PARTS)}
+        )
     for wanted in suspects:
         for shape in _other_shapes(wanted, shapes[wanted.name], hints):
             yield recipe._replace(shapes={**shapes, wanted.name: shape})

@@ -22,6 +22,7 @@ __all__ = [
     "NARROW_KINDS",
     "ORDINARY",
     "POSITIVE",
+    "SPARSE_PARTS",
     "USUAL_KINDS",
     "Draw",
     "InputKind",
@@ -248,6 +249,15 @@ EDGE_KINDS = (
 def _counting(draw: Draw) -> Any:
     return np.arange(math.prod(draw.shape)).reshape(draw.shape)
 
+
+def _sparse_column(draw: Draw) -> Any:
+    """Where every open size is 2: the indices and the shape of a sparse tensor with one value in each of two rows."""
+    if len(draw.shape) == 2:
+        return np.arange(draw.shape[0])[:, None] * (np.arange(draw.shape[1]) == 0)
+    return 1 + (_counting(draw) == 0)
+
+
+SPARSE_PARTS = InputKind("the parts of a sparse tensor", integers=_sparse_column)
 
 NARROW_KINDS = (
     POSITIVE,

@@ -63,6 +63,13 @@ def embedding(g):
     return g.Gather(g.body.constant([-1.0]), g.input("ids", (None,), I32))
 
 
+def sparse_tensor(g):
+    indices, shape = (
+        g.input(name, sizes, tfg.DType.INT64) for name, sizes in [("i", (None, 2)), ("s", (2,))]
+    )
+    return g.SparseToDense(indices, shape, g.input("values", (None,)), g.body.constant(0.0))
+
+
 def numerals(g):
     return g.StringToNumber(g.input("text", (None,), STRING))
 
@@ -87,7 +94,7 @@ def examples(g):
 
 
 CHOOSY = [halved_and_doubled, dense_layer, convolution_of_unknown_rank, flat_image, embedding, numerals]
-CHOOSY += [encoded_image, encoded_sound, examples]
+CHOOSY += [encoded_image, encoded_sound, examples, sparse_tensor]
 
 
 def choosy(build):
