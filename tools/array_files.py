@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import io
+import os
 import zipfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -16,7 +17,7 @@ from tfg_dialect.file_kinds import refuse_other_file
 from tfg_dialect.ir.tensor import MAX_TENSOR_BYTES
 from tfg_dialect.tools.output import output_path, write_output
 
-__all__ = ["add_array_arguments", "npz_bytes", "read_inputs", "save_inputs"]
+__all__ = ["add_array_arguments", "input_files", "npz_bytes", "read_assets", "read_inputs", "save_inputs"]
 
 
 def _seed(text: str) -> int:
@@ -37,16 +38,34 @@ def add_array_arguments(group: Any) -> None:
         "--asset",
         action="append",
         default=[],
-        metavar="FILE",
-        help="a file that the graph may read, such as a vocabulary, under any path that ends in its name",
+        metavar="[NAME=]FILE",
+        help="a file that the graph may read, such as a vocabulary; the tensor NAME is fed its path",
     )
     group.add_argument("--seed", type=_seed, default=0, help="the seed of generated inputs")
+
+
+def _name_and_path(flag: str) -> tuple[str, str]:
+    name, _, path = flag.partition("=") if "=" in flag else ("", "", flag)
+    return name, path
+
+
+def input_files(args: argparse.Namespace) -> list[str]:
+    return [_name_and_path(flag)[1] for flag in (*args.input, *args.asset)]
+
+
+def read_assets(flags: Iterable[str]) -> tuple[list[str], dict[str, Any]]:
+    """The files, and the feeds that give the paths of some of them."""
+    pairs = [*map(_name_and_path, flags)]
+    for _, path in pairs:
+        if not Path(path).is_file():
+            raise TfgError(f"{path}: there is no such file")
+    return [path for _, path in pairs], {name: os.fsencode(path) for name, path in pairs if name}
 
 
 def read_inputs(flags: Iterable[str]) -> dict[str, Any]:
     inputs: dict[str, Any] = {}
     for flag in flags:
-        name, _, path = flag.partition("=") if "=" in flag else ("", "", flag)
+        name, path = _name_and_path(flag)
         with within(path):
             try:
                 loaded = np.load(Path(path), allow_pickle=False)

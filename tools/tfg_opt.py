@@ -28,7 +28,13 @@ from tfg_dialect.formats import FORMATS, MLIR, format_named, format_of
 from tfg_dialect.importers.files import check_content
 from tfg_dialect.model.keys import tell_of_lost_keys
 from tfg_dialect.proto.schemas import GraphDef, SavedModel
-from tfg_dialect.tools.array_files import add_array_arguments, read_inputs, save_inputs
+from tfg_dialect.tools.array_files import (
+    add_array_arguments,
+    input_files,
+    read_assets,
+    read_inputs,
+    save_inputs,
+)
 from tfg_dialect.tools.command import add_input_arguments, file_name, load_plugins, run_command, selection_of
 from tfg_dialect.tools.output import output_path, protect_inputs, write_output
 from tfg_dialect.tools.progress import Progress
@@ -252,15 +258,17 @@ class TfgOpt(xDSLOptMain):
 
     def _check(self, module: ModuleOp) -> None:
         args = self.args
+        protect_inputs(Path(args.save_inputs) if args.save_inputs else None, *input_files(args))
+        assets, paths = read_assets(args.asset)
         try:
             report = check_passes(
                 module,
                 self._passes,
-                read_inputs(args.input),
+                read_inputs(args.input) | paths,
                 seed=args.seed,
                 tolerance=args.tolerance,
                 strict=args.strict,
-                assets=args.asset,
+                assets=assets,
                 between=self._between_passes,
                 context=self.ctx,
             )

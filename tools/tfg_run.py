@@ -23,7 +23,13 @@ from tfg_dialect.semantics.running.interpreter import (
     runnable_entries,
 )
 from tfg_dialect.semantics.running.random_inputs import random_inputs
-from tfg_dialect.tools.array_files import add_array_arguments, npz_bytes, read_inputs
+from tfg_dialect.tools.array_files import (
+    add_array_arguments,
+    input_files,
+    npz_bytes,
+    read_assets,
+    read_inputs,
+)
 from tfg_dialect.tools.command import add_input_arguments, file_name, load_model, names, run_command
 from tfg_dialect.tools.output import output_path, protect_inputs, write_output
 
@@ -53,12 +59,13 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 def _run(args: argparse.Namespace) -> None:
     output = output_path(args.output or "-")
-    protect_inputs(output, args.model)
-    inputs = read_inputs(args.input)
+    protect_inputs(output, args.model, *input_files(args))
+    assets, paths = read_assets(args.asset)
+    inputs = read_inputs(args.input) | paths
     module = load_model(args.model, args)
     with within(args.model):
         interpreter = Interpreter(module, max_steps=args.max_steps, max_depth=args.max_depth, seed=args.seed)
-        interpreter.allow_assets(args.asset)
+        interpreter.allow_assets(assets)
         for error in interpreter.initialize().values():
             LOG.warning("restoring or initializing failed: %s", error)
         if args.init:

@@ -109,7 +109,9 @@ class Checker:
             )
             self._makers[number], results = maker, maker.make(self._strict)
             starts = {maker.limited(trial): result for trial, result in results.items()}
-            self._results |= results | steer(version, starts, maker.inputs, constants)
+            self._results |= results | steer(
+                version, starts, maker.inputs, constants, finds_ties=self._strict
+            )
         # These stay comparable when a pass renames the random nodes.
         drawing = {(t.entry, t.label): t for t, result in self._results.items() if result.stand_ins.log.draws}
         for twin in (replace(trial, shares_draws=True) for trial in drawing.values()):
@@ -211,10 +213,8 @@ class Checker:
             return expected
         if expected.is_released:
             expected = before.run(trial, expected)
-        limited = replace(trial, max_steps=expected.steps * _STEPS_PER_STEP + _SPARE_STEPS, max_bytes=np.inf)
-        if expected.failures:
-            # A run that was stopped for its size must not get much further now.
-            limited = replace(limited, max_bytes=4 * trial.max_bytes)
+        steps = expected.steps * _STEPS_PER_STEP + _SPARE_STEPS
+        limited = trial if expected.was_stopped else replace(trial, max_steps=steps, max_bytes=np.inf)
         try:
             found = after.run(limited, expected)
         except TfgError as error:
@@ -230,14 +230,16 @@ class Checker:
         elif changes and stand_ins.new_op:
             doubts[trial] = f"the pass added a {stand_ins.new_op}, which has no kernel"
         elif changes and stand_ins.is_renamed:
-            doubts[trial] = "the pass renamed a random op"
+            # A mere renaming is left to the trials that share their draws. Those cannot see a merging.
+            if len(stand_ins.log.draws) != len(expected.stand_ins.log.draws):
+                doubts[trial] = "the pass renamed random ops, and changed how many numbers are drawn"
         elif changes:
-            self._raise_unless_rounding(before, after, limited, expected, found, changes, pass_name)
+            self._raise_unless_explained(before, after, limited, expected, found, changes, pass_name)
         stand_ins.forget_earlier()
         found.release_large_values()
         return found
 
-    def _raise_unless_rounding(
+    def _raise_unless_explained(
         self,
         before: Version,
         after: Version,
@@ -247,7 +249,11 @@ class Checker:
         changes: dict[str, str],
         pass_name: str,
     ) -> None:
-        if (tolerance := self._judge.tolerance) != 0:
+        if before.interpreter.executor.memory.is_written:
+            # A result that races with a write has no one right value.
+            raced = before.run(trial, expected, writes_first=True)
+            changes = self._judge.beyond_noise(changes, expected, found, [raced])
+        if changes and (tolerance := self._judge.tolerance) != 0:
             noisy = noisy_results(before, after, trial, expected, None if trial.is_tame else tolerance)
             changes = self._judge.beyond_noise(changes, expected, found, noisy)
         for name, how in changes.items():
@@ -271,7 +277,7 @@ class Checker:
             reasons |= {name: str(error) for name, error in (found.failures | before.failures).items()}
             for name in before.values:
                 if trial in doubts:
-                    reasons[name] = doubts[trial]
+                    self._report.unchecked.setdefault(name, when + doubts[trial])
                 elif name not in before.telling:
                     reasons.setdefault(name, "it is a resource, or all NaN on these inputs")
                 elif name in found.values:

@@ -82,7 +82,8 @@ def difference(
     total = expected.size
     if slack is None:
         expected, found = without_repeats(expected, found)
-    if expected.dtype.kind == "f" and np.array_equal(*(x.view(f"u{x.itemsize}") for x in (expected, found))):
+    bits = f"u{expected.itemsize}"
+    if expected.dtype.kind == "f" and np.array_equal(expected.view(bits), found.view(bits)):
         return None
     with np.errstate(all="ignore"):
         wrong, error = _errors(expected, found, tolerance, signed_zeros or tolerance == 0)
@@ -92,6 +93,7 @@ def difference(
         return None
     worst = np.unravel_index(np.where(wrong, error, -1).argmax(), wrong.shape)
     size = "" if expected.dtype.kind in "bO" else f", by up to {error[worst]:.3g}"
+    size = ", in the sign of zero" if is_inexact(expected) and not error[worst] else size
     place = f" at {list(map(int, worst))}" if worst else ""
     count = int(wrong.sum()) * (total // wrong.size)
     return f"{count} of {total} elements differ{size}: {found[worst]!s} for {expected[worst]!s}{place}"

@@ -66,13 +66,18 @@ class Firing(NamedTuple):
 
 
 class Dataflow:
-    """Iterate over it, and `finish` each firing."""
+    """Iterate over it, and `finish` each firing.
 
-    def __init__(self, plan: Plan, given: Mapping[SSAValue, Any]) -> None:
+    A write into a buffer comes as late as it can, so that the order of the nodes does not matter. With
+    `writes_first` it comes as early as it can, which shows the results that depend on a race.
+    """
+
+    def __init__(self, plan: Plan, given: Mapping[SSAValue, Any], writes_first: bool = False) -> None:
         self._plan = plan
+        self._urgent = plan.steps_before_writes() if writes_first else None
         self._root = root = _Frame(busy=len(plan.starts))
         self._ready = [Firing(step, [DEAD] * step.width, root, 0) for step in reversed(plan.starts)]
-        self._writers = deque[Firing]()
+        self._deferred = deque[Firing]()
         self.values: dict[SSAValue, Any] = {value: given[value] for value in plan.wanted if value in given}
         """Those that the plan wants, as they become known."""
         self.finished: set[NodeOp] = set()
@@ -80,12 +85,14 @@ class Dataflow:
             self._send(edges, [given[value]], root, 0)
 
     def __iter__(self) -> Iterator[Firing]:
-        """A write into a buffer comes as late as it can, so that the order of the nodes does not matter."""
-        while self._ready or self._writers:
+        urgent = self._urgent
+        while self._ready or self._deferred:
             if not self._ready:
-                yield self._writers.popleft()
-            elif (firing := self._ready.pop()).step.writes_buffer:
-                self._writers.append(firing)
+                yield self._deferred.popleft()
+                continue
+            firing = self._ready.pop()
+            if firing.step.writes_buffer if urgent is None else firing.step not in urgent:
+                self._deferred.append(firing)
             else:
                 yield firing
 

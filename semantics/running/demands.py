@@ -14,6 +14,7 @@ from heapq import heappop, heappush
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import OpResult, SSAValue
 
+from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import post_order
@@ -138,7 +139,10 @@ class Demands:
         calls = resolve_callees(node, self._module)
         if any(call is None or call.function.sym_name in self._recursive for call in calls):
             return []
-        functions = [self._instances.get(call) for call in calls if call is not None]
+        try:
+            functions = [self._instances.get(call) for call in calls if call is not None]
+        except TfgError:
+            return []  # Running the node whole says what is wrong.
         return functions if _fit(node, functions) else []
 
     @cached_property

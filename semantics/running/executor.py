@@ -65,6 +65,8 @@ class Probe(Protocol):
 
     changes_values: bool
     """Whether `after` may give other outputs than it is shown."""
+    writes_first: bool
+    """See `Dataflow`."""
 
     def before(self, node: NodeOp, inputs: Sequence[Any], scope: int) -> list[Any] | None:
         """Outputs to use in place of running the node, or None."""
@@ -128,7 +130,7 @@ class Executor:
         self.steps = 0
         if plan not in self._orders:
             self.memory.expect(plan.steps)
-        given = {value: self.memory.detached(array) for value, array in given.items()}
+        given = {value: self.memory.own_copy(array) for value, array in given.items()}
         with np.errstate(all="ignore"):
             if keep_going or observer is not None or (replay := self._replay_of(plan, None)) is None:
                 return complete(self._schedule(plan, given, _Frame(), observer, keep_going))
@@ -153,7 +155,8 @@ class Executor:
         keep_going: bool = False,
     ) -> Task[Trace]:
         """Runs each node when its inputs have arrived."""
-        flow, probe, order = Dataflow(plan, given), self.probe, list[Step]()
+        probe, order = self.probe, list[Step]()
+        flow = Dataflow(plan, given, writes_first=probe is not None and probe.writes_first)
         trace = Trace(flow.values, flow.finished)
         for firing in flow:
             step, inputs, outputs = firing.step, firing.inputs, None

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.traits import SharesBuffer, WritesInPlace
+from tfg_dialect.ir.traits import ReadsVariable, SharesBuffer, WritesInPlace, WritesVariable
 from tfg_dialect.semantics.analysis.buffers import writes_reference
 from tfg_dialect.semantics.ops.kernel_support.copying import copy_of
 from tfg_dialect.semantics.ops.kernel_support.values import Ref, Variable
@@ -30,23 +30,29 @@ class Memory:
 
     def __init__(self) -> None:
         self.is_written = False
-        self._any_tensor_is_written = False
+        self._any_tensor_is_written = self._has_variables = False
 
     def expect(self, nodes: Iterable[NodeOp]) -> None:
-        for node in filter(writes_buffer, nodes):
-            self.is_written = True
+        for node in nodes:
+            self.is_written |= writes_buffer(node)
             self._any_tensor_is_written |= node.has_trait(WritesInPlace)
+            self._has_variables |= node.has_trait(ReadsVariable) or node.has_trait(WritesVariable)
 
     def detached(self, value: Any) -> Any:
         """A value that comes from the user or goes to them, so that no write shows on the other side."""
         return copy_of(value) if self.is_written and isinstance(value, np.ndarray) else value
+
+    def own_copy(self, value: Any) -> Any:
+        """For a feed or a fetch, whose array a variable may hold. The user may write into theirs after the run."""
+        is_shared = self.is_written or self._has_variables
+        return copy_of(value) if is_shared and isinstance(value, np.ndarray) else value
 
     def handed_out(self, value: Any) -> Any:
         """A result for the user, who may write into it. A small read-only one may be a constant that is kept."""
         is_kept = (
             isinstance(value, np.ndarray) and not value.flags.writeable and value.nbytes <= MAX_KEPT_BYTES
         )
-        return value.copy() if is_kept else self.detached(value)
+        return value.copy() if is_kept else self.own_copy(value)
 
     @staticmethod
     def arrays_in(inputs: Sequence[Any]) -> list[Any]:

@@ -83,7 +83,10 @@ class NodeKernel:
             key = [*inputs]
             is_same = self._kept[0] is not None and _are_same(key, self._kept[0])
         if not is_same:
-            self._kept = key, [*map(_read_only, self.compute(inputs))]
+            outputs = self.compute(inputs)
+            if any(x.nbytes > MAX_KEPT_BYTES for x in outputs):
+                return outputs
+            self._kept = key, [*map(_read_only, outputs)]
         return self._kept[1]
 
     def _require_room(self, inputs: Sequence[Any]) -> None:

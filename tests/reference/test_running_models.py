@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from support.commands import run
 from support.flow_graphs import generated
-from support.reference import corpus_graphs
+from support.reference import IS_FULL, corpus_graphs
 from support.sessions import tensorflow_answers
 
 import tfg_dialect as tfg
 from tfg_dialect.ir.module import bodies_of
+from tfg_dialect.model.interface import interface_held_fixed
+from tfg_dialect.semantics.running.checker import Checker
 from tfg_dialect.semantics.running.comparison import difference
 from tfg_dialect.semantics.running.interpreter import main_entry
 from tfg_dialect.semantics.running.random_inputs import random_inputs
@@ -17,6 +19,7 @@ MODELS = ["small_cnn", "lstm", "transformer", "mobilenet_v2", "resnet50"]
 # TensorFlow leaves these outputs of an inference batch norm undefined.
 SCRATCH_SPACE = {f"batchnorm1:{port}" for port in (3, 4, 5)}
 FOLDING = "tfg-shape-inference,tfg-constant-folding,tfg-prune"
+EXACT = f"{FOLDING},tfg-optimize{{fold-weights=false}}"
 
 
 def test_the_command_matches_on_the_benchmark_models(reference, models, tmp_path):
@@ -72,19 +75,26 @@ def test_frozen_graphs_of_the_corpus_match(reference, corpus):
     assert compared >= 8
 
 
-def test_folding_keeps_the_corpus_valid_and_its_results(corpus):
+@pytest.mark.parametrize("half", [0, 1])
+def test_the_strict_check_blames_no_exact_pass_on_the_corpus(corpus, half):
     checked = 0
-    for row in corpus_graphs(corpus):
-        if (
-            row["tf_loads"].startswith("yes")
-            and "multi_tag" not in row["features"]
-            and "unregistered" not in row["path"].name
-        ):
-            module = tfg.load(row["path"])
-            checked += len(tfg.check_passes(module, FOLDING).checked)
-            tfg.to_bytes(module)
+    for row in corpus_graphs(corpus)[half::2]:
+        is_valid = row["tf_loads"].startswith("yes") and "unregistered" not in row["path"].name
+        if not is_valid or "multi_tag" in row["features"]:
+            continue
+        module = tfg.load(row["path"])
+        # Without a signature, a checkpoint's MetaGraph is checked on a whole step of training.
+        if IS_FULL or (row["kind"] != "metagraph" and int(row["nodes"]) < 500):
+            with interface_held_fixed(module):
+                checker = Checker(module, strict=True)
+                tfg.run_passes(module, EXACT)
+                checker.compare("the exact passes")
+            checked += len(checker.report.checked)
+        else:
+            tfg.run_passes(module, EXACT)
+        tfg.to_bytes(module)
     print(f"{checked} results checked")
-    assert checked > 20
+    assert checked > 50
 
 
 def test_generated_control_flow_matches_before_and_after_folding(reference):

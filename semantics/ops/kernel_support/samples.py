@@ -51,7 +51,8 @@ def sample_example(request: SampleRequest, features: Iterable[tuple[str, DType, 
             )
         else:
             feature.float_list.value.extend(generator.standard_normal(count) * 10 ** generator.uniform(0, 2))
-    return encode(example)
+    # An unknown field, so that it does not end in a zero byte, which a `.npz` file would drop.
+    return encode(example) + b"\x78\x01"
 
 
 def sample_png(request: SampleRequest) -> bytes:

@@ -115,9 +115,10 @@ class SessionState:
         if path in self.files:
             return self.files[path]
         name = os.fsdecode(path)
-        if (asset := self.assets.get(name) or self.assets.get(PureWindowsPath(name).name)) is None:
+        if (asset := self.assets.get(PureWindowsPath(name).name) or self.assets.get(name)) is None:
             raise Unsupported(
-                f"the file {name!r} is no asset of the model; to let the graph read it, use --asset"
+                f"the file {name!r} is no asset of the model; give it with --asset FILE, "
+                "or with --asset NAME=FILE if a placeholder takes its path"
             )
         try:
             if asset.exists() and not asset.is_file():  # A pipe or a device may never end.

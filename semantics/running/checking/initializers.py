@@ -16,6 +16,7 @@ from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.uses import followers, predecessors, producer
 from tfg_dialect.model.interface import EntryPoint, Role, user_entry
 from tfg_dialect.semantics.ops.kernel_support.values import Ref, Variable
+from tfg_dialect.semantics.running.comparison import is_inexact
 from tfg_dialect.semantics.running.interpreter import Interpreter
 from tfg_dialect.semantics.running.open_inputs import can_be_made
 
@@ -38,6 +39,7 @@ def initialize_the_rest(interpreter: Interpreter, entries: Sequence[EntryPoint],
     needed = reachable([graph.node(name) for entry in entries for name in entry.roots], needs)
     holders = [n for n in graph.nodes if n in needed and initializers.get(n) not in run_by_loader]
     variables = _variables_of(interpreter, [node for node in holders if node.has_trait(traits.Variable)])
+    fresh = {node for node, variable in variables.items() if variable.value is None}
     pending = [
         initializers[node]
         for node in holders
@@ -54,6 +56,10 @@ def initialize_the_rest(interpreter: Interpreter, entries: Sequence[EntryPoint],
     for node, variable in variables.items():
         if variable.value is None:
             variable.value = _made_up(node, generator)
+        elif node in fresh and _is_neutral(variable.value):
+            variable.value = np.asarray(
+                variable.value + generator.uniform(0.1, 0.5, variable.value.shape)
+            ).astype(variable.value.dtype)
 
 
 def _find_initializers(nodes: Sequence[NodeOp]) -> dict[Any, NodeOp]:
@@ -81,6 +87,13 @@ def _variables_of(interpreter: Interpreter, nodes: Sequence[NodeOp]) -> dict[Nod
     interpreter.attempt(user_entry((), (), [node.node_name for node in nodes]), {}, handles.__setitem__)
     found = {node: handles[node][0] for node in nodes if node in handles}
     return {node: handle.variable if isinstance(handle, Ref) else handle for node, handle in found.items()}
+
+
+def _is_neutral(value: Any) -> bool:
+    """A bias of zeros or a scale of ones would hide a mistake that a trained one shows."""
+    if not isinstance(value, np.ndarray) or not is_inexact(value):
+        return False
+    return not value.any() or bool((value == 1).all())
 
 
 def _made_up(node: NodeOp, generator: np.random.Generator) -> Any:

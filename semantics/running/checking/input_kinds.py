@@ -133,7 +133,9 @@ class InputKind:
 
 def with_integers_below(kind: InputKind, limit: int) -> InputKind:
     """For a graph that takes its integers as indices."""
-    return replace(kind, integers=lambda draw: draw.integers(0, limit))
+    return replace(
+        kind, integers=lambda draw: draw.among(draw.integers(0, limit), [0, limit - 1, limit // 2])
+    )
 
 
 def with_samples_for(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import count
+from itertools import count, islice
 from typing import TypeAlias
 
 from tfg_dialect.dtypes import DType
@@ -17,6 +17,7 @@ __all__ = [
     "resized",
     "resizings",
     "small_sizings",
+    "unusual_shapes",
     "usual_ranks",
     "with_sizes_set_to",
 ]
@@ -25,6 +26,7 @@ Shapes: TypeAlias = Mapping[str, tuple[int, ...]]
 _Sizing = Callable[[int, int, int], int]
 """Gives a size from the axis, the rank, and the number of open sizes before this one in all inputs."""
 
+_LONG, _MAX_BOUND = 19, 5000
 _DISTINCT = 2, 3, 5, 4, 7, 6
 """None is 1, which broadcasts and so hides a wrong shape."""
 
@@ -70,7 +72,7 @@ def small_sizings() -> list[_Sizing]:
         lambda axis, rank, number: _distinct(number),
         lambda axis, rank, number: _distinct(axis),
         lambda axis, rank, number: _distinct(axis ^ 1),
-        lambda axis, rank, number: (19, 11)[axis % 2] if axis or rank == 1 else 3,
+        lambda axis, rank, number: (_LONG, 11)[axis % 2] if axis or rank == 1 else 3,
         lambda axis, rank, number: 3,
         lambda axis, rank, number: _distinct(rank - axis),
         lambda axis, rank, number: 4 if axis else 2,
@@ -101,3 +103,14 @@ def with_sizes_set_to(size: int, shapes: Shapes, inputs: Sequence[OpenInput]) ->
             name: tuple(size if (name, axis) in group else old for axis, old in enumerate(shape))
             for name, shape in shapes.items()
         }
+
+
+def unusual_shapes(shapes: Shapes, inputs: Sequence[OpenInput], numbers: Iterable[int]) -> Iterator[Shapes]:
+    """Sizes beyond the graph's own `numbers`, which may be bounds, and ranks that are high or differ."""
+    for bound in sorted({n for n in numbers if _LONG <= n < _MAX_BOUND})[-2:]:
+        yield from islice(with_sizes_set_to(bound + 1, shapes, inputs), 4)
+    unranked = [x.name for x in inputs if x.shape is None]
+    for shape in [(2, 3, 5, 4), (2, 3, 2, 3, 5)] if unranked else ():
+        yield {**shapes, **dict.fromkeys(unranked, shape)}
+    for name in unranked[:4] if len(inputs) > 1 else ():
+        yield from ({**shapes, name: other} for other in (shapes[name][1:], (2, *shapes[name])))

@@ -49,6 +49,10 @@ class _Role(Enum):
 class NodeRoles(dict[NodeOp, _Role]):
     """What the probe does with each node. The trials of one module share it."""
 
+    @property
+    def has_comparisons(self) -> bool:
+        return _Role.COMPARES in self.values()
+
     def __missing__(self, node: NodeOp) -> _Role:
         self[node] = role = _role_of(node)
         return role
@@ -81,7 +85,7 @@ class TrialProbe:
         self._max_bytes, self._hook = max_bytes, hook
         self._has_opaque_values = False
         self.changes_values = hook is not None
-        self.measures_comparisons = False
+        self.measures_comparisons = self.writes_first = False
         self.updated: set[Resource] = set()
         """The resources that went to an op without outputs, which exists to change them."""
         self.shapes: dict[tuple[NodeOp, Any], None] = {}

@@ -31,7 +31,7 @@ from tfg_dialect.semantics.ops.kernel_support.copying import copy_of
 from tfg_dialect.semantics.ops.kernel_support.values import Ref, Resource
 from tfg_dialect.semantics.ops.shape_support.tensor_info import UNKNOWN, TensorInfo
 from tfg_dialect.semantics.running.checking.graph_constants import GraphConstants
-from tfg_dialect.semantics.running.checking.input_kinds import Draw, InputKind, with_integers_below
+from tfg_dialect.semantics.running.checking.input_kinds import Draw, InputKind
 from tfg_dialect.semantics.running.comparison import difference, digest
 from tfg_dialect.semantics.running.open_inputs import can_be_made
 from tfg_dialect.semantics.running.plan import values_of
@@ -74,7 +74,7 @@ class StandIns:
     def __init__(
         self, seed: int, kind: InputKind, shares_draws: bool, earlier: StandIns | None = None
     ) -> None:
-        self._seed, self._kind, self._shares_draws = seed, with_integers_below(kind, 2), shares_draws
+        self._seed, self._kind, self._shares_draws = seed, kind, shares_draws
         self.log, self._earlier = _Log(), earlier and earlier.log
         self._unrepeated = {
             op: dict.fromkeys(calls) for op, calls in (self._earlier or self.log).by_op.items()
@@ -102,7 +102,8 @@ class StandIns:
 
     def generator_for(self, node: NodeOp, scope: int) -> np.random.Generator:
         self.op_types.add(node.op_type)
-        return np.random.default_rng([self._seed, *self._draw(node, scope)])
+        own_seeds = [(attr_of_kind(node, name, "int") or 0) % 2**64 for name in ("seed", "seed2")]
+        return np.random.default_rng([self._seed, *own_seeds, *self._draw(node, scope)])
 
     def outputs_of(self, node: NodeOp, given: Sequence[Any], scope: int) -> list[Any]:
         self.op_types.add(node.op_type)

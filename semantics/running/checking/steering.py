@@ -40,25 +40,41 @@ _Knob = Callable[[Any], _Feeds | None]
 
 
 def steer(
-    version: Version, starts: Mapping[Trial, Result], inputs: Sequence[OpenInput], constants: GraphConstants
+    version: Version,
+    starts: Mapping[Trial, Result],
+    inputs: Sequence[OpenInput],
+    constants: GraphConstants,
+    *,
+    finds_ties: bool = False,
 ) -> dict[Trial, Result]:
-    """New trials, each of which ran a node that none had run."""
-    return _Steering(version, inputs, constants).search(starts)
+    """New trials, each of which ran a node that none had run.
+
+    With `finds_ties`, also those that bring any comparison to a tie, or to either side of it.
+    """
+    return _Steering(version, inputs, constants, finds_ties and version.has_compared).search(starts)
 
 
 class _Steering:
-    def __init__(self, version: Version, inputs: Sequence[OpenInput], constants: GraphConstants) -> None:
-        self._version, self._inputs, self._constants = version, inputs, constants
+    def __init__(
+        self, version: Version, inputs: Sequence[OpenInput], constants: GraphConstants, finds_ties: bool
+    ) -> None:
+        self._version, self._inputs, self._constants, self._finds_ties = (
+            version,
+            inputs,
+            constants,
+            finds_ties,
+        )
         self._found: dict[Trial, Result] = {}
         self._outcomes: set[frozenset[tuple[NodeOp, bool]]] = set()
+        self._sides: set[tuple[NodeOp, bool, bool]] = set()
         self._pending = deque[Trial]()
         self._runs = self._cost = 0
-        self._is_done = not version.coverage.never_ran()
+        self._is_done = not (finds_ties or version.coverage.never_ran())
 
     def search(self, starts: Mapping[Trial, Result]) -> dict[Trial, Result]:
         # One start for each set of branches that the trials have reached.
         reaching = {frozenset(result.branchings): trial for trial, result in reversed([*starts.items()])}
-        self._pending += [trial for branchings, trial in reaching.items() if branchings]
+        self._pending += [trial for branchings, trial in reaching.items() if branchings or self._finds_ties]
         while self._pending and self._inputs and not self._is_done:
             start = self._pending.popleft()
             for wanted in self._inputs:
@@ -97,17 +113,23 @@ class _Steering:
             return None
         coverage, trial = (
             self._version.coverage,
-            replace(start, feeds=feeds, label="inputs steered to a branch"),
+            replace(start, feeds=feeds, label="inputs steered to a branch or a threshold"),
         )
         ran = len(coverage.ran) + len(coverage.entered)
         result = self._version.run(trial, steers=True)
         self._runs, self._cost = self._runs + 1, self._cost + result.cost
         self._is_done = self._runs >= _MAX_RUNS or self._cost >= _MAX_COST
         outcomes = frozenset((node, holds) for node, (_, holds) in result.comparisons.items())
+        sides = {(node, gap >= 0, gap <= 0) for node, (gap, _) in result.comparisons.items()}
+        if result.was_stopped:
+            return None
+        if self._finds_ties and not sides <= self._sides:
+            self._found[trial] = result
+            self._sides |= sides
         if len(coverage.ran) + len(coverage.entered) > ran:
             self._found[trial] = result
             self._pending.appendleft(trial)
-            self._is_done |= not coverage.never_ran()
+            self._is_done |= not (self._finds_ties or coverage.never_ran())
         elif outcomes not in self._outcomes:
             self._pending.append(trial)
         self._outcomes.add(outcomes)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle, islice
 
@@ -26,6 +26,7 @@ from tfg_dialect.semantics.running.checking.input_sizes import (
     large_sizings,
     resizings,
     small_sizings,
+    unusual_shapes,
     with_sizes_set_to,
 )
 from tfg_dialect.semantics.running.checking.trials import Result, Trial, is_failed_check
@@ -90,7 +91,8 @@ class TrialMaker:
         if self.inputs and self._best.can_tell:
             self._vary(strict)
         elif self._best.stand_ins.op_types:
-            for kind in USUAL_KINDS[1:]:
+            rounds = 3 if self._best.cost < _BUDGET // 100 else 1
+            for kind in [*USUAL_KINDS[1:], *(EDGE_KINDS if strict else ())] * rounds:
                 self._add(self._base, kind)
         return self.trials
 
@@ -111,6 +113,10 @@ class TrialMaker:
             edges = (with_sizes_set_to(size, base, self.inputs) for base in accepted[: 1 + (affordable > 1)])
             for edge in (edge for found in edges for edge in islice(found, _MAX_EDGE_SHAPES)):
                 self.keep(*self._run(self._base._replace(shapes=edge), ORDINARY, label))
+        if strict and affordable:
+            for unusual in unusual_shapes(self._base.shapes, self.inputs, self.constants.integers):
+                if is_affordable(unusual, self.inputs):
+                    self.keep(*self._run(self._base._replace(shapes=unusual), ORDINARY))
 
     def _accepted_shapes(self) -> list[Shapes]:
         """Each comes with a trial of ordinary values."""
@@ -138,7 +144,8 @@ class TrialMaker:
     def _add(self, base: Recipe, kind: InputKind) -> None:
         """If the graph refuses the kind in all inputs, it is tried in fewer."""
         tried = set[object]()
-        for kinds in self._mixes(kind):
+        limits = [100, 10]
+        for kinds in self._mixes(kind, limits):
             if (recipe := base._replace(kinds=kinds)).key not in tried:
                 tried.add(recipe.key)
                 trial, result = self._run(recipe, kind)
@@ -146,13 +153,16 @@ class TrialMaker:
                     self.keep(trial, result)
                 if self._is_accepted(result):
                     return
+                if len(tried) == 1:
+                    limits[:0] = _index_limits(result)
 
-    def _mixes(self, kind: InputKind) -> Iterator[Mapping[str, InputKind]]:
+    def _mixes(self, kind: InputKind, limits: Sequence[int]) -> Iterator[Mapping[str, InputKind]]:
+        """`limits` are those to try for integers. They are read after the first mix has run."""
         base = self._base.kinds
         yield dict.fromkeys(base, kind)
         free = [x for x in self.inputs if base[x.name] is ORDINARY]
         if any(x.dtype.is_integer for x in free):
-            for narrowed in with_integers_below(kind, 100), with_integers_below(kind, 10):
+            for narrowed in [with_integers_below(kind, limit) for limit in limits]:
                 yield {**base, **{x.name: narrowed for x in free}}
         if others := [x for x in free if not x.dtype.is_integer]:
             yield {**base, **{x.name: kind for x in others}}
@@ -165,7 +175,7 @@ class TrialMaker:
         return len(result.failures) <= len(self._best.failures) and result.is_empty <= self._best.is_empty
 
     def keep(self, trial: Trial, result: Result) -> None:
-        if result.can_tell:
+        if result.can_tell and not result.was_stopped:
             self.trials[trial] = result
 
     def _note_check(self, trial: Trial, result: Result) -> None:
@@ -197,9 +207,17 @@ class TrialMaker:
             feeds[wanted.name] = recipe.kinds[wanted.name].make(draw)
         if not label:
             label = self._describe(recipe, kind)
-        stand_in_kind = kind if kind in USUAL_KINDS else POSITIVE
+        # The graph may take the integers of a stand-in as indices.
+        is_bold = kind is not ORDINARY and all(each is kind for each in recipe.kinds.values())
+        stand_in_kind = kind if is_bold else with_integers_below(kind, 2)
         trial = self.limited(
             Trial(self._entry, feeds, label, self._seed * 2**16 + self._count, stand_in_kind)
         )
         trial.is_tame = kind in (ORDINARY, POSITIVE)
         return trial, self._version.run(trial)
+
+
+def _index_limits(result: Result) -> list[int]:
+    """The rows of the table in which the innermost failing node may have looked something up."""
+    operands = next(reversed(result.stuck.values()), ())
+    return [x.shape[0] for x in operands[:1] if x is not None and x.ndim and x.shape[0]]

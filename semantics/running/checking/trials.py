@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from tfg_dialect.errors import TfgError, some_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.traits import Check
-from tfg_dialect.semantics.errors import Unsupported
+from tfg_dialect.semantics.errors import LimitExceeded, Unsupported
 from tfg_dialect.semantics.ops.kernel_support.values import Ref
 from tfg_dialect.semantics.running.checking.input_kinds import ORDINARY, InputKind
 from tfg_dialect.semantics.running.checking.stand_ins import StandIns
@@ -93,6 +93,11 @@ class Result:
             self.values, self.is_released = dict.fromkeys(self.values), True
             self.stand_ins.release_inputs()
         self.stuck = {node: [*map(_outline, inputs)] for node, inputs in self.stuck.items()}
+
+    @property
+    def was_stopped(self) -> bool:
+        """Whether the run reached a limit on its steps or its size."""
+        return any(isinstance(error, LimitExceeded) for error in self.failures.values())
 
     @property
     def can_tell(self) -> bool:

@@ -62,6 +62,11 @@ class Version:
         self._initial = SessionState()
         self._initial.copy_variables_from(self.interpreter.state)
 
+    @property
+    def has_compared(self) -> bool:
+        """Whether any trial has run a comparison."""
+        return self._roles.has_comparisons
+
     def run(
         self,
         trial: Trial,
@@ -69,6 +74,7 @@ class Version:
         hook: OutputHook | None = None,
         *,
         steers: bool = False,
+        writes_first: bool = False,
     ) -> Result:
         """`earlier` is the result before the pass, whose stand-ins this run repeats.
 
@@ -79,7 +85,7 @@ class Version:
         state.copy_variables_from(self._initial)
         result = Result(StandIns(trial.seed, trial.kind, trial.shares_draws, earlier and earlier.stand_ins))
         probe = TrialProbe(result, state, self._roles, self.coverage, trial.max_bytes, hook)
-        probe.measures_comparisons = steers
+        probe.measures_comparisons, probe.writes_first = steers, writes_first
         interpreter.executor.probe, interpreter.executor.max_steps = probe, trial.max_steps
         feeds, writes = self._feeds(trial, entry), state.write_counts()
         fed_shapes, values = self._fed_shapes(feeds, entry), dict[str, Any]()

@@ -108,3 +108,15 @@ def test_sizes_that_are_kept_follow_the_input():
     interpreter = tfg.Interpreter(g.module)
     rows = [2, 2, 2, 5, 5, 2]
     assert [interpreter.run({"x": np.ones((n, 3))})["out"] for n in rows] == [3 * n for n in rows]
+
+
+def test_a_variable_shares_no_memory_with_the_user():
+    g = Sketch()
+    variable = g.VarHandleOp(dtype=F32, shape=(1,))
+    g.AssignVariableOp(variable, g.input("x", (1,)), name="store")
+    g.ReadVariableOp(variable, dtype=F32, name="read")
+    interpreter, fed = tfg.Interpreter(g.module), np.ones(1, np.float32)
+    interpreter.run({"x": fed}, targets=["store"])
+    fed += 1
+    interpreter.run({}, ["read"])["read"][0] = 7
+    assert interpreter.run({}, ["read"])["read"].tolist() == [1]

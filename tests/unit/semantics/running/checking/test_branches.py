@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
+from support.commands import EXAMPLES
 from support.flow_graphs import add_function
 from support.planted import rewriting
 from support.sketch import Sketch
 
 import tfg_dialect as tfg
-from tfg_dialect.rules import op, x
+from tfg_dialect.rules import op, x, y
+from tfg_dialect.semantics.running.checking.version import Version
 
 I32, STRING = tfg.DType.INT32, tfg.DType.STRING
 WRONG = rewriting(op.Relu6(x), lambda x: op.Neg(x))
@@ -121,3 +123,21 @@ def known_rank(g):
 @pytest.mark.parametrize("form", FORMS)
 def test_nor_is_one_that_no_input_can_influence(form):
     assert tfg.check_passes(form(known_rank), [WRONG], strict=True).checked == ["out:0"]
+
+
+def test_strict_finds_the_tie_of_a_computed_threshold():
+    g = Sketch()
+    g.GreaterEqual(g.Mul(g.input("x"), g.body.constant(4.0)), g.body.constant(29.0))
+    with pytest.raises(tfg.ResultChanged, match="threshold"):
+        tfg.check_passes(
+            g.module, [rewriting(op.GreaterEqual(x, y), lambda x, y: op.Greater(x, y))], strict=True
+        )
+
+
+def test_an_input_that_makes_a_loop_endless_is_not_repeated(monkeypatch):
+    module, steps = tfg.load(EXAMPLES / "loop.mlir"), []
+    run = Version.run
+    monkeypatch.setattr(Version, "run", lambda *a, **k: steps.append(found := run(*a, **k)) or found)
+    tfg.check_passes(module, "tfg-functional-to-region,tfg-region-to-functional", strict=True)
+    assert any(result.was_stopped for result in steps)
+    assert max(result.steps for result in steps) < 30_000

@@ -8,7 +8,7 @@ from support.sketch import Sketch
 from support.wrong_rules import WRONG_RULES
 
 import tfg_dialect as tfg
-from tfg_dialect.rules import op, x
+from tfg_dialect.rules import op, var, x
 
 F32, I32, STRING = tfg.DType.FLOAT32, tfg.DType.INT32, tfg.DType.STRING
 DROP_ABS = rewriting(op.Abs(x), lambda x: x)
@@ -154,3 +154,40 @@ def test_a_result_that_is_too_large_to_keep_is_computed_again():
     assert tfg.check_passes(g.module, "tfg-shape-inference").checked == ["out:0"]
     with pytest.raises(tfg.ResultChanged, match=r"by up to \d"):
         tfg.check_passes(g.module, [DROP_ABS])
+
+
+def test_strict_goes_beyond_the_bounds_in_the_graph():
+    g = Sketch()
+    g.StridedSlice(g.input("x", (None,)), *(g.body.constant([n]) for n in (0, 512, 1)))
+    drop_slice = rewriting(op.StridedSlice(x, var("a"), var("b"), var("c")), lambda x: x)
+    with pytest.raises(tfg.ResultChanged, match=r"shape \[513\]"):
+        tfg.check_passes(g.module, [drop_slice], strict=True)
+
+
+def test_the_last_row_of_a_table_is_looked_up():
+    g = Sketch()
+    g.Abs(g.Gather(g.body.constant([*[1.0] * 499, -1.0]), g.input("ids", (None, None), I32)))
+    with pytest.raises(tfg.ResultChanged):
+        tfg.check_passes(g.module, [DROP_ABS])
+
+
+def test_an_asset_is_read_through_a_placeholder_and_no_other_file_is(tmp_path):
+    g = Sketch()
+    g.ReadFile(g.input("path", (), STRING), name="out")
+    (words := tmp_path / "words.txt").write_text("film")
+    graph = g.saved(tmp_path / "in.pb")
+    assert "film" in run("tfg-run", graph, "--asset", f"path={words}").stdout
+    assert "unchanged" in run("tfg-opt", graph, "--check", "--strict", "--asset", f"path={words}").stderr
+    np.save(tmp_path / "path.npy", str(words))
+    assert "is no asset" in run("tfg-run", graph, "--input", f"path={tmp_path}/path.npy", check=False).stderr
+    assert "no such file" in run("tfg-run", graph, "--asset", tmp_path / "absent", check=False).stderr
+
+
+def test_the_file_of_the_inputs_is_not_overwritten(tmp_path):
+    g = Sketch()
+    g.Neg(g.input("x", ()))
+    np.savez(inputs := tmp_path / "in.npz", x=1.0)
+    graph, before = g.saved(tmp_path / "in.pb"), inputs.read_bytes()
+    for words in ["tfg-run", graph, "-o", inputs], ["tfg-opt", graph, "--check", "--save-inputs", inputs]:
+        assert "it is an input" in run(*words, "--input", inputs, check=False).stderr
+    assert inputs.read_bytes() == before

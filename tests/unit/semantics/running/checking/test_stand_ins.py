@@ -136,3 +136,50 @@ def test_a_lost_write_to_a_table_is_a_change():
     g.Identity(g.body.constant(0.0), name="out", after=[insert])
     with pytest.raises(tfg.ResultChanged, match="no longer written"):
         tfg.check_passes(g.module, [planted(drop_insert)])
+
+
+def test_merging_is_not_hidden_by_a_new_name():
+    def merge_and_rename(body):
+        body.forward(body.node("b"), body.node("a").outputs)
+        body.rename(body.node("a"), "other")
+
+    assert (
+        "how many numbers are drawn"
+        in tfg.check_passes(two_draws(), [planted(merge_and_rename)]).unchecked["out:0"]
+    )
+
+
+def test_a_new_seed_is_a_change():
+    def reseed(body):
+        body.node("a").set_attr("seed", 7)
+
+    with pytest.raises(tfg.ResultChanged):
+        tfg.check_passes(two_draws(), [planted(reseed)])
+
+
+def test_stand_ins_take_edge_values_too(tmp_path):
+    (path := tmp_path / "custom.pbtxt").write_text(
+        (CUSTOM % ("Neg", "IsNan")).replace("Placeholder", "Source")
+    )
+    with pytest.raises(tfg.ResultChanged):
+        tfg.check_passes(tfg.load(path), [rewriting(op.IsNan(x), lambda x: op.Less(x, x))], strict=True)
+
+
+def test_a_variable_of_zeros_hides_no_mistake():
+    g = Sketch()
+    bias = g.VariableV2(shape=(3,), dtype=F32, name="bias")
+    g.Assign(bias, g.body.constant([0.0] * 3))
+    g.Neg(g.Identity(bias), name="out")
+    tfg.choose_interface(g.module, fetches=["out"])
+    with pytest.raises(tfg.ResultChanged):
+        tfg.check_passes(g.module, [rewriting(op.Neg(x), lambda x: op.Abs(x))])
+
+
+def test_a_result_that_races_with_a_write_may_take_either_value():
+    g = Sketch()
+    step = g.VariableV2(shape=(), dtype=tfg.DType.INT32, name="step")
+    g.Assign(step, g.body.constant(0))
+    g.AddV2(g.Identity(step), g.body.constant(0), name="out")
+    g.AssignAdd(step, g.body.constant(1), name="next")
+    tfg.choose_interface(g.module, fetches=["next", "out"])
+    assert "out:0" in tfg.check_passes(g.module, "tfg-simplify-arithmetic", strict=True).checked
