@@ -6,14 +6,17 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute
 
+from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.tensor import TensorAttr
-from tfg_dialect.ir.traits import Constant, DoesNothing, Elementwise, Forwards, Reinterprets
+from tfg_dialect.ir.traits import Constant, DoesNothing, Elementwise, FillsLike, Forwards, Reinterprets
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.semantics.analysis.calls import resolve_call, resolve_reference
+from tfg_dialect.semantics.ops.core.inference import infer
+from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
 __all__ = ["is_elementwise"]
 
@@ -32,20 +35,29 @@ def _callees(function: FuncOp) -> list[FuncOp]:
     return [call.function for call in map(resolve_call, function.nodes) if call]
 
 
-def _constant_shape(node: NodeOp | None) -> tuple[int, ...] | None:
+def _small_constant(node: NodeOp | None) -> TensorInfo | None:
     value = node.attributes.get("value") if node is not None and node.has_trait(Constant) else None
-    return value.shape if isinstance(value, TensorAttr) else None
+    if isinstance(value, TensorAttr) and value.shape in _SCALAR_OR_ITS_SHAPE and value.is_readable:
+        return TensorInfo.of_constant(value.numpy())
+    return None
+
+
+def _builds_a_scalar(node: NodeOp) -> bool:
+    """jax2tf makes a scalar constant by filling or broadcasting to an empty shape."""
+    inputs = [_small_constant(producer(value)) for value in node.inputs]
+    if not inputs or None in inputs or node.signature is None or node.signature.is_stateful:
+        return False
+    try:
+        return [info.shape for info in infer(node.op_type, [*filter(None, inputs)], node.attrs)] == [()]
+    except TfgError:
+        return False
 
 
 def _is_elementwise(node: NodeOp) -> bool:
     if node.has_trait(Constant):
-        return _constant_shape(node) in _SCALAR_OR_ITS_SHAPE
-    if node.op_type in ("BroadcastTo", "Fill", "Reshape"):  # jax2tf makes scalar constants this way.
-        return {_constant_shape(producer(value)) for value in node.inputs} == _SCALAR_OR_ITS_SHAPE
+        return _small_constant(node) is not None
     if node.has_trait(Reinterprets):  # Between types of different widths, it adds or drops an axis.
         dtypes = [dtype_of(value) for value in (*node.inputs, *node.outputs)]
         widths = {np.dtype(dtype.numpy).itemsize if dtype and dtype.is_numeric else None for dtype in dtypes}
         return len(widths) == 1 and None not in widths
-    return node.op_type in ("OnesLike", "ZerosLike") or any(
-        map(node.has_trait, (Elementwise, Forwards, DoesNothing))
-    )
+    return any(map(node.has_trait, (Elementwise, FillsLike, Forwards, DoesNothing))) or _builds_a_scalar(node)

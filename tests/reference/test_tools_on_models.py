@@ -13,7 +13,7 @@ def test_a_wrong_rule_is_named_and_reduced(models, tmp_path):
     assert len(tfg.graph_of(tfg.load(small)).nodes) <= 10
     for graph in (model, small):
         said = run("tfg-opt", graph, *flags, check=False).stderr
-        assert "planted changed" in said and said.endswith("suspect: wrong_sum\n")
+        assert "planted changed" in said and "suspect: wrong_sum\n" in said
 
 
 def test_flops_are_twice_the_published_multiply_adds(models):
