@@ -111,6 +111,6 @@ def unusual_shapes(shapes: Shapes, inputs: Sequence[OpenInput], numbers: Iterabl
         yield from islice(with_sizes_set_to(bound + 1, shapes, inputs), 4)
     unranked = [x.name for x in inputs if x.shape is None]
     for shape in [(2, 3, 5, 4), (2, 3, 2, 3, 5)] if unranked else ():
-        yield {**shapes, **dict.fromkeys(unranked, shape)}
+        yield {name: shape if name in unranked else old for name, old in shapes.items()}
     for name in unranked[:4] if len(inputs) > 1 else ():
         yield from ({**shapes, name: other} for other in (shapes[name][1:], (2, *shapes[name])))
