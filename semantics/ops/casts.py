@@ -44,6 +44,15 @@ def _to_integer(x: Array, target: np.dtype[Any]) -> Array:
     return x.astype(target)
 
 
+def _rounded_to_odd(x: Array) -> Array:
+    """A float32 that rounds to a narrower type as `x` does. ml_dtypes 0.4 would round twice."""
+    narrow = x.astype(np.float32)
+    is_wrong = np.isfinite(narrow) & (narrow != x) & (narrow.view(np.uint32) % 2 == 0)
+    return np.where(
+        is_wrong, np.nextafter(narrow, np.where(x > narrow, np.inf, -np.inf).astype(np.float32)), narrow
+    )
+
+
 def cast(x: Array, *, DstT: DType, SrcT: DType = DType.INVALID, Truncate: bool = False) -> Array:
     target = DstT.numpy
     if DstT.is_quantized or SrcT.is_quantized:
@@ -57,7 +66,7 @@ def cast(x: Array, *, DstT: DType, SrcT: DType = DType.INVALID, Truncate: bool =
     if not Truncate and x.dtype in _EIGHT_BIT_FLOATS and target in FLOATS:
         return x.astype(np.float32).astype(target)
     if not Truncate and x.dtype in FLOATS and target in _EIGHT_BIT_FLOATS:
-        return x.astype(np.float64).astype(target)
+        return _rounded_to_odd(x.astype(np.float64)).astype(target)
     require_type(x.dtype, NUMBERS | BOOL)
     require_type(target, NUMBERS | BOOL)
     if Truncate and x.dtype in INEXACT and target in INEXACT:

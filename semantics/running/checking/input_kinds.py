@@ -33,6 +33,7 @@ __all__ = [
 _PLAIN_WORDS = b"a", b"bc", b"1", b"the", b"good"
 _ODD_WORDS = b"The", b"GREAT,", b"it's", b"-2.5", b"<b>", *(w.encode() for w in ("Größe", "層", "É!", "🙂"))
 _BROKEN_STRINGS = b"", b" ", b"\t a  b\n", b"\xff\xc3", b"a\0b", b"a" * 300
+_MAX_NEAR_OVERFLOW = 2**14
 _MAX_FULLY_SPECIAL = 256
 """In a larger tensor only the first row gets edge values, or a single NaN would hide all of the result."""
 
@@ -190,8 +191,10 @@ USUAL_KINDS = (
 def _extreme_floats(draw: Draw) -> Any:
     limits = ml_dtypes.finfo(draw.dtype.numpy)
     largest, smallest, step = float(limits.max), float(limits.tiny), float(limits.eps)
-    sizes = [largest, largest * 0.6, 2 * largest**0.5, 1 / step + 1, 2 / step + 2, 2 * math.log(largest)]
+    sizes = [2 * largest**0.5, 1 / step + 1, 2 / step + 2, 2 * math.log(largest)]
     sizes += [smallest * 4, smallest**0.6, 0.5 - step / 4]
+    # A whole image of these overflows in its first convolution, at places that depend on the order of the sum.
+    sizes += [largest, largest * 0.6] if math.prod(draw.shape) <= _MAX_NEAR_OVERFLOW else []
     return draw.among(_normal(draw), [*sizes, *(-size for size in sizes)])
 
 
