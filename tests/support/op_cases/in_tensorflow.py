@@ -168,7 +168,8 @@ def differentiate(steps, variables):
     def attempt(method):
         with tf.Graph().as_default(), v1.Session(config=CONFIG) as session:
             held = {id(x): tf.Variable(x) for x in variables}
-            session.run([variable.initializer for variable in held.values()])
+            if held:
+                session.run([variable.initializer for variable in held.values()])
             xs = [held[key].handle if key in held else tf.identity(x) for key, x in arrays.items()]
             ys = forward(*xs)
             dys = [tf.reshape(tf.cos(tf.cast(tf.range(tf.size(y)), y.dtype)), tf.shape(y)) for y in ys]
