@@ -274,7 +274,7 @@ class Interpreter:
                 else:
                     outcome.values[name] = self.executor.memory.handed_out(dereference(trace.values[value]))
             except KernelError as error:
-                outcome.failures[name] = error
+                outcome.failures[name] = error.with_traceback(None)  # It would keep all values alive.
         for node in map(self.graph.node, entry.targets):
             name = f"^{node.node_name}"
             if node in causes:

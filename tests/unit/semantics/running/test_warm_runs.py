@@ -1,5 +1,8 @@
 """Later runs skip work, and still give what the first one gives."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from support.flow_graphs import add_function, generated
@@ -9,6 +12,7 @@ import tfg_dialect as tfg
 from tfg_dialect.semantics.errors import KernelError, LimitExceeded
 from tfg_dialect.semantics.ops.core.record_table import temporary_registrations
 from tfg_dialect.semantics.ops.kernel_support.float_mode import flush_subnormals
+from tfg_dialect.semantics.running.interpreter import main_entry
 
 F32, I32 = tfg.DType.FLOAT32, tfg.DType.INT32
 TINY = np.finfo(np.float32).tiny
@@ -120,3 +124,16 @@ def test_a_variable_shares_no_memory_with_the_user():
     fed += 1
     interpreter.run({}, ["read"])["read"][0] = 7
     assert interpreter.run({}, ["read"])["read"].tolist() == [1]
+
+
+def test_a_failure_keeps_no_value_of_its_run_alive():
+    g = Sketch()
+    fed = g.input("x")
+    g.Neg(fed, name="fine")
+    g.Identity(g.Switch(fed, g.body.constant(True)).outputs[0], name="dead")
+    g.Reshape(fed, g.body.constant([2]), name="broken")
+    outcome = tfg.Interpreter(g.module).attempt(main_entry(g.module), {"x": np.ones((3, 3))})
+    result = weakref.ref(outcome.values["fine:0"])
+    failures, outcome = outcome.failures, None
+    gc.collect()
+    assert (sorted(failures), result()) == (["broken:0", "dead:0"], None)
