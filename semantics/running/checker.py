@@ -249,10 +249,9 @@ class Checker:
         changes: dict[str, str],
         pass_name: str,
     ) -> None:
-        if before.interpreter.executor.memory.is_written:
-            # A result that races with a write has no one right value.
-            raced = before.run(trial, expected, writes_first=True)
-            changes = self._judge.beyond_noise(changes, expected, found, [raced])
+        # A result that races with a write has no one right value.
+        raced = (before.run(trial, expected, writes_first=first) for first in (True, False))
+        changes = self._judge.beyond_noise(changes, expected, found, raced)
         if changes and (tolerance := self._judge.tolerance) != 0:
             noisy = noisy_results(before, after, trial, expected, None if trial.is_tame else tolerance)
             changes = self._judge.beyond_noise(changes, expected, found, noisy)

@@ -68,13 +68,13 @@ class Firing(NamedTuple):
 class Dataflow:
     """Iterate over it, and `finish` each firing.
 
-    A write into a buffer comes as late as it can, so that the order of the nodes does not matter. With
-    `writes_first` it comes as early as it can, which shows the results that depend on a race.
+    A write into a buffer comes as late as it can, so that the order of the nodes does not matter. If
+    `writes_first` is given, all writes come as early or as late as they can, which shows the results of a race.
     """
 
-    def __init__(self, plan: Plan, given: Mapping[SSAValue, Any], writes_first: bool = False) -> None:
+    def __init__(self, plan: Plan, given: Mapping[SSAValue, Any], writes_first: bool | None = None) -> None:
         self._plan = plan
-        self._urgent = plan.steps_before_writes() if writes_first else None
+        self._put_off = None if writes_first is None else plan.deferred_steps(writes_first)
         self._root = root = _Frame(busy=len(plan.starts))
         self._ready = [Firing(step, [DEAD] * step.width, root, 0) for step in reversed(plan.starts)]
         self._deferred = deque[Firing]()
@@ -85,13 +85,13 @@ class Dataflow:
             self._send(edges, [given[value]], root, 0)
 
     def __iter__(self) -> Iterator[Firing]:
-        urgent = self._urgent
+        put_off = self._put_off
         while self._ready or self._deferred:
             if not self._ready:
                 yield self._deferred.popleft()
                 continue
             firing = self._ready.pop()
-            if firing.step.writes_buffer if urgent is None else firing.step not in urgent:
+            if firing.step.writes_buffer if put_off is None else firing.step in put_off:
                 self._deferred.append(firing)
             else:
                 yield firing

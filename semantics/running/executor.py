@@ -65,7 +65,7 @@ class Probe(Protocol):
 
     changes_values: bool
     """Whether `after` may give other outputs than it is shown."""
-    writes_first: bool
+    writes_first: bool | None
     """See `Dataflow`."""
 
     def before(self, node: NodeOp, inputs: Sequence[Any], scope: int) -> list[Any] | None:
@@ -156,7 +156,7 @@ class Executor:
     ) -> Task[Trace]:
         """Runs each node when its inputs have arrived."""
         probe, order = self.probe, list[Step]()
-        flow = Dataflow(plan, given, writes_first=probe is not None and probe.writes_first)
+        flow = Dataflow(plan, given, writes_first=None if probe is None else probe.writes_first)
         trace = Trace(flow.values, flow.finished)
         for firing in flow:
             step, inputs, outputs = firing.step, firing.inputs, None

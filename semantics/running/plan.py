@@ -14,7 +14,7 @@ from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.edges import CONTROL_PORT
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import post_order, reachable
-from tfg_dialect.ir.traits import Enter, Merge, NextIteration, Placeholder, V1ControlFlow
+from tfg_dialect.ir.traits import Enter, Merge, NextIteration, Placeholder, V1ControlFlow, WritesVariable
 from tfg_dialect.ir.types import is_control
 from tfg_dialect.ir.uses import producer, users
 from tfg_dialect.semantics.running.demands import Part
@@ -121,11 +121,13 @@ class Plan:
         sources = (None if value in self.given_edges else producer(value) for value in node.inputs)
         return [self.steps[source].kernel if source and source in self.steps else None for source in sources]
 
-    def steps_before_writes(self) -> set[Step]:
-        """Those that write into a buffer, and those that they wait for."""
-        writers = [node for node, step in self.steps.items() if step.writes_buffer]
-        nodes = reachable(writers, lambda node: self._sources(value for _, value in self._operands(node)))
-        return {self.steps[node] for node in nodes}
+    def deferred_steps(self, writes_first: bool) -> set[Step]:
+        """Those to put off, so that writes into buffers and variables come as early or as late as they can."""
+        writers = [n for n, step in self.steps.items() if step.writes_buffer or n.has_trait(WritesVariable)]
+        if not writes_first:
+            return {self.steps[node] for node in writers}
+        urgent = reachable(writers, lambda node: self._sources(value for _, value in self._operands(node)))
+        return {step for node, step in self.steps.items() if node not in urgent}
 
     def users_of(self, node: NodeOp) -> list[NodeOp]:
         return [step.node for _, step, _ in self.steps[node].edges]

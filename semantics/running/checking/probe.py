@@ -85,7 +85,8 @@ class TrialProbe:
         self._max_bytes, self._hook = max_bytes, hook
         self._has_opaque_values = False
         self.changes_values = hook is not None
-        self.measures_comparisons = self.writes_first = False
+        self.measures_comparisons = False
+        self.writes_first: bool | None = None
         self.updated: set[Resource] = set()
         """The resources that went to an op without outputs, which exists to change them."""
         self.shapes: dict[tuple[NodeOp, Any], None] = {}

@@ -74,7 +74,7 @@ class Version:
         hook: OutputHook | None = None,
         *,
         steers: bool = False,
-        writes_first: bool = False,
+        writes_first: bool | None = None,
     ) -> Result:
         """`earlier` is the result before the pass, whose stand-ins this run repeats.
 

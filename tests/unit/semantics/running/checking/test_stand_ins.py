@@ -183,3 +183,18 @@ def test_a_result_that_races_with_a_write_may_take_either_value():
     g.AssignAdd(step, g.body.constant(1), name="next")
     tfg.choose_interface(g.module, fetches=["next", "out"])
     assert "out:0" in tfg.check_passes(g.module, "tfg-simplify-arithmetic", strict=True).checked
+
+
+def test_a_read_may_come_before_or_after_a_write_that_it_does_not_wait_for():
+    def read_later(body):
+        read = body.node("out")
+        read.operands = [*read.inputs, body.node("update").control]
+
+    g = Sketch()
+    total = g.VarHandleOp(shape=(), dtype=F32, name="total")
+    g.AssignVariableOp(total, g.body.constant(2.0))
+    g.ReadVariableOp(total, dtype=F32, name="out")
+    update = g.AssignAddVariableOp(total, g.body.constant(1.0), name="update")
+    g.Identity(g.body.constant(0), name="done", after=[update])
+    tfg.choose_interface(g.module, fetches=["out", "done"])
+    assert "out:0" in tfg.check_passes(g.module, [planted(read_later)]).checked
