@@ -257,6 +257,12 @@ class Checker:
             changes = self._judge.beyond_noise(changes, expected, found, noisy)
         for name, how in changes.items():
             first_node, where = self._judge.origin(before, after, trial, expected, name)
+            if first_node is not None and self._judge.is_racy(before, trial, expected, first_node):
+                reason = (
+                    f"after {pass_name}: it differs, but '{first_node}' races with a write into a variable"
+                )
+                self._report.unchecked.setdefault(name, reason)
+                continue
             subject = f"'{name}'" if name in expected.values | expected.failures | found.values else name
             error = ResultChanged(
                 f"{pass_name} changed {subject}: {how}{where}\n  inputs: {trial.describe()}"

@@ -75,6 +75,14 @@ class Judge:
                 break
         return remaining
 
+    def is_racy(self, before: Version, trial: Trial, expected: Result, node_name: str) -> bool:
+        """Whether a node's outputs depend on the order of writes that it does not wait for."""
+        usual, *others = (
+            [*_recorded_outputs(before, trial, expected, first).get(node_name, ())]
+            for first in (None, True, False)
+        )
+        return any(self._difference(usual, outputs) for outputs in others)
+
     def origin(
         self, before: Version, after: Version, trial: Trial, expected: Result, name: str
     ) -> tuple[str | None, str]:
@@ -113,7 +121,9 @@ def _is_same_mishap(found: Any, noisy: Any) -> bool:
     return forms[0] == forms[1]
 
 
-def _recorded_outputs(version: Version, trial: Trial, expected: Result) -> dict[str, Sequence[Any]]:
+def _recorded_outputs(
+    version: Version, trial: Trial, expected: Result, writes_first: bool | None = None
+) -> dict[str, Sequence[Any]]:
     """The first outputs of the graph's nodes, as far as there is room."""
     recorded: dict[str, Sequence[Any]] = {}
     nodes, room = set(version.interpreter.graph.nodes), _MAX_RECORDED_BYTES
@@ -126,5 +136,5 @@ def _recorded_outputs(version: Version, trial: Trial, expected: Result) -> dict[
                 recorded[node.node_name] = [*map(version.interpreter.executor.memory.detached, outputs)]
         return outputs
 
-    version.run(trial, expected, record)
+    version.run(trial, expected, record, writes_first=writes_first)
     return recorded
