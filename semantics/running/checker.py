@@ -181,8 +181,9 @@ class Checker:
         for trial, result in expected.items():
             self._results[trial] = self._repeat(before, after, trial, result, pass_name, doubts)
         rewritten = rewritten_nodes(before.coverage, after.coverage)
+        untested = untested_rewrites(before.coverage, after.coverage)
         # The pass may have made branches of its own.
-        if not after.renamed and not rewritten.isdisjoint(untested_rewrites(before.coverage, after.coverage)):
+        if not after.renamed and not rewritten.isdisjoint(untested):
             for number, maker in self._makers.items():
                 starts = {
                     maker.limited(t): result for t, result in self._results.items() if t.entry == number
@@ -192,8 +193,9 @@ class Checker:
                     self._results[trial] = self._repeat(
                         before, after, trial, expected[trial], pass_name, doubts
                     )
+            untested = untested_rewrites(before.coverage, after.coverage)
         self._report.rewritten_nodes_run += len(rewritten & after.coverage.ran)
-        if places := [*map(describe_place, untested_rewrites(before.coverage, after.coverage))]:
+        if places := [*map(describe_place, untested)]:
             self._report.unchecked[f"a branch that {pass_name} rewrote"] = (
                 f"no input reached {some_of(places, 3)}"
             )

@@ -39,7 +39,7 @@ from tfg_dialect.semantics.analysis.liveness import cutting_feeds
 from tfg_dialect.semantics.analysis.saved_values import SavedValues
 from tfg_dialect.semantics.errors import KernelError
 from tfg_dialect.semantics.ops.core.computing import has_kernel
-from tfg_dialect.semantics.ops.kernel_support.values import Ref, SessionState, dereference
+from tfg_dialect.semantics.ops.kernel_support.values import Ref, SessionState, Variable, dereference
 from tfg_dialect.semantics.running.dataflow import DEAD
 from tfg_dialect.semantics.running.executor import Executor, Observer
 from tfg_dialect.semantics.running.feeding import as_input
@@ -174,16 +174,22 @@ class Interpreter:
         failures = self.attempt(user_entry((), (), [restore.node_name]), feeds).failures
         return failures or self._read_variables([v for v in variables if not saved.is_restored(v)], saved)
 
+    def variables_of(self, nodes: Sequence[NodeOp]) -> dict[NodeOp, Variable]:
+        """The variable behind each of these nodes, except those that fail."""
+        handles: dict[NodeOp, Sequence[Any]] = {}
+        self.attempt(user_entry((), (), [node.node_name for node in nodes]), {}, handles.__setitem__)
+        found = {node: handles[node][0] for node in nodes if node in handles}
+        return {
+            node: handle.variable if isinstance(handle, Ref) else handle for node, handle in found.items()
+        }
+
     def _read_variables(self, variables: list[NodeOp], saved: SavedValues) -> dict[str, TfgError]:
         """Finds their values as freezing does. One that has none is left to an initializer."""
-        handles: dict[NodeOp, Sequence[Any]] = {}
-        self.attempt(user_entry((), (), [node.node_name for node in variables]), {}, handles.__setitem__)
         failures: dict[str, TfgError] = {}
-        for node in variables:
+        for node, variable in self.variables_of(variables).items():
             try:
-                if node in handles and saved.can_read(node):
-                    handle = handles[node][0]
-                    (handle.variable if isinstance(handle, Ref) else handle).value = saved.read(node).numpy()
+                if saved.can_read(node):
+                    variable.value = saved.read(node).numpy()
             except TfgError as error:
                 failures.setdefault("checkpoint", error)
         return failures

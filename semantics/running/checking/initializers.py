@@ -15,7 +15,6 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.uses import followers, predecessors, producer
 from tfg_dialect.model.interface import EntryPoint, Role, user_entry
-from tfg_dialect.semantics.ops.kernel_support.values import Ref, Variable
 from tfg_dialect.semantics.running.comparison import is_inexact
 from tfg_dialect.semantics.running.interpreter import Interpreter
 from tfg_dialect.semantics.running.open_inputs import can_be_made
@@ -38,7 +37,7 @@ def initialize_the_rest(interpreter: Interpreter, entries: Sequence[EntryPoint],
 
     needed = reachable([graph.node(name) for entry in entries for name in entry.roots], needs)
     holders = [n for n in graph.nodes if n in needed and initializers.get(n) not in run_by_loader]
-    variables = _variables_of(interpreter, [node for node in holders if node.has_trait(traits.Variable)])
+    variables = interpreter.variables_of([node for node in holders if node.has_trait(traits.Variable)])
     fresh = {node for node, variable in variables.items() if variable.value is None}
     pending = [
         initializers[node]
@@ -80,13 +79,6 @@ def _find_initializers(nodes: Sequence[NodeOp]) -> dict[Any, NodeOp]:
             if holder not in found or (is_own and not found[holder].node_name.startswith(holder.node_name)):
                 found[holder] = node
     return found
-
-
-def _variables_of(interpreter: Interpreter, nodes: Sequence[NodeOp]) -> dict[NodeOp, Variable]:
-    handles: dict[NodeOp, Sequence[Any]] = {}
-    interpreter.attempt(user_entry((), (), [node.node_name for node in nodes]), {}, handles.__setitem__)
-    found = {node: handles[node][0] for node in nodes if node in handles}
-    return {node: handle.variable if isinstance(handle, Ref) else handle for node, handle in found.items()}
 
 
 def _is_neutral(value: Any) -> bool:
