@@ -8,7 +8,7 @@ import sys
 from functools import partial
 from importlib import import_module
 
-__all__ = ["tfg_diff", "tfg_opt", "tfg_reduce", "tfg_run"]
+__all__ = ["tfg_diff", "tfg_opt", "tfg_prove", "tfg_reduce", "tfg_run"]
 
 _STOPPING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
@@ -38,3 +38,4 @@ tfg_opt = partial(_launch, "tfg_opt")
 tfg_diff = partial(_launch, "tfg_diff")
 tfg_reduce = partial(_launch, "tfg_reduce")
 tfg_run = partial(_launch, "tfg_run")
+tfg_prove = partial(_launch, "tfg_prove")
