@@ -13,6 +13,9 @@ from tfg_dialect.semantics.ops.kernel_support.exactness import has_no_ties
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic, widen
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, INEXACT, REALS
 from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_input
+from tfg_dialect.semantics.ops.smt_support.elementwise import elementwise, smt_arithmetic
+from tfg_dialect.semantics.ops.smt_support.floats import in_float_mode, larger, smaller, widened
+from tfg_dialect.semantics.ops.smt_support.scalars import Scalar, constant, where
 
 __all__ = ["SELU_ALPHA", "SELU_SCALE"]
 
@@ -37,6 +40,7 @@ define(
     exact_if=has_no_ties,
     shape=like_first_input,
     gradient=chain_rule(lambda g, x, y, dy: g.ReluGrad(dy, x)),
+    smt=smt_arithmetic(lambda x: larger(x, 0, "relu")),
 )
 
 
@@ -52,6 +56,7 @@ define(
     exact_if=has_no_ties,
     shape=like_first_input,
     gradient=chain_rule(lambda g, x, y, dy: g.Relu6Grad(dy, x)),
+    smt=smt_arithmetic(lambda x: smaller(larger(x, 0, "relu6"), 6)),
 )
 
 
@@ -64,6 +69,12 @@ def leaky_relu_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
     return [g.LeakyReluGrad(dy, *node.inputs, alpha=node.attr("alpha"))]
 
 
+@elementwise
+def leaky_relu_smt(x: Scalar, *, alpha: float) -> Scalar:
+    scaled = in_float_mode(lambda a, b: a * b)(x, constant(x.dtype, np.float32(alpha)))
+    return where(widened(x) > 0, x, scaled)
+
+
 define(
     "LeakyRelu",
     kernel=leaky_relu,
@@ -71,6 +82,7 @@ define(
     exact=True,
     shape=like_first_input,
     gradient=leaky_relu_gradient,
+    smt=leaky_relu_smt,
 )
 
 

@@ -32,10 +32,16 @@ from tfg_dialect.semantics.ops.shape_support.dims import product, total
 from tfg_dialect.semantics.ops.shape_support.elements import on_elements
 from tfg_dialect.semantics.ops.shape_support.lattice import join
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+from tfg_dialect.semantics.ops.smt_support.elementwise import elementwise, smt_arithmetic
+from tfg_dialect.semantics.ops.smt_support.floats import is_flushed_away
+from tfg_dialect.semantics.ops.smt_support.scalars import Scalar, where
+from tfg_dialect.semantics.ops.smt_support.tensors import SymbolicTensor
+from tfg_dialect.semantics.ops.smt_support.unspecified import on_some_platforms, uninterpreted
 
-__all__ = ["add", "subtract"]
+__all__ = ["add", "add_smt", "subtract"]
 
 add = binary(np.add)
+add_smt = smt_arithmetic(lambda x, y: x + y)
 
 
 def add_gradient(g: Backward, node: NodeOp, dz: SSAValue) -> Gradients:
@@ -49,6 +55,7 @@ define(
     exact=True,
     shape=on_elements(operator.add, lambda a, b: total([a, b]), may_overflow=True),
     gradient=add_gradient,
+    smt=add_smt,
 )
 
 define(
@@ -58,6 +65,7 @@ define(
     exact=True,
     shape=on_elements(operator.add, lambda a, b: total([a, b]), may_overflow=True),
     gradient=add_gradient,
+    smt=add_smt,
 )
 
 subtract = binary(np.subtract)
@@ -74,6 +82,7 @@ define(
     exact=True,
     shape=on_elements(operator.sub, lambda a, b: 0 if a == b else a if b == 0 else None),
     gradient=subtract_gradient,
+    smt=smt_arithmetic(lambda x, y: x - y),
 )
 
 multiply = binary(np.multiply)
@@ -91,6 +100,7 @@ define(
     exact=True,
     shape=on_elements(operator.mul, lambda a, b: product([a, b]), may_overflow=True),
     gradient=multiply_gradient,
+    smt=smt_arithmetic(lambda x, y: x * y),
 )
 
 
@@ -111,6 +121,7 @@ define(
     exact=True,
     shape=broadcasting,
     gradient=multiply_no_nan_gradient,
+    smt=smt_arithmetic(lambda x, y: where(y.equals(0), x.like(0), x * y)),
 )
 
 
@@ -126,6 +137,7 @@ define(
     exact=True,
     shape=like_first_input,
     gradient=chain_rule(lambda g, x, y, dy: g.Neg(dy)),
+    smt=elementwise(lambda x: -x),
 )
 
 
@@ -140,6 +152,7 @@ define(
     exact=True,
     shape=like_first_input,
     gradient=chain_rule(lambda g, x, y, dy: g.Mul(dy, g.Sign(x))),
+    smt=elementwise(lambda x: abs(x)),
 )
 
 
@@ -149,7 +162,26 @@ def sign(x: Array) -> Array:
     return np.sign(x)
 
 
-define("Sign", kernel=sign, types=INEXACT | SIGNED, exact=True, shape=like_first_input, gradient=no_gradient)
+@elementwise
+def sign_smt(x: Scalar) -> Scalar:
+    unit = where(x < 0, x.like(-1), x.like(1))
+    if not x.dtype.is_floating:
+        return where(x.equals(0), x, unit)
+    # Depending on the platform, a subnormal gives 0, its own size, or 1 or -1.
+    is_seen, is_kept = (on_some_platforms(f"sign {verb} subnormals", x.dtype) for verb in ("sees", "keeps"))
+    of_subnormal = where(is_seen, unit, where(is_kept, abs(x), x.like(0)))
+    return where(x.is_nan() | x.equals(0), abs(x), where(is_flushed_away(x), of_subnormal, unit))
+
+
+define(
+    "Sign",
+    kernel=sign,
+    types=INEXACT | SIGNED,
+    exact=True,
+    shape=like_first_input,
+    gradient=no_gradient,
+    smt=sign_smt,
+)
 
 define(
     "Square",
@@ -158,6 +190,7 @@ define(
     exact=True,
     shape=like_first_input,
     gradient=chain_rule(lambda g, x, y, dy: g.Mul(dy, g.Mul(x, 2))),
+    smt=smt_arithmetic(lambda x: x * x),
 )
 
 
@@ -195,6 +228,18 @@ def add_n_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
     return [dy] * len(node.inputs)
 
 
+@elementwise
+def _sum_in_any_order(*terms: Scalar) -> Scalar:
+    return uninterpreted("sum", terms[0].dtype, *terms)
+
+
+def add_n_smt(*terms: SymbolicTensor) -> SymbolicTensor:
+    """TensorFlow chooses the order, so a sum of three floats or more is left open."""
+    for x in terms[1:]:
+        x.require_shape(terms[0].shape)
+    return _sum_in_any_order(*terms) if terms[2:] and terms[0].dtype.is_floating else reduce(add_smt, terms)
+
+
 define(
     "AddN",
     kernel=add_n,
@@ -203,4 +248,5 @@ define(
     takes_handles=True,
     shape=add_n_shape,
     gradient=add_n_gradient,
+    smt=add_n_smt,
 )

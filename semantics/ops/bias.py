@@ -7,6 +7,7 @@ from xdsl.ir import SSAValue
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import require
+from tfg_dialect.semantics.ops.arithmetic import add_smt
 from tfg_dialect.semantics.ops.core.builders import Backward, Gradients
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.geometry.axes import channel_axis
@@ -15,6 +16,7 @@ from tfg_dialect.semantics.ops.kernel_support.type_sets import NUMBERS
 from tfg_dialect.semantics.ops.reductions import sum_over
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, SymbolicShape, merge_dims
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+from tfg_dialect.semantics.ops.smt_support.tensors import SymbolicTensor
 
 __all__: list[str] = []
 
@@ -38,8 +40,21 @@ def bias_add_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
     return [dy, g.BiasAddGrad(dy, data_format=node.attr("data_format"))]
 
 
+def bias_add_smt(x: SymbolicTensor, bias: SymbolicTensor, *, data_format: str) -> SymbolicTensor:
+    require(x.rank >= 2, "the input must have two axes or more")
+    axis = channel_axis(data_format, x.rank)
+    bias.require_shape((x.shape[axis],))
+    return add_smt(x, bias.moved(x.shape, lambda index: (index[axis],)))
+
+
 define(
-    "BiasAdd", kernel=bias_add, types=NUMBERS, exact=True, shape=bias_add_shape, gradient=bias_add_gradient
+    "BiasAdd",
+    kernel=bias_add,
+    types=NUMBERS,
+    exact=True,
+    shape=bias_add_shape,
+    gradient=bias_add_gradient,
+    smt=bias_add_smt,
 )
 
 define("BiasAddV1", decomposition=lambda g, x, bias: g.BiasAdd(x, bias))

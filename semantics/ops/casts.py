@@ -29,6 +29,10 @@ from tfg_dialect.semantics.ops.shape_support.common_rules import broadcasting, l
 from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape
 from tfg_dialect.semantics.ops.shape_support.elements import SIZE_TYPES, held_by, wrapping
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+from tfg_dialect.semantics.ops.smt_support.conversions import bits_of, conjugate, converted, from_bits
+from tfg_dialect.semantics.ops.smt_support.elementwise import elementwise, map_elements
+from tfg_dialect.semantics.ops.smt_support.scalars import Scalar, has_meaning, width_of
+from tfg_dialect.semantics.ops.smt_support.tensors import SymbolicTensor
 
 __all__: list[str] = []
 
@@ -97,12 +101,24 @@ def cast_shape(x: TensorInfo, *, DstT: DType, SrcT: DType = DType.INVALID) -> Te
     return TensorInfo(x.shape, tuple(map(wrapping, elements)) if narrows else elements)
 
 
+_cast_elements = elementwise(lambda x, *, dtype: converted(x, dtype))
+
+
+def cast_smt(x: SymbolicTensor, *, DstT: DType, Truncate: bool) -> SymbolicTensor:
+    if x.dtype is DstT:
+        return x
+    if not has_meaning(DstT) or (Truncate and x.dtype.is_floating and DstT.is_floating):
+        raise Unsupported(f"this cast to {DstT} has no SMT meaning")
+    return _cast_elements(x, dtype=DstT)
+
+
 define(
     "Cast",
     kernel=cast,
     exact=True,
     shape=cast_shape,
     gradient=chain_rule(lambda g, x, y, dy: g.cast(dy, dtype_of(x))),
+    smt=cast_smt,
 )
 
 
@@ -124,7 +140,19 @@ def bitcast_shape(x: TensorInfo, *, T: DType, type: DType) -> SymbolicShape:
     return x.shape[:-1] if new > old else (*x.shape, old // new)
 
 
-define("Bitcast", kernel=bitcast, types=NUMBERS, exact=True, shape=bitcast_shape)
+def _reinterpreted(x: Scalar, *, dtype: DType) -> Scalar:
+    return from_bits(dtype, bits_of(x))
+
+
+def bitcast_smt(x: SymbolicTensor, *, type: DType) -> SymbolicTensor:
+    if x.dtype is type:
+        return x
+    if not has_meaning(type) or width_of(type) != width_of(x.dtype):
+        raise Unsupported(f"a bitcast from {x.dtype} to {type} has no SMT meaning")
+    return map_elements(_reinterpreted, [x], {"dtype": type})
+
+
+define("Bitcast", kernel=bitcast, types=NUMBERS, exact=True, shape=bitcast_shape, smt=bitcast_smt)
 
 
 def make_complex(real: Array, imaginary: Array) -> Array:
@@ -136,5 +164,12 @@ def make_complex(real: Array, imaginary: Array) -> Array:
 define("Complex", kernel=make_complex, types=WIDE_FLOATS, exact=True, shape=broadcasting)
 define("Real", kernel=lambda x: np.real(x), types=COMPLEX, exact=True, shape=like_first_input)
 define("Imag", kernel=lambda x: x.imag, types=COMPLEX, exact=True, shape=like_first_input)
-define("Conj", kernel=lambda x: np.conj(x), types=COMPLEX, exact=True, shape=like_first_input)
+define(
+    "Conj",
+    kernel=lambda x: np.conj(x),
+    types=COMPLEX,
+    exact=True,
+    shape=like_first_input,
+    smt=lambda x: map_elements(conjugate, [x]),
+)
 define("ComplexAbs", kernel=arithmetic(lambda x: np.abs(x)), types=COMPLEX, shape=like_first_input)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from xdsl.ir import SSAValue
 
+from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.types import dtype_of
@@ -25,10 +26,28 @@ from tfg_dialect.semantics.ops.shape_support.dims import (
 )
 from tfg_dialect.semantics.ops.shape_support.elements import on_elements
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+from tfg_dialect.semantics.ops.smt_support.conditions import holds
+from tfg_dialect.semantics.ops.smt_support.elementwise import (
+    can_broadcast,
+    elementwise,
+    map_elements,
+    smt_arithmetic,
+)
+from tfg_dialect.semantics.ops.smt_support.floats import larger, smaller
+from tfg_dialect.semantics.ops.smt_support.scalars import constant, where
+from tfg_dialect.semantics.ops.smt_support.tensors import SymbolicTensor, filled
 
 __all__: list[str] = []
 
-define("Less", kernel=binary(np.less), types=REALS, exact=True, shape=broadcasting, gradient=no_gradient)
+define(
+    "Less",
+    kernel=binary(np.less),
+    types=REALS,
+    exact=True,
+    shape=broadcasting,
+    gradient=no_gradient,
+    smt=smt_arithmetic(lambda x, y: x < y),
+)
 
 define(
     "LessEqual",
@@ -37,10 +56,17 @@ define(
     exact=True,
     shape=broadcasting,
     gradient=no_gradient,
+    smt=smt_arithmetic(lambda x, y: x <= y),
 )
 
 define(
-    "Greater", kernel=binary(np.greater), types=REALS, exact=True, shape=broadcasting, gradient=no_gradient
+    "Greater",
+    kernel=binary(np.greater),
+    types=REALS,
+    exact=True,
+    shape=broadcasting,
+    gradient=no_gradient,
+    smt=smt_arithmetic(lambda x, y: x > y),
 )
 
 define(
@@ -50,6 +76,7 @@ define(
     exact=True,
     shape=broadcasting,
     gradient=no_gradient,
+    smt=smt_arithmetic(lambda x, y: x >= y),
 )
 
 define(
@@ -59,6 +86,7 @@ define(
     exact=True,
     shape=broadcasting,
     gradient=no_gradient,
+    smt=elementwise(lambda x, y: x & y),
 )
 
 define(
@@ -68,7 +96,12 @@ define(
     exact=True,
     shape=broadcasting,
     gradient=no_gradient,
+    smt=elementwise(lambda x, y: x | y),
 )
+
+
+not_smt = elementwise(lambda x: ~x)
+
 
 define(
     "LogicalNot",
@@ -77,6 +110,7 @@ define(
     exact=True,
     shape=like_first_input,
     gradient=no_gradient,
+    smt=not_smt,
 )
 
 
@@ -100,14 +134,37 @@ def equal_shape(x: TensorInfo, y: TensorInfo, *, incompatible_shape_error: bool 
     return broadcast(x.shape, y.shape)
 
 
-define("Equal", kernel=equal, types=COMMON, exact=True, shape=equal_shape, gradient=no_gradient)
+_equal_elements = smt_arithmetic(lambda x, y: x.equals(y))
+
+
+def equal_smt(x: SymbolicTensor, y: SymbolicTensor, *, incompatible_shape_error: bool) -> SymbolicTensor:
+    if incompatible_shape_error or holds(can_broadcast(x.shape, y.shape)):
+        return _equal_elements(x, y)
+    return filled((), constant(DType.BOOL, False))
+
+
+define(
+    "Equal", kernel=equal, types=COMMON, exact=True, shape=equal_shape, gradient=no_gradient, smt=equal_smt
+)
 
 
 def not_equal(x: Array, y: Array, *, incompatible_shape_error: bool = True) -> Array:
     return ~equal(x, y, incompatible_shape_error=incompatible_shape_error)
 
 
-define("NotEqual", kernel=not_equal, types=COMMON, exact=True, shape=equal_shape, gradient=no_gradient)
+def not_equal_smt(x: SymbolicTensor, y: SymbolicTensor, *, incompatible_shape_error: bool) -> SymbolicTensor:
+    return not_smt(equal_smt(x, y, incompatible_shape_error=incompatible_shape_error))
+
+
+define(
+    "NotEqual",
+    kernel=not_equal,
+    types=COMMON,
+    exact=True,
+    shape=equal_shape,
+    gradient=no_gradient,
+    smt=not_equal_smt,
+)
 
 maximum = binary(np.maximum)
 
@@ -127,6 +184,7 @@ define(
     exact_if=has_no_ties,
     shape=on_elements(max, lambda a, b: a if b in (a, 0) else b if a == 0 else Symbol()),
     gradient=extremum_gradient,
+    smt=smt_arithmetic(lambda x, y: larger(x, y)),
 )
 
 minimum = binary(np.minimum)
@@ -138,6 +196,7 @@ define(
     exact_if=has_no_ties,
     shape=on_elements(min, lambda a, b: a if a == b else Symbol()),
     gradient=extremum_gradient,
+    smt=smt_arithmetic(lambda x, y: smaller(x, y)),
 )
 
 
@@ -146,12 +205,24 @@ def clip_by_value(x: Array, low: Array, high: Array) -> Array:
     return maximum(minimum(x, high), low)
 
 
+_clip_elements = smt_arithmetic(
+    lambda x, low, high: larger(smaller(x, high, "clip above"), low, "clip below")
+)
+
+
+def clip_by_value_smt(x: SymbolicTensor, low: SymbolicTensor, high: SymbolicTensor) -> SymbolicTensor:
+    for bound in (low, high):
+        bound.require_shape(x.shape if bound.rank else ())
+    return _clip_elements(x, low, high)
+
+
 define(
     "ClipByValue",
     kernel=clip_by_value,
     types=REALS - type_set("uint32 uint64"),
     exact_if=has_no_ties,
     shape=like_first_input,
+    smt=clip_by_value_smt,
 )
 
 
@@ -178,7 +249,15 @@ def select_gradient(g: Backward, node: NodeOp, dz: SSAValue) -> Gradients:
     return [None, g.Select(condition, dz, zeros), g.Select(condition, zeros, dz)]
 
 
-define("Select", kernel=select, exact=True, shape=select_shape, gradient=select_gradient)
+def select_smt(condition: SymbolicTensor, x: SymbolicTensor, y: SymbolicTensor) -> SymbolicTensor:
+    y.require_shape(x.shape)
+    condition.require_shape(x.shape[: condition.rank] if condition.rank < 2 else x.shape)
+    if 0 < condition.rank < x.rank:
+        condition = condition.moved(x.shape, lambda index: index[:1])
+    return map_elements(where, [condition, x, y])
+
+
+define("Select", kernel=select, exact=True, shape=select_shape, gradient=select_gradient, smt=select_smt)
 
 
 def select_v2(condition: Array, x: Array, y: Array) -> Array:
@@ -191,4 +270,11 @@ def select_v2_gradient(g: Backward, node: NodeOp, dz: SSAValue) -> Gradients:
     return [None, *(g.unbroadcast([value, dz], [share, dz])[0] for value, share in shares)]
 
 
-define("SelectV2", kernel=select_v2, exact=True, shape=broadcasting, gradient=select_v2_gradient)
+define(
+    "SelectV2",
+    kernel=select_v2,
+    exact=True,
+    shape=broadcasting,
+    gradient=select_v2_gradient,
+    smt=lambda condition, x, y: map_elements(where, [condition, x, y]),
+)

@@ -218,4 +218,33 @@ def einsum_gradient(g: Backward, node: NodeOp, dz: SSAValue) -> Gradients:
     return gradients
 
 
-define("Einsum", kernel=einsum, types=INEXACT | INDICES, shape=einsum_shape, gradient=einsum_gradient)
+_USUAL_EQUATIONS = (
+    "ab,bc->ac",
+    "ab,cb->ac",
+    "abc,acd->abd",
+    "...ab,...bc->...ac",
+    "a,a->",
+    "a,b->ab",
+    "ab,ab->ab",
+    "ab->ba",
+    "ab->ab",
+    "ab->a",
+    "aa->a",
+    "abc->acb",
+    # Those of Keras's EinsumDense and MultiHeadAttention.
+    "abc,cd->abd",
+    "abc,cde->abde",
+    "aecd,abcd->acbe",
+    "acbe,aecd->abcd",
+    "abcd,cde->abe",
+)
+
+
+define(
+    "Einsum",
+    kernel=einsum,
+    types=INEXACT | INDICES,
+    shape=einsum_shape,
+    gradient=einsum_gradient,
+    sample_attrs={"equation": _USUAL_EQUATIONS},
+)

@@ -27,6 +27,7 @@ from tfg_dialect.semantics.ops.kernel_support.patches import (
     spread,
     taps,
 )
+from tfg_dialect.semantics.ops.kernel_support.sample_attributes import CONVOLUTION_2D, CONVOLUTION_3D
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, require_type, type_set
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, SymbolicShape, merge_shapes
 from tfg_dialect.semantics.ops.shape_support.image_dims import image_dims, image_shape
@@ -122,6 +123,7 @@ define(
     cpu_refuses=is_dilated_or_has_channels_first,
     shape=input_gradient_shape,
     gradient=_transposed_rule("Conv2D", "Conv2DBackpropFilter"),
+    sample_attrs=CONVOLUTION_2D,
 )
 
 define(
@@ -131,6 +133,7 @@ define(
     cpu_refuses=is_dilated_or_has_channels_first,
     shape=input_gradient_shape,
     gradient=_transposed_rule("Conv3D", "Conv3DBackpropFilterV2"),
+    sample_attrs=CONVOLUTION_3D,
 )
 
 define(
@@ -140,6 +143,7 @@ define(
     cpu_refuses=is_dilated_or_has_channels_first,
     shape=input_gradient_shape,
     gradient=_transposed_rule("DepthwiseConv2dNative", "DepthwiseConv2dNativeBackpropFilter"),
+    sample_attrs=CONVOLUTION_2D,
 )
 
 
@@ -189,14 +193,26 @@ def filter_gradient_shape(
     return TensorInfo(sizes.as_shape()).dims(len(data_format))
 
 
+_dense_by_filter = _by_filter(_dense_weight_gradients)
+
 define(
     "Conv2DBackpropFilter",
-    "Conv3DBackpropFilterV2",
-    kernel=_by_filter(_dense_weight_gradients),
+    kernel=_dense_by_filter,
     types=FLOATS,
     sized_by_values=True,
     cpu_refuses=is_dilated_or_has_channels_first,
     shape=filter_gradient_shape,
+    sample_attrs=CONVOLUTION_2D,
+)
+
+define(
+    "Conv3DBackpropFilterV2",
+    kernel=_dense_by_filter,
+    types=FLOATS,
+    sized_by_values=True,
+    cpu_refuses=is_dilated_or_has_channels_first,
+    shape=filter_gradient_shape,
+    sample_attrs=CONVOLUTION_3D,
 )
 
 define(
@@ -206,4 +222,5 @@ define(
     sized_by_values=True,
     cpu_refuses=is_dilated_or_has_channels_first,
     shape=filter_gradient_shape,
+    sample_attrs=CONVOLUTION_2D,
 )

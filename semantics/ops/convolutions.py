@@ -20,6 +20,7 @@ from tfg_dialect.semantics.ops.geometry.windows import (
 )
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic
 from tfg_dialect.semantics.ops.kernel_support.patches import channels_last, patches, restore_layout
+from tfg_dialect.semantics.ops.kernel_support.sample_attributes import CONVOLUTION_2D, CONVOLUTION_3D
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, type_set
 from tfg_dialect.semantics.ops.shape_support.dims import (
     Dim,
@@ -121,6 +122,7 @@ define(
     cpu_refuses=has_channels_first,
     shape=convolve_shape,
     gradient=_gradient_rule("Conv2DBackpropInput", "Conv2DBackpropFilter"),
+    sample_attrs=CONVOLUTION_2D,
 )
 
 define(
@@ -130,6 +132,7 @@ define(
     cpu_refuses=is_dilated_or_has_channels_first,
     shape=convolve_shape,
     gradient=_gradient_rule("Conv3DBackpropInputV2", "Conv3DBackpropFilterV2"),
+    sample_attrs=CONVOLUTION_3D,
 )
 
 
@@ -163,4 +166,5 @@ define(
     cpu_refuses=is_dilated_or_has_channels_first,
     shape=_convolution_shape(lambda channels, depth, copies: product([merge_dims(channels, depth), copies])),
     gradient=_gradient_rule("DepthwiseConv2dNativeBackpropInput", "DepthwiseConv2dNativeBackpropFilter"),
+    sample_attrs=CONVOLUTION_2D,
 )

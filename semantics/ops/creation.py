@@ -24,6 +24,11 @@ from tfg_dialect.semantics.ops.kernel_support.values import TensorList
 from tfg_dialect.semantics.ops.shape_support.common_rules import given_by_first_input, like_first_input
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, SymbolicShape, merge_shapes
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+from tfg_dialect.semantics.ops.smt_support.conditions import require_that
+from tfg_dialect.semantics.ops.smt_support.elementwise import stretched
+from tfg_dialect.semantics.ops.smt_support.scalars import constant
+from tfg_dialect.semantics.ops.smt_support.sizes import any_of, is_equal
+from tfg_dialect.semantics.ops.smt_support.tensors import SymbolicTensor, filled
 
 __all__: list[str] = []
 
@@ -43,7 +48,20 @@ def fill_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
     return [None, g.Sum(dy, g.Range(0, g.Rank(dy), 1))]
 
 
-define("Fill", kernel=fill, exact=True, sized_by_values=True, shape=fill_shape, gradient=fill_gradient)
+def fill_smt(dims: SymbolicTensor, value: SymbolicTensor) -> SymbolicTensor:
+    require(value.rank <= 1, "expected a scalar")
+    return filled(dims.sizes(), value.only_element())
+
+
+define(
+    "Fill",
+    kernel=fill,
+    exact=True,
+    sized_by_values=True,
+    shape=fill_shape,
+    gradient=fill_gradient,
+    smt=fill_smt,
+)
 
 
 def zeros_like(x: Any) -> Any:
@@ -64,6 +82,7 @@ define(
     takes_handles=True,
     shape=zeros_like_shape,
     gradient=no_gradient,
+    smt=lambda x: filled(x.shape, constant(x.dtype, 0)),
 )
 
 
@@ -78,6 +97,7 @@ define(
     exact=True,
     shape=like_first_input,
     gradient=no_gradient,
+    smt=lambda x: filled(x.shape, constant(x.dtype, 1)),
 )
 
 
@@ -97,6 +117,14 @@ def broadcast_to_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
     return [g.unbroadcast([node.inputs[0], dy], [dy, dy])[0], None]
 
 
+def broadcast_to_smt(x: SymbolicTensor, shape: SymbolicTensor) -> SymbolicTensor:
+    target = shape.sizes()
+    require(x.rank <= len(target), "the shape has too few axes")
+    for old, new in zip(x.shape[::-1], target[::-1], strict=False):
+        require_that(any_of([is_equal(old, new), is_equal(old, 1)]))
+    return stretched(x, target)
+
+
 define(
     "BroadcastTo",
     kernel=broadcast_to,
@@ -104,6 +132,7 @@ define(
     sized_by_values=True,
     shape=broadcast_to_shape,
     gradient=broadcast_to_gradient,
+    smt=broadcast_to_smt,
 )
 
 

@@ -14,6 +14,7 @@ from tfg_dialect.semantics.ops.kernel_support.exactness import is_correctly_roun
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic, unary, without_subnormals
 from tfg_dialect.semantics.ops.kernel_support.type_sets import INEXACT, SIGNED, WIDE_FLOATS
 from tfg_dialect.semantics.ops.shape_support.common_rules import broadcasting, like_first_input
+from tfg_dialect.semantics.ops.smt_support.elementwise import smt_arithmetic
 
 __all__: list[str] = []
 
@@ -56,6 +57,7 @@ define(
     exact_if=is_correctly_rounded,
     shape=like_first_input,
     gradient=chain_rule(lambda g, x, y, dy: g.Mul(dy, g.RealDiv(0.5, y))),
+    smt=smt_arithmetic(lambda x: x.sqrt()),
 )
 
 define(

@@ -21,6 +21,9 @@ from tfg_dialect.semantics.ops.kernel_support.values import Ref, RuntimeValue
 from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_input, no_outputs
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, merge_shapes
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+from tfg_dialect.semantics.ops.smt_support.conditions import require_that
+from tfg_dialect.semantics.ops.smt_support.sizes import is_equal
+from tfg_dialect.semantics.ops.smt_support.tensors import SymbolicTensor
 
 __all__ = ["identity", "identity_gradient", "identity_shape"]
 
@@ -45,6 +48,7 @@ define(
     takes_handles=True,
     shape=identity_shape,
     gradient=identity_gradient,
+    smt=identity,
 )
 
 define(
@@ -54,9 +58,18 @@ define(
     takes_handles=True,
     shape=identity_shape,
     gradient=no_gradient,
+    smt=identity,
 )
 
-define("PreventGradient", "DeepCopy", kernel=identity, exact=True, takes_handles=True, shape=identity_shape)
+define(
+    "PreventGradient",
+    "DeepCopy",
+    kernel=identity,
+    exact=True,
+    takes_handles=True,
+    shape=identity_shape,
+    smt=identity,
+)
 define(
     "GuaranteeConst",
     "DebugGradientIdentity",
@@ -78,7 +91,7 @@ def snapshot(x: Array) -> Array:
     return copy_of(x)
 
 
-define("Snapshot", kernel=snapshot, types=NUMBERS | BOOL, exact=True, shape=identity_shape)
+define("Snapshot", kernel=snapshot, types=NUMBERS | BOOL, exact=True, shape=identity_shape, smt=identity)
 
 
 def ref_identity(ref: Ref) -> Ref:
@@ -97,7 +110,21 @@ def ensured_shape(x: TensorInfo, *, shape: PartialShape) -> TensorInfo:
     return replace(x, shape=merge_shapes(x.shape, shape))
 
 
-define("EnsureShape", kernel=ensure_shape, exact=True, shape=ensured_shape, gradient=identity_gradient)
+def ensure_shape_smt(x: SymbolicTensor, *, shape: Shape) -> SymbolicTensor:
+    if shape is not None:
+        require(len(shape) == x.rank, f"the rank is not that of {shape}")
+        require_that(*(is_equal(a, b) for a, b in zip(x.shape, shape, strict=True) if b is not None))
+    return x
+
+
+define(
+    "EnsureShape",
+    kernel=ensure_shape,
+    exact=True,
+    shape=ensured_shape,
+    gradient=identity_gradient,
+    smt=ensure_shape_smt,
+)
 
 
 def check_numerics(x: Array, *, message: str) -> Array:

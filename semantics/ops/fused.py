@@ -13,6 +13,7 @@ from tfg_dialect.semantics.ops.convolutions import convolve_shape
 from tfg_dialect.semantics.ops.core.builders import Builder
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.geometry.windows import is_dilated_or_has_channels_first
+from tfg_dialect.semantics.ops.kernel_support.sample_attributes import CONVOLUTION_2D
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, type_set
 from tfg_dialect.semantics.ops.kernel_support.variation import always
 
@@ -94,6 +95,12 @@ def fused_mat_mul(
     return _finish(g, product, args, fused_ops, epsilon, leakyrelu_alpha)
 
 
+_BIAS_FUSIONS = {
+    "fused_ops": [["BiasAdd"], *(["BiasAdd", activation] for activation in _ACTIVATIONS)],
+    "num_args": [1],
+}
+
+
 # Not exact: TensorFlow's fused kernels may add the bias first. The shape rules hold for any fusion.
 define(
     "_FusedMatMul",
@@ -101,6 +108,7 @@ define(
     types=FLOATS - type_set("float64"),
     exact=False,
     shape=mat_mul_shape,
+    sample_attrs=_BIAS_FUSIONS,
 )
 
 
@@ -142,6 +150,7 @@ define(
     exact=False,
     cpu_refuses=is_dilated_or_has_channels_first,
     shape=convolve_shape,
+    sample_attrs={**CONVOLUTION_2D, **_BIAS_FUSIONS},
 )
 
 
@@ -188,7 +197,12 @@ def compose_unary(g: Builder, x: SSAValue, *, op_names: Sequence[str]) -> SSAVal
     return x
 
 
-define("_UnaryOpsComposition", decomposition=compose_unary, exact=False)
+define(
+    "_UnaryOpsComposition",
+    decomposition=compose_unary,
+    exact=False,
+    sample_attrs={"op_names": [["Relu"], ["Neg", "Abs"], ["Exp", "Sqrt"]]},
+)
 
 
 def fused_depthwise(
@@ -211,7 +225,13 @@ def fused_depthwise(
 
 
 # Only oneDNN has a kernel for it.
-define("_FusedDepthwiseConv2dNative", decomposition=fused_depthwise, exact=False, cpu_refuses=always)
+define(
+    "_FusedDepthwiseConv2dNative",
+    decomposition=fused_depthwise,
+    exact=False,
+    cpu_refuses=always,
+    sample_attrs={**CONVOLUTION_2D, **_BIAS_FUSIONS},
+)
 
 
 def fused_batch_norm(

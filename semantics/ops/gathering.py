@@ -23,6 +23,10 @@ from tfg_dialect.semantics.ops.shape_support.dims import (
     unknown_dims,
 )
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+from tfg_dialect.semantics.ops.smt_support.conditions import as_size, known_axis, require_each, require_that
+from tfg_dialect.semantics.ops.smt_support.scalars import Scalar
+from tfg_dialect.semantics.ops.smt_support.sizes import Condition, Index, Size, are_equal, is_within, replaced
+from tfg_dialect.semantics.ops.smt_support.tensors import SymbolicTensor
 
 __all__ = ["flat_rows", "gather", "gather_nd", "gather_nd_shape", "gather_shape", "require_strict"]
 
@@ -73,7 +77,36 @@ def gather_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
     return [g.Reshape(g.UnsortedSegmentSum(dy, origins, size), shape), *[None] * len(rest)]
 
 
-define("GatherV2", "Gather", kernel=gather, exact=True, shape=gather_shape, gradient=gather_gradient)
+def gather_smt(
+    x: SymbolicTensor, indices: SymbolicTensor, axis: SymbolicTensor | None = None, *, batch_dims: int = 0
+) -> SymbolicTensor:
+    along = known_axis(0 if axis is None else axis.scalar(), x.rank)
+    batch = batch_dims + indices.rank if batch_dims < 0 else batch_dims
+    require(0 <= batch <= min(along, indices.rank), f"{batch_dims} batch axes do not fit")
+    require_that(are_equal(x.shape[:batch], indices.shape[:batch]))
+    shape, end = replaced(x.shape, along, *indices.shape[batch:]), along + indices.rank - batch
+
+    def position(index: Index) -> Size:
+        return as_size(indices.at(index[:batch] + index[along:end]))
+
+    def is_valid(index: Index) -> Condition:
+        return is_within([position(index)], [x.shape[along]])
+
+    def at(index: Index) -> Scalar:
+        return x.at((*index[:along], position(index), *index[end:]))
+
+    return SymbolicTensor(x.dtype, shape, require_each(shape, is_valid, at))
+
+
+define(
+    "GatherV2",
+    "Gather",
+    kernel=gather,
+    exact=True,
+    shape=gather_shape,
+    gradient=gather_gradient,
+    smt=gather_smt,
+)
 
 
 def require_strict(bad_indices_policy: str) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 from xdsl.ir import SSAValue
@@ -28,6 +29,19 @@ from tfg_dialect.semantics.ops.shape_support.dims import (
     unknown_dims,
 )
 from tfg_dialect.semantics.ops.shape_support.tensor_info import UNKNOWN, TensorInfo
+from tfg_dialect.semantics.ops.smt_support.conditions import holds, known_axis, require_that
+from tfg_dialect.semantics.ops.smt_support.scalars import Scalar
+from tfg_dialect.semantics.ops.smt_support.sizes import (
+    Index,
+    is_equal,
+    plus,
+    quotient,
+    remainder,
+    replaced,
+    times,
+)
+from tfg_dialect.semantics.ops.smt_support.slices import part_along, picked, with_new_axis
+from tfg_dialect.semantics.ops.smt_support.tensors import SymbolicTensor
 
 __all__: list[str] = []
 
@@ -58,7 +72,29 @@ def pack_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
     return g.node("Unpack", dy, num=len(node.inputs), axis=node.attr("axis")).outputs
 
 
-define("Pack", kernel=pack, exact=True, shape=pack_shape, gradient=pack_gradient)
+def _joined(values: Sequence[SymbolicTensor], axis: int) -> SymbolicTensor:
+    first = values[0]
+    for x in values[1:]:
+        require(x.rank == first.rank, "the ranks differ")
+        x.require_shape(replaced(first.shape, axis, x.shape[axis]))
+
+    def at(index: Index) -> Scalar:
+        for x in values[:-1]:
+            if holds(index[axis] < x.shape[axis]):
+                return x.at(index)
+            index = replaced(index, axis, index[axis] - x.shape[axis])
+        return values[-1].at(index)
+
+    length = reduce(plus, (x.shape[axis] for x in values))
+    return SymbolicTensor(first.dtype, replaced(first.shape, axis, length), at)
+
+
+def pack_smt(*values: SymbolicTensor, axis: int) -> SymbolicTensor:
+    at = positive_axis(axis, values[0].rank + 1)
+    return _joined([with_new_axis(x, at) for x in values], at)
+
+
+define("Pack", kernel=pack, exact=True, shape=pack_shape, gradient=pack_gradient, smt=pack_smt)
 
 
 def unpack(x: Array, *, num: int, axis: int = 0) -> list[Array]:
@@ -81,7 +117,13 @@ def unpack_gradient(g: Backward, node: NodeOp, *dy: SSAValue) -> Gradients:
     return [g.Pack(dy, axis=node.attr("axis"))]
 
 
-define("Unpack", kernel=unpack, exact=True, shape=unpack_shape, gradient=unpack_gradient)
+def unpack_smt(x: SymbolicTensor, *, num: int, axis: int) -> list[SymbolicTensor]:
+    at = positive_axis(axis, x.rank)
+    require_that(is_equal(x.shape[at], num))
+    return [picked(x, at, position) for position in range(num)]
+
+
+define("Unpack", kernel=unpack, exact=True, shape=unpack_shape, gradient=unpack_gradient, smt=unpack_smt)
 
 
 def concat_v2(*operands: Array) -> Array:
@@ -113,7 +155,11 @@ def concat_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
     return [None, *_parts_of(g, dy, node.inputs[1:], node.inputs[0])]
 
 
-define("Concat", kernel=concat, exact=True, shape=concat_shape, gradient=concat_gradient)
+def concat_smt(axis: SymbolicTensor, *values: SymbolicTensor) -> SymbolicTensor:
+    return _joined(values, known_axis(axis.single(), values[0].rank))
+
+
+define("Concat", kernel=concat, exact=True, shape=concat_shape, gradient=concat_gradient, smt=concat_smt)
 
 
 def concat_v2_shape(*inputs: TensorInfo) -> TensorInfo | SymbolicShape:
@@ -124,7 +170,14 @@ def concat_v2_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
     return [*_parts_of(g, dy, node.inputs[:-1], node.inputs[-1]), None]
 
 
-define("ConcatV2", kernel=concat_v2, exact=True, shape=concat_v2_shape, gradient=concat_v2_gradient)
+define(
+    "ConcatV2",
+    kernel=concat_v2,
+    exact=True,
+    shape=concat_v2_shape,
+    gradient=concat_v2_gradient,
+    smt=lambda *operands: concat_smt(operands[-1], *operands[:-1]),
+)
 
 
 def split(axis: Array, x: Array, *, num_split: int) -> list[Array]:
@@ -152,7 +205,14 @@ def split_gradient(g: Backward, node: NodeOp, *dy: SSAValue) -> Gradients:
     return [None, *(dy if len(dy) < 2 else [g.ConcatV2(dy, node.inputs[0])])]
 
 
-define("Split", kernel=split, exact=True, shape=split_shape, gradient=split_gradient)
+def split_smt(axis: SymbolicTensor, x: SymbolicTensor, *, num_split: int) -> list[SymbolicTensor]:
+    at = known_axis(axis.scalar(), x.rank)
+    require_that(is_equal(remainder(x.shape[at], num_split), 0))
+    length = quotient(x.shape[at], num_split)
+    return [part_along(x, at, times(number, length), length) for number in range(num_split)]
+
+
+define("Split", kernel=split, exact=True, shape=split_shape, gradient=split_gradient, smt=split_smt)
 
 
 def split_v(x: Array, lengths: Array, axis: Array, *, num_split: int) -> list[Array]:
@@ -177,4 +237,15 @@ def split_v_gradient(g: Backward, node: NodeOp, *dy: SSAValue) -> Gradients:
     return [*(dy if len(dy) < 2 else [g.ConcatV2(dy, node.inputs[2])]), None, None]
 
 
-define("SplitV", kernel=split_v, exact=True, shape=split_v_shape, gradient=split_v_gradient)
+def split_v_smt(
+    x: SymbolicTensor, lengths: SymbolicTensor, axis: SymbolicTensor, *, num_split: int
+) -> list[SymbolicTensor]:
+    at, parts = known_axis(axis.single(), x.rank), tuple(lengths.integers((num_split,)))
+    rest = next((number for number, part in enumerate(parts) if holds(is_equal(part, -1))), None)
+    if rest is not None:
+        parts = replaced(parts, rest, x.shape[at] - sum(replaced(parts, rest)))
+    require_that(is_equal(sum(parts), x.shape[at]), *(part >= 0 for part in parts))
+    return [part_along(x, at, sum(parts[:number]), part) for number, part in enumerate(parts)]
+
+
+define("SplitV", kernel=split_v, exact=True, shape=split_v_shape, gradient=split_v_gradient, smt=split_v_smt)

@@ -32,6 +32,9 @@ from tfg_dialect.semantics.ops.shape_support.dims import (
 )
 from tfg_dialect.semantics.ops.shape_support.elements import held_by
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+from tfg_dialect.semantics.ops.smt_support.conditions import as_scalar
+from tfg_dialect.semantics.ops.smt_support.scalars import constant
+from tfg_dialect.semantics.ops.smt_support.tensors import SymbolicTensor, filled, listed
 
 __all__: list[str] = []
 
@@ -50,8 +53,20 @@ def shapes(*values: RuntimeValue, out_type: DType = DType.INT32) -> list[Array]:
     return [_counted(_shape_of(value), out_type) for value in values]
 
 
-define("Shape", kernel=shapes, exact=True, takes_handles=True, shape=shapes_as_values, gradient=no_gradient)
-define("ShapeN", kernel=shapes, exact=True, takes_handles=True, shape=shapes_as_values)
+def shapes_smt(*values: SymbolicTensor, out_type: DType) -> list[SymbolicTensor]:
+    return [listed(out_type, (x.rank,), [as_scalar(out_type, length) for length in x.shape]) for x in values]
+
+
+define(
+    "Shape",
+    kernel=shapes,
+    exact=True,
+    takes_handles=True,
+    shape=shapes_as_values,
+    gradient=no_gradient,
+    smt=shapes_smt,
+)
+define("ShapeN", kernel=shapes, exact=True, takes_handles=True, shape=shapes_as_values, smt=shapes_smt)
 
 
 def size(value: RuntimeValue, *, out_type: DType = DType.INT32) -> Array:
@@ -62,7 +77,15 @@ def size_shape(x: TensorInfo, *, out_type: DType = DType.INT32) -> TensorInfo:
     return TensorInfo.of_elements(Symbol() if x.shape is None else held_by(out_type, product(x.shape)))
 
 
-define("Size", kernel=size, exact=True, takes_handles=True, shape=size_shape, gradient=no_gradient)
+define(
+    "Size",
+    kernel=size,
+    exact=True,
+    takes_handles=True,
+    shape=size_shape,
+    gradient=no_gradient,
+    smt=lambda x, *, out_type: filled((), as_scalar(out_type, x.size)),
+)
 
 
 def rank(value: RuntimeValue) -> Array:
@@ -73,7 +96,15 @@ def rank_shape(x: TensorInfo) -> TensorInfo:
     return TensorInfo.of_elements(x.rank)
 
 
-define("Rank", kernel=rank, exact=True, takes_handles=True, shape=rank_shape, gradient=no_gradient)
+define(
+    "Rank",
+    kernel=rank,
+    exact=True,
+    takes_handles=True,
+    shape=rank_shape,
+    gradient=no_gradient,
+    smt=lambda x: filled((), constant(DType.INT32, x.rank)),
+)
 
 
 def broadcast_args(a: Array, b: Array) -> Array:

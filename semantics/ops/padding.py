@@ -26,6 +26,10 @@ from tfg_dialect.semantics.ops.shape_support.dims import (
     unknown_dims,
 )
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+from tfg_dialect.semantics.ops.smt_support.conditions import holds, require_that
+from tfg_dialect.semantics.ops.smt_support.scalars import Scalar, constant
+from tfg_dialect.semantics.ops.smt_support.sizes import Index, is_identical, is_within, plus, remainder, times
+from tfg_dialect.semantics.ops.smt_support.tensors import SymbolicTensor
 
 __all__: list[str] = []
 
@@ -56,7 +60,33 @@ def pad_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
     return [g.Slice(dy, before, g.cast(g.Shape(x), dtype_of(paddings))), None, *[None] * len(fill)]
 
 
-define("Pad", "PadV2", kernel=pad, exact=True, sized_by_values=True, shape=pad_shape, gradient=pad_gradient)
+def pad_smt(
+    x: SymbolicTensor, paddings: SymbolicTensor, fill: SymbolicTensor | None = None
+) -> SymbolicTensor:
+    require(fill is None or fill.rank == 0, "the padding value must be a scalar")
+    margins = paddings.integers((x.rank, 2))
+    require_that(*(margin >= 0 for margin in margins))
+    before, after = margins[::2], margins[1::2]
+
+    def at(index: Index) -> Scalar:
+        inner = tuple(plus(i, -margin) for i, margin in zip(index, before, strict=True))
+        if holds(is_within(inner, x.shape)):
+            return x.at(inner)
+        return constant(x.dtype, 0) if fill is None else fill.at(())
+
+    return SymbolicTensor(x.dtype, tuple(map(plus, map(plus, before, x.shape), after)), at)
+
+
+define(
+    "Pad",
+    "PadV2",
+    kernel=pad,
+    exact=True,
+    sized_by_values=True,
+    shape=pad_shape,
+    gradient=pad_gradient,
+    smt=pad_smt,
+)
 
 
 def mirror_pad(x: Array, paddings: Array, *, mode: str) -> Array:
@@ -128,7 +158,26 @@ def tile_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
     return [g.Sum(g.Reshape(dy, shape), g.Range(g.constant(0), g.Size(shape), g.constant(2))), None]
 
 
-define("Tile", kernel=tile, exact=True, sized_by_values=True, shape=tile_shape, gradient=tile_gradient)
+def tile_smt(x: SymbolicTensor, multiples: SymbolicTensor) -> SymbolicTensor:
+    counts = multiples.integers((x.rank,))
+    require_that(*(count >= 0 for count in counts))
+
+    def source(index: Index) -> Index:
+        axes = zip(index, x.shape, counts, strict=True)
+        return tuple(i if is_identical(count, 1) else remainder(i, length) for i, length, count in axes)
+
+    return x.moved(tuple(map(times, x.shape, counts)), source)
+
+
+define(
+    "Tile",
+    kernel=tile,
+    exact=True,
+    sized_by_values=True,
+    shape=tile_shape,
+    gradient=tile_gradient,
+    smt=tile_smt,
+)
 
 
 def band_part(x: Array, lower: Array, upper: Array) -> Array:

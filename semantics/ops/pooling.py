@@ -18,6 +18,7 @@ from tfg_dialect.semantics.ops.geometry.windows import has_channels_first, spati
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic, widen
 from tfg_dialect.semantics.ops.kernel_support.operands import vector
 from tfg_dialect.semantics.ops.kernel_support.patches import channels_last, patches, restore_layout, taps
+from tfg_dialect.semantics.ops.kernel_support.sample_attributes import POOLING_2D, POOLING_3D
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, REALS, lowest, type_set
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, exact_quotient
 from tfg_dialect.semantics.ops.shape_support.image_dims import image_dims, image_shape, window_count
@@ -78,6 +79,7 @@ define(
     cpu_refuses=has_channels_first,
     shape=pool_shape,
     gradient=max_pool_gradient,
+    sample_attrs=POOLING_2D,
 )
 
 
@@ -92,6 +94,7 @@ define(
     cpu_refuses=has_channels_first,
     shape=pool_shape,
     gradient=max_pool_3d_gradient,
+    sample_attrs=POOLING_3D,
 )
 
 
@@ -147,6 +150,7 @@ define(
     cpu_refuses=has_channels_first,
     shape=pool_shape,
     gradient=average_pool_gradient,
+    sample_attrs=POOLING_2D,
 )
 
 
@@ -161,4 +165,5 @@ define(
     cpu_refuses=has_channels_first,
     shape=pool_shape,
     gradient=average_pool_3d_gradient,
+    sample_attrs=POOLING_3D,
 )

@@ -30,6 +30,7 @@ from tfg_dialect.semantics.ops.kernel_support.patches import (
     spread,
     taps,
 )
+from tfg_dialect.semantics.ops.kernel_support.sample_attributes import POOLING_2D, POOLING_3D
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, REALS, require_type, type_set
 from tfg_dialect.semantics.ops.shape_support.common_rules import like_image
 from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape
@@ -80,7 +81,14 @@ def max_pool_gradient(
     return restore_layout(add_at(places_of_maxima(x, axes), gradient, x.shape), data_format)
 
 
-define("MaxPoolGrad", kernel=max_pool_gradient, types=REALS, cpu_refuses=has_channels_first, shape=like_image)
+define(
+    "MaxPoolGrad",
+    kernel=max_pool_gradient,
+    types=REALS,
+    cpu_refuses=has_channels_first,
+    shape=like_image,
+    sample_attrs=POOLING_2D,
+)
 
 
 def max_pool_gradient_v2(
@@ -165,6 +173,7 @@ define(
     types=_VOLUME_TYPES,
     cpu_refuses=has_channels_first,
     shape=like_volume,
+    sample_attrs=POOLING_3D,
 )
 
 
@@ -204,9 +213,18 @@ def average_pool_gradient_shape(
 
 define(
     "AvgPoolGrad",
+    kernel=average_pool_gradient,
+    sized_by_values=True,
+    cpu_refuses=has_channels_first,
+    shape=average_pool_gradient_shape,
+    sample_attrs=POOLING_2D,
+)
+
+define(
     "AvgPool3DGrad",
     kernel=average_pool_gradient,
     sized_by_values=True,
     cpu_refuses=has_channels_first,
     shape=average_pool_gradient_shape,
+    sample_attrs=POOLING_3D,
 )

@@ -18,6 +18,7 @@ from tfg_dialect.semantics.ops.geometry.windows import spatial, window_attribute
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic, widen
 from tfg_dialect.semantics.ops.kernel_support.operands import require_in_range
 from tfg_dialect.semantics.ops.kernel_support.patches import channels_last, patches
+from tfg_dialect.semantics.ops.kernel_support.sample_attributes import POOLING_2D
 from tfg_dialect.semantics.ops.kernel_support.type_sets import REALS
 from tfg_dialect.semantics.ops.pooling import pool_shape
 from tfg_dialect.semantics.ops.pooling_gradients import add_at, places_of_maxima
@@ -61,6 +62,7 @@ define(
     types=REALS,
     shape=max_pool_with_argmax_shape,
     gradient=max_pool_with_argmax_gradient,
+    sample_attrs=POOLING_2D,
 )
 
 

@@ -28,6 +28,19 @@ from tfg_dialect.semantics.ops.shape_support.dims import (
     unknown_dims,
 )
 from tfg_dialect.semantics.ops.shape_support.tensor_info import UNKNOWN, TensorInfo
+from tfg_dialect.semantics.ops.smt_support.conditions import holds, known_axis, require_that
+from tfg_dialect.semantics.ops.smt_support.sizes import (
+    Size,
+    any_of,
+    choose,
+    is_equal,
+    product_of,
+    quotient,
+    remainder,
+    replaced,
+)
+from tfg_dialect.semantics.ops.smt_support.slices import with_new_axis
+from tfg_dialect.semantics.ops.smt_support.tensors import SymbolicTensor
 
 __all__: list[str] = []
 
@@ -92,7 +105,29 @@ def reshape_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
     return [g.Reshape(dy, g.Shape(node.inputs[0])), None][: len(node.inputs)]
 
 
-define("Reshape", kernel=reshape, exact=True, shape=reshape_shape, gradient=reshape_gradient)
+def _product_without_zeros(sizes: Sequence[Size]) -> Size:
+    return product_of(choose(is_equal(size, 0), 1, size) for size in sizes)
+
+
+def reshape_smt(x: SymbolicTensor, shape: SymbolicTensor) -> SymbolicTensor:
+    require(shape.rank <= 1, "the shape must be a vector")
+    dims = tuple(shape.integers())
+    missing = next((axis for axis, dim in enumerate(dims) if holds(is_equal(dim, -1))), None)
+    given = dims if missing is None else replaced(dims, missing)
+    require_that(*(dim >= 0 for dim in given))
+    if missing is None:
+        require_that(is_equal(x.size, product_of(dims)))
+        return x.reshaped(dims)
+    if holds(any_of(is_equal(dim, 0) for dim in given)):
+        require_that(is_equal(x.size, 0))
+        inferred = quotient(_product_without_zeros(x.shape), _product_without_zeros(given))
+    else:
+        require_that(is_equal(remainder(x.size, product_of(given)), 0))
+        inferred = quotient(x.size, product_of(given))
+    return x.reshaped(replaced(dims, missing, inferred))
+
+
+define("Reshape", kernel=reshape, exact=True, shape=reshape_shape, gradient=reshape_gradient, smt=reshape_smt)
 
 
 def expand_dims(x: Array, axis: Array) -> Array:
@@ -108,7 +143,18 @@ def expand_dims_shape(x: TensorInfo, axis: TensorInfo) -> TensorInfo | SymbolicS
     return _reshaped(x, (*x.shape[:at], 1, *x.shape[at:]))
 
 
-define("ExpandDims", kernel=expand_dims, exact=True, shape=expand_dims_shape, gradient=reshape_gradient)
+def expand_dims_smt(x: SymbolicTensor, axis: SymbolicTensor) -> SymbolicTensor:
+    return with_new_axis(x, known_axis(axis.single(), x.rank + 1))
+
+
+define(
+    "ExpandDims",
+    kernel=expand_dims,
+    exact=True,
+    shape=expand_dims_shape,
+    gradient=reshape_gradient,
+    smt=expand_dims_smt,
+)
 
 
 def squeeze(x: Array, *, squeeze_dims: Sequence[int] = ()) -> Array:
@@ -123,7 +169,18 @@ def squeeze_shape(x: TensorInfo, *, squeeze_dims: Sequence[int] = ()) -> TensorI
     return _reshaped(x, [d for i, d in enumerate(x.shape) if (i not in dropped if dropped else d != 1)])
 
 
-define("Squeeze", kernel=squeeze, exact=True, shape=squeeze_shape, gradient=reshape_gradient)
+def squeeze_smt(x: SymbolicTensor, *, squeeze_dims: Sequence[int]) -> SymbolicTensor:
+    dropped = [positive_axis(axis, x.rank) for axis in squeeze_dims]
+    require_that(*(is_equal(x.shape[axis], 1) for axis in dropped))
+    dropped = dropped or [axis for axis, size in enumerate(x.shape) if holds(is_equal(size, 1))]
+    kept = [axis for axis in range(x.rank) if axis not in dropped]
+    return x.reshaped(
+        tuple(x.shape[axis] for axis in kept),
+        lambda index: tuple(index[kept.index(axis)] if axis in kept else 0 for axis in range(x.rank)),
+    )
+
+
+define("Squeeze", kernel=squeeze, exact=True, shape=squeeze_shape, gradient=reshape_gradient, smt=squeeze_smt)
 
 
 def transpose(x: Array, permutation: Array) -> Array:
@@ -143,7 +200,22 @@ def transpose_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
     return [g.Transpose(dy, g.InvertPermutation(node.inputs[1])), None]
 
 
-define("Transpose", kernel=transpose, exact=True, shape=transpose_shape, gradient=transpose_gradient)
+def transpose_smt(x: SymbolicTensor, permutation: SymbolicTensor) -> SymbolicTensor:
+    order = distinct_axes((known_axis(axis, x.rank) for axis in permutation.integers((x.rank,))), x.rank)
+    return x.moved(
+        tuple(x.shape[axis] for axis in order),
+        lambda index: tuple(index[order.index(axis)] for axis in range(x.rank)),
+    )
+
+
+define(
+    "Transpose",
+    kernel=transpose,
+    exact=True,
+    shape=transpose_shape,
+    gradient=transpose_gradient,
+    smt=transpose_smt,
+)
 
 
 def reverse(x: Array, axes: Array) -> Array:
@@ -154,7 +226,23 @@ def reverse_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
     return [g.node(node.op_type, dy, node.inputs[1]).outputs[0], None]
 
 
-define("ReverseV2", kernel=reverse, exact=True, shape=like_first_input, gradient=reverse_gradient)
+def reverse_smt(x: SymbolicTensor, axes: SymbolicTensor) -> SymbolicTensor:
+    if not x.rank or holds(x.is_empty):
+        return x
+    flipped = distinct_axes((known_axis(axis, x.rank) for axis in axes.vector()), x.rank)
+    return x.moved(
+        x.shape, lambda index: tuple(x.shape[a] - 1 - i if a in flipped else i for a, i in enumerate(index))
+    )
+
+
+define(
+    "ReverseV2",
+    kernel=reverse,
+    exact=True,
+    shape=like_first_input,
+    gradient=reverse_gradient,
+    smt=reverse_smt,
+)
 
 
 def reverse_sequence(x: Array, lengths: Array, *, seq_dim: int, batch_dim: int = 0) -> Array:

@@ -12,16 +12,37 @@ from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.float_mode import unary, without_subnormals
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, INDICES, WIDE_FLOATS
 from tfg_dialect.semantics.ops.shape_support.common_rules import broadcasting, like_first_input
+from tfg_dialect.semantics.ops.smt_support.elementwise import elementwise, smt_arithmetic
 
 __all__: list[str] = []
 
 define(
-    "Floor", kernel=unary(np.floor), types=FLOATS, exact=True, shape=like_first_input, gradient=no_gradient
+    "Floor",
+    kernel=unary(np.floor),
+    types=FLOATS,
+    exact=True,
+    shape=like_first_input,
+    gradient=no_gradient,
+    smt=smt_arithmetic(lambda x: x.floor()),
 )
 
-define("Ceil", kernel=unary(np.ceil), types=FLOATS, exact=True, shape=like_first_input, gradient=no_gradient)
 define(
-    "Rint", kernel=unary(np.rint), types=WIDE_FLOATS, exact=True, shape=like_first_input, gradient=no_gradient
+    "Ceil",
+    kernel=unary(np.ceil),
+    types=FLOATS,
+    exact=True,
+    shape=like_first_input,
+    gradient=no_gradient,
+    smt=smt_arithmetic(lambda x: x.ceil()),
+)
+define(
+    "Rint",
+    kernel=unary(np.rint),
+    types=WIDE_FLOATS,
+    exact=True,
+    shape=like_first_input,
+    gradient=no_gradient,
+    smt=smt_arithmetic(lambda x: x.rint()),
 )
 define(
     "Round",
@@ -30,10 +51,32 @@ define(
     exact=True,
     shape=like_first_input,
     gradient=no_gradient,
+    smt=smt_arithmetic(lambda x: x.rint()),
 )
-define("IsNan", kernel=unary(np.isnan), types=FLOATS, exact=True, shape=like_first_input)
-define("IsInf", kernel=unary(np.isinf), types=FLOATS, exact=True, shape=like_first_input)
-define("IsFinite", kernel=unary(np.isfinite), types=FLOATS, exact=True, shape=like_first_input)
+define(
+    "IsNan",
+    kernel=unary(np.isnan),
+    types=FLOATS,
+    exact=True,
+    shape=like_first_input,
+    smt=elementwise(lambda x: x.is_nan()),
+)
+define(
+    "IsInf",
+    kernel=unary(np.isinf),
+    types=FLOATS,
+    exact=True,
+    shape=like_first_input,
+    smt=elementwise(lambda x: x.is_inf()),
+)
+define(
+    "IsFinite",
+    kernel=unary(np.isfinite),
+    types=FLOATS,
+    exact=True,
+    shape=like_first_input,
+    smt=elementwise(lambda x: x.is_finite()),
+)
 
 
 @without_subnormals

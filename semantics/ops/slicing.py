@@ -24,6 +24,10 @@ from tfg_dialect.semantics.ops.shape_support.dims import (
     total,
 )
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+from tfg_dialect.semantics.ops.smt_support.conditions import require_that
+from tfg_dialect.semantics.ops.smt_support.sizes import choose, is_equal, plus
+from tfg_dialect.semantics.ops.smt_support.slices import strided_view
+from tfg_dialect.semantics.ops.smt_support.tensors import SymbolicTensor
 
 __all__ = ["strided_update"]
 
@@ -63,7 +67,15 @@ def slice_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
     return [g.Pad(dy, g.Pack([before, after], axis=1)), None, None]
 
 
-define("Slice", kernel=slice_of, exact=True, shape=slice_of_shape, gradient=slice_gradient)
+def slice_smt(x: SymbolicTensor, begin: SymbolicTensor, size: SymbolicTensor) -> SymbolicTensor:
+    starts, counts, shape = begin.integers((x.rank,)), size.integers((x.rank,)), []
+    for start, count, length in zip(starts, counts, x.shape, strict=True):
+        shape.append(choose(is_equal(count, -1), plus(length, -start), count))
+        require_that(start >= 0, shape[-1] >= 0, start + shape[-1] <= length)
+    return x.moved(tuple(shape), lambda index: tuple(map(plus, index, starts)))
+
+
+define("Slice", kernel=slice_of, exact=True, shape=slice_of_shape, gradient=slice_gradient, smt=slice_smt)
 
 
 def strided_slice(
@@ -143,12 +155,29 @@ def strided_slice_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients
     ]
 
 
+def strided_slice_smt(
+    x: SymbolicTensor,
+    begin: SymbolicTensor,
+    end: SymbolicTensor,
+    strides: SymbolicTensor,
+    *,
+    begin_mask: int,
+    end_mask: int,
+    ellipsis_mask: int,
+    new_axis_mask: int,
+    shrink_axis_mask: int,
+) -> SymbolicTensor:
+    masks = begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
+    return strided_view(x, begin.vector(), end.vector(), strides.vector(), masks)
+
+
 define(
     "StridedSlice",
     kernel=strided_slice,
     exact=True,
     shape=strided_slice_shape,
     gradient=strided_slice_gradient,
+    smt=strided_slice_smt,
 )
 
 

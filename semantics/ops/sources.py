@@ -18,6 +18,7 @@ from tfg_dialect.semantics.ops.shape_support.common_rules import as_declared, on
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape
 from tfg_dialect.semantics.ops.shape_support.lattice import join_partial
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+from tfg_dialect.semantics.ops.smt_support.tensors import known_tensor
 
 __all__: list[str] = []
 
@@ -30,7 +31,14 @@ def const_shape(*, value: Array) -> TensorInfo:
     return TensorInfo.of_constant(value)
 
 
-define("Const", "HostConst", kernel=const, exact=True, shape=const_shape)
+define(
+    "Const",
+    "HostConst",
+    kernel=const,
+    exact=True,
+    shape=const_shape,
+    smt=lambda *, value, dtype: known_tensor(dtype, value),
+)
 define("Placeholder", shape=as_declared)
 
 

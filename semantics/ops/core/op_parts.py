@@ -23,6 +23,7 @@ class PartKind(Enum):
     SHAPE_RULE = "shape rule"
     GRADIENT = "gradient rule"
     DECOMPOSITION = "decomposition"
+    SMT = "SMT meaning"
 
 
 _LEADING_PARAMETERS = {PartKind.GRADIENT: ("g", "node"), PartKind.DECOMPOSITION: ("g",)}
@@ -81,7 +82,7 @@ class _Parameters(NamedTuple):
 
 
 class Part:
-    """A kernel, shape rule, gradient rule or decomposition. Keyword-only parameters receive attributes."""
+    """One of the functions of a record, such as its kernel. Keyword-only parameters receive attributes."""
 
     def __init__(self, kind: PartKind, function: Callable[..., Any]) -> None:
         self.kind, self.function = kind, function

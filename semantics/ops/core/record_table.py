@@ -97,7 +97,8 @@ def kernel(
         TfgError: The function's parameters do not fit an op's signature.
     """
     options = {"types": types, "exact": exact, "takes_handles": takes_handles, "takes_ref": takes_ref}
-    return _registering(op_names, PartKind.KERNEL, "kernel", **options)
+    # A built-in SMT meaning describes the kernel that is replaced.
+    return _registering(op_names, PartKind.KERNEL, "kernel", smt=None, **options)
 
 
 def shape_rule(*op_names: str) -> Callable[[_F], _F]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tfg_dialect.errors import OpBug, did_you_mean
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from tfg_dialect.semantics.ops.kernel_support.samples import SampleRequest
 
 __all__ = ["BUILT_IN", "OpRecord", "define"]
+
+_NO_SAMPLES: Mapping[str, Sequence[Any]] = MappingProxyType({})
 
 
 class OpRecord(NamedTuple):
@@ -36,10 +39,14 @@ class OpRecord(NamedTuple):
     complex_gradient: bool = False
     varies_by_runtime: Callable[[Mapping[str, Any]], bool] | None = None
     sample_input: Callable[[SampleRequest], bytes] | None = None
+    smt: Part | None = None
+    sample_attrs: Mapping[str, Sequence[Any]] = _NO_SAMPLES
 
     @property
     def parts(self) -> list[Part]:
-        return [part for part in (self.kernel, self.decomposition, self.shape, self.gradient) if part]
+        return [
+            part for part in (self.kernel, self.decomposition, self.shape, self.gradient, self.smt) if part
+        ]
 
 
 BUILT_IN: dict[str, OpRecord] = {}
@@ -62,9 +69,11 @@ def define(
     cpu_refuses: Callable[[Mapping[str, Any]], bool] | None = None,
     varies_by_runtime: Callable[[Mapping[str, Any]], bool] | None = None,
     sample_input: Callable[[SampleRequest], bytes] | None = None,
+    sample_attrs: Mapping[str, Sequence[Any]] = _NO_SAMPLES,
     shape: Callable[..., Any] | None = None,
     gradient: Callable[..., Any] | None = None,
     complex_gradient: bool = False,
+    smt: Callable[..., Any] | None = None,
 ) -> None:
     """States all that is known of some of TensorFlow's ops, once. Their names must be string literals.
 
@@ -87,9 +96,11 @@ def define(
         varies_by_runtime: Whether these attributes leave the result to the device and the version of
             TensorFlow. Such a node is not folded either.
         sample_input: Makes a string that an op which decodes its first input accepts, for the check.
+        sample_attrs: Values worth trying for the attributes whose valid values the signature does not tell.
         shape: The shape rule.
         gradient: The gradient rule.
         complex_gradient: The gradient rule holds for complex numbers too.
+        smt: The SMT meaning. It is written like the kernel, but on `SymbolicTensor`s.
     """
     for name in op_names:
         if name in BUILT_IN:
@@ -110,6 +121,8 @@ def define(
             complex_gradient,
             varies_by_runtime,
             sample_input,
+            smt and _part(PartKind.SMT, smt),
+            sample_attrs,
         )
         _check(record)
         BUILT_IN[name] = record
@@ -119,6 +132,9 @@ def _check(record: OpRecord) -> None:
     if (op_def := tensorflow_op_def(record.name)) is None:
         raise OpBug(f"TensorFlow has no op '{record.name}'{did_you_mean(record.name, tensorflow_op_names())}")
     op = Arguments.of(op_def)
+    for name in record.sample_attrs:
+        if name not in op.attrs:
+            raise OpBug(f"{record.name} has no attribute {name!r}{did_you_mean(name, op.attrs)}")
     for part in record.parts:
         for misfit in part.misfits(op):
             raise OpBug(misfit)

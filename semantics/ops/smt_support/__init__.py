@@ -1,0 +1,1 @@
+"""What the SMT meanings of ops are written with. Nothing here imports z3 before it is needed."""

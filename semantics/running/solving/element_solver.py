@@ -1,0 +1,90 @@
+"""Decides formulas about single elements. They do not depend on shapes, so most answers come from the cache."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import random
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+
+from tfg_dialect.semantics.ops.smt_support.unspecified import is_platform_choice
+from tfg_dialect.semantics.ops.smt_support.z3_library import Term, z3
+from tfg_dialect.semantics.running.solving.queries import Answer, Formula, Status, solve_bits
+from tfg_dialect.semantics.running.solving.terms import (
+    is_open_result,
+    subterms,
+    unknowns_in,
+    with_opaque_arithmetic,
+    without_functions,
+)
+
+__all__ = ["solve_elements"]
+
+_MAX_TRIALS = 100
+_EFFORT_FOR_SHORTCUTS = 0.25
+
+
+def solve_elements(formula: Term) -> Answer:
+    """A model avoids the results that meanings leave open, if it can, since no kernel has to agree with them."""
+    return _solve(Formula(formula))
+
+
+@lru_cache(maxsize=4096)
+def _solve(key: Formula) -> Answer:
+    formula = z3.simplify(key.term)
+    if z3.is_false(formula):
+        return Answer(Status.IMPOSSIBLE)
+    if (model := _try_edge_values(formula)) is not None:
+        return Answer(Status.SATISFIABLE, model)
+    if (opaque := with_opaque_arithmetic(formula)) is not None:
+        answer = solve_bits(without_functions(opaque), _EFFORT_FOR_SHORTCUTS)
+        if answer.status is Status.IMPOSSIBLE:
+            return answer
+    answer = solve_bits(without_functions(formula))
+    if answer.status is Status.SATISFIABLE and (wishes := [*_avoiding_open_results(key.term)]):
+        better = solve_bits(without_functions(z3.And(formula, *wishes)), _EFFORT_FOR_SHORTCUTS)
+        return better if better.status is Status.SATISFIABLE else answer
+    return answer
+
+
+def _avoiding_open_results(formula: Term) -> Iterator[Term]:
+    yield from (z3.Not(unknown) for unknown in unknowns_in(formula) if is_platform_choice(unknown))
+    for term in subterms(formula):
+        if z3.is_app_of(term, z3.Z3_OP_ITE) and is_open_result(term.arg(1)):
+            yield z3.Not(term.arg(0))
+
+
+def _try_edge_values(formula: Term) -> Term | None:
+    """Most wrong rules fail on one of a few values, which are quicker to try than a divider is to solve."""
+    unknowns = unknowns_in(formula)
+    choices = [[z3.BoolVal(False)] if is_platform_choice(x) else _edge_values(x.sort()) for x in unknowns]
+    declarations = [x.decl() for x in unknowns]
+    for values in _combinations(choices):
+        model = z3.Model()
+        for declaration, value in zip(declarations, values, strict=True):
+            z3.Z3_add_const_interp(model.ctx.ref(), model.model, declaration.ast, value.ast)
+        if z3.is_true(model.eval(formula)):
+            return model
+    return None
+
+
+def _combinations(choices: Sequence[Sequence[Term]]) -> Iterator[Sequence[Term]]:
+    if math.prod(map(len, choices)) <= _MAX_TRIALS:
+        return itertools.product(*choices)
+    generator = random.Random(0)
+    return ([generator.choice(values) for values in choices] for _ in range(_MAX_TRIALS))
+
+
+@cache
+def _edge_values(sort: Term) -> list[Term]:
+    """The plainest come first, since they make the best counterexamples."""
+    if z3.is_fp_sort(sort):
+        largest = (2 - 2.0 ** (1 - sort.sbits())) * 2.0 ** (2 ** (sort.ebits() - 1) - 1)
+        numbers = [1.0, -1.0, 0.0, -0.0, math.inf, -math.inf, math.nan, 0.1, -2.5, 7.0, 49.0, largest]
+        doubles = (z3.FPVal(number, z3.Float64()) for number in numbers)
+        return [z3.simplify(z3.fpFPToFP(z3.RNE(), double, sort)) for double in doubles]
+    if z3.is_bv_sort(sort):
+        half = 2 ** (sort.size() - 1)
+        return [z3.BitVecVal(number, sort) for number in (1, 0, -1, 2, -7, 100, half - 1, half)]
+    return [z3.BoolVal(False), z3.BoolVal(True)]
