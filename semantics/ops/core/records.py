@@ -15,6 +15,7 @@ from tfg_dialect.semantics.ops.kernel_support.type_sets import TypeSet
 
 if TYPE_CHECKING:
     from tfg_dialect.semantics.ops.kernel_support.samples import SampleRequest
+    from tfg_dialect.semantics.ops.shape_support.flop_rules import FlopRule
 
 __all__ = ["BUILT_IN", "OpRecord", "define"]
 
@@ -41,6 +42,7 @@ class OpRecord(NamedTuple):
     sample_input: Callable[[SampleRequest], bytes] | None = None
     smt: Part | None = None
     sample_attrs: Mapping[str, Sequence[Any]] = _NO_SAMPLES
+    flops: FlopRule | None = None
 
     @property
     def parts(self) -> list[Part]:
@@ -74,6 +76,7 @@ def define(
     gradient: Callable[..., Any] | None = None,
     complex_gradient: bool = False,
     smt: Callable[..., Any] | None = None,
+    flops: FlopRule | None = None,
 ) -> None:
     """States all that is known of some of TensorFlow's ops, once. Their names must be string literals.
 
@@ -101,6 +104,7 @@ def define(
         gradient: The gradient rule.
         complex_gradient: The gradient rule holds for complex numbers too.
         smt: The SMT meaning. It is written like the kernel, but on `SymbolicTensor`s.
+        flops: Counts the floating-point operations, where neither a trait nor a decomposition tells them.
     """
     for name in op_names:
         if name in BUILT_IN:
@@ -123,6 +127,7 @@ def define(
             sample_input,
             smt and _part(PartKind.SMT, smt),
             sample_attrs,
+            flops,
         )
         _check(record)
         BUILT_IN[name] = record

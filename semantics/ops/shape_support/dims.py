@@ -5,10 +5,10 @@ from __future__ import annotations
 import itertools
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from tfg_dialect.semantics.errors import Unsupported, require
+from tfg_dialect.semantics.ops.shape_support.symbols import Symbol
 
 __all__ = [
     "MAX_RANK",
@@ -35,22 +35,6 @@ MAX_RANK = 254
 """TensorFlow's limit. Without one, each Gather of a chain could double the rank."""
 _MAX_UNKNOWNS = 8
 """A longer product becomes a new symbol. Squaring a size again and again would take exponential space."""
-
-_numbers = itertools.count()
-
-
-@dataclass(frozen=True, repr=False)
-class Symbol:
-    """An unknown size, never negative. `Symbol()` is a new one; equal symbols are equal at run time.
-
-    A product of sizes is a symbol too: `factor` times the sizes that `unknowns` numbers.
-    """
-
-    unknowns: tuple[int, ...] = field(default_factory=lambda: (next(_numbers),))
-    factor: int = 1
-
-    def __repr__(self) -> str:
-        return "*".join([str(self.factor)] * (self.factor != 1) + [f"s{number}" for number in self.unknowns])
 
 
 class Wrapping(Symbol):

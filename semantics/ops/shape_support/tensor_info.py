@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import reprlib
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,10 +25,13 @@ from tfg_dialect.semantics.ops.shape_support.dims import (
     Wrapping,
     unknown_dims,
 )
+from tfg_dialect.semantics.ops.shape_support.symbols import Polynomial
 
 __all__ = ["SCALAR", "UNKNOWN", "Handle", "TensorInfo"]
 
 _MAX_ELEMENTS = 256
+_SHORT = reprlib.Repr()
+_SHORT.maxtuple, _SHORT.maxother = 12, 120
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ class TensorInfo:
 
     - `shape` is None for an unknown rank.
     - `elements` is the flat, partly known value of a small integer tensor.
+    - `handle` is what a resource or a tensor list holds.
     - `constant` is the whole value, of any type, where the caller has it. It takes no part in equality.
     """
 
@@ -58,12 +63,20 @@ class TensorInfo:
     handle: Handle | None = None
     constant: Array | None = field(default=None, compare=False, repr=False)
 
+    def __repr__(self) -> str:
+        known = {"shape": self.shape, "elements": self.elements, "handle": self.handle}
+        fields = (f"{name}={_SHORT.repr(fact)}" for name, fact in known.items() if fact is not None)
+        return f"TensorInfo({', '.join(fields)})"
+
     @staticmethod
-    def of_shape(shape: Iterable[Element] | None) -> TensorInfo:
-        """Each size of None becomes a new symbol."""
+    def of_shape(shape: Iterable[Element | Polynomial] | None) -> TensorInfo:
+        """Any tensor of this `shape`. Each size that is None or a `Polynomial` becomes a new symbol."""
         if shape is None:
             return UNKNOWN
-        dims = tuple(Symbol() if d is None or (isinstance(d, int) and d > MAX_SIZE) else d for d in shape)
+        dims = tuple(
+            Symbol() if d is None or isinstance(d, Polynomial) or (isinstance(d, int) and d > MAX_SIZE) else d
+            for d in shape
+        )
         if len(dims) > MAX_RANK:
             return UNKNOWN
         require(all(isinstance(dim, Symbol) or dim >= 0 for dim in dims), f"shape {dims} has a negative size")
@@ -71,12 +84,13 @@ class TensorInfo:
 
     @staticmethod
     def of_constant(value: Array) -> TensorInfo:
+        """The tensor that is this `value`."""
         small = value.dtype.kind in "iu" and value.size <= _MAX_ELEMENTS
         return TensorInfo(value.shape, tuple(value.ravel().tolist()) if small else None, constant=value)
 
     @staticmethod
     def of_elements(elements: Any) -> TensorInfo:
-        """From an element, or from nested lists or an array of them."""
+        """A small integer tensor of these `elements`: one, nested lists or an array. None is an unknown one."""
         array = np.asarray(elements, object)
         telling = array.size <= _MAX_ELEMENTS and (not array.size or any(e is not None for e in array.flat))
         return TensorInfo(array.shape, tuple(array.flat) if telling else None)
