@@ -8,6 +8,7 @@ from pathlib import Path
 import tfg_dialect as tfg
 from tfg_dialect.ir import traits
 from tfg_dialect.ir.signatures import tensorflow_op_def
+from tfg_dialect.semantics.ops.core.meanings import MeaningKind, meaning_kind
 from tfg_dialect.semantics.ops.core.record_table import all_records
 from tfg_dialect.semantics.ops.core.records import OpRecord
 from tfg_dialect.semantics.ops.kernel_support.attribute_tests import always
@@ -23,11 +24,14 @@ The tools read, keep and write any op. This page lists the {count} ops of which 
 |---|---|
 | runs by | A [kernel or a decomposition](kernels.md). Some decline rare inputs or attributes, and say so. |
 | shape, gradient | Whether the op has such a rule, or gets one from the steps of its decomposition. |
+| SMT | Whether the op has an [SMT meaning](adding-an-op.md#the-smt-meaning), with which rules about it can be proved. |
 | folds | Which results [fold by default](running.md#what-folds). Some ops fold only with some attributes. |
 
 "No floats" means that only integers, booleans and strings fold. "Exact floats" adds the floats that are sure to have
 TensorFlow's bits on the inputs at hand. A decomposition folds as far as its steps do.
+Of an "uninterpreted" op, a proof knows only that it is an elementwise function of floats.
 """
+COLUMNS = "| op | runs by | shape | gradient | SMT | folds |\n|---|---|---|---|---|---|\n"
 EXTRA = "Some of these need the extra `ops`, for {}."
 
 
@@ -68,11 +72,18 @@ def may_give_floats(name: str) -> bool:
     return any(dtype.is_floating or dtype.is_complex for dtype in map(tfg.DType, dtypes))
 
 
+def meaning(record: OpRecord) -> str:
+    kind = meaning_kind(record)
+    if kind is MeaningKind.STEPS:
+        return "if its steps have one"
+    return {MeaningKind.STATED: "yes", MeaningKind.UNINTERPRETED: "uninterpreted", None: ""}[kind]
+
+
 def row(record: OpRecord) -> str:
     derived = "by its steps" if record.decomposition else ""
     runs_by = "kernel" if record.kernel else "decomposition" if record.decomposition else ""
     rules = ["yes" if rule else derived for rule in (record.shape, record.gradient)]
-    return f"| {' | '.join([record.name, runs_by, *rules, folding(record)])} |\n"
+    return f"| {' | '.join([record.name, runs_by, *rules, meaning(record), folding(record)])} |\n"
 
 
 def section(file: Path, records: dict[str, OpRecord]) -> str:
@@ -82,7 +93,7 @@ def section(file: Path, records: dict[str, OpRecord]) -> str:
         summary += "\n" + EXTRA.format(", ".join(f"`{name}`" for name in needed))
     rows = "".join(row(records[name]) for name in op_names(family))
     title = file.stem.replace("_", " ").capitalize()
-    return f"\n## {title}\n\n{summary}\n\n| op | runs by | shape | gradient | folds |\n|---|---|---|---|---|\n{rows}"
+    return f"\n## {title}\n\n{summary}\n\n{COLUMNS}{rows}"
 
 
 def main() -> None:

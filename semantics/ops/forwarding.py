@@ -61,15 +61,8 @@ define(
     smt=identity,
 )
 
-define(
-    "PreventGradient",
-    "DeepCopy",
-    kernel=identity,
-    exact=True,
-    takes_handles=True,
-    shape=identity_shape,
-    smt=identity,
-)
+define("PreventGradient", kernel=identity, exact=True, takes_handles=True, shape=identity_shape, smt=identity)
+define("DeepCopy", kernel=identity, exact=True, takes_handles=True, shape=identity_shape)
 define(
     "GuaranteeConst",
     "DebugGradientIdentity",

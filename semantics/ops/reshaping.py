@@ -29,15 +29,9 @@ from tfg_dialect.semantics.ops.shape_support.dims import (
 )
 from tfg_dialect.semantics.ops.shape_support.tensor_info import UNKNOWN, TensorInfo
 from tfg_dialect.semantics.ops.smt_support.conditions import holds, known_axis, require_that
+from tfg_dialect.semantics.ops.smt_support.reshapes import completed_shape
 from tfg_dialect.semantics.ops.smt_support.sizes import (
-    Size,
-    any_of,
-    choose,
     is_equal,
-    product_of,
-    quotient,
-    remainder,
-    replaced,
 )
 from tfg_dialect.semantics.ops.smt_support.slices import with_new_axis
 from tfg_dialect.semantics.ops.smt_support.tensors import SymbolicTensor
@@ -105,26 +99,9 @@ def reshape_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
     return [g.Reshape(dy, g.Shape(node.inputs[0])), None][: len(node.inputs)]
 
 
-def _product_without_zeros(sizes: Sequence[Size]) -> Size:
-    return product_of(choose(is_equal(size, 0), 1, size) for size in sizes)
-
-
 def reshape_smt(x: SymbolicTensor, shape: SymbolicTensor) -> SymbolicTensor:
     require(shape.rank <= 1, "the shape must be a vector")
-    dims = tuple(shape.integers())
-    missing = next((axis for axis, dim in enumerate(dims) if holds(is_equal(dim, -1))), None)
-    given = dims if missing is None else replaced(dims, missing)
-    require_that(*(dim >= 0 for dim in given))
-    if missing is None:
-        require_that(is_equal(x.size, product_of(dims)))
-        return x.reshaped(dims)
-    if holds(any_of(is_equal(dim, 0) for dim in given)):
-        require_that(is_equal(x.size, 0))
-        inferred = quotient(_product_without_zeros(x.shape), _product_without_zeros(given))
-    else:
-        require_that(is_equal(remainder(x.size, product_of(given)), 0))
-        inferred = quotient(x.size, product_of(given))
-    return x.reshaped(replaced(dims, missing, inferred))
+    return x.reshaped(completed_shape(x, shape.integers()))
 
 
 define("Reshape", kernel=reshape, exact=True, shape=reshape_shape, gradient=reshape_gradient, smt=reshape_smt)

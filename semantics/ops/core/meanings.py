@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from enum import Enum
+from enum import Enum, auto
 from typing import Any
 
 from tfg_dialect.dtypes import DType
@@ -15,6 +15,7 @@ from tfg_dialect.semantics.ops.core.expansion import ExpansionStep, expansion_of
 from tfg_dialect.semantics.ops.core.faults import declared_dtypes, known_signature, node_problems
 from tfg_dialect.semantics.ops.core.record_table import record_of
 from tfg_dialect.semantics.ops.core.records import OpRecord
+from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS
 from tfg_dialect.semantics.ops.smt_support.elementwise import map_elements
 from tfg_dialect.semantics.ops.smt_support.scalars import Scalar
 from tfg_dialect.semantics.ops.smt_support.tensors import SymbolicTensor
@@ -24,9 +25,9 @@ __all__ = ["MeaningKind", "apply_meaning", "attribute_key", "meaning_kind"]
 
 
 class MeaningKind(Enum):
-    STATED = "stated"
-    STEPS = "by its steps"
-    UNINTERPRETED = "uninterpreted"
+    STATED = auto()
+    STEPS = auto()
+    UNINTERPRETED = auto()
 
 
 def meaning_kind(record: OpRecord) -> MeaningKind | None:
@@ -35,7 +36,8 @@ def meaning_kind(record: OpRecord) -> MeaningKind | None:
         return MeaningKind.STATED
     if record.kernel is None and record.decomposition is not None and record.exact is not False:
         return MeaningKind.STEPS
-    if (record.kernel or record.decomposition) and op_has_trait(record.name, Elementwise):
+    takes_floats = record.types is None or record.types.names & FLOATS.names
+    if (record.kernel or record.decomposition) and takes_floats and op_has_trait(record.name, Elementwise):
         return MeaningKind.UNINTERPRETED
     return None
 

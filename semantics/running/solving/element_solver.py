@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 
 from tfg_dialect.semantics.ops.smt_support.unspecified import is_platform_choice
@@ -21,7 +21,7 @@ from tfg_dialect.semantics.running.solving.terms import (
 
 __all__ = ["solve_elements"]
 
-_MAX_TRIALS = 100
+_EDGE_TRIALS, _ORDINARY_TRIALS = 100, 24
 _EFFORT_FOR_SHORTCUTS = 0.25
 
 
@@ -33,9 +33,10 @@ def solve_elements(formula: Term) -> Answer:
 @lru_cache(maxsize=4096)
 def _solve(key: Formula) -> Answer:
     formula = z3.simplify(key.term)
-    if z3.is_false(formula):
+    # Multiplying out settles the laws of wrapping integers, which are too hard as circuits.
+    if z3.is_false(formula) or z3.is_false(z3.simplify(formula, som=True, bv_sort_ac=True)):
         return Answer(Status.IMPOSSIBLE)
-    if (model := _try_edge_values(formula)) is not None:
+    if (model := _try_values(formula)) is not None:
         return Answer(Status.SATISFIABLE, model)
     if (opaque := with_opaque_arithmetic(formula)) is not None:
         answer = solve_bits(without_functions(opaque), _EFFORT_FOR_SHORTCUTS)
@@ -55,25 +56,35 @@ def _avoiding_open_results(formula: Term) -> Iterator[Term]:
             yield z3.Not(term.arg(0))
 
 
-def _try_edge_values(formula: Term) -> Term | None:
+def _try_values(formula: Term) -> Term | None:
     """Most wrong rules fail on one of a few values, which are quicker to try than a divider is to solve."""
     unknowns = unknowns_in(formula)
-    choices = [[z3.BoolVal(False)] if is_platform_choice(x) else _edge_values(x.sort()) for x in unknowns]
     declarations = [x.decl() for x in unknowns]
-    for values in _combinations(choices):
-        model = z3.Model()
-        for declaration, value in zip(declarations, values, strict=True):
-            z3.Z3_add_const_interp(model.ctx.ref(), model.model, declaration.ast, value.ast)
-        if z3.is_true(model.eval(formula)):
-            return model
+    for values_of, count in ((_edge_values, _EDGE_TRIALS), (_ordinary_values, _ORDINARY_TRIALS)):
+        choices = [[z3.BoolVal(False)] if is_platform_choice(x) else values_of(x.sort()) for x in unknowns]
+        for values in _combinations(choices, count):
+            model = z3.Model()
+            for declaration, value in zip(declarations, values, strict=True):
+                z3.Z3_add_const_interp(model.ctx.ref(), model.model, declaration.ast, value.ast)
+            if z3.is_true(model.eval(formula)):
+                return model
     return None
 
 
-def _combinations(choices: Sequence[Sequence[Term]]) -> Iterator[Sequence[Term]]:
-    if math.prod(map(len, choices)) <= _MAX_TRIALS:
+def _combinations(choices: Sequence[Sequence[Term]], most: int) -> Iterator[Sequence[Term]]:
+    if math.prod(map(len, choices)) <= most:
         return itertools.product(*choices)
     generator = random.Random(0)
-    return ([generator.choice(values) for values in choices] for _ in range(_MAX_TRIALS))
+    return ([generator.choice(values) for values in choices] for _ in range(most))
+
+
+def _values(sort: Term, numbers: Iterable[float]) -> list[Term]:
+    if z3.is_fp_sort(sort):
+        doubles = (z3.FPVal(float(number), z3.Float64()) for number in numbers)
+        return [z3.simplify(z3.fpFPToFP(z3.RNE(), double, sort)) for double in doubles]
+    if z3.is_bv_sort(sort):
+        return [z3.BitVecVal(int(number), sort) for number in numbers]
+    return [z3.BoolVal(False), z3.BoolVal(True)]
 
 
 @cache
@@ -81,10 +92,12 @@ def _edge_values(sort: Term) -> list[Term]:
     """The plainest come first, since they make the best counterexamples."""
     if z3.is_fp_sort(sort):
         largest = (2 - 2.0 ** (1 - sort.sbits())) * 2.0 ** (2 ** (sort.ebits() - 1) - 1)
-        numbers = [1.0, -1.0, 0.0, -0.0, math.inf, -math.inf, math.nan, 0.1, -2.5, 7.0, 49.0, largest]
-        doubles = (z3.FPVal(number, z3.Float64()) for number in numbers)
-        return [z3.simplify(z3.fpFPToFP(z3.RNE(), double, sort)) for double in doubles]
-    if z3.is_bv_sort(sort):
-        half = 2 ** (sort.size() - 1)
-        return [z3.BitVecVal(number, sort) for number in (1, 0, -1, 2, -7, 100, half - 1, half)]
-    return [z3.BoolVal(False), z3.BoolVal(True)]
+        return _values(sort, [1, -1, 0.0, -0.0, math.inf, -math.inf, math.nan, 0.1, -2.5, largest])
+    half = 2 ** (sort.size() - 1) if z3.is_bv_sort(sort) else 0
+    return _values(sort, [1, 0, -1, 2, -7, 100, half - 1, half])
+
+
+@cache
+def _ordinary_values(sort: Term) -> list[Term]:
+    """These show differences in rounding."""
+    return _values(sort, (2.3 * step * (-1) ** step for step in range(1, _ORDINARY_TRIALS + 1)))
