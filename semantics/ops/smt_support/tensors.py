@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import itertools
 from collections.abc import Callable
 
@@ -114,16 +115,12 @@ def filled(shape: Index, value: Scalar) -> SymbolicTensor:
 
 
 def listed(dtype: DType, shape: tuple[int, ...], elements: list[Scalar]) -> SymbolicTensor:
-    """A tensor of these elements. Where a position is not known, each distinct element is a case."""
-    positions: dict[Scalar, list[int]] = {}
-    for position, element in enumerate(elements):
-        positions.setdefault(element, []).append(position)
+    """A tensor of these elements. Where a position is not known, each run of equal elements is a case."""
+    starts = [at for at in range(1, len(elements)) if elements[at] is not elements[at - 1]]
 
     def flat(position: Size) -> Scalar:
-        if isinstance(position, int) and 0 <= position < len(elements):
-            return elements[position]
-        *others, last = positions or [constant(dtype, 0)]
-        return next((x for x in others if holds(any_of(position == p for p in positions[x]))), last)
+        run = bisect.bisect_left(starts, True, key=lambda start: holds(position < start))
+        return elements[starts[run - 1] if run else 0] if elements else constant(dtype, 0)
 
     return SymbolicTensor(dtype, shape, lambda index: flat(ravel(index, shape)), flat)
 

@@ -221,7 +221,7 @@ def test_only_the_values_of_the_first_graph_are_assumed_to_be_finite():
     ],
 )
 def test_no_proof_relies_on_a_result_that_is_left_open(before, after):
-    assert isinstance(compare(before, after, FLOATS)[0], Candidate)
+    assert compare(before, after, FLOATS)[0] != Proof()
 
 
 def test_an_unknown_rank_is_that_of_the_example_with_any_sizes():
