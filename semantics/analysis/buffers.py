@@ -19,7 +19,7 @@ from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import GraphOp
 from tfg_dialect.ir.order import reachable
-from tfg_dialect.ir.regions import RegionOp, data_arguments, nested_nodes, terminator_of
+from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.traits import (
     Check,
     MayGiveReference,
@@ -32,6 +32,7 @@ from tfg_dialect.ir.traits import (
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import predecessors, producer, users
 from tfg_dialect.semantics.analysis.calls import referenced_names
+from tfg_dialect.semantics.analysis.routes import routes_of
 
 __all__ = ["is_reference", "nodes_on_written_buffers", "values_written_in_place", "writes_reference"]
 
@@ -124,7 +125,7 @@ class _Sharing:
     """
 
     def __init__(self, module: ModuleOp, nodes: Sequence[NodeOp]) -> None:
-        self._functions = functions_of(module)
+        self._module, self._functions = module, functions_of(module)
         self._targets: defaultdict[Hashable, list[tuple[Hashable, Operation]]] = defaultdict(list)
         self._sources: defaultdict[Hashable, list[Hashable]] = defaultdict(list)
         for node in nodes:
@@ -139,15 +140,14 @@ class _Sharing:
         return [target for target, op in self._targets.get(item, ()) if through(op)]
 
     def _add(self, node: NodeOp) -> None:
+        if (routes := routes_of(node, self._module)) is not None:
+            self._connect(node, routes.copies)
+            return
         inputs, outputs = [*node.inputs], [*node.outputs]
         picks = [pick for value in outputs[:1] for pick in users(value) if type(pick) is GetResultOp]
         outputs += (pick.results[0] for pick in picks)
         functions = [self._functions[name] for name in referenced_names(node) if name in self._functions]
-        if isinstance(node, RegionOp):
-            arguments = [value for block in node.blocks for value in data_arguments(block)]
-            yielded = [value for block in node.blocks for value in terminator_of(block).values]
-            self._link(node, node, [*inputs, *yielded], [*arguments, *outputs])
-        elif functions:
+        if functions:
             arguments = [value for function in functions for value in function.argument_values]
             results = [value for function in functions for value in function.return_op.values]
             self._link(node, node, [*inputs, *results], [*arguments, *outputs])
@@ -177,10 +177,10 @@ class _Sharing:
             dtype = dtype_of(value)
             return hub, None if any_type or dtype is None else dtype.base
 
-        edges = [
-            *((value, hub_for(value)) for value in sources),
-            *((hub_for(value), value) for value in targets),
-        ]
+        self._connect(node, [(value, hub_for(value)) for value in sources])
+        self._connect(node, [(hub_for(value), value) for value in targets])
+
+    def _connect(self, node: NodeOp, edges: Iterable[tuple[Hashable, Hashable]]) -> None:
         for source, target in edges:
             self._targets[source].append((target, node))
             self._sources[target].append(source)

@@ -7,17 +7,16 @@ a write in the caller happen.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Block, BlockArgument, SSAValue
+from xdsl.ir import BlockArgument, SSAValue
 
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import reachable
-from tfg_dialect.ir.regions import LoopRegionOp, terminator_of, token_of
+from tfg_dialect.ir.regions import token_of
 from tfg_dialect.ir.tokens import asks_for_lowering
-from tfg_dialect.ir.traits import Branching, While
-from tfg_dialect.semantics.analysis.direct_calls import direct_calls
+from tfg_dialect.semantics.analysis.routes import routes_of
 
 __all__ = ["LoweredArguments"]
 
@@ -28,9 +27,9 @@ class LoweredArguments:
     def __init__(self, module: ModuleOp, nodes: Iterable[NodeOp]) -> None:
         self._arguments: defaultdict[SSAValue, list[SSAValue]] = defaultdict(list)
         for node in filter(asks_for_lowering, nodes):
-            for values, arguments in _passed(node, module):
-                for value, argument in zip(values, arguments, strict=False):
-                    assert isinstance(argument, BlockArgument)
+            routes = routes_of(node, module, lambda call: call.function)
+            for value, argument in routes.copies if routes else ():
+                if isinstance(argument, BlockArgument):
                     self._arguments[value] += argument, token_of(argument)
 
     def __bool__(self) -> bool:
@@ -51,16 +50,3 @@ class LoweredArguments:
 
         found = reachable((value for node in nodes for value in list[SSAValue](node.results)), onwards)
         return [value for value in found if isinstance(value, BlockArgument)]
-
-
-def _passed(node: NodeOp, module: ModuleOp) -> Iterator[tuple[Sequence[SSAValue], Sequence[SSAValue]]]:
-    """Lists of values, each with the arguments that get them."""
-    if isinstance(node, LoopRegionOp):
-        blocks: Sequence[Block] = node.blocks
-        for values in node.initial_values, terminator_of(node.body_block).values:
-            yield from ((values, node.carried(block)) for block in blocks)
-    elif not node.regions:
-        functions = [call.function for call in direct_calls(node, module)]
-        inputs = [node.inputs[node.has_trait(Branching) :]]
-        inputs += [body.return_op.values for body in functions[1:] if node.has_trait(While)]
-        yield from ((values, function.argument_values) for values in inputs for function in functions)

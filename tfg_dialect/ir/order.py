@@ -18,6 +18,7 @@ __all__ = [
     "is_plainly_sorted",
     "post_order",
     "reachable",
+    "strong_components",
     "topological_order",
 ]
 
@@ -55,22 +56,31 @@ def post_order(roots: Iterable[_T], successors: Callable[[_T], Iterable[_T]]) ->
     return order
 
 
-def cyclic(successors: Mapping[_T, Sequence[_T]]) -> set[_T]:
-    """What lies on a cycle. Every successor must be a key too."""
+def strong_components(successors: Mapping[_T, Sequence[_T]]) -> list[list[_T]]:
+    """The groups whose members all lead to each other, sources first. Every successor must be a key too."""
     sources: dict[_T, list[_T]] = {item: [] for item in successors}
     for item, targets in successors.items():
         for target in targets:
             sources[target].append(item)
-    found: set[_T] = set()
+    components: list[list[_T]] = []
     assigned: set[_T] = set()
     # Kosaraju's algorithm: in this order, the sources that are left form a strong component.
     for item in reversed(post_order(successors, successors.__getitem__)):
         if item not in assigned:
-            component = reachable([item], lambda i: (s for s in sources[i] if s not in assigned))
-            assigned.update(component)
-            if len(component) > 1 or item in successors[item]:
-                found |= component
-    return found
+            assigned.add(item)
+            components.append(component := [item])
+            for member in component:
+                for source in sources[member]:
+                    if source not in assigned:
+                        assigned.add(source)
+                        component.append(source)
+    return components
+
+
+def cyclic(successors: Mapping[_T, Sequence[_T]]) -> set[_T]:
+    """What lies on a cycle. Every successor must be a key too."""
+    components = strong_components(successors)
+    return {item for found in components for item in found if len(found) > 1 or item in successors[item]}
 
 
 def forward_predecessors(op: Operation) -> list[Operation]:
