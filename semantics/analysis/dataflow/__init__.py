@@ -1,0 +1,1 @@
+"""The dataflow framework: facts about values, followed through calls, branches and loops."""
