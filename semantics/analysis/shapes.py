@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial, reduce
 from heapq import heappop, heappush
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, SSAValue
 
-from tfg_dialect.errors import OpBug, TfgError
+from tfg_dialect.errors import OpBug, TfgError, within
 from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.edges import TensorId
@@ -38,8 +38,10 @@ from tfg_dialect.model.interface import Role, stated_interface
 from tfg_dialect.semantics.analysis.buffers import values_written_in_place
 from tfg_dialect.semantics.analysis.calls import Call, CallGraph
 from tfg_dialect.semantics.analysis.direct_calls import direct_calls, open_functions
+from tfg_dialect.semantics.analysis.input_shapes import inputs_named, sizes_for
 from tfg_dialect.semantics.analysis.instances import Instances
 from tfg_dialect.semantics.analysis.manager import analyses_of
+from tfg_dialect.semantics.analysis.shape_contexts import CallSite, Context
 from tfg_dialect.semantics.analysis.variable_shapes import VariableShapes
 from tfg_dialect.semantics.errors import ShapeError
 from tfg_dialect.semantics.ops.core.faults import check_output_count, name_node
@@ -58,32 +60,24 @@ _CALLS_WITH_VALUES, _CALLS_WITH_SHAPES = 16, 32
 _MAX_LOOP_ROUNDS = 12
 
 
-@dataclass(eq=False)
-class _Context:
-    """A body under one description of its arguments."""
-
-    body: BodyOp
-    infos: dict[SSAValue, TensorInfo] = field(default_factory=dict)
-    callees: dict[NodeOp, list[_Context]] = field(default_factory=dict)
-    half_followed: set[NodeOp] = field(default_factory=set)
-    """The nodes that call a function which could not be analyzed."""
-    contradictions: dict[NodeOp, str] = field(default_factory=dict)
-    results: list[TensorInfo] | None = None
-    loop_visits: Counter[RegionOp] = field(default_factory=Counter)
-    """Each round of a loop visits the loops in it again, which would take exponential time without a limit."""
-
-
 class ShapeAnalysis:
     """A snapshot, which stays true of the values that remain under edits that keep what they hold.
 
     It trusts the shapes of placeholders, of the user's feeds and of the variables that no assignment
     may reshape, but neither result types nor `_output_shapes`. Inside a function it gives what holds for all its
     callers. Symbols can be compared only between values of one body, in one iteration of a loop.
+
+    Args:
+        module: What to analyze. It is not changed.
+        input_shapes: Shapes for some placeholders and feeds, by their names or a signature's keys. The answers then
+            hold only for runs with such inputs.
     """
 
-    def __init__(self, module: ModuleOp) -> None:
+    def __init__(
+        self, module: ModuleOp, input_shapes: Mapping[str, Sequence[int | None]] | None = None
+    ) -> None:
         self._module, self._instances = module, Instances()
-        self._contexts: dict[Hashable, _Context] = {}
+        self._contexts: dict[Hashable, Context] = {}
         self._counts = Counter[str]()
         self._orders: dict[Block, list[NodeOp]] = {}
         self._unfed: dict[SSAValue, TensorInfo] = {}
@@ -93,6 +87,7 @@ class ShapeAnalysis:
                 self._note_feed(
                     port.tensor, TensorInfo.of_shape(port.shape if entry.role == Role.USER else None)
                 )
+        self._given = inputs_named(module, input_shapes or {})
         self._is_always_fed = all(entry.role == Role.USER for entry in stated_interface(module).entries)
         self._variables, self._overwritten = VariableShapes(module), values_written_in_place(module)
         self._infos: dict[SSAValue, TensorInfo] = {}
@@ -101,28 +96,39 @@ class ShapeAnalysis:
         contexts = self._analyze()
         while self._variables.learn(self._unfollowed(contexts)):
             contexts = self._analyze()
+        self.contexts = contexts
+        """Each body once for each kind of call that reaches it."""
         for context in contexts:
             self.contradictions |= context.contradictions
             for value, info in context.infos.items():
                 self._infos[value] = join(self._infos[value], info) if value in self._infos else info
 
+    def __repr__(self) -> str:
+        ranked = sum(info.shape is not None for info in self._infos.values())
+        return f"<ShapeAnalysis of {len(self._infos)} values, {ranked} with a known rank>"
+
     def info(self, value: SSAValue) -> TensorInfo:
+        """All that is known of `value`."""
         return self._infos.get(value, UNKNOWN)
 
     def shape(self, value: SSAValue) -> SymbolicShape:
-        """Numbers and symbols, or None if the rank is unknown."""
+        """The sizes of `value` as numbers and symbols, or None if the rank is unknown."""
         return self.info(value).shape
 
     def same_shape(self, a: SSAValue, b: SSAValue) -> bool:
-        """Whether two values of one body are sure to have the same shape."""
+        """Whether `a` and `b`, two values of one body, are sure to have the same shape."""
         return a is b or (self.shape(a) is not None and self.shape(a) == self.shape(b))
+
+    def symbol_values(self, input_shapes: Mapping[str, Sequence[int]]) -> dict[Symbol, int]:
+        """The numbers that `input_shapes`, by the names of inputs, give to their symbols. Use them to `evaluate`."""
+        return sizes_for(inputs_named(self._module, input_shapes), self.shape)
 
     def unless_fed(self, value: SSAValue) -> TensorInfo:
         """What holds of a value in the runs that do not feed it."""
         return self._unfed.get(value) or self.info(value)
 
     def note_equal(self, new: SSAValue, old: SSAValue) -> None:
-        """Tells the analysis that a value which was made after it holds the same as one that it knows."""
+        """Tells the analysis that `new`, a value which was made after it, holds the same as `old`."""
         if old in self._infos:
             self._infos.setdefault(new, self._infos[old])
 
@@ -130,24 +136,24 @@ class ShapeAnalysis:
         ports = self._feeds.setdefault(tensor.node, {})
         ports[tensor.port] = join(ports.get(tensor.port, info), info)
 
-    def _analyze(self) -> list[_Context]:
+    def _analyze(self) -> list[Context]:
         """The contexts that can occur. Those of the early rounds of a loop are not among them."""
         self._contexts.clear()
         self._counts.clear()
         call_graph = analyses_of(self._module).get(CallGraph)
         self._recursive = call_graph.recursive()
         opened = open_functions(self._module) | self._recursive
-        live: set[_Context] = set()
+        live: set[Context] = set()
         reached: set[BodyOp] = set()
 
-        def keep(root: _Context) -> None:
-            found = reachable([root], lambda c: (x for xs in c.callees.values() for x in xs if x not in live))
+        def keep(root: Context) -> None:
+            found = reachable([root], lambda c: (x for x in c.called if x not in live))
             live.update(found)
             reached.update(context.body for context in found)
 
-        roots: list[_Context] = []
+        roots: list[Context] = []
         if (graph := find_graph(self._module)) is not None:
-            roots.append(_Context(graph))
+            roots.append(Context(graph))
             complete(self._sweep(roots[0], graph.block))
             keep(roots[0])
         self._called = set(live)
@@ -158,23 +164,23 @@ class ShapeAnalysis:
         return [*roots, *(context for context in self._contexts.values() if context in live)]
 
     def _unfollowed(
-        self, contexts: Sequence[_Context]
+        self, contexts: Sequence[Context]
     ) -> Iterator[tuple[NodeOp, Mapping[SSAValue, TensorInfo], bool]]:
         for context in contexts:
             for node in nested_nodes(context.body):
                 if node not in context.callees or node in context.half_followed:
                     yield node, context.infos, context in self._called
 
-    def _context(self, function: FuncOp, key: Hashable, arguments: tuple[TensorInfo, ...]) -> Task[_Context]:
+    def _context(self, function: FuncOp, key: Hashable, arguments: tuple[TensorInfo, ...]) -> Task[Context]:
         if (key, arguments) not in self._contexts:
             self._counts[function.sym_name] += 1
-            context = _Context(function, dict(zip(function.argument_values, arguments, strict=True)))
+            context = Context(function, dict(zip(function.argument_values, arguments, strict=True)))
             self._contexts[key, arguments] = context
             yield self._sweep(context, function.block)
             context.results = [context.infos.get(value, UNKNOWN) for value in function.return_op.values]
         return self._contexts[key, arguments]
 
-    def _sweep(self, context: _Context, block: Block) -> Task[None]:
+    def _sweep(self, context: Context, block: Block) -> Task[None]:
         """Visits the nodes in order, and again those that the back edge of a TF1 loop tells more."""
         if block not in self._orders:
             self._orders[block] = [op for op in topological_order(block) if isinstance(op, NodeOp)]
@@ -201,6 +207,8 @@ class ShapeAnalysis:
             found = found if len(found) == len(outputs) else [UNKNOWN] * len(outputs)
             if feeds and node.node_name in feeds:
                 found = self._with_feeds(node, found, context)
+            if self._given and not self._given.keys().isdisjoint(outputs):
+                found = [self._with_given(value, info) for value, info in zip(outputs, found, strict=True)]
             if self._overwritten and not self._overwritten.isdisjoint(outputs):
                 found = [replace(info, elements=None) for info in found]
             queued.discard(index)
@@ -212,7 +220,7 @@ class ShapeAnalysis:
                             heappush(pending, user)
                 infos[value] = info
 
-    def _with_feeds(self, node: NodeOp, found: list[TensorInfo], context: _Context) -> list[TensorInfo]:
+    def _with_feeds(self, node: NodeOp, found: list[TensorInfo], context: Context) -> list[TensorInfo]:
         found = [*found]
         for port, fed in self._feeds[node.node_name].items():
             if 0 <= port < len(found):
@@ -230,12 +238,19 @@ class ShapeAnalysis:
                         context.contradictions[node] = f"the feed's shape does not fit: {error}"
         return found
 
+    def _with_given(self, value: SSAValue, info: TensorInfo) -> TensorInfo:
+        if value not in self._given:
+            return info
+        name, shape = self._given[value]
+        with within(f"input '{name}'"):
+            return merge(info, TensorInfo.of_shape(shape))
+
     def _is_opaque(self, node: NodeOp) -> bool:
         if is_malformed(node):
             return True
         return any(type(op) is GetResultOp and op.position is None for op in predecessors(node))
 
-    def _by_rule(self, node: NodeOp, context: _Context) -> list[TensorInfo]:
+    def _by_rule(self, node: NodeOp, context: Context) -> list[TensorInfo]:
         op_type, inputs = node.op_type, [context.infos.get(value, UNKNOWN) for value in node.inputs]
         if self._is_opaque(node):
             return []
@@ -260,7 +275,7 @@ class ShapeAnalysis:
             pass  # An attribute that cannot be read, or that only a call would bind.
         return []
 
-    def _through_regions(self, op: RegionOp, context: _Context) -> Task[list[TensorInfo]]:
+    def _through_regions(self, op: RegionOp, context: Context) -> Task[list[TensorInfo]]:
         """A region shares the context of its op, and so sees the values and symbols that it captures."""
         infos = context.infos
 
@@ -286,7 +301,7 @@ class ShapeAnalysis:
             yield from visit(condition, carried)
         return carried
 
-    def _through_calls(self, node: NodeOp, context: _Context) -> Task[list[TensorInfo]]:
+    def _through_calls(self, node: NodeOp, context: Context) -> Task[list[TensorInfo]]:
         calls = direct_calls(node, self._module)
         if not calls:
             return []
@@ -311,7 +326,7 @@ class ShapeAnalysis:
         return [reduce(join, column) for column in zip(*alternatives, strict=True)]
 
     def _call(
-        self, call: Call, arguments: Sequence[TensorInfo], count: int, used: list[_Context]
+        self, call: Call, arguments: Sequence[TensorInfo], count: int, used: list[CallSite]
     ) -> Task[list[TensorInfo]]:
         name, nothing = call.function.sym_name, [UNKNOWN] * count
         try:
@@ -330,8 +345,8 @@ class ShapeAnalysis:
             )
             if (key, inner) not in self._contexts and self._counts[name] >= _CALLS_WITH_SHAPES:
                 inner, way_back = unknown, {}
-        callee: _Context = yield from self._context(function, key, inner)
-        used.append(callee)
+        callee: Context = yield from self._context(function, key, inner)
+        used.append(CallSite(callee, way_back))
         if callee.results is None or len(callee.results) != count:
             return nothing
         return out_of_call(callee.results, way_back)

@@ -25,6 +25,8 @@ from tfg_dialect.semantics.ops.shape_support.dims import (
     merge_dims,
     unknown_dims,
 )
+from tfg_dialect.semantics.ops.shape_support.flop_rules import NodeShapes, multiply_adds
+from tfg_dialect.semantics.ops.shape_support.symbols import Size, multiply, sum_of
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
 __all__ = ["mat_mul_shape"]
@@ -59,6 +61,11 @@ def mat_mul_shape(
     return _product_dims(a.dims(2), b.dims(2), transpose_a, transpose_b)
 
 
+def mat_mul_flops(node: NodeShapes) -> Size:
+    is_flipped = node.attrs.get("transpose_b") or node.attrs.get("adj_y")
+    return multiply_adds(*node.output(), node.input(1)[-1 if is_flipped else -2])
+
+
 def mat_mul_gradient(g: Backward, node: NodeOp, dz: SSAValue) -> Gradients:
     flags = ("transpose_a", "transpose_b") if node.op_type == "MatMul" else ("adj_x", "adj_y")
     (a, b), (flip_a, flip_b) = node.inputs, map(node.attr, flags)
@@ -85,6 +92,7 @@ define(
     exact_if=contracts_without_rounding,
     shape=mat_mul_shape,
     gradient=mat_mul_gradient,
+    flops=mat_mul_flops,
 )
 
 
@@ -108,6 +116,7 @@ define(
     exact_if=contracts_without_rounding,
     shape=batch_mat_mul_v2_shape,
     gradient=mat_mul_gradient,
+    flops=mat_mul_flops,
 )
 
 
@@ -133,6 +142,7 @@ define(
     exact_if=contracts_without_rounding,
     shape=batch_mat_mul_shape,
     gradient=mat_mul_gradient,
+    flops=mat_mul_flops,
 )
 
 
@@ -142,7 +152,9 @@ def batch_mat_mul_v3(a: Array, b: Array, *, Tout: DType, adj_x: bool = False, ad
     )
 
 
-define("BatchMatMulV3", kernel=batch_mat_mul_v3, types=NUMBERS, shape=batch_mat_mul_v2_shape)
+define(
+    "BatchMatMulV3", kernel=batch_mat_mul_v3, types=NUMBERS, shape=batch_mat_mul_v2_shape, flops=mat_mul_flops
+)
 
 
 def _contract(a: Array, left: str, b: Array, right: str, result: str) -> Array:
@@ -198,6 +210,19 @@ def einsum_shape(*operands: TensorInfo, equation: str) -> SymbolicShape:
     return tuple(sizes[label] for label in result)
 
 
+def einsum_flops(node: NodeShapes) -> Size:
+    """As the kernel does, it first sums each operand over the axes that only that operand has."""
+    shapes = [node.input(index) for index in range(len(node.inputs))]
+    terms, result, _ = einsum_labels(node.attrs["equation"], [len(shape) for shape in shapes])
+    operands = [dict(zip(term, shape, strict=True)) for term, shape in zip(terms, shapes, strict=True)]
+    shared = set(terms[0]) & set(terms[1]) if len(terms) == 2 else set[str]()
+    sums = sum_of(multiply(dims.values()) for dims in operands if dims.keys() - shared - set(result))
+    if len(terms) == 1:
+        return sums
+    depths = [merge_dims(*(dims[label] for dims in operands)) for label in shared - set(result)]
+    return sums + multiply_adds(*node.output(), *depths)
+
+
 def einsum_gradient(g: Backward, node: NodeOp, dz: SSAValue) -> Gradients:
     """Each operand changes places with the result. Only the axes of an ellipsis can have been broadcast."""
     left, _, result = node.attr("equation").partition("->")
@@ -247,4 +272,5 @@ define(
     shape=einsum_shape,
     gradient=einsum_gradient,
     sample_attrs={"equation": _USUAL_EQUATIONS},
+    flops=einsum_flops,
 )

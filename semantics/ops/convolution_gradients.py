@@ -29,8 +29,10 @@ from tfg_dialect.semantics.ops.kernel_support.patches import (
 )
 from tfg_dialect.semantics.ops.kernel_support.sample_attributes import CONVOLUTION_2D, CONVOLUTION_3D
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, require_type, type_set
-from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, SymbolicShape, merge_shapes
+from tfg_dialect.semantics.ops.shape_support.dims import Dim, PartialShape, SymbolicShape, merge_shapes
+from tfg_dialect.semantics.ops.shape_support.flop_rules import NodeShapes, multiply_adds
 from tfg_dialect.semantics.ops.shape_support.image_dims import image_dims, image_shape
+from tfg_dialect.semantics.ops.shape_support.symbols import Size
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
 __all__: list[str] = []
@@ -102,6 +104,11 @@ def input_gradient_shape(
     return merge_shapes(dims, (batch, *[None] * (len(data_format) - 1)))
 
 
+def _flops(node: NodeShapes, window: Sequence[Dim]) -> Size:
+    """As in the convolution, each element of the incoming gradient meets one `window` of the filter."""
+    return multiply_adds(*node.input(2), *window)
+
+
 def _transposed_rule(convolution: str, by_filter: str) -> Callable[..., Gradients]:
     def rule(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
         (_, filters, x), attrs = node.inputs, window_attributes(node.attrs)
@@ -124,6 +131,7 @@ define(
     shape=input_gradient_shape,
     gradient=_transposed_rule("Conv2D", "Conv2DBackpropFilter"),
     sample_attrs=CONVOLUTION_2D,
+    flops=lambda node: _flops(node, node.input(1)[:-1]),
 )
 
 define(
@@ -134,6 +142,7 @@ define(
     shape=input_gradient_shape,
     gradient=_transposed_rule("Conv3D", "Conv3DBackpropFilterV2"),
     sample_attrs=CONVOLUTION_3D,
+    flops=lambda node: _flops(node, node.input(1)[:-1]),
 )
 
 define(
@@ -144,6 +153,7 @@ define(
     shape=input_gradient_shape,
     gradient=_transposed_rule("DepthwiseConv2dNative", "DepthwiseConv2dNativeBackpropFilter"),
     sample_attrs=CONVOLUTION_2D,
+    flops=lambda node: _flops(node, node.input(1)[:2]),
 )
 
 
@@ -203,6 +213,7 @@ define(
     cpu_refuses=is_dilated_or_has_channels_first,
     shape=filter_gradient_shape,
     sample_attrs=CONVOLUTION_2D,
+    flops=lambda node: _flops(node, node.output()[:-1]),
 )
 
 define(
@@ -223,4 +234,5 @@ define(
     cpu_refuses=is_dilated_or_has_channels_first,
     shape=filter_gradient_shape,
     sample_attrs=CONVOLUTION_2D,
+    flops=lambda node: _flops(node, node.output()[:2]),
 )

@@ -29,7 +29,9 @@ from tfg_dialect.semantics.ops.shape_support.dims import (
     merge_dims,
     product,
 )
+from tfg_dialect.semantics.ops.shape_support.flop_rules import NodeShapes, multiply_adds
 from tfg_dialect.semantics.ops.shape_support.image_dims import image_dims, image_shape, window_count
+from tfg_dialect.semantics.ops.shape_support.symbols import Size
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
 __all__ = ["convolve_shape"]
@@ -104,6 +106,11 @@ def _grouped_channels(channels: Dim, depth: Dim, outputs: Dim) -> Dim:
 convolve_shape = _convolution_shape(_grouped_channels)
 
 
+def convolve_flops(node: NodeShapes) -> Size:
+    """Products with padding count too."""
+    return multiply_adds(*node.output(), *node.input(1)[:-1])
+
+
 def _gradient_rule(by_input: str, by_filter: str) -> Callable[..., Gradients]:
     def rule(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
         (x, filters), attrs = node.inputs, window_attributes(node.attrs)
@@ -123,6 +130,7 @@ define(
     shape=convolve_shape,
     gradient=_gradient_rule("Conv2DBackpropInput", "Conv2DBackpropFilter"),
     sample_attrs=CONVOLUTION_2D,
+    flops=convolve_flops,
 )
 
 define(
@@ -133,6 +141,7 @@ define(
     shape=convolve_shape,
     gradient=_gradient_rule("Conv3DBackpropInputV2", "Conv3DBackpropFilterV2"),
     sample_attrs=CONVOLUTION_3D,
+    flops=convolve_flops,
 )
 
 
@@ -167,4 +176,5 @@ define(
     shape=_convolution_shape(lambda channels, depth, copies: product([merge_dims(channels, depth), copies])),
     gradient=_gradient_rule("DepthwiseConv2dNativeBackpropInput", "DepthwiseConv2dNativeBackpropFilter"),
     sample_attrs=CONVOLUTION_2D,
+    flops=lambda node: multiply_adds(*node.output(), *node.input(1)[:2]),
 )

@@ -19,7 +19,9 @@ from tfg_dialect.semantics.ops.kernel_support.patches import channels_last, rest
 from tfg_dialect.semantics.ops.kernel_support.type_sets import HALVES, type_set
 from tfg_dialect.semantics.ops.shape_support.common_rules import like_image
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, merge_dims
+from tfg_dialect.semantics.ops.shape_support.flop_rules import NodeShapes
 from tfg_dialect.semantics.ops.shape_support.image_dims import image_dims, image_shape
+from tfg_dialect.semantics.ops.shape_support.symbols import Size, multiply
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
 __all__ = ["sum_of_neighbours"]
@@ -71,6 +73,15 @@ def batch_norm_shape(
     return [image_shape([*outer, channels], data_format), *[(channels,)] * 4]
 
 
+def batch_norm_flops(node: NodeShapes) -> Size:
+    """Each element is centered, scaled and shifted, and each channel's scale takes three operations more.
+
+    In training, the mean takes one more for each element, and the variance three.
+    """
+    per_element = 7 if node.attrs["is_training"] else 3
+    return multiply([per_element, *node.output()]) + multiply([3, *node.output(1)])
+
+
 def _gradient_rule(op_type: str) -> Callable[..., Gradients]:
     def rule(g: Backward, node: NodeOp, dy: SSAValue, *_: SSAValue) -> Gradients:
         """As in TensorFlow, nothing flows through the statistics."""
@@ -88,6 +99,7 @@ define(
     types=type_set("float32"),
     shape=batch_norm_shape,
     gradient=_gradient_rule("FusedBatchNormGrad"),
+    flops=batch_norm_flops,
 )
 
 _MIXED = HALVES | type_set("float32")
@@ -98,6 +110,7 @@ define(
     types=_MIXED,
     shape=batch_norm_shape,
     gradient=_gradient_rule("FusedBatchNormGradV2"),
+    flops=batch_norm_flops,
 )
 
 
@@ -129,6 +142,7 @@ define(
     types=_MIXED,
     shape=batch_norm_v3_shape,
     gradient=_gradient_rule("FusedBatchNormGradV3"),
+    flops=batch_norm_flops,
 )
 
 
@@ -148,6 +162,11 @@ def local_response_norm(
     return x * (bias + alpha * sum_of_neighbours(np.square(x), depth_radius)) ** -beta
 
 
+def local_response_flops(node: NodeShapes) -> Size:
+    """The sum over the neighbours, and five operations around it."""
+    return multiply([2 * node.attrs["depth_radius"] + 5, *node.output()])
+
+
 def local_response_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
     attrs = {name: node.attr(name) for name in ("depth_radius", "bias", "alpha", "beta")}
     return [g.LRNGrad(dy, *node.inputs, *node.outputs, **attrs)]
@@ -159,4 +178,5 @@ define(
     types=type_set("float16 float32"),
     shape=like_image,
     gradient=local_response_gradient,
+    flops=local_response_flops,
 )

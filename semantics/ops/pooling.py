@@ -21,7 +21,9 @@ from tfg_dialect.semantics.ops.kernel_support.patches import channels_last, patc
 from tfg_dialect.semantics.ops.kernel_support.sample_attributes import POOLING_2D, POOLING_3D
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, REALS, lowest, type_set
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, exact_quotient
+from tfg_dialect.semantics.ops.shape_support.flop_rules import NodeShapes
 from tfg_dialect.semantics.ops.shape_support.image_dims import image_dims, image_shape, window_count
+from tfg_dialect.semantics.ops.shape_support.symbols import Size, multiply
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
 __all__ = ["pool_shape"]
@@ -68,6 +70,10 @@ def pool_shape(
     return image_shape([batch, *map(window_count, axes, lengths), channels], data_format)
 
 
+def pool_flops(node: NodeShapes) -> Size:
+    return multiply([*node.output(), *node.attrs["ksize"]])
+
+
 def max_pool_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
     return [g.MaxPoolGrad(*node.inputs, *node.outputs, dy, **window_attributes(node.attrs))]
 
@@ -80,6 +86,7 @@ define(
     shape=pool_shape,
     gradient=max_pool_gradient,
     sample_attrs=POOLING_2D,
+    flops=pool_flops,
 )
 
 
@@ -95,6 +102,7 @@ define(
     shape=pool_shape,
     gradient=max_pool_3d_gradient,
     sample_attrs=POOLING_3D,
+    flops=pool_flops,
 )
 
 
@@ -112,6 +120,12 @@ def max_pool_v2_shape(
     )
 
 
+def max_pool_v2_flops(node: NodeShapes) -> Size:
+    if (window := node.inputs[1].integers) is None:
+        raise Unsupported("the window is not constant")
+    return multiply([*node.output(), *window])
+
+
 def max_pool_v2_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
     x, *window = node.inputs
     return [g.MaxPoolGradV2(x, *node.outputs, dy, *window, **window_attributes(node.attrs)), None, None]
@@ -124,6 +138,7 @@ define(
     cpu_refuses=has_channels_first,
     shape=max_pool_v2_shape,
     gradient=max_pool_v2_gradient,
+    flops=max_pool_v2_flops,
 )
 
 
@@ -151,6 +166,7 @@ define(
     shape=pool_shape,
     gradient=average_pool_gradient,
     sample_attrs=POOLING_2D,
+    flops=pool_flops,
 )
 
 
@@ -166,4 +182,5 @@ define(
     shape=pool_shape,
     gradient=average_pool_3d_gradient,
     sample_attrs=POOLING_3D,
+    flops=pool_flops,
 )

@@ -28,6 +28,7 @@ from tfg_dialect.semantics.ops.kernel_support.type_sets import BOOL, FLOATS, INT
 from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_input
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, product, unknown_dims
 from tfg_dialect.semantics.ops.shape_support.elements import SIZE_TYPES, held_by, wrapping
+from tfg_dialect.semantics.ops.shape_support.flop_rules import per_input_element
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
 __all__ = ["reduction_shape", "sum_over"]
@@ -90,6 +91,7 @@ define(
     exact_if=sums_without_rounding,
     shape=reduction_shape,
     gradient=sum_gradient,
+    flops=per_input_element(1),
 )
 
 
@@ -102,7 +104,14 @@ def _mean(x: Array, axes: tuple[int, ...]) -> Array:
     return ((total - np.fmod(total, count)) // count).astype(x.dtype)
 
 
-define("Mean", kernel=_reduction(_mean), types=NUMBERS, shape=reduction_shape, gradient=sum_gradient)
+define(
+    "Mean",
+    kernel=_reduction(_mean),
+    types=NUMBERS,
+    shape=reduction_shape,
+    gradient=sum_gradient,
+    flops=per_input_element(1),
+)
 
 
 def prod_shape(
@@ -122,6 +131,7 @@ define(
     types=NUMBERS,
     exact_if=multiplies_without_rounding,
     shape=prod_shape,
+    flops=per_input_element(1),
 )
 
 
@@ -144,6 +154,7 @@ define(
     exact_if=has_no_ties,
     shape=reduction_shape,
     gradient=reduced_extremum_gradient,
+    flops=per_input_element(1),
 )
 
 
@@ -158,6 +169,7 @@ define(
     exact_if=has_no_ties,
     shape=reduction_shape,
     gradient=reduced_extremum_gradient,
+    flops=per_input_element(1),
 )
 
 define("All", kernel=_reduction(np.all), types=BOOL, exact=True, shape=reduction_shape)

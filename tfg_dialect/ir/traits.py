@@ -29,6 +29,7 @@ __all__ = [
     "Exit",
     "Feedable",
     "FillsLike",
+    "FlopsPerElement",
     "For",
     "Forwards",
     "FrameEdge",
@@ -47,6 +48,7 @@ __all__ = [
     "MayGiveReference",
     "MeasuresShape",
     "Merge",
+    "MovesData",
     "NeverRunsFunctions",
     "NextIteration",
     "NotCompilable",
@@ -112,6 +114,17 @@ class FillsLike(OpTrait):
     """It gives a tensor of its input's shape with `value` in every element."""
 
     value: int
+
+
+class MovesData(OpTrait):
+    """It does no arithmetic on its elements: each that it gives is a copy of one that it takes, or a constant."""
+
+
+@dataclass(frozen=True)
+class FlopsPerElement(OpTrait):
+    """It takes `count` floating-point operations for each element of its first output."""
+
+    count: int
 
 
 class DoesNothing(OpTrait):
