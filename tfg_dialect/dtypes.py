@@ -117,6 +117,7 @@ class DType(IntEnum):
 
     @staticmethod
     def from_numpy(dtype: Any) -> DType:
+        """The type for NumPy's `dtype`. All text and objects count as strings."""
         dtype = np.dtype(dtype)
         if dtype.kind in "OSU":
             return DType.STRING

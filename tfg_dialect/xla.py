@@ -15,7 +15,7 @@ _ODD_STRIDE = 0x61C88647
 
 
 def add_dtype_to_kernel_constraint(kernel_def: Proto, attr_name: str, dtype: DType) -> None:
-    """Allows one more type for an attribute of a KernelDef. An attribute without a constraint stays free."""
+    """Allows `dtype` for the attribute `attr_name` of `kernel_def`. One without a constraint stays free."""
     for constraint in kernel_def.constraint:
         if constraint.name == attr_name:
             constraint.allowed_values.list.type.append(int(dtype))

@@ -26,6 +26,7 @@ __all__ = ["add_to_library", "export_function", "to_function_def"]
 
 
 def to_function_def(function: FuncOp) -> Proto:
+    """The FunctionDef of `function`."""
     function_def = FunctionDef()
     export_function(function, function_def, NodeExporter(), EdgeNames(function))
     return function_def

@@ -67,10 +67,13 @@ def _keys_of_no_function(op_type: str) -> frozenset[str] | None:
 
 
 class Call(NamedTuple):
-    """A function, and the values that a caller gives to its attributes."""
+    """A `function`, and the values that a caller gives to its `attributes`."""
 
     function: FuncOp
     attributes: Mapping[str, Attribute]
+
+    def __repr__(self) -> str:
+        return f"<Call of {self.function.describe()} with attributes {sorted(self.attributes)}>"
 
 
 def resolve_reference(module: ModuleOp, reference: Attribute | None) -> Call | None:
@@ -82,7 +85,7 @@ def resolve_reference(module: ModuleOp, reference: Attribute | None) -> Call | N
 
 
 def resolve_call(node: NodeOp) -> Call | None:
-    """What a call by name or a partitioned call runs. None for other nodes, and if the function is missing."""
+    """What `node` runs, if it is a call by name or a partitioned call and its function is there."""
     is_partitioned = node.has_trait(PartitionedCall)
     if (not is_partitioned and tensorflow_signature(node.op_type)) or (module := module_of(node)) is None:
         return None
@@ -106,7 +109,7 @@ def differentiated_in(body: BodyOp) -> list[str]:
 
 
 class CallGraph:
-    """Which functions each function may run, through op names and attributes. It is a snapshot."""
+    """A snapshot of the `callees` and `callers` of each function of `module`, by their names."""
 
     def __init__(self, module: ModuleOp) -> None:
         self._functions = functions = dict(functions_of(module))
@@ -120,6 +123,9 @@ class CallGraph:
         for name, callees in self.callees.items():
             for callee in callees:
                 self.callers[callee].append(name)
+
+    def __repr__(self) -> str:
+        return f"<CallGraph of {len(self.callees)} functions>"
 
     def callees_first(self) -> list[FuncOp]:
         """Every function, after those that it calls unless they lead back to it."""
@@ -142,7 +148,7 @@ def _strings(attributes: Mapping[str, Attribute], *keys: str) -> list[str]:
 
 
 def reachable_functions(module: ModuleOp, roots: Iterable[BodyOp] | None = None) -> set[str]:
-    """The functions that `roots` need, by default the graph and the interface's functions.
+    """The functions of `module` that `roots` need, by default the graph and the interface's functions.
 
     A function needs what it calls, its gradient, its forward or backward partner, and the other
     implementations of its `api_implements`.

@@ -17,7 +17,7 @@ _MAX_STEPS = 64
 
 
 def constant_of(value: SSAValue, body: Body) -> TensorAttr | None:
-    """The tensor of the Const that gives `value`, unless that is fed.
+    """The tensor of the Const that gives `value`, unless the editor `body` says that it is fed.
 
     The Const may have control inputs, which order its users and can make them dead.
     """
@@ -29,7 +29,10 @@ def constant_of(value: SSAValue, body: Body) -> TensorAttr | None:
 
 
 def lasting_constant_of(value: SSAValue, body: Body, effects: Effects) -> TensorAttr | None:
-    """Like `constant_of`, but None if an in-place op may overwrite it, so that a copy would differ."""
+    """Like `constant_of` for `value` and `body`, but None if a copy of the tensor would differ.
+
+    That is so if `effects` says that an in-place op may overwrite it.
+    """
     tensor = constant_of(value, body)
     return None if tensor is None or effects.may_be_overwritten(value) else tensor
 

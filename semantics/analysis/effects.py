@@ -39,6 +39,9 @@ class Effects:
         self._module = module
         self._functions = functions_of(module)
 
+    def __repr__(self) -> str:
+        return f"<Effects of a module with {len(self._functions)} functions>"
+
     def has_side_effects(self, node: NodeOp) -> bool:
         """Whether running the node may read or change state. An unknown op may."""
         return self.acts_itself(node) or any(map(self._callee_acts, referenced_names(node)))
@@ -51,7 +54,7 @@ class Effects:
         return not any(map(is_reference, read)) and node not in self._on_written_buffers
 
     def may_be_overwritten(self, constant: SSAValue) -> bool:
-        """Whether an in-place op may write into the value of a Const."""
+        """Whether an in-place op may write into `constant`, the value of a Const."""
         return producer(constant) in self._on_written_buffers
 
     @cached_property

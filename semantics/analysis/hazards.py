@@ -38,7 +38,10 @@ class Hazard(IntEnum):
 
 
 class Hazards:
-    """Remembers its answers, which stay right under edits that keep what a graph computes."""
+    """Says for the nodes of `module` whether their order matters, and whether they may be dead.
+
+    It remembers its answers, which stay right under edits that keep what a graph computes.
+    """
 
     def __init__(self, module: ModuleOp) -> None:
         self._effects, self._functions = analyses_of(module).get(Effects), functions_of(module)
@@ -46,6 +49,9 @@ class Hazards:
         self._of_functions: dict[str, Hazard] = {}
         self._behind: dict[Operation, Hazard] = {}
         self._module = module
+
+    def __repr__(self) -> str:
+        return f"<Hazards of a module with {len(self._functions)} functions>"
 
     def of(self, node: NodeOp) -> Hazard:
         """That of running the node, with the functions that it calls. At most `WRITE`."""

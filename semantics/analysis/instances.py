@@ -21,11 +21,14 @@ class Instances:
         self._parameters: dict[str, list[str]] = {}
         self._instances: dict[str, dict[Hashable, FuncOp]] = {}
 
+    def __repr__(self) -> str:
+        return f"<Instances: {len(self)} cached>"
+
     def __len__(self) -> int:
         return sum(map(len, self._instances.values()))
 
     def key(self, call: Call) -> Hashable:
-        """Equal for calls that run the same, whatever else they state and whether or not they omit defaults."""
+        """Equal for each `call` that runs the same, whatever else it states and whether or not it omits defaults."""
         function, name = call.function, call.function.sym_name
         if not function.is_generic:
             return name
@@ -34,7 +37,7 @@ class Instances:
         return name, *bind_attributes(function, self._parameters[name], call.attributes).values()
 
     def get(self, call: Call) -> FuncOp:
-        """The function itself if it is concrete, else its shared instance. Do not edit that."""
+        """The function of `call` if it is concrete, else its shared instance. Do not edit that."""
         if not call.function.is_generic:
             return call.function
         key, known = self.key(call), self._instances.setdefault(call.function.sym_name, {})
@@ -43,7 +46,7 @@ class Instances:
         return known[key]
 
     def release(self, name: str | None = None) -> None:
-        """Forgets the instances of one function, or of all."""
+        """Forgets the instances of the function `name`, or of all."""
         for table in (self._parameters, self._instances):
             if name is None:
                 table.clear()

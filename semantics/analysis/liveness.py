@@ -27,7 +27,10 @@ def cutting_feeds(body: Body) -> dict[TensorId, Port]:
 
 
 def running_nodes(body: Body, also: Iterable[NodeOp] = ()) -> set[Operation]:
-    """What the interface, and the nodes in `also`, need. The user's feeds hide what lies behind them."""
+    """What the interface, and the nodes in `also`, need of the graph that `body` edits.
+
+    The user's feeds hide what lies behind them.
+    """
     feeds = cutting_feeds(body)
     # An optional input is a cut only where it is supplied, so its default stays.
     cuts = {tensor for tensor in feeds if not body.node(tensor.node).has_trait(OptionalInput)}

@@ -21,15 +21,21 @@ __all__ = ["LoopInvariance"]
 
 
 class LoopInvariance:
-    """Remembers its answers, which stay right under edits that keep what a graph computes."""
+    """Says which values the While loops of `module` leave as they are.
+
+    It remembers its answers, which stay right under edits that keep what a graph computes.
+    """
 
     def __init__(self, module: ModuleOp) -> None:
         self._module, self._instances = module, Instances()
         self._invariants: dict[FuncOp, frozenset[int]] = {}
         self._sources: dict[SSAValue, SSAValue] = {}
 
+    def __repr__(self) -> str:
+        return f"<LoopInvariance of {len(self._invariants)} loop bodies so far>"
+
     def function(self, reference: Attribute | None) -> FuncOp | None:
-        """The concrete function for an attribute such as `body`. None if there is none. Do not edit it."""
+        """The concrete function for a `reference`, such as a loop's body, or None. Do not edit it."""
         call = resolve_reference(self._module, reference)
         with suppress(TfgError):
             return None if call is None else self._instances.get(call)

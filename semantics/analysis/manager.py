@@ -29,19 +29,24 @@ class Analyses:
         self._holders = 0
         self._preserved: frozenset[object] = frozenset()
 
+    def __repr__(self) -> str:
+        names = [getattr(analysis, "__name__", "?") for analysis in self._cached]
+        return f"<Analyses with {', '.join(names) or 'nothing'} cached>"
+
     def get(self, analysis: Callable[[ModuleOp], _Analysis]) -> _Analysis:
-        """The cached result, or else a new one."""
+        """The cached result of `analysis`, which is usually a class, or else a new one."""
         self._drop_if_edited()
         if analysis not in self._cached:
             self._cached[analysis] = analysis(self._module)
         return self._cached[analysis]
 
     def cached(self, analysis: Callable[[ModuleOp], _Analysis]) -> _Analysis | None:
-        """Like `get`, but computes nothing."""
+        """Like `get`, but computes nothing: None unless `analysis` is cached."""
         self._drop_if_edited()
         return self._cached.get(analysis)
 
     def invalidate(self) -> None:
+        """Drops all cached results."""
         self._cached.clear()
 
     @contextmanager

@@ -83,8 +83,9 @@ class Outcome:
 
 
 class Interpreter:
-    """Variables and tables keep their values from one run to the next. Make a new one after an edit.
+    """Runs the graph of `module`.
 
+    Variables and tables keep their values from one run to the next. Make a new one after an edit.
     A run may execute `max_steps` nodes, and its calls may nest `max_depth` deep.
     `seed` is that of random ops, which are `Unsupported` if it is None.
     """
@@ -108,13 +109,16 @@ class Interpreter:
         self.executor = Executor(plain, self.state, max_steps, max_depth)
         self._plans: dict[tuple[Any, ...], Plan] = {}
 
+    def __repr__(self) -> str:
+        return f"<Interpreter for a graph of {len(self.graph.nodes)} nodes>"
+
     def run(
         self,
         feeds: Mapping[str, ArrayLike] | None = None,
         fetches: Sequence[str] | None = None,
         targets: Sequence[str] = (),
     ) -> dict[str, Any]:
-        """The fetched arrays, by their names as given.
+        """The fetched arrays, by their names as given. `feeds` has an array for the name of each input.
 
         Without fetches or targets it runs the module's interface. A signature's keys serve as names.
         """
@@ -129,7 +133,7 @@ class Interpreter:
         return {name: values[tensor.with_port()] for name, tensor in names.items()}
 
     def run_entry(self, entry: EntryPoint, feeds: Mapping[str, ArrayLike]) -> dict[str, Any]:
-        """The values of an `Outcome`. It stops at the first failure."""
+        """Runs `entry` on `feeds`, and gives the values of an `Outcome`. It stops at the first failure."""
         outcome = self._execute(entry, feeds, None, keep_going=False)
         for failure in outcome.failures.values():
             raise failure
@@ -150,7 +154,10 @@ class Interpreter:
     def attempt(
         self, entry: EntryPoint, feeds: Mapping[str, ArrayLike], observer: Observer | None = None
     ) -> Outcome:
-        """Runs as much of an entry point as can be run."""
+        """Runs as much of `entry` on `feeds` as can be run.
+
+        `observer` is called with each node of the graph that runs, and its outputs.
+        """
         return self._execute(entry, feeds, observer, keep_going=True)
 
     def initialize(self) -> dict[str, TfgError]:
@@ -195,6 +202,7 @@ class Interpreter:
         return failures
 
     def run_initializers(self) -> dict[str, TfgError]:
+        """Runs the model's initializers, such as those of tables, and returns the failures."""
         entries = (entry for entry in self.graph.interface.entries if entry.role == Role.INITIALIZER)
         outcomes = [self.attempt(entry, self._asset_feeds()) for entry in entries]
         return {name: error for outcome in outcomes for name, error in outcome.failures.items()}
@@ -227,10 +235,11 @@ class Interpreter:
         return [port.tensor for port in feeds]
 
     def fed_value(self, name: str, entry: EntryPoint) -> SSAValue:
+        """The value that is fed under `name`, which may be a key of `entry`."""
         return self.graph.value(self.fed_tensors(name, entry)[0])
 
     def fed_shape(self, value: SSAValue) -> Shape:
-        """The shape that the user states for a feed."""
+        """The shape that the user states for a fed `value`."""
         return self._fed_shapes.get(value)
 
     @cached_property
@@ -244,6 +253,7 @@ class Interpreter:
         }
 
     def plan(self, entry: EntryPoint, given: Iterable[SSAValue]) -> Plan:
+        """The nodes that `entry` needs when the values in `given` are fed."""
         key = (given := tuple(given)), entry.fetches, entry.targets
         if key not in self._plans:
             wanted = [self.graph.value(port.tensor) for port in entry.fetches]

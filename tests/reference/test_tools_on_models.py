@@ -18,8 +18,9 @@ def test_a_wrong_rule_is_named_and_reduced(models, tmp_path):
 
 def test_flops_are_twice_the_published_multiply_adds(models):
     flags = ["--load", ROOT / "examples/count_flops.py", "-p", "count-flops", "-t", "summary"]
-    total = run("tfg-opt", models / "mobilenet_v2/frozen.pb", *flags).stderr.split("total: ")[1]
-    assert round(int(total.replace(",", "")) / 2e7) == 30
+    lines = run("tfg-opt", models / "mobilenet_v2/frozen.pb", *flags).stderr.replace(",", "").splitlines()
+    counts = dict(line.split(": ") for line in lines)
+    assert round(sum(int(counts[op]) for op in ("Conv2D", "DepthwiseConv2dNative", "MatMul")) / 2e7) == 30
 
 
 def test_quantized_weights_are_smaller_and_close(models):

@@ -68,9 +68,16 @@ def load(
     checkpoint: PathLike | None = None,
     **interface: Unpack[InterfaceOptions],
 ) -> ModuleOp:
-    """Opens a file or a SavedModel folder. `op_lists` are OpLists, or their files, for custom ops.
+    """Opens the file or the SavedModel folder at `path`.
 
     With an interface given here, an input that names no tensor is an error only if that needs it.
+
+    Args:
+        format: Such as `pb`, `pbtxt` or `mlir`, if the file does not tell.
+        tags: They choose one MetaGraphDef of a SavedModel.
+        op_lists: OpLists, or their files, for custom ops.
+        checkpoint: Where the variables' values are, if not beside the model.
+        interface: The options of `choose_interface`.
     """
     path, op_defs, selection = Path(path), read_op_lists(op_lists), Selection.of(**interface)
     content, found, folder = read_input(path, format)
@@ -106,7 +113,14 @@ def from_proto(
     op_lists: Iterable[PathLike | Proto] = (),
     **interface: Unpack[InterfaceOptions],
 ) -> ModuleOp:
-    """Imports a GraphDef, FunctionDef, FunctionDefLibrary, MetaGraphDef or SavedModel, ours or TensorFlow's."""
+    """Imports a GraphDef, FunctionDef, FunctionDefLibrary, MetaGraphDef or SavedModel, ours or TensorFlow's.
+
+    Args:
+        message: What to import.
+        tags: They choose one MetaGraphDef of a SavedModel.
+        op_lists: OpLists, or their files, for custom ops.
+        interface: The options of `choose_interface`.
+    """
     return _import(adopt(message), tags, read_op_lists(op_lists), None, Selection.of(**interface))
 
 
@@ -194,7 +208,7 @@ def _import(
 
 
 def choose_interface(module: ModuleOp, **interface: Unpack[InterfaceOptions]) -> None:
-    """Says what the module is for, and so what passes must keep.
+    """Says what `module` is for, and so what passes must keep. `interface` has the options of the commands.
 
     `signature` keeps one or several of a model's signatures, with its saver and initializers. Fetches,
     targets or a tf2xla `config` replace all else that was there; feeds alone are added to it.

@@ -89,6 +89,15 @@ def check_passes(
     Inputs that are not given are generated. What could not be run is logged as a warning, and is in the report.
     `strict` adds edge values to the inputs, and raises a `TfgError` if anything went unchecked. `assets` are
     files that the graph may read, besides those of a SavedModel.
+
+    Args:
+        module: It is changed in place.
+        passes: As for `run_passes`.
+        inputs: Arrays by the names of feeds.
+        seed: That of the generated inputs.
+        tolerance: The relative error that floats may have. By default it depends on their type.
+        between: Is called between passes, as by `run_passes`.
+        context: The xDSL context that the passes get.
     """
     from tfg_dialect.semantics.running.checker import Checker
 

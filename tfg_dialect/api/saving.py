@@ -25,14 +25,17 @@ __all__ = ["encode_chunks", "save", "to_bytes", "to_text", "write"]
 
 
 def to_text(module: ModuleOp, *, generic: bool = False, elide_constants: int | None = None) -> str:
-    """TFG text. Constants of more than `elide_constants` elements are left out, and it cannot be exported."""
+    """The TFG text of `module`, in MLIR's generic form if `generic` is set.
+
+    Constants of more than `elide_constants` elements are left out, and the text then cannot be exported.
+    """
     from tfg_dialect.syntax.printer import module_text  # Most runs write no text.
 
     return module_text(module, elide_constants, print_generic_format=generic)
 
 
 def to_bytes(module: ModuleOp, format: str = "pb") -> bytes:
-    """The content of a file of the given format. For a SavedModel, that is its `saved_model.pb`."""
+    """The content of a file of `module` in the given `format`. For a SavedModel, that is its `saved_model.pb`."""
     return b"".join(encode_chunks(module, format_named(format)))
 
 
@@ -62,7 +65,10 @@ def _to_message(module: ModuleOp, kind: str) -> Proto:
 
 
 def save(module: ModuleOp, path: PathLike, format: str | None = None) -> None:
-    """Writes a file or a SavedModel's folder, by the name's format. A failure leaves what was there untouched."""
+    """Writes `module` to a file or a SavedModel folder at `path`, whose name tells the `format` by default.
+
+    A failure leaves what was there untouched.
+    """
     with within(path):
         found = format_of(path) if format is None else format_named(format)
         if found is None:

@@ -41,6 +41,7 @@ class Body:
     """An editor for one `GraphOp` or `FuncOp`. Edits through xDSL or another editor do not confuse it."""
 
     def __init__(self, op: BodyOp, block: Block | None = None) -> None:
+        """Edits `op`, a graph or a function. A `RegionBody` gives the `block` of a region in it."""
         self.op = op
         self.block = op.block if block is None else block
         self.changed = False
@@ -48,6 +49,10 @@ class Body:
         self.rewriter: PatternRewriter | None = None
         """Is told of every edit, while xDSL's pattern driver runs."""
         self._anchors: dict[SSAValue, NodeOp] = {}
+
+    def __repr__(self) -> str:
+        place = "" if self.block is self.op.block else "a region in "
+        return f"<{type(self).__name__} of {place}{self.op.describe()}, with {len(self.nodes)} nodes>"
 
     @cached_property
     def _index(self) -> BlockIndex:
@@ -80,9 +85,11 @@ class Body:
         return nodes_in(self.block)
 
     def find(self, name: str) -> NodeOp | None:
+        """The node called `name`, or None."""
         return self._index.nodes.get(name)
 
     def node(self, name: str) -> NodeOp:
+        """The node called `name`. It is a `TfgError` if there is none."""
         if name not in self._index.nodes:
             raise TfgError(
                 f"{self.op.describe()} has no node '{name}'{did_you_mean(name, self._index.nodes)}"
@@ -90,7 +97,7 @@ class Body:
         return self._index.nodes[name]
 
     def value(self, edge: str | TensorId) -> SSAValue:
-        """The value for `node`, `node:1` or `^node`."""
+        """The value for an `edge` such as `node`, `node:1` or `^node`."""
         name, port = TensorId.parse(edge) if isinstance(edge, str) else edge
         node = self.node(name)
         if port >= len(node.results) - 1:
@@ -98,7 +105,7 @@ class Body:
         return node.control if port == CONTROL_PORT else node.results[port]
 
     def fresh_name(self, hint: str) -> str:
-        """A name that no node or argument has or had. It is reserved from now on."""
+        """A name like `hint` that no node or argument has or had. It is reserved from now on."""
         # A hint such as f"{node.node_name}/folded" may come from a nameless node, and TensorFlow refuses "/folded".
         return self._names.fresh(hint.lstrip("/") or hint)
 
@@ -124,7 +131,7 @@ class Body:
         return {fetch.tensor for entry in self.interface.entries for fetch in entry.fetches}
 
     def is_fed(self, subject: SSAValue | NodeOp) -> bool:
-        """Whether a caller may supply the value, or any output of the node. Never look through it then."""
+        """Whether a caller may supply `subject`: a value, or any output of a node. Never look through it then."""
         if not self._fed_ports:
             return False
         if isinstance(subject, NodeOp):
@@ -133,6 +140,7 @@ class Body:
         return node is not None and getattr(subject, "index", None) in self._fed_ports.get(node.node_name, ())
 
     def is_fetched(self, value: SSAValue) -> bool:
+        """Whether the interface fetches `value`."""
         node = producer(value)
         return node is not None and TensorId(node.node_name, getattr(value, "index", 0)) in self._fetched
 
@@ -158,9 +166,17 @@ class Body:
         before: Operation | None = None,
         result_types: Sequence[Attribute] | None = None,
     ) -> NodeOp:
-        """Adds a node. Attributes that the inputs determine are filled in, and `name` is made unique.
+        """Adds a node. Attributes that the inputs determine are filled in.
 
-        If `before` is in an XLA or TPU cluster, the node joins that cluster.
+        Args:
+            op_type: The name of an op or a function.
+            inputs: Values, or nodes for their first outputs. A list of them is a list input.
+            attrs: Attributes by name, as Python values or as objects of the IR.
+            name: It is made unique. By default it is the name of the op.
+            controls: The tokens that the node waits for.
+            device: The device that it asks for.
+            before: The op ahead of which it goes. The node joins the XLA or TPU cluster of that op.
+            result_types: The types of the outputs, for an op whose signature is not known.
         """
         node = make_node(self.op, op_type, inputs, attrs, controls, result_types)
         if isinstance(before, NodeOp):
@@ -169,12 +185,12 @@ class Body:
         return self.insert(node, before)
 
     def constant(self, values: ArrayLike | TensorAttr, dtype: DType | None = None, **options: Any) -> NodeOp:
-        """Adds a Const. The options are those of `add`."""
+        """Adds a Const that holds `values`, as `dtype` if that is given. The `options` are those of `add`."""
         tensor = values if isinstance(values, TensorAttr) else TensorAttr.of(values, dtype)
         return self.add("Const", (), {"dtype": tensor.dtype, "value": tensor}, **options)
 
     def insert(self, node: NodeOp, before: Operation | None = None) -> NodeOp:
-        """Inserts a node that was made elsewhere, by default at the end. Its name must be free."""
+        """Inserts a `node` that was made elsewhere, ahead of `before` or at the end. Its name must be free."""
         if (name := node.node_name) in self._index.nodes:
             raise TfgError(f"{self.op.describe()} already has a node '{name}'")
         last = self.block.last_op
@@ -206,7 +222,7 @@ class Body:
         self._revision.note_edit()
 
     def add_controls(self, node: NodeOp, controls: Iterable[SSAValue]) -> None:
-        """Makes `node` wait for more control tokens."""
+        """Makes `node` wait for the tokens `controls` too."""
         wanted = dict.fromkeys(controls)
         present = set(node.control_inputs) if wanted else ()
         if added := [control for control in wanted if control not in present]:

@@ -43,12 +43,15 @@ class FunctionEdges:
                         FunctionEdge(node.node_name, slot.name, slot.position), TensorId(node.node_name, port)
                     )
 
+    def __repr__(self) -> str:
+        return f"<FunctionEdges for {len(self._edges)} tensors>"
+
     def _add(self, edge: FunctionEdge, tensor: TensorId) -> None:
         self._tensors[edge.name, edge.output].append(tensor)
         self._edges[tensor] = edge
 
     def to_graph(self, edge: str) -> list[str]:
-        """The graph's edges for one of the function, which may be a whole list."""
+        """The graph's edges for an `edge` of the function, which may be a whole list."""
         if edge.startswith("^"):
             members = self._tensors.get((edge[1:], ""))
             return [edge] if members is None else [f"^{member.node}" for member in members]

@@ -50,12 +50,12 @@ def body_placeholders(function: FuncOp) -> list[str]:
 
 
 def has_parametrized_types(function: FuncOp) -> bool:
-    """Whether a call decides the type or the number of any arguments or results."""
+    """Whether a call decides the type or the number of any arguments or results of `function`."""
     return bool(function.signature.layout_attrs)
 
 
 def has_parametrized_body(function: FuncOp) -> bool:
-    """Whether a call decides an attribute of any node."""
+    """Whether a call decides an attribute of any node of `function`."""
     return bool(body_placeholders(function))
 
 
@@ -76,17 +76,17 @@ def bind_attributes(
 
 
 def type_parameters(function: FuncOp, attributes: Mapping[str, Attribute]) -> dict[str, Attribute]:
-    """The values of the attributes that the signature depends on: types, lists of types and lengths."""
+    """Those of a call's `attributes` that the signature of `function` depends on: types and lengths."""
     return bind_attributes(function, function.signature.layout_attrs, attributes)
 
 
 def body_parameters(function: FuncOp, attributes: Mapping[str, Attribute]) -> dict[str, Attribute]:
-    """The values of the placeholders in the body."""
+    """The values that a call's `attributes` give to the placeholders in the body of `function`."""
     return bind_attributes(function, body_placeholders(function), attributes)
 
 
 def instantiate(function: FuncOp, attributes: Mapping[str, Attribute]) -> FuncOp:
-    """A concrete function of the same name, or a `TfgError`. A list `xs` becomes `xs_0`, `xs_1` and so on.
+    """The concrete `function` for a call's `attributes`, or a `TfgError`. A list `xs` becomes `xs_0`, `xs_1`...
 
     The result is not added to the module, but its nodes see the module's functions and op signatures.
     It has no gradient, since that of a generic function is generic too.

@@ -73,6 +73,7 @@ class ShapeAttr(Data[tuple[int, ...] | None]):
 
     @classmethod
     def of(cls, shape: Shape) -> ShapeAttr:
+        """From a `shape` that has None for an unknown size, or is None for an unknown rank."""
         return cls(None if shape is None else tuple(-1 if size is None else int(size) for size in shape))
 
     @property
@@ -101,8 +102,13 @@ class FuncAttr(Data[tuple[str, DictionaryAttr]]):
 
     name = "tf_type.func"
 
+    def __repr__(self) -> str:
+        bound = f", {dict(self.attributes)}" if self.attributes else ""
+        return f"FuncAttr.of({self.callee!r}{bound})"
+
     @classmethod
     def of(cls, callee: str, attributes: Mapping[str, Attribute] | None = None) -> FuncAttr:
+        """Names the function `callee`. The `attributes` instantiate it if it is generic."""
         return cls((callee, DictionaryAttr(dict(sorted((attributes or {}).items())))))
 
     @property

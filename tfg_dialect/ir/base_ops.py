@@ -73,7 +73,7 @@ class Scope(DialectOp):
 
 
 class GetResultOp(DialectOp):
-    """Picks `output:position` from a bundled node, or `position` from a list argument (`output` is "").
+    """Picks `output:position` from `source`, a bundled node, or `position` from a list argument (`output` is "").
 
     Without a position it picks the whole list.
     """
@@ -89,6 +89,9 @@ class GetResultOp(DialectOp):
             properties={"name": name_attr(output), "number": IntegerAttr(position or 0, i32)},
             attributes={"tfg.whole_list": UnitAttr()} if position is None else {},
         )
+
+    def __repr__(self) -> str:
+        return f"<GetResultOp of output {self.output!r} at position {self.position}>"
 
     @property
     def source(self) -> SSAValue:

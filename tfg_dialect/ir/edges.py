@@ -26,6 +26,7 @@ class TensorId(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> TensorId:
+        """From a `text` in any of those spellings."""
         if text.startswith("^"):
             return cls(text[1:], CONTROL_PORT)
         node, port = _split_number(text)

@@ -28,7 +28,7 @@ __all__ = [
 
 
 def new_module(producer: int = CURRENT_PRODUCER) -> ModuleOp:
-    """A module with an empty graph."""
+    """A module with an empty graph, of the GraphDef version `producer`."""
     return ModuleOp([GraphOp(Version(producer))])
 
 
@@ -52,6 +52,7 @@ def find_graph(module: ModuleOp) -> GraphOp | None:
 
 
 def graph_of(module: ModuleOp) -> GraphOp:
+    """The graph of `module`. It is a `TfgError` if it has only functions."""
     if (graph := find_graph(module)) is None:
         raise TfgError("the module has no graph")
     return graph

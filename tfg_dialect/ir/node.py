@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import reprlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, ClassVar, Self, cast
@@ -91,6 +92,11 @@ class NodeResult(OpResult):
     __eq__ = object.__eq__  # pyright: ignore[reportAssignmentType]
     __hash__ = object.__hash__
 
+    def __repr__(self) -> str:
+        node = cast(NodeOp, self.op)
+        what = "token" if self is node.control else f"output {self.index}"
+        return f"<{what} of {node.op_type} {node.node_name!r}: {self.type}>"
+
     def replace_all_uses_with(self, value: SSAValue) -> None:
         super().replace_all_uses_with(value)
         node = cast(NodeOp, self.op)
@@ -135,11 +141,21 @@ class NodeOp(TfgOp):
         attributes: dict[str, Attribute],
         location: LocationAttr = UNKNOWN_LOC,
     ) -> None:
+        """A node without operands. `Body.add` is the usual way to make one.
+
+        Args:
+            result_types: Those of the outputs, then that of the token.
+            attributes: By their keys in the IR.
+            location: Where in a program the node comes from.
+        """
         # A third of the cost of Operation.__init__, most of which is for regions and successors.
         self.results = SSAValues([NodeResult(type_, self, index) for index, type_ in enumerate(result_types)])
         self.attributes = attributes
         self.properties = {}
         self.location = location
+
+    def __repr__(self) -> str:
+        return f"<{self.op_type} {self.node_name!r}>"
 
     @classmethod
     def create(
@@ -240,7 +256,10 @@ class NodeOp(TfgOp):
         return is_picked_from or body.is_generic or self.layout.outputs is None
 
     def result(self, name: str, position: int = 0) -> SSAValue:
-        """An output by its name in the signature. For a bundled node this adds a `get_result`."""
+        """An output by its `name` in the signature, and its `position` if that names a list.
+
+        For a bundled node this adds a `get_result`.
+        """
         if self.is_bundled and self.parent is not None:
             picked = GetResultOp(self.results[0], name, position)
             self.parent.insert_op_after(picked, self)
@@ -256,7 +275,7 @@ class NodeOp(TfgOp):
         return self.results[indices[name][position]]
 
     def attribute(self, name: str) -> Attribute | None:
-        """An attribute as TensorFlow reads it: with the default if absent, and by the graph's version."""
+        """The attribute `name` as TensorFlow reads it: with its default if absent, and by the graph's version."""
         found = self.attributes.get(attribute_key(name) if name.startswith(("_mlir", "tfg.")) else name)
         if found is None:
             signature = self.signature
@@ -267,7 +286,10 @@ class NodeOp(TfgOp):
         return found
 
     def attr(self, name: str, default: Any = None) -> Any:
-        """`attribute` as a Python value: an int, float, bool, str, `DType`, shape, array or tuple."""
+        """The attribute `name` as a Python value, or `default` if the node has none.
+
+        A value is an int, float, bool, str, `DType`, shape, array or tuple.
+        """
         found = self.attribute(name)
         return default if found is None else to_python(found)
 
@@ -282,7 +304,7 @@ class NodeOp(TfgOp):
         return {attribute_name(key): a for key, a in self.attributes.items() if key not in NODE_FIELDS}
 
     def set_attr(self, name: str, value: Any) -> None:
-        """Sets an attribute from an `Attribute` or a Python value."""
+        """Sets the attribute `name` to `value`, an `Attribute` or a Python value."""
         signature = self.signature
         kind = signature.attrs[name].kind if signature and name in signature.attrs else ""
         self.attributes[attribute_key(name)] = to_attribute(value, kind)
@@ -313,6 +335,9 @@ class _AttrView(Mapping[str, Any]):
     def __init__(self, node: NodeOp) -> None:
         self._node = node
 
+    def __repr__(self) -> str:
+        return reprlib.repr(dict(self))
+
     def __getitem__(self, name: str) -> Any:
         if (found := self._node.attribute(name)) is None:
             raise KeyError(name)
@@ -331,7 +356,7 @@ class _AttrView(Mapping[str, Any]):
 
 @cache
 def node_class(op_type: str) -> type[NodeOp]:
-    """The class of the nodes of one op or function, for `isinstance` and xDSL's typed patterns."""
+    """The class of the nodes of `op_type`, an op or a function, for `isinstance` and xDSL's typed patterns."""
     escape = _OP_ESCAPE if op_type in _STRUCTURAL_OPS or op_type.startswith(_OP_ESCAPE) else ""
     traits = traits_of(op_type)
     fields = {

@@ -47,7 +47,7 @@ def ops_with_trait(trait: type[OpTrait]) -> list[str]:
 
 
 def add_traits(op_type: str, *traits: OpTrait | type[OpTrait]) -> None:
-    """Declares facts of an op for the rest of the process. Passes rely on them, so they must be true."""
+    """Declares `traits` of `op_type` for the rest of the process. Passes rely on them, so they must be true."""
     facts = [trait() if isinstance(trait, type) else trait for trait in traits]
     for fact in facts:
         if not isinstance(fact, OpTrait):

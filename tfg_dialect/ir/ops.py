@@ -46,6 +46,9 @@ _RESOURCE_IDS = ("resource_arg_unique_ids_keys", "resource_arg_unique_ids_values
 class BodyOp(Scope):
     """What holds nodes: the graph or a function. Their order has no meaning, and they may form cycles."""
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.describe()}, with {len(self.nodes)} nodes>"
+
     @property
     def block(self) -> Block:
         return self.regions[0].block
@@ -69,6 +72,8 @@ class BodyOp(Scope):
 
 
 class GraphOp(BodyOp):
+    """The graph of a module, with the `version` of its GraphDef. Without a `region` it starts empty."""
+
     name = "tfg.graph"
     traits = OpTraits(lambda: (IsolatedFromAbove(), NoTerminator()))
     property_names = frozenset({"version"})
@@ -82,13 +87,17 @@ class GraphOp(BodyOp):
 
 
 class Parameter(NamedTuple):
-    """An argument or a result of a function, with its `tfg.*` and `tf.*` attributes."""
+    """An argument or a result of a function: its `type`, and its `tfg.*` and `tf.*` `attributes`."""
 
     type: Attribute
     attributes: Mapping[str, Attribute]
 
+    def __repr__(self) -> str:
+        return f"<Parameter {self.name!r}: {self.type}>"
+
     @classmethod
     def of(cls, name: str, type_: Attribute) -> Parameter:
+        """A parameter with a `name` and the tensor type `type_`, and no other attributes."""
         return cls(type_, {"tfg.name": StringAttr(name)})
 
     @property
@@ -96,6 +105,7 @@ class Parameter(NamedTuple):
         return text_of(self.attributes.get("tfg.name"))
 
     def spec(self) -> ArgSpec:
+        """How the signature of the function declares it."""
         attributes = dict(self.attributes.items())  # A lookup in xDSL's dictionaries is slow.
         name, *attr_names = [text_of(attributes[key]) if key in attributes else "" for key in _SPEC_TEXTS]
         dtype = dtype_of(attributes.get("tfg.type", self.type))
@@ -130,7 +140,15 @@ class FuncOp(BodyOp):
         generic: bool = False,
         region: Region | None = None,
     ) -> None:
-        """A function whose body is still empty: it needs a `ReturnOp` to be valid."""
+        """A function whose body is still empty: it needs a `ReturnOp` to be valid.
+
+        Args:
+            name: Its name in the library.
+            arguments: A `Parameter` for each argument.
+            results: A `Parameter` for each result.
+            generic: Whether calls bind its attributes.
+            region: A finished body to use instead of the empty one.
+        """
         if region is None:
             region = Region(Block(arg_types=[t for argument in arguments for t in (argument.type, CONTROL)]))
         super().__init__(properties={"sym_name": StringAttr(name)}, regions=[region])
@@ -234,7 +252,7 @@ class FuncOp(BodyOp):
         return self._parameters(self.function_type.outputs.data, "res_attrs")
 
     def set_parameters(self, arguments: Sequence[Parameter], results: Sequence[Parameter]) -> None:
-        """Restates the signature. The block's arguments and the return are the caller's to change."""
+        """States new `arguments` and `results`. The block's arguments and the return are the caller's to change."""
         inputs = [type_ for argument in arguments for type_ in (argument.type, CONTROL)]
         self.properties["arg_attrs"] = ArrayAttr(
             entry for argument in arguments for entry in (DictionaryAttr(argument.attributes), _NO_ATTRIBUTES)
@@ -258,11 +276,12 @@ class FuncOp(BodyOp):
         return cast(ReturnOp, self.block.last_op)
 
     def attr(self, name: str, default: Any = None) -> Any:
-        """One of the FunctionDef's attributes, such as `_noinline`, as a Python value."""
+        """The FunctionDef's attribute `name`, such as `_noinline`, as a Python value, or else `default`."""
         found = self.attributes.get(f"tf.{name}")
         return default if found is None else to_python(found)
 
     def set_attr(self, name: str, value: Any) -> None:
+        """Sets the FunctionDef's attribute `name` to `value`, an `Attribute` or a Python value."""
         self.attributes[f"tf.{name}"] = to_attribute(value)
         self._note_change()
 
@@ -293,6 +312,9 @@ class TerminatorOp(DialectOp):
 
     traits = OpTraits(lambda: (IsTerminator(),))
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self.values)} values and {len(self.controls)} tokens>"
+
     @property
     def values(self) -> list[SSAValue]:
         return [operand for operand in self.operands if not is_control(operand)]
@@ -303,7 +325,7 @@ class TerminatorOp(DialectOp):
 
 
 class ReturnOp(TerminatorOp):
-    """Ends a function: its results, then the tokens of the nodes that must run in every call."""
+    """Ends a function: its `values`, then as `controls` the named tokens of the nodes that must run."""
 
     name = "tfg.return"
     property_names = frozenset({"control_ret_attrs"})

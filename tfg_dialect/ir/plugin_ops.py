@@ -14,7 +14,7 @@ PLUGIN_OPS: dict[str, tuple[Proto, Signature]] = {}
 
 
 def register_op(op_def: str | Proto) -> None:
-    """Declares a custom op by an OpDef or its text. A module that uses the op carries the signature along."""
+    """Declares a custom op by `op_def`, an OpDef or its text. A module that uses it carries the signature."""
     try:
         message = text_format.Parse(op_def, OpDef()) if isinstance(op_def, str) else adopt(op_def)
     except text_format.ParseError as error:

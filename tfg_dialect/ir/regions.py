@@ -45,7 +45,7 @@ SEGMENT_SIZES = "operandSegmentSizes"
 
 
 class YieldOp(TerminatorOp):
-    """Ends a region: its results, then the tokens of the nodes that must run."""
+    """Ends a region: its `values`, then as `controls` the tokens of the nodes that must run."""
 
     name = "tfg.yield"
 
@@ -96,7 +96,13 @@ class RegionOp(NodeOp):
         blocks: Sequence[Block],
         attributes: Mapping[str, Attribute] = {},
     ) -> Self:
-        """`operands` end with the control inputs. `result_types` are those of the data results."""
+        """A new op with one region for each of `blocks`.
+
+        Args:
+            operands: The data inputs, then the control inputs.
+            result_types: Those of the data results.
+            attributes: By their keys in the IR.
+        """
         op = cls((*result_types, CONTROL), dict(attributes))
         op.connect(operands)
         for block in blocks:
@@ -140,12 +146,12 @@ class RegionOp(NodeOp):
 
     @classmethod
     def per_region(cls, attributes: Mapping[str, Attribute], keys: Sequence[str]) -> list[Attribute | None]:
-        """Reads attributes of which there is one for each region."""
+        """Reads from `attributes` those `keys` of which there is one for each region."""
         return [attributes.get(key) for key in keys]
 
     @classmethod
     def by_key(cls, keys: Sequence[str], values: Sequence[Attribute]) -> dict[str, Attribute]:
-        """The reverse of `per_region`."""
+        """The reverse of `per_region`: the attributes that hold `values` under `keys`."""
         return dict(zip(keys, values, strict=True))
 
     @property
@@ -161,6 +167,8 @@ class RegionOp(NodeOp):
 
 
 class IfRegionOp(RegionOp):
+    """Runs its first region if its one input is true, and else its second."""
+
     name, op_type, functional_type, leading = "tfg.IfRegion", "IfRegion", "If", 1
     function_keys = ("then_branch", "else_branch")
     call_keys = ("then_attrs", "else_attrs")
@@ -168,6 +176,8 @@ class IfRegionOp(RegionOp):
 
 
 class CaseRegionOp(RegionOp):
+    """Runs the region that its one input numbers, or the last if there is no such region."""
+
     name, op_type, functional_type, leading = "tfg.CaseRegion", "CaseRegion", "Case", 1
     function_keys, call_keys, info_keys = ("branches",), ("branch_attrs",), ("region_attrs",)
 
@@ -193,7 +203,7 @@ class LoopRegionOp(RegionOp):
         return self.regions[-1].block
 
     def carried(self, block: Block) -> tuple[BlockArgument, ...]:
-        """The arguments of one of the loop's blocks that stand for `initial_values`."""
+        """The arguments of `block`, one of the loop's, that stand for `initial_values`."""
         return data_arguments(block)[bool(self.leading) :]
 
     @property
@@ -202,6 +212,8 @@ class LoopRegionOp(RegionOp):
 
 
 class WhileRegionOp(LoopRegionOp):
+    """Runs its second region, the body, as long as its first, the condition, gives true."""
+
     name, op_type, functional_type, leading = "tfg.WhileRegion", "WhileRegion", "While", 0
     function_keys = ("cond", "body")
     call_keys = ("cond_attrs", "body_attrs")
@@ -267,7 +279,7 @@ def _ops_within(op: Operation) -> list[Operation]:
 
 
 def nested_nodes(op: Operation) -> list[NodeOp]:
-    """The nodes in the regions of a module, body or node, at any depth. Each comes after those that it holds."""
+    """The nodes in `op`, a module, body or node, at any depth. Each comes after those that it holds."""
     nodes: list[NodeOp] = []
     for region in op.regions:
         for block in region.blocks:

@@ -84,9 +84,21 @@ class TensorAttr(Data[TensorData], BuiltinAttribute):
 
     name = "tfg.tensor"
 
+    def __repr__(self) -> str:
+        text = f"<TensorAttr {self.dtype}{list(self.shape)}"
+        if (leading := self.data.leading) is None:
+            return f"{text}>"
+        shown = [f"{element!s:.24}" for element in leading[:6]]
+        if len(shown) < self.size:
+            shown.append("...")
+        return f"{text}: {', '.join(shown)}>"
+
     @classmethod
     def of(cls, values: ArrayLike, dtype: DType | None = None) -> TensorAttr:
-        """A constant with the given values. An array is not copied, so do not write to it afterwards."""
+        """A constant with the given `values`, as `dtype` if that is given.
+
+        An array is not copied, so do not write to it afterwards.
+        """
         given = values.dtype if isinstance(values, np.ndarray | np.generic) else None
         if dtype is None:
             dtype = DType.from_numpy(np.asarray(values).dtype)

@@ -129,7 +129,7 @@ def _unranked(dtype: DType) -> Attribute:
 
 
 def tensor_type(dtype: DType | None, shape: Shape = None) -> Attribute:
-    """The type of a tensor. Without a `dtype` it is opaque."""
+    """The type of a tensor of `shape`, which may be None or hold None. Without a `dtype` it is opaque."""
     if dtype is None:
         return OPAQUE
     if shape is None:
@@ -140,7 +140,7 @@ def tensor_type(dtype: DType | None, shape: Shape = None) -> Attribute:
 
 
 def dtype_of(subject: SSAValue | Attribute) -> DType | None:
-    """The element type of a value, a tensor type or an element type. None if there is none or it is unknown."""
+    """The element type of `subject`: a value, a tensor type or an element type. None if it is not known."""
     found: Any = getattr(subject, TYPE_FIELD, subject)
     if (known := _DTYPE_BY_ID.get(id(found))) is not None:
         return known
@@ -152,7 +152,7 @@ def dtype_of(subject: SSAValue | Attribute) -> DType | None:
 
 
 def shape_of(subject: SSAValue | Attribute) -> Shape:
-    """The shape that a value's type, or a tensor type, states."""
+    """The shape that `subject`, a tensor type or a value of one, states."""
     found = subject if isinstance(subject, Attribute) else subject.type
     if not isinstance(found, TensorType):
         return None

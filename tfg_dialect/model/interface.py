@@ -13,7 +13,7 @@ from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp
 from xdsl.ir import Attribute
 
 from tfg_dialect.dtypes import DType
-from tfg_dialect.errors import TfgError, did_you_mean, within
+from tfg_dialect.errors import TfgError, did_you_mean, some_of, within
 from tfg_dialect.ir.attributes import ShapeAttr, text_of
 from tfg_dialect.ir.edges import CONTROL_PORT, TensorId
 from tfg_dialect.ir.module import find_graph, function_named
@@ -63,17 +63,31 @@ class Role(StrEnum):
 
 @dataclass(frozen=True)
 class Port:
-    """A fed or fetched tensor. `key` is its name in a signature."""
+    """A fed or fetched `tensor`, with its `key` in a signature, and the `dtype` and `shape` stated for it."""
 
     tensor: TensorId
     key: str = ""
     dtype: DType | None = None
     shape: Shape = None
 
+    def __repr__(self) -> str:
+        stated = {"key": self.key or None, "dtype": self.dtype, "shape": self.shape}
+        details = "".join(f", {name}={fact}" for name, fact in stated.items() if fact is not None)
+        return f"<Port {self.tensor.with_port()}{details}>"
+
 
 @dataclass(frozen=True)
 class EntryPoint:
-    """One way to run the graph."""
+    """One way to run the graph.
+
+    Args:
+        name: For a signature, its key.
+        role: Who runs it.
+        feeds: The tensors that a run supplies.
+        fetches: The tensors that it asks for.
+        targets: The names of nodes that it runs for their effects.
+        is_chosen: Whether it is one of several signatures that the user asked for by name.
+    """
 
     name: str
     role: Role
@@ -81,7 +95,10 @@ class EntryPoint:
     fetches: tuple[Port, ...] = ()
     targets: tuple[str, ...] = ()
     is_chosen: bool = False
-    """Whether it is one of several signatures that the user asked for by name."""
+
+    def __repr__(self) -> str:
+        counts = f"{len(self.feeds)} feeds, {len(self.fetches)} fetches, {len(self.targets)} targets"
+        return f"<EntryPoint '{self.name}' ({self.role}): {counts}>"
 
     @property
     def roots(self) -> list[str]:
@@ -91,9 +108,17 @@ class EntryPoint:
 
 @dataclass(frozen=True)
 class Interface:
+    """What the outside world uses of a module: `entries`, which are the ways to run its graph, and `functions`.
+
+    The latter are those that a SavedModel's object graph calls. They keep their names and signatures.
+    """
+
     entries: tuple[EntryPoint, ...] = ()
     functions: tuple[str, ...] = ()
-    """The functions that a SavedModel's object graph calls. They keep their names and signatures."""
+
+    def __repr__(self) -> str:
+        names = some_of([entry.name for entry in self.entries], 6) if self.entries else "no entry points"
+        return f"<Interface: {names}; {len(self.functions)} functions>"
 
     @property
     def fed(self) -> set[TensorId]:
@@ -120,7 +145,7 @@ def user_entry(
 
 
 def interface_of(module: ModuleOp) -> Interface:
-    """The stated interface. If that asks for nothing, the nodes that nothing consumes are asked for."""
+    """The interface of `module`. If it asks for nothing, the nodes that nothing consumes are asked for."""
     interface, graph = stated_interface(module), find_graph(module)
     if graph is None or any(entry.roots for entry in interface.entries):
         return interface
@@ -239,7 +264,7 @@ def _check_port(port: Port, node: NodeOp, role: Role) -> None:
 
 
 def set_interface(module: ModuleOp, interface: Interface) -> None:
-    """The one way to change the interface."""
+    """The one way to give `module` another `interface`."""
     revision_of(module).note_edit()
     lists = {
         ENTRIES: [_entry_attribute(entry) for entry in interface.entries],

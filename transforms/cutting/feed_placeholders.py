@@ -43,7 +43,10 @@ class FeedPlaceholders(TfgPass):
 
 
 def insert_feed_placeholders(module: ModuleOp, *, keep_names: bool = False) -> dict[TensorId, str]:
-    """Does what `tfg-feed-placeholders` does. Returns the name of the Placeholder for each fed tensor."""
+    """Runs `tfg-feed-placeholders` on `module`. Returns the name of the Placeholder for each fed tensor.
+
+    That of `n:1` is `aot_feed_1/n`, or `n_1` with `keep_names`.
+    """
     body = Body(graph_of(module))
     interface = body.interface
     signatures = (entry for entry in interface.entries if entry.role == Role.SIGNATURE)

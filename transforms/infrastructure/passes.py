@@ -110,9 +110,14 @@ def edit_each_body(bodies: Iterable[BodyOp], edit: Callable[[Body], None]) -> bo
 def edit_every_block(
     module: ModuleOp, edit: Callable[[Body], None], *, generic: bool = True, innermost_first: bool = False
 ) -> bool:
-    """Calls `edit` on the graph, the functions and all regions. It must keep what each value holds.
+    """Calls `edit` with an editor for the graph, each function and each region of `module`.
 
     The analyses are held meanwhile. Returns whether anything changed.
+
+    Args:
+        edit: It must keep what each value holds.
+        generic: Whether generic functions are edited too.
+        innermost_first: Whether a region comes before the block around it.
     """
     with holding_analyses(module):
         bodies = bodies_of(module) if generic else concrete_bodies(module)
@@ -125,7 +130,7 @@ class BodyPass(TfgPass):
 
     @abstractmethod
     def run_on(self, body: Body, effects: Effects) -> None:
-        """Edits through `body`, which notes whether anything changed."""
+        """Edits through `body`, which notes whether anything changed. `effects` tells which nodes are pure."""
 
     def run(self, module: ModuleOp) -> bool:
         effects = analyses_of(module).get(Effects)

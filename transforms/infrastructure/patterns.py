@@ -15,7 +15,7 @@ from xdsl.pattern_rewriter import (
 )
 
 from tfg_dialect.editing.body import Body
-from tfg_dialect.errors import OpBug, TfgError, describe_exception
+from tfg_dialect.errors import OpBug, TfgError, describe_exception, some_of
 from tfg_dialect.ir.lookup import module_of
 from tfg_dialect.ir.node import NodeOp, nodes_in
 from tfg_dialect.semantics.analysis.manager import holding_analyses
@@ -33,6 +33,10 @@ class NodePattern(ABC):
 
     op_types: Collection[str] | None = None
     """The ops to try it on. None stands for all."""
+
+    def __repr__(self) -> str:
+        ops = "all ops" if self.op_types is None else some_of(sorted(self.op_types), 4)
+        return f"<{type(self).__name__} for {ops}>"
 
     @abstractmethod
     def rewrite(self, node: NodeOp, body: Body) -> None:
@@ -114,7 +118,7 @@ def _name_of(pattern: NodePattern | RewritePattern) -> str:
 
 
 def apply_patterns(body: Body, patterns: Iterable[NodePattern | RewritePattern]) -> None:
-    """Applies the patterns with xDSL's driver until none matches. A set that never settles is an error.
+    """Applies `patterns` in `body` with xDSL's driver until none matches. Never settling is an error.
 
     It goes into regions too, where a pattern gets the region's editor. The analyses are held meanwhile.
     """

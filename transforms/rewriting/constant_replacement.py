@@ -15,7 +15,10 @@ __all__ = ["replace_by_constant"]
 
 
 def replace_by_constant(value: SSAValue, tensor: TensorAttr, body: Body, hazards: Hazards) -> None:
-    """Gives the users of `value` a Const. It waits for `value` if side effects or deadness depend on that."""
+    """Gives the users of `value`, in `body`, a Const that holds `tensor`.
+
+    The Const waits for `value` if `hazards` says that side effects or deadness depend on that.
+    """
     node = producer(value)
     controls = [body.control_of(value)] if hazards.behind(value) > Hazard.NONE else []
     constant = make_node(body.op, "Const", (), {"dtype": tensor.dtype, "value": tensor}, controls)

@@ -15,7 +15,7 @@ __all__ = ["erase_orphans"]
 
 
 def erase_orphans(body: Body, effects: Effects, candidates: Iterable[Operation | None]) -> list[NodeOp]:
-    """Erases the candidates that are pure, unused and not pinned, and then what only they used.
+    """Erases from `body` the `candidates` that are unused, not pinned and pure by `effects`, and what only they used.
 
     Only the nodes of the editor's own block count. Returns those of them that stay.
     """

@@ -38,7 +38,7 @@ def located(node: NodeOp) -> str:
 
 
 def remark(node: NodeOp, reason: str) -> None:
-    """Tells the user why a pass left `node` alone. A remedy comes last, as in `; see the option x`."""
+    """Tells the user the `reason` why a pass left `node` alone. A remedy comes last, as in `; see the option x`."""
     _report([Remark(node.node_name, located(node), reason)])
 
 

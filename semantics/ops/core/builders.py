@@ -24,13 +24,16 @@ Gradients: TypeAlias = Sequence[SSAValue | None]
 
 
 class Builder:
-    """Adds nodes to a body: `g.Mul(x, 2)` is the output of a new Mul.
+    """Adds nodes to `body`, with names under `scope`: `g.Mul(x, 2)` is the output of a new Mul.
 
     A Python number gets the type of the first input that is a value. Keywords are attributes.
     """
 
     def __init__(self, body: Body, scope: str) -> None:
         self._body, self._scope = body, scope
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} for '{self._scope}' in {self._body.op.describe()}>"
 
     def __getattr__(self, op_type: str) -> Callable[..., SSAValue]:
         if not op_type[:1].isupper():
@@ -45,7 +48,7 @@ class Builder:
         return self.node(op_type, *inputs, **attrs).outputs[0]
 
     def node(self, op_type: str, /, *inputs: Any, **attrs: Any) -> NodeOp:
-        """Adds a node. A list of values is a list input."""
+        """Adds a node of `op_type` with the attributes `attrs`. A list among `inputs` is a list input."""
         dtype = next((dtype_of(value) for value in inputs if isinstance(value, SSAValue)), None)
         values = [
             self.constant(value, dtype) if isinstance(value, int | float) else value for value in inputs
@@ -53,11 +56,11 @@ class Builder:
         return self._body.add(op_type, values, attrs, name=f"{self._scope}/{op_type}")
 
     def constant(self, values: Any, dtype: DType | None = DType.INT32) -> SSAValue:
-        """Adds a Const."""
+        """Adds a Const that holds `values` as `dtype`."""
         return self._body.constant(values, dtype, name=f"{self._scope}/Const").outputs[0]
 
     def cast(self, value: SSAValue, dtype: DType | None) -> SSAValue:
-        """Adds a Cast, unless the value has this type already."""
+        """Adds a Cast of `value` to `dtype`, unless it has this type already."""
         if dtype is None:
             raise TfgError("the type of a value is not known")
         return value if dtype_of(value) == dtype else self.Cast(value, DstT=dtype)

@@ -9,11 +9,15 @@ from tfg_dialect.errors import some_of
 __all__ = ["CheckReport"]
 
 
-@dataclass
+@dataclass(repr=False)
 class CheckReport:
     """`checked` has the results that were compared after every pass, and `unchecked` why others were not.
 
     `left_out` has the parts of a model that nobody asked to run, such as a signature that freezing drops.
+
+    `input_sets` counts the runs of each version, `rewritten_nodes_run` the changed nodes that they reached,
+    and `functions_not_run` the functions that they missed.
+    `stand_ins` has the ops whose results were made up, and `keys` what a signature calls each result.
     """
 
     checked: list[str] = field(default_factory=list)
@@ -21,12 +25,13 @@ class CheckReport:
     left_out: dict[str, str] = field(default_factory=dict)
     input_sets: int = 0
     stand_ins: list[str] = field(default_factory=list)
-    """The ops whose results were drawn or made up, and not computed."""
     rewritten_nodes_run: int = 0
     functions_not_run: int = 0
     """Of those that a SavedModel's object graph calls."""
     keys: dict[str, str] = field(default_factory=dict)
-    """What a signature calls a result."""
+
+    def __repr__(self) -> str:
+        return f"<CheckReport: {self.summary()}>"
 
     def summary(self) -> str:
         """The report in one line of plain words."""

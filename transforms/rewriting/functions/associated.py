@@ -22,24 +22,29 @@ __all__ = ["AssociatedFunction", "Association", "associated_functions", "rewrite
 
 
 class Association(StrEnum):
+    """How a node needs a function: it calls it, differentiates it, or names it in an attribute."""
+
     CALL = "call"
     GRADIENT = "gradient"
     ATTRIBUTE = "attribute"
 
 
 class AssociatedFunction(NamedTuple):
-    """For a gradient, `name` is the function that is differentiated."""
+    """The function `name`, which a node needs in the way that `kind` says, and the `attributes` for it.
+
+    `attribute_name` is the node's attribute that names it, and `position` its place in a list, such as the
+    branches of a Case. For a gradient, `name` is the function that is differentiated.
+    """
 
     kind: Association
     name: str
     attributes: Mapping[str, Attribute]
     attribute_name: str = ""
     position: int | None = None
-    """Its place in a list of functions, such as the branches of a Case."""
 
 
 def associated_functions(node: NodeOp) -> list[AssociatedFunction]:
-    """XlaHostCompute has none: its function serves only shape inference."""
+    """The functions that `node` needs. XlaHostCompute has none: its function serves only shape inference."""
     if not node.has_trait(PartitionedCall) and (call := resolve_call(node)) is not None:
         return [AssociatedFunction(Association.CALL, node.op_type, call.attributes)]
     if node.has_trait(NeverRunsFunctions):
@@ -58,8 +63,9 @@ def associated_functions(node: NodeOp) -> list[AssociatedFunction]:
 def rewrite_associated_function(
     body: Body, node: NodeOp, associated: AssociatedFunction, name: str
 ) -> NodeOp:
-    """Makes `node` use the function `name` instead. Returns the node, which for a call by name is a new one.
+    """Makes `node`, in `body`, use the function `name` in place of the one that is `associated` with it.
 
+    Returns the node, which for a call by name is a new one.
     For a gradient, `name` becomes the library's gradient of the differentiated function.
     """
     module = body.module

@@ -75,7 +75,10 @@ def remove_arguments(function: FuncOp, indices: Iterable[int]) -> dict[int, int]
 
 
 def replace_inputs_with_constants(function: FuncOp, constants: Mapping[int, TensorAttr]) -> dict[int, int]:
-    """Turns arguments, by index, into Const nodes of the same names. Returns what `remove_arguments` does."""
+    """Turns arguments of `function` into Const nodes of the same names. `constants` has their tensors by index.
+
+    Returns the new index of each argument that stays, by its old index.
+    """
     arguments = function.arguments
     _renumbering(function, constants, len(arguments), "argument")
     for index, tensor in constants.items():
@@ -96,9 +99,11 @@ def replace_inputs_with_constants(function: FuncOp, constants: Mapping[int, Tens
 def remove_outputs(
     function: FuncOp, indices: Iterable[int], hazards: Hazards | None = None
 ) -> dict[int, int]:
-    """Removes results. Returns the new index of each that stays, by its old index.
+    """Removes the results of `function` at `indices`. Returns the new index of each other, by its old one.
 
     The nodes stay. A result that waited for a side effect becomes a control result, so that still runs.
+
+    `hazards` tells which results those are, and is computed if it is not given.
     """
     results, end = function.returns, function.return_op
     kept = _renumbering(function, indices, len(results), "output")
