@@ -2,10 +2,47 @@
 
 from tfg_dialect.errors import did_you_mean
 from tfg_dialect.ir.signatures import tensorflow_op_def, tensorflow_op_names
-from tfg_dialect.transforms.rules import Match, Rule, RulePass, Term, Value, const, op, rule, var, x, y, z
-from tfg_dialect.transforms.rules.terms import Op
+from tfg_dialect.transforms.rules import (
+    FLOATS,
+    INTEGERS,
+    Match,
+    Op,
+    Rule,
+    RulePass,
+    Term,
+    Value,
+    any_op,
+    const,
+    like,
+    many,
+    op,
+    rule,
+    var,
+    x,
+    y,
+    z,
+)
 
-__all__ = ["Match", "Rule", "RulePass", "Term", "Value", "const", "op", "rule", "var", "x", "y", "z"]
+__all__ = [
+    "FLOATS",
+    "INTEGERS",
+    "Match",
+    "Op",
+    "Rule",
+    "RulePass",
+    "Term",
+    "Value",
+    "any_op",
+    "const",
+    "like",
+    "many",
+    "op",
+    "rule",
+    "var",
+    "x",
+    "y",
+    "z",
+]
 
 
 def __getattr__(name: str) -> Op:

@@ -1,6 +1,7 @@
 """Small graphs in few words."""
 
 import tfg_dialect as tfg
+from tfg_dialect.rules import RulePass
 
 
 class Sketch:
@@ -26,6 +27,15 @@ class Sketch:
     def saved(self, path):
         tfg.save(self.module, path)
         return path
+
+
+def apply(g, *rules, **interface):
+    """Applies rules to a sketch and returns its lines. Every rewrite is also run before and after."""
+    if interface:
+        tfg.choose_interface(g.module, **interface)
+    report = tfg.check_passes(g.module, [type("Pass", (RulePass,), {"name": "pass", "rules": rules})()])
+    assert report.checked
+    return g.lines()
 
 
 AWKWARD_NAMES = [

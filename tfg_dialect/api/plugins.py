@@ -16,7 +16,7 @@ from types import ModuleType
 from xdsl.passes import ModulePass
 
 from tfg_dialect.errors import LOG, TfgError, describe_exception, within
-from tfg_dialect.transforms.infrastructure.registry import PASSES
+from tfg_dialect.transforms.infrastructure.registry import PASSES, PLUGINS
 
 __all__ = ["PLUGIN_PASSES", "load_installed_plugins", "load_plugin"]
 
@@ -41,6 +41,7 @@ def load_plugin(source: str | os.PathLike[str]) -> ModuleType:
         for found in list(vars(plugin).values()):
             if _is_plugin_pass(found):
                 _add_pass(found)
+    PLUGINS[plugin.__name__] = plugin
     return plugin
 
 

@@ -68,6 +68,7 @@ class _Channels(NamedTuple):
         for step in (op.Mul | op.RealDiv, op.Add | op.AddV2 | op.Sub)
     ),
     op.BiasAdd(_BIASED, const("c")),
+    exact=False,
 )
 def fold_step(
     x: Value,
@@ -88,7 +89,7 @@ def fold_step(
     return _affine(x, linear, weights, biased, bias, channels, scale, shift, match)
 
 
-@rule(*(_BATCH_NORM(source, *_STATISTICS, is_training=False) for source in (_LINEAR, _BIASED)))
+@rule(*(_BATCH_NORM(source, *_STATISTICS, is_training=False) for source in (_LINEAR, _BIASED)), exact=False)
 def fold_batch_norm(
     x: Value,
     linear: NodeOp,

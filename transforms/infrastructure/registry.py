@@ -5,13 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from pkgutil import resolve_name
+from types import ModuleType
 
 from xdsl.passes import ModulePass
 
-__all__ = ["PASSES"]
+__all__ = ["PASSES", "PLUGINS"]
+
+PLUGINS: dict[str, ModuleType] = {}
+"""The plugins that have been loaded, by the names of their modules."""
 
 _FAMILIES_AND_CLASSES = {
     "tfg-add-default-attrs": ("export", "AddDefaultAttrs"),
+    "tfg-apply-rules": ("simplify", "ApplyRules"),
     "tfg-bind": ("cutting", "Bind"),
     "tfg-cf-sink": ("regions", "SinkIntoBranches"),
     "tfg-clear-devices": ("export", "ClearDevices"),

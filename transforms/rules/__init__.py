@@ -2,10 +2,30 @@
 
 from xdsl.ir import SSAValue as Value
 
-from tfg_dialect.transforms.rules.matching import Match
+from tfg_dialect.transforms.rules.claims import FLOATS, INTEGERS
+from tfg_dialect.transforms.rules.match import Match
 from tfg_dialect.transforms.rules.rule import Rule, RulePass, rule
-from tfg_dialect.transforms.rules.terms import Term, const, op, var
+from tfg_dialect.transforms.rules.terms import Op, Term, any_op, const, like, many, op, var
 
 x, y, z = var("x"), var("y"), var("z")
 
-__all__ = ["Match", "Rule", "RulePass", "Term", "Value", "const", "op", "rule", "var", "x", "y", "z"]
+__all__ = [
+    "FLOATS",
+    "INTEGERS",
+    "Match",
+    "Op",
+    "Rule",
+    "RulePass",
+    "Term",
+    "Value",
+    "any_op",
+    "const",
+    "like",
+    "many",
+    "op",
+    "rule",
+    "var",
+    "x",
+    "y",
+    "z",
+]

@@ -1,143 +1,219 @@
-"""Matches a pattern against the graph, and refuses what would not be safe to rewrite."""
+"""Matches one root of a pattern against the graph, and refuses what would not be safe to rewrite."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from xdsl.ir import Operation, SSAValue
 
-from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.marks import cluster_marks
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.python_values import to_python
 from tfg_dialect.ir.regions import LoopRegionOp
-from tfg_dialect.ir.tensor import Array, TensorAttr
+from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import Elementwise
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.semantics.analysis.algebra import is_commutative
-from tfg_dialect.semantics.analysis.constants import constant_of, lasting_constant_of
+from tfg_dialect.semantics.analysis.constants import constant_of
 from tfg_dialect.semantics.analysis.effects import Effects
-from tfg_dialect.semantics.analysis.manager import Analyses
-from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
-from tfg_dialect.transforms.rules.terms import Term, Variable
+from tfg_dialect.transforms.rules.literals import are_equal, is_filled_with, overlooked_attribute
+from tfg_dialect.transforms.rules.match import Match, output_of
+from tfg_dialect.transforms.rules.patterns import Pattern
+from tfg_dialect.transforms.rules.terms import Many, Term, Variable, like
 
-__all__ = ["Match", "Matcher", "may_match", "output_of"]
+__all__ = ["Matcher", "Partial", "may_match"]
+
+_Item = TypeVar("_Item")
 
 
-@dataclass(frozen=True)
-class Match:
-    """What a rule gets as its parameter `match`."""
+class Partial(NamedTuple):
+    """What has matched so far. It is never changed, so that going back is free."""
 
-    root: NodeOp
-    body: Body
-    analyses: Analyses = field(repr=False)
-    bound: dict[str, Any] = field(default_factory=dict)
+    bound: Mapping[str, Any] = {}
+    places: Mapping[object, NodeOp] = {}
+    """The node for the origin of each term, and for each constant variable."""
     nodes: tuple[NodeOp, ...] = ()
-    """The nodes that the pattern's ops and constants matched."""
     leaves: tuple[SSAValue, ...] = ()
-    """The values that its variables matched."""
-
-    @property
-    def dtype(self) -> DType:
-        """That of the root's first output."""
-        return dtype_of(self.root.results[0]) or DType.INVALID
-
-    def shape(self, value: SSAValue) -> tuple[Any, ...] | None:
-        """Numbers, and symbols that are equal for equal unknown sizes. None if the rank is unknown."""
-        return self.analyses.get(ShapeAnalysis).shape(value)
-
-    def keeps_shape(self, value: SSAValue) -> bool:
-        """Whether the root's first output is sure to have the shape of `value`."""
-        return self.shape(value) is not None and self.shape(value) == self.shape(self.root.results[0])
-
-    def constant(self, value: SSAValue) -> Array | None:
-        tensor = lasting_constant_of(value, self.body, self.analyses.get(Effects))
-        return tensor.numpy() if tensor is not None and tensor.is_readable else None
+    outputs: tuple[SSAValue, ...] = ()
+    edges: tuple[tuple[NodeOp, int], ...] = ()
+    """The inputs that the pattern looked through."""
+    exclusive: tuple[NodeOp, ...] = ()
 
 
 class Matcher:
     """`reason` says why the attempt that got furthest failed."""
 
-    def __init__(self, commutes: bool, sees_root: bool) -> None:
-        self._commutes, self._sees_root = commutes, sees_root
+    def __init__(self, pattern: Pattern, start: Match, commutes: bool, sees_roots: bool) -> None:
+        self.pattern, self.start = pattern, start
+        self._commutes, self._sees_roots = commutes, sees_roots
         self.reason, self._progress = "", -1
 
-    def _fail(self, match: Match, reason: str) -> Iterator[Match]:
-        if (progress := len(match.nodes) + len(match.leaves)) > self._progress:
+    def fail(self, found: Partial, reason: str) -> Iterator[Partial]:
+        if (progress := len(found.nodes) + len(found.leaves)) > self._progress:
             self.reason, self._progress = reason, progress
         return iter(())
 
-    def node(self, term: Term, node: NodeOp, match: Match) -> Iterator[Match]:
-        """Every way in which `node` matches."""
-        if reason := _objection(term, node, match):
-            return self._fail(match, f"{node.describe()} {reason}")
-        if term.label and match.bound.get(term.label, node) is not node:
-            return self._fail(match, f"'{term.label}' would be two different nodes")
-        is_seen = bool(term.label) or (self._sees_root and node is match.root)
-        if not is_seen and (name := _overlooked_attribute(term, node)):
-            return self._fail(
-                match, f"{node.describe()} has {name} = {node.attr(name)!r}, which the pattern ignores"
+    def root(self, term: Term, node: NodeOp, found: Partial) -> Iterator[Partial]:
+        """Every way in which `node` matches as a root."""
+        for more in self._node(term, node, found, is_root=True):
+            if (output := output_of(term, node)) is None:
+                self.fail(more, f"{node.describe()} lacks the output that the pattern names")
+            else:
+                yield more._replace(outputs=(*more.outputs, output))
+
+    def _node(self, term: Term, node: NodeOp, found: Partial, is_root: bool = False) -> Iterator[Partial]:
+        if reason := _objection(term, node, self.start):
+            return self.fail(found, f"{node.describe()} {reason}")
+        bound = dict(found.bound)
+        if term.label and bound.setdefault(term.label, node) is not node:
+            return self.fail(found, f"'{term.label}' would be two different nodes")
+        if term.op_label and bound.setdefault(term.op_label, like(node)) != like(node):
+            return self.fail(found, f"'{term.op_label}' would be two ops, or have different attributes")
+        is_seen = term.label or term.op_label or (self._sees_roots and is_root)
+        if not is_seen and (name := overlooked_attribute(term, node)):
+            return self.fail(
+                found, f"{node.describe()} has {name} = {node.attr(name)!r}, which the pattern ignores"
             )
-        bound = {**match.bound, term.label: node} if term.label else dict(match.bound)
         for name, wanted in term.attrs.items():
             actual = node.attr(name)
             expected = bound.setdefault(wanted.name, actual) if isinstance(wanted, Variable) else wanted
-            if not _are_equal(actual, expected):
-                return self._fail(match, f"{node.describe()} has {name} = {actual!r}, not {expected!r}")
-        match = replace(match, bound=bound, nodes=(*match.nodes, node))
-        orders = (
-            [node.inputs, node.inputs[::-1]] if self._commutes and is_commutative(node) else [node.inputs]
+            if not are_equal(actual, expected):
+                return self.fail(found, f"{node.describe()} has {name} = {actual!r}, not {expected!r}")
+        exclusive = (*found.exclusive, node) if term.is_exclusive else found.exclusive
+        if found.places.get(term.origin) is node:
+            return iter([found._replace(bound=bound, exclusive=exclusive)])
+        places, nodes = {**found.places, term.origin: node}, (*found.nodes, node)
+        return self._inputs(
+            term, node, found._replace(bound=bound, places=places, nodes=nodes, exclusive=exclusive)
         )
-        return (found for inputs in orders for found in self._inputs(term, node, inputs, match))
 
-    def _inputs(self, term: Term, node: NodeOp, inputs: Sequence[SSAValue], match: Match) -> Iterator[Match]:
-        for found in self._operands(term.operands, inputs, match):
-            if _number_may_broadcast(term, node, inputs, found):
-                self._fail(found, f"the constant of {node.describe()} may broadcast the other operand")
-            else:
-                yield found
+    def _inputs(self, term: Term, node: NodeOp, found: Partial) -> Iterator[Partial]:
+        inputs = [*enumerate(node.inputs)]
+        may_swap = self._commutes and is_commutative(node) and len(term.operands) > 1
+        for order in [inputs, inputs[::-1]] if may_swap else [inputs]:
+            for more in self._operands(term.operands, node, order, found):
+                if _number_may_broadcast(term, node, [value for _, value in order], self.start):
+                    self.fail(more, f"the constant of {node.describe()} may broadcast the other operand")
+                else:
+                    yield more
 
-    def _operands(self, patterns: Sequence[Any], values: Sequence[SSAValue], match: Match) -> Iterator[Match]:
+    def _operands(
+        self, patterns: Sequence[Any], user: NodeOp, inputs: Sequence[tuple[int, SSAValue]], found: Partial
+    ) -> Iterator[Partial]:
         if not patterns:
-            yield match
+            yield found
             return
-        for found in self._value(patterns[0], values[0], match):
-            yield from self._operands(patterns[1:], values[1:], found)
+        first, rest = patterns[0], patterns[1:]
+        if not isinstance(first, Many):
+            for more in self._input(first, user, inputs[0], found):
+                yield from self._operands(rest, user, inputs[1:], more)
+            return
+        most = len(inputs) - _fewest_inputs(rest)
+        least = first.at_least if any(isinstance(pattern, Many) for pattern in rest) else most
+        for count in range(most, least - 1, -1):
+            for more in self.items(
+                first, inputs[:count], found, lambda item, empty: self._input(first.item, user, item, empty)
+            ):
+                yield from self._operands(rest, user, inputs[count:], more)
 
-    def _value(self, pattern: Any, value: SSAValue, match: Match) -> Iterator[Match]:
+    def items(
+        self,
+        many: Many,
+        items: Sequence[_Item],
+        found: Partial,
+        match_item: Callable[[_Item, Partial], Iterator[Partial]],
+    ) -> Iterator[Partial]:
+        """Matches all the items. Only the first may match in several ways, or the ways would multiply."""
+        if not items:
+            yield from self.gathered(many, [], found)
+            return
+        for first in match_item(items[0], self.for_item(many, found)):
+            matched = [first]
+            for item in items[1:]:
+                if (more := next(match_item(item, self.for_item(many, matched[-1])), None)) is None:
+                    break
+                matched.append(more)
+            else:
+                yield from self.gathered(many, matched, found)
+
+    def for_item(self, many: Many, found: Partial) -> Partial:
+        """What one item of a list starts from: only what all items share."""
+        own = self.pattern.item_names[many]
+        return Partial({name: value for name, value in found.bound.items() if name not in own})
+
+    def gathered(self, many: Many, items: Sequence[Partial], found: Partial) -> Iterator[Partial]:
+        """Adds the matches of a list's items, with a list for each name that they do not share."""
+        bound = {**found.bound, **(self.for_item(many, items[-1]).bound if items else {})}
+        for name in self.pattern.item_names[many]:
+            values = [item.bound.get(name) for item in items]
+            if not _are_same_lists(bound.setdefault(name, values), values):
+                return self.fail(found, f"'{name}' would be two different lists")
+
+        def joined(field: str) -> tuple[Any, ...]:
+            return tuple(part for partial in (found, *items) for part in getattr(partial, field))
+
+        return iter([Partial(bound, found.places, *map(joined, Partial._fields[2:]))])
+
+    def _input(
+        self, pattern: Any, user: NodeOp, operand: tuple[int, SSAValue], found: Partial
+    ) -> Iterator[Partial]:
+        index, value = operand
         if isinstance(pattern, Variable) and not pattern.is_constant:
-            if match.bound.get(pattern.name, value) is not value:
-                return self._fail(match, f"'{pattern.name}' would be two different values")
-            return iter(
-                [replace(match, bound={**match.bound, pattern.name: value}, leaves=(*match.leaves, value))]
-            )
-        node = producer(value)
-        if node is None or match.body.is_fed(value):
-            return self._fail(match, f"{pattern!r} would look through an argument or a feed")
+            if found.bound.get(pattern.name, value) is not value:
+                yield from self.fail(found, f"'{pattern.name}' would be two different values")
+            else:
+                yield found._replace(
+                    bound={**found.bound, pattern.name: value}, leaves=(*found.leaves, value)
+                )
+            return
+        yield from self._source(pattern, value, found._replace(edges=(*found.edges, (user, index))))
+        if isinstance(pattern, Term) and pattern.is_optional:
+            yield from self._input(pattern.operands[0], user, operand, found)
+
+    def _source(self, pattern: Any, value: SSAValue, found: Partial) -> Iterator[Partial]:
+        node, body = producer(value), self.start.body
+        if node is None or body.is_fed(value):
+            return self.fail(found, f"{pattern!r} would look through an argument or a feed")
         if not isinstance(pattern, Term):
-            return self._constant(pattern, node, constant_of(value, match.body), match)
+            return self._constant(pattern, node, constant_of(value, body), found)
         if node.op_type in pattern.op_types and value is not output_of(pattern, node):
-            return self._fail(match, f"another output of {node.describe()} is used")
-        return self.node(pattern, node, match)
+            return self.fail(found, f"another output of {node.describe()} is used")
+        return self._node(pattern, node, found)
 
     def _constant(
-        self, pattern: Any, node: NodeOp, tensor: TensorAttr | None, match: Match
-    ) -> Iterator[Match]:
+        self, pattern: Any, node: NodeOp, tensor: TensorAttr | None, found: Partial
+    ) -> Iterator[Partial]:
         if tensor is None or not tensor.is_readable:
-            return self._fail(match, f"{node.describe()} is no constant")
-        match = replace(match, nodes=(*match.nodes, node))
+            return self.fail(found, f"{node.describe()} is no constant")
+        found = found._replace(nodes=(*found.nodes, node))
         if not isinstance(pattern, Variable):
-            if _is_filled_with(tensor, pattern):
-                return iter([match])
-            return self._fail(match, f"{node.describe()} is not {pattern!r} throughout")
-        if pattern.name in match.bound and TensorAttr.of(match.bound[pattern.name]) != tensor:
-            return self._fail(match, f"'{pattern.name}' would be two different constants")
-        return iter([replace(match, bound={**match.bound, pattern.name: tensor.numpy()})])
+            if is_filled_with(tensor, pattern):
+                return iter([found])
+            return self.fail(found, f"{node.describe()} is not {pattern!r} throughout")
+        if pattern.name in found.bound and TensorAttr.of(found.bound[pattern.name]) != tensor:
+            return self.fail(found, f"'{pattern.name}' would be two different constants")
+        bound = {**found.bound, pattern.name: tensor.numpy()}
+        return iter([found._replace(bound=bound, places={**found.places, pattern: node})])
+
+    def finished(self, found: Partial) -> Match | None:
+        """The match, unless a node that must go with the rewrite would have to stay."""
+        start, edges, roots = self.start, set(found.edges), {producer(value) for value in found.outputs}
+        for node in found.exclusive:
+            if node in roots:
+                continue
+            uses = (use for result in node.results for use in result.uses)
+            if _is_outside_a_loop_of(node, start.root):
+                self.fail(found, f"{node.describe()} is outside the loop, where its work is done only once")
+                return None
+            if any((use.operation, use.index) not in edges for use in uses) or start.body.is_pinned(node):
+                self.fail(found, f"{node.describe()} has another user")
+                return None
+        return Match(
+            start.root, start.body, start.analyses, {**found.bound}, found.nodes, found.leaves, found.outputs
+        )
 
 
 def may_match(term: Term, node: NodeOp | None, body: Body) -> bool:
@@ -147,75 +223,37 @@ def may_match(term: Term, node: NodeOp | None, body: Body) -> bool:
     inputs = node.inputs
     for operand in term.operands:
         if isinstance(operand, Term):
-            is_there = any(may_match(operand, producer(value), body) for value in inputs)
+            is_there = operand.is_optional or any(may_match(operand, producer(v), body) for v in inputs)
         elif isinstance(operand, Variable):
             is_there = not operand.is_constant or any(constant_of(v, body) is not None for v in inputs)
         else:
-            is_there = any(_is_filled_with(constant_of(value, body), operand) for value in inputs)
+            is_there = isinstance(operand, Many) or any(
+                is_filled_with(constant_of(value, body), operand) for value in inputs
+            )
         if not is_there:
             return False
     return True
 
 
-def output_of(term: Term, node: NodeOp) -> SSAValue | None:
-    indices = (
-        [0] if term.output is None else node.layout.output_indices.get(term.output[0], [])[term.output[1] :]
-    )
-    return node.results[indices[0]] if indices and node.outputs else None
+def _fewest_inputs(patterns: Iterable[Any]) -> int:
+    return sum(pattern.at_least if isinstance(pattern, Many) else 1 for pattern in patterns)
 
 
-def _is_filled_with(tensor: TensorAttr | None, number: Any) -> bool:
-    without_repeats = None if tensor is None else tensor.data.without_repeats
-    if without_repeats is None or len(without_repeats) != 1:
-        return False
-    return _is_number(without_repeats[0], number) and _is_negative(without_repeats[0]) == _is_negative(number)
+def _are_same_lists(first: Sequence[Any], second: Sequence[Any]) -> bool:
+    def are_same(a: Any, b: Any) -> bool:
+        return TensorAttr.of(a) == TensorAttr.of(b) if isinstance(a, np.ndarray) else a == b
 
-
-def _is_number(element: Any, number: Any) -> bool:
-    """A pattern's 0.1 stands for the nearest number of the constant's type, as it does in a replacement."""
-    if (
-        isinstance(number, float)
-        and not isinstance(element, bytes)
-        and DType.from_numpy(element.dtype).is_floating
-    ):
-        with np.errstate(over="ignore"):
-            rounded = element.dtype.type(number)
-        return bool(element == rounded and np.isclose(float(rounded), number, rtol=0.01, atol=0))
-    return bool(element == number)
-
-
-def _are_equal(actual: Any, expected: Any) -> bool:
-    """Float attributes have 32 bits, so a pattern's 0.2 stands for the nearest of those."""
-    if isinstance(actual, tuple) and isinstance(expected, list | tuple):
-        return len(actual) == len(expected) and all(map(_are_equal, actual, expected))
-    if isinstance(actual, float) and isinstance(expected, int | float):
-        return bool(np.float32(actual) == np.float32(expected))
-    return np.array_equal(np.asarray(actual, object), np.asarray(expected, object))
-
-
-def _overlooked_attribute(term: Term, node: NodeOp) -> str | None:
-    """Whoever writes `MatMul(x, y)` does not mean one that transposes."""
-    signature = node.signature
-    for name, default in signature.defaults.items() if signature else ():
-        is_free = name in term.attrs or (signature is not None and name in signature.layout_attrs)
-        if not is_free and not _are_equal(node.attr(name), to_python(default)):
-            return name
-    return None
+    return first is second or (len(first) == len(second) and all(map(are_same, first, second)))
 
 
 def _number_may_broadcast(term: Term, node: NodeOp, inputs: Sequence[SSAValue], match: Match) -> bool:
     """Whoever writes `Mul(x, 1)` does not mean ones that give the result another shape than that of x."""
-    if not node.has_trait(Elementwise) or len(inputs) != 2:
+    if not node.has_trait(Elementwise) or len(inputs) != 2 or len(term.operands) != 2:
         return False
     for pattern, value, other in zip(term.operands, inputs, reversed(inputs), strict=True):
-        if not isinstance(pattern, Term | Variable) and getattr(match.constant(value), "ndim", 0):
+        if not isinstance(pattern, Term | Variable | Many) and getattr(match.constant(value), "ndim", 0):
             return match.shape(other) is None or match.shape(other) != match.shape(node.results[0])
     return False
-
-
-def _is_negative(number: Any) -> bool:
-    """Tells -0.0 from 0.0."""
-    return not isinstance(number, bytes | str) and bool(np.signbit(complex(number).real))
 
 
 def _is_outside_a_loop_of(node: NodeOp, root: NodeOp) -> bool:
@@ -229,8 +267,9 @@ def _is_outside_a_loop_of(node: NodeOp, root: NodeOp) -> bool:
 def _objection(term: Term, node: NodeOp, match: Match) -> str:
     if node.op_type not in term.op_types:
         return f"is not a {' or '.join(term.op_types)}"
-    if len(node.inputs) != len(term.operands):
-        return f"has {len(node.inputs)} inputs, not {len(term.operands)}"
+    count, fewest = len(node.inputs), _fewest_inputs(term.operands)
+    if count < fewest or (count > fewest and not any(isinstance(part, Many) for part in term.operands)):
+        return f"has {count} inputs, not {fewest}"
     if not match.analyses.get(Effects).is_pure(node):
         return "is not pure, or its signature is not known"
     if match.body.is_fed(node):
@@ -241,9 +280,4 @@ def _objection(term: Term, node: NodeOp, match: Match) -> str:
         return "is on another device"
     if cluster_marks(node) != cluster_marks(match.root):
         return "is in another XLA or TPU cluster"
-    if term.is_exclusive and node is not match.root:
-        if _is_outside_a_loop_of(node, match.root):
-            return "is outside the loop, where its work is done only once"
-        uses = [use for result in node.results for use, _ in zip(result.uses, range(2), strict=False)]
-        return "has another user" if len(uses) > 1 or match.body.is_pinned(node) else ""
     return ""

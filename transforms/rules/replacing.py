@@ -1,85 +1,162 @@
-"""Builds a rule's replacement, and puts it in with all the ordering that the matched nodes had."""
+"""Puts a rule's replacement in, with all the ordering that the matched nodes had."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 from xdsl.ir import SSAValue
 
-from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import MAX_MOVED_CONTROLS, Body
 from tfg_dialect.errors import TfgError
-from tfg_dialect.ir.lookup import find_signature
 from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.traits import Identity
 from tfg_dialect.ir.types import dtype_of, is_control
-from tfg_dialect.ir.uses import apparent_dtype, predecessors
+from tfg_dialect.ir.uses import apparent_dtype, predecessors, producer
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.transforms.rewriting.orphans import erase_orphans
-from tfg_dialect.transforms.rules.matching import Match, output_of
-from tfg_dialect.transforms.rules.terms import Term, leaves_of
+from tfg_dialect.transforms.rules.match import Match
+from tfg_dialect.transforms.rules.merging import CYCLE, objection_to_merging
+from tfg_dialect.transforms.rules.term_builder import TermBuilder, as_value
+from tfg_dialect.transforms.rules.terms import leaves_of
 
 __all__ = ["put_in_place"]
 
+_MUST_STAY = "the node would have to stay"
 
-def put_in_place(match: Match, old: SSAValue, replacement: Any) -> bool:
-    """Replaces `old`, an output of the root. Returns False, with no change, if that cannot be or gains nothing."""
-    root, body, hazards = match.root, match.body, match.analyses.get(Hazards)
-    replacement = _as_value(replacement) if isinstance(replacement, NodeOp) else replacement
-    others = [value for value in root.outputs if value is not old]
-    goes_whole = old is root.results[0] and not any(v.first_use or body.is_fetched(v) for v in others)
-    if replacement is old or (not goes_whole and (old.first_use is None or body.is_fetched(old))):
-        return False
 
-    kept = {_as_value(leaf) for leaf in leaves_of(replacement) if isinstance(leaf, SSAValue | NodeOp)}
-    if not kept.isdisjoint(root.results if goes_whole else [old]):
+def put_in_place(match: Match, replacements: Sequence[Any]) -> str:
+    """Replaces the match's outputs. If that cannot be or gains nothing, it changes nothing and says why."""
+    body, hazards = match.body, match.analyses.get(Hazards)
+    changes = _changes_by_root(match, replacements)
+    if not changes:
+        return _MUST_STAY
+    expressions = [new for change in changes.values() for new in change.values()]
+    kept = {as_value(leaf) for leaf in leaves_of(expressions) if isinstance(leaf, SSAValue | NodeOp)}
+    roots = {producer(value) for value in match.outputs}
+    if _uses_replaced_values(kept, changes, match):
+        if len(roots) > 1:
+            return CYCLE
         raise TfgError("a replacement cannot use the node that it replaces")
     if None in map(apparent_dtype, kept):
-        return False
-    inner = [node for node in match.nodes if node is not root and kept.isdisjoint(node.outputs)]
+        return "the type of a value is not known"
+    if objection := objection_to_merging(match, match.nodes, match.outputs, kept):
+        return objection
+
+    inner = [node for node in match.nodes if node not in roots and kept.isdisjoint(node.outputs)]
     dropped = [value for value in match.leaves if value not in kept and hazards.behind(value) > Hazard.NONE]
-    if (
-        root.has_trait(Identity)
-        and replacement is root.operands[0]
-        and body.needs_stand_in(root, [replacement])
-    ):
-        return False
     for node in inner:
         _gather_controls(node, body)
     controls = [*(c for node in inner for c in node.control_inputs), *map(body.control_of, dropped)]
+    if len(roots) > 1:  # One root may have been computed from another.
+        controls += (control for node in match.nodes if node in roots for control in node.control_inputs)
     # A constant has no input that would put it in the frame and branch of the nodes that use it.
     outside = [*match.leaves, *(control for node in match.nodes for control in node.control_inputs)]
     flowing = [value for value in outside if hazards.behind(value) == Hazard.FLOW]
-    builder = _Builder(match, flowing)
-    new = builder.value(replacement, dtype_of(old))
-    if apparent_dtype(new) != dtype_of(old):
-        raise TfgError(f"it would replace a {dtype_of(old)} by a {apparent_dtype(new)}")
+    builder = TermBuilder(match, flowing)
+    values = {root: _build(builder, change, match) for root, change in changes.items()}
 
     # An inner op could fail if it ran in a branch that is not taken.
     for node in builder.first_ops:
-        if node is not builder.last:
-            body.add_controls(node, filter(is_control, flowing))
+        body.add_controls(node, filter(is_control, flowing))
 
-    sources, made = predecessors(root), builder.last
-    if made is not None and (shapes := match.analyses.cached(ShapeAnalysis)) is not None:
-        shapes.note_equal(new, old)
-    if not goes_whole:
+    sources = [source for root in values for source in (root, *predecessors(root))]
+    for root, change in values.items():
+        heir = _heir(change, builder.made, is_only_root=len(values) == 1)
+        builder.made.discard(heir)
+        _replace_outputs(root, change, heir, controls, body)
+    erase_orphans(body, match.analyses.get(Effects), [*builder.made, *sources])
+    return ""
+
+
+def _changes_by_root(match: Match, replacements: Sequence[Any]) -> dict[NodeOp, dict[SSAValue, Any]]:
+    """Without what would gain nothing."""
+    body, changes = match.body, dict[NodeOp, dict[SSAValue, Any]]()
+    for old, new in zip(match.outputs, replacements, strict=True):
+        root, new = producer(old), as_value(new) if isinstance(new, NodeOp) else new
+        if root is not None and new is not old:
+            changes.setdefault(root, {})[old] = new
+    for root, change in [*changes.items()]:
+        if not _goes_whole(root, change, body):
+            changes[root] = {v: new for v, new in change.items() if v.first_use and not body.is_fetched(v)}
+        elif _is_its_own_stand_in(root, change[root.results[0]], body):
+            changes[root] = {}
+    return {root: change for root, change in changes.items() if change}
+
+
+def _is_its_own_stand_in(root: NodeOp, new: Any, body: Body) -> bool:
+    return root.has_trait(Identity) and new is root.operands[0] and body.needs_stand_in(root, [new])
+
+
+def _goes_whole(root: NodeOp, replaced: Collection[SSAValue], body: Body) -> bool:
+    """Whether its first outputs are replaced and the rest unused, so that another node can take its name."""
+    first, rest = root.outputs[: len(replaced)], root.outputs[len(replaced) :]
+    return all(v in replaced for v in first) and not any(v.first_use or body.is_fetched(v) for v in rest)
+
+
+def _uses_replaced_values(
+    kept: set[SSAValue], changes: Mapping[NodeOp, Mapping[SSAValue, Any]], match: Match
+) -> bool:
+    gone = {
+        value
+        for root, change in changes.items()
+        for value in (root.results if _goes_whole(root, change, match.body) else change)
+    }
+    used = kept
+    if len(match.outputs) > 1:  # An inner node may be computed from one of the roots.
+        matched = set(match.nodes)
+        used = reachable(kept, lambda v: node.inputs if (node := producer(v)) in matched and node else ())
+    return not gone.isdisjoint(used)
+
+
+def _build(builder: TermBuilder, change: Mapping[SSAValue, Any], match: Match) -> dict[SSAValue, SSAValue]:
+    values = {old: builder.value(expression, dtype_of(old)) for old, expression in change.items()}
+    for old, new in values.items():
+        if apparent_dtype(new) != dtype_of(old):
+            raise TfgError(f"it would replace a {dtype_of(old)} by a {apparent_dtype(new)}")
+        if producer(new) in builder.made and (shapes := match.analyses.cached(ShapeAnalysis)) is not None:
+            shapes.note_equal(new, old)
+    return values
+
+
+def _heir(change: Mapping[SSAValue, SSAValue], made: set[NodeOp], is_only_root: bool) -> NodeOp | None:
+    """The new node that can take the root's name, since it gives each value at the same position."""
+    node = producer(next(iter(change.values())))
+    if node is None or node not in made or not (is_only_root or len(node.outputs) == len(change)):
+        return None
+    positions: dict[SSAValue, int] = {value: position for position, value in enumerate(node.outputs)}
+    return (
+        node if all(positions.get(new) == getattr(old, "index", 0) for old, new in change.items()) else None
+    )
+
+
+def _replace_outputs(
+    root: NodeOp,
+    change: Mapping[SSAValue, SSAValue],
+    heir: NodeOp | None,
+    controls: list[SSAValue],
+    body: Body,
+) -> None:
+    if not _goes_whole(root, change, body):
         waits = [*root.control_inputs, *controls]
-        body.redirect(
-            old, body.add("Identity", [new], controls=waits, before=root).results[0] if waits else new
-        )
-        sources = [root]
-    elif made is not None and new is made.results[0]:
-        body.add_controls(made, controls)
-        body.replace(root, made)
+        for old, new in change.items():
+            body.redirect(
+                old, body.add("Identity", [new], controls=waits, before=root).results[0] if waits else new
+            )
+    elif heir is not None:
+        body.add_controls(heir, controls)
+        body.replace(root, heir)
     else:
-        body.forward(root, [new], controls)
-    erase_orphans(body, match.analyses.get(Effects), sources)
-    return True
+        values = [change[old] for old in root.outputs[: len(change)]]
+        if controls or body.needs_stand_in(root, values):
+            body.forward(root, values, controls)
+        else:
+            for old, new in change.items():
+                body.redirect(old, new)
+            body.erase([root])
 
 
 def _gather_controls(node: NodeOp, body: Body) -> None:
@@ -89,81 +166,3 @@ def _gather_controls(node: NodeOp, body: Body) -> None:
         gate = body.add("NoOp", name=name, controls=controls, device=node.device, before=node)
         node.operands = [*node.inputs, gate.control]
         body.mark_modified(node)
-
-
-def _as_value(part: SSAValue | NodeOp) -> SSAValue:
-    return part.results[0] if isinstance(part, NodeOp) else part
-
-
-class _Builder:
-    def __init__(self, match: Match, flowing: list[SSAValue]) -> None:
-        self._root, self._body, self._flowing = match.root, match.body, flowing
-        self._built: dict[Term, SSAValue] = {}
-        self.last: NodeOp | None = None
-        self.first_ops: list[NodeOp] = []
-        """The new ops that use no other new op."""
-
-    def value(self, expression: Any, number_type: DType | None) -> SSAValue:
-        """`number_type` is what a Python number becomes. An array keeps its own type."""
-        if isinstance(expression, SSAValue | NodeOp):
-            return _as_value(expression)
-        if not isinstance(expression, Term):
-            return self._constant(
-                expression, None if isinstance(expression, np.ndarray | np.generic) else number_type
-            )
-        if expression not in self._built:
-            self._built[expression] = self._node(expression)
-        return self._built[expression]
-
-    def _place(self, op_type: str) -> dict[str, Any]:
-        root = self._root
-        return {"name": f"{root.node_name}/{op_type}", "device": root.device, "before": root}
-
-    def _constant(self, values: Any, dtype: DType | None) -> SSAValue:
-        if dtype is not None and dtype.is_integer and np.any(np.asarray(values) % 1):
-            raise TfgError(f"{values!r} is no {dtype}; let the rule decline such nodes")
-        anchors = [
-            value if is_control(value) else self._body.control_of(value) for value in self._flowing[:1]
-        ]
-        self.last = self._body.constant(values, dtype, controls=anchors, **self._place("Const"))
-        return self.last.results[0]
-
-    def _list(self, items: Sequence[Any]) -> _List:
-        """Numbers get the type of the list's first tensor."""
-        first = next(item for item in items if isinstance(item, SSAValue | NodeOp | Term))
-        dtype = apparent_dtype(self.value(first, None))
-        return _List(self.value(item, dtype) for item in items)
-
-    def _node(self, term: Term) -> SSAValue:
-        if len(term.op_types) != 1:
-            raise TfgError(f"a replacement cannot offer a choice of ops, as in {term!r}")
-        op_type, inputs = term.op_types[0], list(term.operands)
-        for index, operand in enumerate(inputs):
-            if isinstance(operand, list | tuple) and any(
-                isinstance(i, SSAValue | NodeOp | Term) for i in operand
-            ):
-                inputs[index] = self._list(operand)
-            elif isinstance(operand, SSAValue | NodeOp | Term | np.ndarray | np.generic):
-                inputs[index] = self.value(operand, None)
-        signature = find_signature(self._root, op_type)
-        specs = signature.inputs if signature is not None and len(signature.inputs) == len(inputs) else ()
-        bound = {
-            s.type_attr: apparent_dtype(i)
-            for s, i in zip(specs, inputs, strict=False)
-            if isinstance(i, SSAValue)
-        }
-        for index, operand in enumerate(inputs):
-            if not isinstance(operand, SSAValue | _List):
-                inputs[index] = self._constant(
-                    operand, (specs[index].dtype or bound.get(specs[index].type_attr)) if specs else None
-                )
-        self.last = self._body.add(op_type, inputs, term.attrs, **self._place(op_type))
-        if set(self._built.values()).isdisjoint(self.last.inputs):
-            self.first_ops.append(self.last)
-        if (output := output_of(term, self.last)) is None:
-            raise TfgError(f"{op_type} has no output {term.output or ''}")
-        return output
-
-
-class _List(list[SSAValue]):
-    """A list input, as against a list of numbers."""

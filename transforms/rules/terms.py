@@ -2,15 +2,116 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-__all__ = ["Op", "Term", "Variable", "const", "leaves_of", "op", "var"]
+from xdsl.ir import SSAValue
+from xdsl.traits import OpTrait
+
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.op_traits import ops_with_trait
+from tfg_dialect.ir.verifier.malformed import tolerated_attributes
+
+__all__ = [
+    "Many",
+    "Op",
+    "Operators",
+    "Term",
+    "Variable",
+    "any_op",
+    "const",
+    "leaves_of",
+    "like",
+    "many",
+    "names_in",
+    "op",
+    "parts_of",
+    "var",
+]
+
+
+class Operators:
+    """Python's arithmetic and ordering on terms, variables and values: `x * 2` is `Mul(x, 2)`."""
+
+    __array_ufunc__ = None
+    """Makes NumPy leave `array * x` to `x`."""
+
+    def __add__(self, other: Any) -> Term:
+        return _Sum(("AddV2", "Add"), (self, other), {})
+
+    def __radd__(self, other: Any) -> Term:
+        return _Sum(("AddV2", "Add"), (other, self), {})
+
+    def __sub__(self, other: Any) -> Term:
+        return op.Sub(self, other)
+
+    def __rsub__(self, other: Any) -> Term:
+        return op.Sub(other, self)
+
+    def __mul__(self, other: Any) -> Term:
+        return op.Mul(self, other)
+
+    def __rmul__(self, other: Any) -> Term:
+        return op.Mul(other, self)
+
+    def __truediv__(self, other: Any) -> Term:
+        return op.RealDiv(self, other)
+
+    def __rtruediv__(self, other: Any) -> Term:
+        return op.RealDiv(other, self)
+
+    def __floordiv__(self, other: Any) -> Term:
+        return op.FloorDiv(self, other)
+
+    def __rfloordiv__(self, other: Any) -> Term:
+        return op.FloorDiv(other, self)
+
+    def __mod__(self, other: Any) -> Term:
+        return op.FloorMod(self, other)
+
+    def __rmod__(self, other: Any) -> Term:
+        return op.FloorMod(other, self)
+
+    def __pow__(self, other: Any) -> Term:
+        return op.Pow(self, other)
+
+    def __rpow__(self, other: Any) -> Term:
+        return op.Pow(other, self)
+
+    def __matmul__(self, other: Any) -> Term:
+        return op.MatMul(self, other)
+
+    def __rmatmul__(self, other: Any) -> Term:
+        return op.MatMul(other, self)
+
+    def __neg__(self) -> Term:
+        return op.Neg(self)
+
+    def __abs__(self) -> Term:
+        return op.Abs(self)
+
+    def __lt__(self, other: Any) -> Term:
+        return _Comparison(("Less",), (self, other), {})
+
+    def __le__(self, other: Any) -> Term:
+        return _Comparison(("LessEqual",), (self, other), {})
+
+    def __gt__(self, other: Any) -> Term:
+        return _Comparison(("Greater",), (self, other), {})
+
+    def __ge__(self, other: Any) -> Term:
+        return _Comparison(("GreaterEqual",), (self, other), {})
+
+
+# A rule's function gets the graph's own values, which it may compare with `is`, so they cannot be wrapped.
+for _name, _operator in vars(Operators).items():
+    if callable(_operator) or _name == "__array_ufunc__":
+        setattr(SSAValue, _name, _operator)
 
 
 @dataclass(frozen=True)
-class Variable:
+class Variable(Operators):
     name: str
     is_constant: bool = False
 
@@ -19,60 +120,181 @@ class Variable:
 
 
 def var(name: str) -> Variable:
-    """Matches any value, or any value of an attribute. Used twice, it must match the same twice."""
+    """Matches any value, or any value of an attribute, and gives it to the rule's parameter `name`.
+
+    Used twice, it must match the same twice.
+    """
     return Variable(name)
 
 
 def const(name: str) -> Variable:
-    """Matches a constant, and gives its elements as an array."""
+    """Matches a constant, and gives its elements as an array to the rule's parameter `name`."""
     return Variable(name, is_constant=True)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Term:
+class Term(Operators):
     """One output of a node. A number among the operands stands for a constant with that value throughout."""
 
     op_types: tuple[str, ...]
     operands: tuple[Any, ...]
     attrs: Mapping[str, Any]
     output: tuple[str, int] | None = None
+    """The name of an output and a position in it. Without a name, a position among all outputs."""
     label: str = ""
     is_exclusive: bool = False
+    is_optional: bool = False
+    op_label: str = ""
+    origin: object = field(default_factory=object)
+    """Is the same for the terms that `result` and the like make of one another, which stand for one node."""
 
-    def result(self, name: str, position: int = 0) -> Term:
-        """A named output, in place of the first."""
-        return replace(self, output=(name, position))
+    def result(self, name: str | int, position: int = 0) -> Term:
+        """Another output than the first: the one at `position` in the list `name`, or the one of that number."""
+        return replace(self, output=(name, position) if isinstance(name, str) else ("", name))
 
     def named(self, label: str) -> Term:
         """In a pattern, gives the node itself to the rule's parameter `label`."""
         return replace(self, label=label)
 
     def exclusive(self) -> Term:
-        """In a pattern, matches only a node that has no other user, so that it goes with the rewrite."""
+        """In a pattern, matches only a node that nothing outside the match uses, so that it goes with the rewrite."""
         return replace(self, is_exclusive=True)
 
+    def optional(self) -> Term:
+        """In a pattern, matches this node or, where there is none, what its first operand matches."""
+        return replace(self, is_optional=True)
+
+    @property
+    def op_to_build(self) -> str | None:
+        """The op of a replacement's node. None if the term offers a choice."""
+        return self.op_types[0] if len(self.op_types) == 1 else None
+
     def __repr__(self) -> str:
-        return f"{'|'.join(self.op_types)}({', '.join(map(repr, self.operands))})"
+        name = self.op_label or self.op_to_build or "|".join(self.op_types)
+        arguments = [*map(_brief, self.operands), *(f"{k}={_brief(v)}" for k, v in self.attrs.items())]
+        output = f".result({self.output[0] or self.output[1]!r})" if self.output else ""
+        return f"{name}({', '.join(arguments)}){output}{'.optional()' if self.is_optional else ''}"
+
+
+def _brief(part: Any) -> str:
+    if isinstance(part, SSAValue):
+        return "<value>"
+    return f"<array of shape {list(part.shape)}>" if getattr(part, "ndim", 0) else repr(part)
+
+
+class _Sum(Term):
+    """`+` matches both of TensorFlow's ops for a sum, and builds the newer."""
+
+    @property
+    def op_to_build(self) -> str | None:
+        return self.op_types[0]
+
+
+class _Comparison(Term):
+    def __bool__(self) -> bool:
+        raise TypeError(f"{self!r} is a node, not a condition; to read a constant, match it with const(name)")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Many:
+    """What `many` makes."""
+
+    item: Term | Variable
+    same: frozenset[str]
+    at_least: int
+
+    def __repr__(self) -> str:
+        return f"many({self.item!r})"
+
+
+def many(item: Term | Variable | str, *, same: Variable | Iterable[Variable] = (), at_least: int = 1) -> Many:
+    """Matches any number of a list's items, or as a whole pattern, all the nodes that share a value.
+
+    Args:
+        item: What each must match. A name stands for `var(name)`. The rule's parameters get a list for
+            each of its variables and labels.
+        same: The variables that must be the same for all items, and so are no lists. Those that the
+            pattern also uses outside of a list are the same anyway, and so is a named op.
+        at_least: The fewest items.
+    """
+    shared = [same] if isinstance(same, Variable) else same
+    return Many(var(item) if isinstance(item, str) else item, frozenset(v.name for v in shared), at_least)
+
+
+def parts_of(expression: Any, *, into_lists: bool = True) -> Iterator[Any]:
+    """An expression and all below it, from left to right. A term that is used twice is entered once."""
+    pending, seen = [expression], set[Term]()
+    while pending:
+        part = pending.pop()
+        if isinstance(part, Term):
+            if part in seen:
+                continue
+            seen.add(part)
+            pending += reversed(part.operands)
+        elif isinstance(part, list | tuple):
+            pending += reversed(part)
+        elif isinstance(part, Many) and into_lists:
+            pending.append(part.item)
+        yield part
 
 
 def leaves_of(expression: Any) -> Iterator[Any]:
     """What an expression has at its ends, through ops and lists."""
-    if isinstance(expression, Term | list | tuple):
-        for operand in expression.operands if isinstance(expression, Term) else expression:
-            yield from leaves_of(operand)
-    else:
-        yield expression
+    return (part for part in parts_of(expression) if not isinstance(part, Term | list | tuple))
 
 
-@dataclass(frozen=True)
+def names_in(pattern: Any, *, into_lists: bool = True) -> set[str]:
+    """The names of a pattern's variables and labels."""
+    names: set[str] = set()
+    for part in parts_of(pattern, into_lists=into_lists):
+        if isinstance(part, Variable):
+            names.add(part.name)
+        elif isinstance(part, Term):
+            names |= {part.label, part.op_label}
+            names |= {value.name for value in part.attrs.values() if isinstance(value, Variable)}
+    return names - {""}
+
+
+@dataclass(frozen=True, repr=False)
 class Op:
+    """An op, or in a pattern a choice of ops. Calling it with inputs and attributes gives a `Term`."""
+
     op_types: tuple[str, ...]
+    attrs: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    label: str = ""
 
     def __call__(self, *operands: Any, **attrs: Any) -> Term:
-        return Term(self.op_types, operands, attrs)
+        return Term(self.op_types, operands, {**self.attrs, **attrs}, op_label=self.label)
 
     def __or__(self, other: Op) -> Op:
         return Op(self.op_types + other.op_types)
+
+    def named(self, label: str) -> Op:
+        """In a pattern, each use matches the same op with the same attributes, whichever those are.
+
+        The rule's parameter `label` gets an `Op` that builds more nodes like them.
+        """
+        return replace(self, label=label)
+
+    def __repr__(self) -> str:
+        return " | ".join(f"op.{name}" if name.isidentifier() else f"op[{name!r}]" for name in self.op_types)
+
+
+def any_op(trait: type[OpTrait]) -> Op:
+    """The choice of all the ops that have `trait` by now, such as `tfg_dialect.traits.Elementwise`."""
+    return Op(tuple(ops_with_trait(trait)))
+
+
+def like(node: NodeOp) -> Op:
+    """The op of `node` with its attributes, except the types and lengths that new inputs will settle."""
+    if (signature := node.signature) is None:
+        return Op((node.op_type,))
+    settled = {name for a in signature.inputs for name in (a.type_attr, a.number_attr, a.type_list_attr)}
+    names = signature.attrs.keys() - settled - set(tolerated_attributes(node))
+    stated = {name: node.attribute(name) for name in signature.attrs if name in names}
+    return Op(
+        (node.op_type,), {k: v for k, v in stated.items() if v not in (None, signature.defaults.get(k))}
+    )
 
 
 class _Ops:
@@ -85,6 +307,9 @@ class _Ops:
         if op_type.startswith("__"):
             raise AttributeError(op_type)
         return self[op_type]
+
+    def __repr__(self) -> str:
+        return "op"
 
 
 op = _Ops()

@@ -2,11 +2,11 @@ import logging
 
 import numpy as np
 import pytest
-from support.sketch import Sketch
+from support.sketch import apply
 from xdsl.pattern_rewriter import RewritePattern
 
 import tfg_dialect as tfg
-from tfg_dialect.rules import AddV2, Mul, Neg, RulePass, Sub, const, op, rule, var, x, y
+from tfg_dialect.rules import AddV2, Mul, Neg, Sub, const, op, rule, var, x, y
 
 
 @rule(Neg(Neg(x)))
@@ -17,20 +17,6 @@ def double_negation(x):
 @rule(AddV2(x, x))
 def doubling(x):
     return Mul(x, 2)
-
-
-@pytest.fixture
-def g():
-    return Sketch()
-
-
-def apply(g, *rules, **interface):
-    """Every rewrite is also run before and after."""
-    if interface:
-        tfg.choose_interface(g.module, **interface)
-    report = tfg.check_passes(g.module, [type("Pass", (RulePass,), {"name": "pass", "rules": rules})()])
-    assert report.checked
-    return g.lines()
 
 
 def test_a_fetched_name_and_all_control_edges_stay(g):
@@ -172,8 +158,8 @@ def test_plain_xdsl_patterns_mix_with_rules(g):
         (lambda x: 1 / 0, r"test_rules.py:\d+: ZeroDivisionError"),
         (lambda match: op.Abs(match.root), "cannot use the node that it replaces"),
         (lambda x: False, "return None to decline"),
-        (lambda x: (x, op.Abs(x)), "returned a tuple, but a rule replaces one output"),
-        (lambda x: [op.Abs(x)], "returned a list, but a rule replaces one output"),
+        (lambda x: (x, op.Abs(x)), "returned 2 values, but the pattern has 1 root"),
+        (lambda x: x if x > 0 else None, "is a node, not a condition"),
         (lambda: op.Abs(x), "make 'x' a parameter"),
         (lambda: op.Abs, "the op Abs without inputs"),
         (lambda x: Mul(x, 0.5), "0.5 is no int32"),

@@ -1,0 +1,189 @@
+import logging
+
+import numpy as np
+import pytest
+from support.sketch import apply
+
+import tfg_dialect as tfg
+from tfg_dialect.rules import ConcatV2, MatMul, Split, SplitV, Unpack, const, many, op, rule, var, x, y, z
+from tfg_dialect.transforms.rules.roots import MAX_CANDIDATES
+
+
+@rule((x @ y, x @ z))
+def merge_two(match, x, y, z):
+    if match.shape(y) == match.shape(z):
+        return Split(1, x @ ConcatV2([y, z], 1), num_split=2)
+    return None
+
+
+@rule(many(MatMul(x, const("w")), same=x, at_least=2))
+def merge_all(x, w):
+    return SplitV(x @ np.concatenate(w, axis=1), [item.shape[1] for item in w], 1, num_split=len(w))
+
+
+def count(lines, op_type):
+    return sum(line.split()[0] == op_type for line in lines.values())
+
+
+def weights(g, columns=3):
+    return g.body.constant(np.random.default_rng(len(g.body.nodes)).random((3, columns), np.float32))
+
+
+def test_two_products_become_one_and_keep_their_names(g):
+    a = g.input("a")
+    g.MatMul(a, g.input("b"), name="first")
+    g.MatMul(a, g.input("c"), name="second")
+    lines = apply(g, merge_two)
+    assert (count(lines, "MatMul"), count(lines, "Split")) == (1, 1)
+    assert lines["first"].startswith("Identity") and lines["second"].startswith("Identity")
+
+
+def test_one_node_is_not_two_roots(g):
+    g.MatMul(g.input("a"), g.input("b"), name="out")
+    assert apply(g, merge_two)["out"] == "MatMul a b"
+
+
+def test_all_siblings_merge_but_one_that_differs(g):
+    a = g.input("a")
+    for columns in (1, 2, 3, 4):
+        g.Relu(g.MatMul(a, weights(g, columns)))
+    g.MatMul(a, weights(g), name="flipped", transpose_a=True)
+    g.MatMul(a, weights(g), name="apart", device="/cpu:1")
+    lines = apply(g, merge_all)
+    assert (count(lines, "MatMul"), count(lines, "SplitV")) == (3, 1)
+    assert lines["flipped"].startswith("MatMul") and lines["apart"].startswith("MatMul")
+
+
+def test_more_siblings_than_are_looked_at_once(g):
+    a = g.input("a")
+    g.AddN([g.MatMul(a, weights(g, 1)) for _ in range(MAX_CANDIDATES + 9)])
+    assert count(apply(g, merge_all), "MatMul") == 1
+
+
+def why_not(g, caplog, **interface):
+    before = g.lines()
+    with caplog.at_level(logging.DEBUG, "tfg_dialect.rules"):
+        assert apply(g, merge_two, **interface) == before
+    return caplog.text
+
+
+@pytest.mark.parametrize("edge", ["direct", "data", "control"])
+def test_no_cycle_is_made(g, caplog, edge):
+    a = g.input("a")
+    first = g.MatMul(a, g.input("b"))
+    if edge == "control":
+        g.MatMul(a, g.input("c"), after=[g.NoOp(after=[first])])
+    else:
+        g.MatMul(a, first if edge == "direct" else g.Tanh(g.Neg(first)))
+    assert "would make a cycle" in why_not(g, caplog)
+
+
+def test_a_root_does_not_come_to_wait_for_a_dead_value(g, caplog):
+    a, switch = g.input("a"), g.Switch(g.input("b"), g.input("p", (), tfg.DType.BOOL))
+    g.Merge([g.MatMul(a, switch.outputs[0]), g.MatMul(a, switch.outputs[1])])
+    assert "may be dead" in why_not(g, caplog)
+
+
+def test_roots_in_one_branch_merge(g):
+    switch = g.Switch(g.input("a"), g.input("p", (), tfg.DType.BOOL))
+    taken = g.Identity(switch.outputs[1])
+    products = [g.MatMul(taken, g.Identity(g.input(name), after=[taken])) for name in "bc"]
+    g.Merge([g.Sub(*products), switch.outputs[0]])
+    assert count(apply(g, merge_two), "MatMul") == 1
+
+
+def test_a_root_does_not_come_to_wait_for_a_side_effect(g, caplog):
+    a = g.input("a")
+    check = g.Assert(g.body.constant(True), [a])
+    g.Sub(g.MatMul(a, g.input("b")), g.MatMul(a, g.Identity(g.input("c"), after=[check])))
+    assert "has a side effect" in why_not(g, caplog)
+
+
+def test_a_fetch_does_not_come_to_need_another_input(g, caplog):
+    a = g.input("a")
+    g.MatMul(a, g.input("b"), name="wanted")
+    g.MatMul(a, g.input("c"))
+    assert "needed where another is not" in why_not(g, caplog, feeds=["a", "b"], fetches=["wanted"])
+
+
+def test_control_edges_stay(g):
+    a, ready = g.input("a"), g.NoOp(name="ready")
+    g.NoOp(name="last", after=[g.MatMul(a, g.input("b"), name="first", after=[ready])])
+    g.MatMul(a, g.input("c"), name="second")
+    lines = apply(g, merge_two)
+    assert count(lines, "MatMul") == 1 and "^ready" in lines["first"] and lines["last"] == "NoOp ^first"
+
+
+def test_a_root_may_be_computed_from_another(g):
+    gate = op.Sigmoid(x)
+
+    @rule((gate, x * gate))
+    def through_tanh(x):
+        half = op.Tanh(x * 0.5) * 0.5
+        return half + 0.5, x * half + x * 0.5
+
+    sigmoid = g.Sigmoid(a := g.input("a"), name="gate")
+    g.Mul(a, sigmoid, name="swish")
+    lines = apply(g, through_tanh, fetches=["gate", "swish"])
+    assert (count(lines, "Tanh"), count(lines, "Sigmoid")) == (1, 0)
+
+
+def test_a_root_that_is_returned_stays(g):
+    g.Neg(a := g.input("a"), name="kept")
+    g.Relu(g.Neg(a, name="other"), name="out")
+    merged = rule((op.Neg(x).named("first"), op.Neg(x)))(lambda first: (first, first))
+    assert count(apply(g, merged, fetches=["kept", "out"]), "Neg") == 1
+
+
+@pytest.mark.parametrize("fetches", [["out"], ["parts:0", "parts:1"]])
+def test_several_outputs_of_one_node(g, fetches):
+    parts = Unpack(op.Pack(x, y), num=2)
+    node = g.Unpack(g.Pack([g.input("a"), g.input("b")]), num=2, name="parts")
+    g.Sub(*node.outputs, name="out")
+    lines = apply(g, rule((parts.result(0), parts.result(1)))(lambda x, y: (x, y)), fetches=fetches)
+    assert lines["out"] == "Sub a b" if fetches == ["out"] else lines["parts"] == "IdentityN a b"
+
+
+def test_a_new_node_with_the_same_outputs_takes_the_name(g):
+    halves = Split(var("axis"), x, num_split=2)
+    g.Split(g.body.constant(np.int32(0)), g.input("a", (4,)), num_split=2, name="halves")
+    sized = rule((halves.result(0), halves.result(1)))(lambda x, axis: SplitV(x, [2, 2], axis, num_split=2))
+    assert apply(g, sized, fetches=["halves:0", "halves:1"])["halves"].startswith("SplitV")
+
+
+def test_a_shared_term_is_built_once(g):
+    @rule(op.Sum(x, 0))
+    def add_halves(x):
+        halves = Split(0, x, num_split=2)
+        return op.Squeeze(halves.result("output", 0) + halves.result("output", 1), squeeze_dims=[0])
+
+    g.Sum(g.input("a", (2, 3)), g.body.constant(np.int32(0)))
+    assert count(apply(g, add_halves), "Split") == 1
+
+
+@pytest.mark.parametrize(
+    ("pattern", "message"),
+    [
+        ((op.Neg(x), op.Neg(y)), "must share a variable or a term"),
+        (many(op.Neg(x)), "say which value the nodes"),
+        ((op.Neg(x), x), "start with an op"),
+        (op.Identity(x).optional(), "start with an op"),
+    ],
+)
+def test_roots_that_cannot_be_found_are_refused(pattern, message):
+    with pytest.raises(TypeError, match=message):
+        rule(pattern)(lambda x: x)
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda x: x, "returned one value, but the pattern has 2 roots"),
+        (lambda x: (x, None), "returned None for a root"),
+        (lambda x: op.Neg(x), "Neg has no output 1"),
+    ],
+)
+def test_a_wrong_number_of_replacements_is_reported(g, function, message):
+    g.Neg(a := g.input("a")), g.Abs(a)
+    with pytest.raises(tfg.TfgError, match=message):
+        apply(g, rule((op.Neg(x), op.Abs(x)))(function))

@@ -1,0 +1,28 @@
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from tfg_dialect.errors import TfgError
+from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.transforms.infrastructure.registry import PLUGINS
+from tfg_dialect.transforms.rules import Rule, RulePass
+from tfg_dialect.transforms.rules.finding import named_rules, pick_rules, rules_in
+
+__all__ = ["ApplyRules"]
+
+
+@dataclass(frozen=True)
+class ApplyRules(RulePass):
+    """Applies the rules of the plugins that are loaded, so that a file of rules needs no pass of its own."""
+
+    name = "tfg-apply-rules"
+    forms = Form.REGIONS
+
+    names: tuple[str, ...] = field(default=(), metadata={"help": "apply only these rules; by default, all"})
+
+    def active_rules(self) -> Sequence[Rule]:
+        rules = named_rules(rule for plugin in PLUGINS.values() for rule in rules_in(plugin))
+        if not rules:
+            raise TfgError("no rules are loaded; give their file with --load")
+        return [*pick_rules(rules, self.names).values()]
