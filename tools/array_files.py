@@ -15,15 +15,10 @@ import numpy as np
 from tfg_dialect.errors import TfgError, within
 from tfg_dialect.file_kinds import refuse_other_file
 from tfg_dialect.ir.tensor import MAX_TENSOR_BYTES
+from tfg_dialect.tools.command import whole_number
 from tfg_dialect.tools.output import output_path, write_output
 
 __all__ = ["add_array_arguments", "input_files", "npz_bytes", "read_assets", "read_inputs", "save_inputs"]
-
-
-def _seed(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError("a seed is a whole number from 0")
-    return int(text)
 
 
 def add_array_arguments(group: Any) -> None:
@@ -41,7 +36,7 @@ def add_array_arguments(group: Any) -> None:
         metavar="[NAME=]FILE",
         help="a file that the graph may read, such as a vocabulary; the tensor NAME is fed its path",
     )
-    group.add_argument("--seed", type=_seed, default=0, help="the seed of generated inputs")
+    group.add_argument("--seed", type=whole_number, default=0, help="the seed of generated inputs")
 
 
 def _name_and_path(flag: str) -> tuple[str, str]:

@@ -21,12 +21,14 @@ from tfg_dialect.tools.memory import limited_memory
 
 __all__ = [
     "add_input_arguments",
+    "add_plugin_argument",
     "file_name",
     "load_model",
     "load_plugins",
     "names",
     "run_command",
     "selection_of",
+    "whole_number",
 ]
 
 
@@ -71,6 +73,12 @@ def file_name(text: str) -> str:
     return text
 
 
+def whole_number(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError("it must be a whole number from 0")
+    return int(text)
+
+
 def names(text: str) -> list[str]:
     """A comma-separated flag. An empty one names nothing."""
     return [name.strip() for name in text.split(",") if name.strip()]
@@ -98,6 +106,10 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="an OpList with signatures of custom ops",
     )
+    add_plugin_argument(parser)
+
+
+def add_plugin_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--load",
         action="append",

@@ -55,11 +55,12 @@ class Optimize(TfgPass):
         default=False, metadata={"help": "also inline functions marked _noinline or api_implements"}
     )
 
-    def run(self, module: ModuleOp) -> bool:
+    def steps(self) -> list[TfgPass]:
+        """The passes of one round."""
         folding: list[TfgPass] = [FoldWeights()] if self.fold_weights else []
         if self.fast_math or not self.fold_weights:  # Folding weights includes the exact folds.
             folding.append(FoldConstants(fast_math=self.fast_math))
-        passes = [
+        return [
             Prune(),
             OptimizeFunctions(aggressive=self.aggressive),
             SimplifyControlEdges(),
@@ -70,8 +71,10 @@ class Optimize(TfgPass):
             EliminateCommonSubexpressions(),
             RemoveUnusedParameters(),
         ]
+
+    def run(self, module: ModuleOp) -> bool:
         with remarks_once(remedied_by(self, module)), one_growth_limit():
-            changed = _to_fixed_point(passes, module)
+            changed = _to_fixed_point(self.steps(), module)
         if changed:
             drop_refuted_shapes(module)
         name_deciding_inputs(module)

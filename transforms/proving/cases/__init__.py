@@ -1,0 +1,1 @@
+"""Builds small graphs that match a pattern."""

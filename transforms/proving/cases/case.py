@@ -1,0 +1,112 @@
+"""One small graph that matches a pattern, with values on which it runs."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from enum import Enum
+from typing import Any, NamedTuple
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.ir.edges import TensorId
+from tfg_dialect.ir.tensor import Array
+from tfg_dialect.ir.types import Shape
+from tfg_dialect.transforms.proving.cases.choices import Decision, Key
+from tfg_dialect.transforms.rules.patterns import Pattern
+
+__all__ = ["PROVED_RANK", "ROOT", "Case", "Leaf", "Role", "Step"]
+
+PROVED_RANK = 4
+"""Cases of a higher rank are only tested, unless the rule fires on no others."""
+ROOT = "root"
+"""The name of the node at which the rule is applied."""
+
+
+class Role(Enum):
+    DATA = "data"
+    INDEX = "index"
+    """An axis, a shape or the like, which cannot take just any value."""
+    LITERAL = "literal"
+    """A number that the pattern spells out in the place of data."""
+
+
+class Leaf(NamedTuple):
+    """A Const, or a Placeholder that states `stated_shape`."""
+
+    name: str
+    value: Array
+    role: Role
+    is_constant: bool
+    stated_shape: Shape = None
+
+    @property
+    def dtype(self) -> DType:
+        return DType.from_numpy(self.value.dtype)
+
+
+class Step(NamedTuple):
+    name: str
+    op_type: str
+    inputs: tuple[tuple[TensorId, ...], ...]
+    """A group for each input of the signature."""
+    attrs: Mapping[str, Any]
+    outputs: tuple[Any, ...]
+    has_drawn_values: bool
+    """Whether a float or a tensor among its attributes was drawn from all that there are."""
+
+
+class Case(NamedTuple):
+    pattern: Pattern
+    leaves: tuple[Leaf, ...]
+    steps: tuple[Step, ...]
+    """Each comes after those that it uses."""
+    outputs: tuple[TensorId, ...]
+    decisions: Mapping[Key, Decision]
+
+    @property
+    def kept(self) -> dict[Key, Any]:
+        return {key: decision.value for key, decision in self.decisions.items()}
+
+    def value(self, tensor: TensorId) -> Any:
+        step = next((step for step in self.steps if step.name == tensor.node), None)
+        return (
+            step.outputs[tensor.port] if step else next(x.value for x in self.leaves if x.name == tensor.node)
+        )
+
+    @property
+    def op_types(self) -> tuple[str, ...]:
+        return tuple(step.op_type for step in self.steps)
+
+    @property
+    def dtypes(self) -> tuple[DType, ...]:
+        """Those of its data, then those of its steps' results, each once."""
+        data = [leaf.value for leaf in self.leaves if leaf.role is not Role.INDEX]
+        values = [*data, *(output for step in self.steps for output in step.outputs[:1])]
+        return tuple(dict.fromkeys(DType.from_numpy(v.dtype) for v in values if hasattr(v, "dtype")))
+
+    @property
+    def data_types(self) -> tuple[DType, ...]:
+        """Those of its data, or if it has none, of its results."""
+        return tuple(dict.fromkeys(x.dtype for x in self.leaves if x.role is not Role.INDEX)) or self.dtypes
+
+    @property
+    def is_empty(self) -> bool:
+        return not all(getattr(self.value(tensor), "size", 1) for tensor in self.outputs)
+
+    @property
+    def is_telling(self) -> bool:
+        """Whether it has an input of several elements, on which most mistakes can show."""
+        inputs = [leaf for leaf in self.leaves if not leaf.is_constant] or self.leaves
+        return not self.is_empty and (not inputs or any(leaf.value.size > 1 for leaf in inputs))
+
+    @property
+    def rank(self) -> int:
+        return max((leaf.value.ndim for leaf in self.leaves if leaf.role is not Role.INDEX), default=0)
+
+    def identity(self) -> Hashable:
+        """Equal for cases that make the same graph and run it on inputs of the same shapes."""
+        leaves = [
+            (leaf.dtype, leaf.value.shape, leaf.is_constant, leaf.stated_shape)
+            + ((repr(leaf.value.tolist()),) if leaf.is_constant or leaf.role is Role.INDEX else ())
+            for leaf in self.leaves
+        ]
+        return (*leaves, *((step.op_type, step.inputs, repr(step.attrs)) for step in self.steps))

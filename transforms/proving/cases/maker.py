@@ -1,0 +1,235 @@
+"""Builds a case for a pattern from its leaves up. Each node is drawn again until its kernel accepts it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.errors import TfgError
+from tfg_dialect.ir.edges import TensorId
+from tfg_dialect.ir.names import NameScope, valid_node_name
+from tfg_dialect.transforms.proving.cases.case import ROOT, Case, Leaf, Role, Step
+from tfg_dialect.transforms.proving.cases.choices import Choices, Place
+from tfg_dialect.transforms.proving.cases.hints import Hints
+from tfg_dialect.transforms.proving.cases.nodes import (
+    DTYPES,
+    MAX_ELEMENTS,
+    Draft,
+    NoCase,
+    Slot,
+    Wanted,
+    runnable_ops,
+)
+from tfg_dialect.transforms.proving.cases.shapes import Picker, index_value, operand_shape
+from tfg_dialect.transforms.proving.cases.values import constant_value, filled_with, harmless_value
+from tfg_dialect.transforms.rules.patterns import Pattern
+from tfg_dialect.transforms.rules.rule import Rule
+from tfg_dialect.transforms.rules.terms import Many, Term, Variable, names_in
+
+__all__ = ["make_case"]
+
+_TRIES_PER_NODE = 24
+
+
+def make_case(rule: Rule, pattern: Pattern, hints: Hints, choices: Choices) -> Case:
+    """Raises `NoCase` if these choices lead to none."""
+    return _Maker(rule, pattern, hints, choices).case()
+
+
+class _Part(NamedTuple):
+    """A piece of the pattern at one place in the case."""
+
+    pattern: Any
+    place: Place
+    items: tuple[tuple[Many, int], ...] = ()
+    """The lists that it is in, with the number of the item."""
+
+
+class _Maker:
+    def __init__(self, rule: Rule, pattern: Pattern, hints: Hints, choices: Choices) -> None:
+        self._rule, self._pattern, self._hints, self._choices = rule, pattern, hints, choices
+        self._leaves: list[Leaf] = []
+        self._steps: list[Step] = []
+        self._bound: dict[object, Any] = {}
+        """What each variable, named op and shared term has become."""
+        self._values: dict[TensorId, Any] = {}
+        usual = [dtype for dtype in DTYPES if dtype in rule.claim.dtypes.get("", DTYPES)]
+        self._dtype = choices.pick((), "type", usual or DTYPES, first=0.4)
+
+    def case(self) -> Case:
+        roots = [*self._expanded(_Part(None, ("roots",)), self._pattern.roots)]
+        outputs = [
+            self._term(root, Wanted(), is_root=True, is_first=not index) for index, root in enumerate(roots)
+        ]
+        decisions = dict(self._choices.decisions())
+        return Case(self._pattern, tuple(self._leaves), tuple(self._steps), tuple(outputs), decisions)
+
+    def _expanded(self, parent: _Part, patterns: Sequence[Any]) -> Iterator[_Part]:
+        """Decides on the length of each list, and on each optional node."""
+        for index, pattern in enumerate(patterns):
+            place = (*parent.place, index)
+            parts = [_Part(pattern, place, parent.items)]
+            if isinstance(pattern, Many):
+                counts = range(max(pattern.at_least, parent.pattern is None), max(pattern.at_least, 2) + 2)
+                count = self._choices.pick((*place, "form"), "items", counts)
+                parts = [
+                    _Part(pattern.item, (*place, n), (*parent.items, (pattern, n))) for n in range(count)
+                ]
+            for part in parts:
+                while isinstance(part.pattern, Term) and part.pattern.is_optional:
+                    if self._choices.pick((*part.place, "form"), "is there", (False, True)):
+                        break
+                    part = part._replace(pattern=part.pattern.operands[0], place=(*part.place, 0))
+                yield part
+
+    def _key(self, part: _Part, name: str) -> object:
+        """A variable stands for one thing in each item of a list, unless the items share it."""
+        return name, *(n for many, n in part.items if name in self._pattern.item_names[many])
+
+    def _term_key(self, part: _Part) -> object:
+        """A term below the items of a list is made once if they share all its variables."""
+        term, own = part.pattern, self._pattern.item_names
+        return term.origin, *(n for many, n in part.items if many.item is term or own[many] & names_in(term))
+
+    def _term(self, part: _Part, wanted: Wanted, is_root: bool = False, is_first: bool = False) -> TensorId:
+        term: Term = part.pattern
+        key = self._term_key(part)
+        if key not in self._bound:
+            self._bound[key] = self._step(part, wanted, is_root, ROOT if is_first else "")
+        step, draft = self._bound[key]
+        if (port := draft.port(term.output)) is None:
+            raise NoCase(f"{step.op_type} lacks the output that the pattern names")
+        return TensorId(step.name, port)
+
+    def _step(self, part: _Part, wanted: Wanted, is_root: bool, name: str) -> tuple[Step, Draft]:
+        term, place, choices = part.pattern, part.place, self._choices
+        operands = [*self._expanded(part, term.operands)]
+        op_type, settings = self._bound.get(("op", term.op_label)) or (
+            choices.pick((*place, "form"), "op", runnable_ops(term.op_types, len(operands))),
+            None,
+        )
+        is_seen = bool(term.label or term.op_label or (is_root and self._rule.sees_roots))
+        start = Draft(
+            op_type, len(operands), term, wanted, Picker(choices, place, "", self._hints), self._dtype
+        )
+        if (
+            self._rule.commute
+            and start.commutes
+            and choices.pick((*place, "form"), "swapped", (False, True), 0.5)
+        ):
+            operands.reverse()
+        start.attrs |= settings or {}
+        for index in start.order():
+            if isinstance(operands[index].pattern, Term):
+                needs = start.wanted_by(index, self._shapes(start, wanted))
+                start.connect(index, tensor := self._term(operands[index], needs), self._values[tensor])
+
+        problem, leaf_count, bound = "", len(self._leaves), dict(self._bound)
+        for attempt in range(_TRIES_PER_NODE):
+            try:
+                draft = self._completed(start.copy(), part, operands, is_seen and settings is None)
+                step = draft.run(name or self._fresh_name(term.label or op_type))
+            except (TfgError, ValueError) as error:
+                problem = str(error)
+                choices.retry(place, share=0.3 + attempt / 6)
+                self._leaves[leaf_count:], self._bound = [], dict(bound)
+                continue
+            self._steps.append(step)
+            self._values |= {TensorId(step.name, port): value for port, value in enumerate(step.outputs)}
+            if term.op_label:
+                self._bound["op", term.op_label] = op_type, draft.settings()
+            return step, draft
+        raise NoCase(problem)
+
+    def _completed(self, draft: Draft, part: _Part, operands: Sequence[_Part], varies: bool) -> Draft:
+        """Adds the leaves and the attributes. `varies` says whether attributes may leave their defaults."""
+        order = [index for index in draft.order() if draft.inputs[index] is None]
+        for index in sorted(order, key=lambda index: self._leaf_key(operands[index]) not in self._bound):
+            tensor = self._leaf(operands[index], draft, index)
+            draft.connect(index, tensor, self._values[tensor])
+        variables = {name: v.name for name, v in part.pattern.attrs.items() if isinstance(v, Variable)}
+        keys = {name: self._key(part, variable) for name, variable in variables.items()}
+        draft.attrs |= {name: self._bound[key] for name, key in keys.items() if key in self._bound}
+        draft.add_attributes(self._shapes(draft, draft.wanted), None if varies else variables)
+        self._bound |= {key: draft.attrs[name] for name, key in keys.items() if name in draft.attrs}
+        return draft
+
+    def _leaf_key(self, part: _Part) -> object:
+        name = part.pattern.name if isinstance(part.pattern, Variable) else None
+        return name and self._key(part, name)
+
+    def _shapes(self, draft: Draft, wanted: Wanted) -> list[tuple[int, ...]]:
+        """Those that a new operand may have to fit. The node's first data operand is the likeliest."""
+        own = [
+            self._values[t]
+            for t, slot in zip(draft.inputs, draft.slots, strict=True)
+            if t and not slot.is_index
+        ]
+        return [
+            *wanted.neighbors[-2:],
+            *(value.shape for value in own[::-1] if isinstance(value, np.ndarray)),
+        ]
+
+    def _leaf(self, part: _Part, draft: Draft, index: int) -> TensorId:
+        if (key := self._leaf_key(part)) in self._bound:
+            return self._bound[key]
+        pick, pattern, slot = draft.picker(str(index)), part.pattern, draft.slots[index]
+        dtype, shapes = draft.dtype_of(index), self._shapes(draft, draft.wanted)
+        if not isinstance(pattern, Variable):
+            shape = _index(pick, shapes, dtype).shape if slot.is_index else _shape(pick, shapes)
+            role = Role.INDEX if slot.is_index else Role.LITERAL
+            return self._add(Leaf("number", filled_with(pattern, dtype, shape), role, True))
+        leaf = self._variable(pattern, pick, slot, dtype, shapes)
+        self._bound[key] = leaf if isinstance(leaf, TensorId) else self._add(leaf)
+        return self._bound[key]
+
+    def _variable(
+        self, variable: Variable, pick: Picker, slot: Slot, dtype: DType, shapes: list[tuple[int, ...]]
+    ) -> Leaf | TensorId:
+        role = Role.INDEX if slot.is_index else Role.DATA
+        sources = ("constant", "input", "repeated") if slot.is_index else ("input", "constant", "repeated")
+        source = "constant" if variable.is_constant else pick("source", sources, first=0.6)
+        alike = [leaf for leaf in self._leaves if leaf.dtype is dtype and leaf.role is role]
+        if source == "repeated" and alike:
+            return TensorId(alike[-1].name, 0)
+        if slot.is_index:
+            value = _index(pick, shapes, dtype)
+            return Leaf(variable.name, value, role, source != "input", value.shape)
+        shape = _shape(pick, shapes)
+        if source == "constant":
+            earlier = [leaf.value for leaf in alike if leaf.is_constant]
+            return Leaf(variable.name, constant_value(pick, dtype, shape, earlier), role, True)
+        return Leaf(variable.name, harmless_value(dtype, shape), role, False, _stated(pick, shape))
+
+    def _fresh_name(self, hint: str) -> str:
+        taken = [ROOT, *(node.name for node in (*self._steps, *self._leaves))]
+        return NameScope(taken).fresh(valid_node_name(hint))
+
+    def _add(self, leaf: Leaf) -> TensorId:
+        leaf = leaf._replace(name=self._fresh_name(leaf.name))
+        self._leaves.append(leaf)
+        self._values[TensorId(leaf.name, 0)] = leaf.value
+        return TensorId(leaf.name, 0)
+
+
+def _shape(pick: Picker, shapes: list[tuple[int, ...]]) -> tuple[int, ...]:
+    shape = operand_shape(pick, shapes)
+    if math.prod(filter(None, shape)) > MAX_ELEMENTS:
+        raise ValueError("an operand is too large")
+    return shape
+
+
+def _index(pick: Picker, shapes: list[tuple[int, ...]], dtype: DType) -> Any:
+    return np.asarray(index_value(pick, shapes), np.int64).astype(dtype.numpy)
+
+
+def _stated(pick: Picker, shape: tuple[int, ...]) -> tuple[int | None, ...] | None:
+    """What a Placeholder says of its shape."""
+    known = pick("known sizes", ("all", "none", "some", "not the rank"), first=0.3)
+    if known == "some":
+        return tuple(size if pick(f"knows size {n}", (True, False)) else None for n, size in enumerate(shape))
+    return {"all": shape, "none": (None,) * len(shape)}.get(known)

@@ -1,0 +1,301 @@
+"""One node of a case while it is being drawn: what its signature and its record allow."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.ir.edges import TensorId
+from tfg_dialect.ir.op_traits import op_has_trait
+from tfg_dialect.ir.python_values import to_attribute, to_python
+from tfg_dialect.ir.signatures import ArgSpec, Signature
+from tfg_dialect.ir.traits import Commutative, CommutativeOnNumbers, Elementwise, HasEffects
+from tfg_dialect.semantics.errors import KernelError
+from tfg_dialect.semantics.ops.core.computing import cpu_refuses, evaluate, has_kernel
+from tfg_dialect.semantics.ops.core.faults import known_signature, node_problems
+from tfg_dialect.semantics.ops.core.inference import infer
+from tfg_dialect.semantics.ops.core.record_table import record_of
+from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+from tfg_dialect.transforms.proving.cases.case import Step
+from tfg_dialect.transforms.proving.cases.shapes import Picker, operand_shape
+from tfg_dialect.transforms.proving.cases.values import attribute_value, constant_value
+from tfg_dialect.transforms.rules.terms import Term, Variable
+
+__all__ = ["DTYPES", "MAX_ELEMENTS", "Draft", "NoCase", "Slot", "Wanted", "require_small", "runnable_ops"]
+
+DTYPES = tuple(
+    DType[name]
+    for name in (
+        *("FLOAT32", "INT32", "BOOL", "FLOAT64", "FLOAT16", "BFLOAT16", "INT64", "INT8", "INT16"),
+        *("UINT8", "UINT16", "UINT32", "UINT64", "COMPLEX64", "COMPLEX128", "STRING"),
+    )
+)
+"""The types that cases have. A counterexample gets the earliest that shows the mistake."""
+MAX_ELEMENTS = 2**14
+
+
+class NoCase(Exception):
+    """The choices led to no valid graph."""
+
+
+class Wanted(NamedTuple):
+    """What the user of a node needs of its result."""
+
+    dtypes: Collection[DType] = DTYPES
+    is_index: bool = False
+    neighbors: Sequence[tuple[int, ...]] = ()
+    """The shapes of the user's other operands."""
+
+
+class Slot(NamedTuple):
+    argument: ArgSpec
+    is_index: bool
+
+
+def runnable_ops(op_types: Sequence[str], input_count: int) -> list[str]:
+    """Those that take so many inputs, and that the interpreter can run. Raises `NoCase` if there is none."""
+    signatures = {name: known_signature(name) for name in op_types}
+    fitting = [
+        name for name, s in signatures.items() if s is not None and _spread(s, input_count) is not None
+    ]
+    pure = [name for name in fitting if not (_signature(name).is_stateful or op_has_trait(name, HasEffects))]
+    if runnable := [name for name in pure if has_kernel(name)]:
+        return runnable
+    if pure or fitting:
+        raise NoCase(
+            f"{pure[0]} has no kernel" if pure else f"{fitting[0]} has effects, so no rule matches it"
+        )
+    is_known = signatures[op_types[0]] is not None
+    raise NoCase(
+        f"{op_types[0]} " + (f"does not take {input_count} inputs" if is_known else "has no signature")
+    )
+
+
+def require_small(op_type: str, inputs: Sequence[Any], attrs: Mapping[str, Any]) -> None:
+    """A Range or a Fill can make a huge result of small inputs."""
+    record = record_of(op_type)
+    if record and record.sized_by_values and all(isinstance(x, np.ndarray) for x in inputs):
+        for result in infer(op_type, [*map(TensorInfo.of_constant, inputs)], attrs):
+            if math.prod(filter(None, result.static_shape or ())) > 16 * MAX_ELEMENTS:
+                raise KernelError(f"the result of {op_type} is too large for a case")
+
+
+def _signature(op_type: str) -> Signature:
+    signature = known_signature(op_type)
+    assert signature is not None
+    return signature
+
+
+@cache
+def _spread(signature: Signature, count: int) -> tuple[ArgSpec, ...] | None:
+    """The input that each operand belongs to. Lists that share a length grow together, and others stay short."""
+    lengths = dict.fromkeys(signature.inputs, 1)
+    lists = [arg for arg in signature.inputs if arg.is_list]
+    for arg in lists:
+        lengths[arg] = signature.attrs[arg.number_attr or arg.type_list_attr].minimum or 0
+    growing = [
+        arg
+        for arg in lists
+        if arg.number_attr == lists[0].number_attr and (arg.number_attr or arg is lists[0])
+    ]
+    for arg in growing:
+        lengths[arg] += max(count - sum(lengths.values()), 0) // len(growing[growing.index(arg) :])
+    spread = tuple(arg for arg, length in lengths.items() for _ in range(length))
+    return spread if len(spread) == count else None
+
+
+@cache
+def _allowed(signature: Signature, type_attr: str) -> tuple[DType, ...]:
+    stated, record = signature.attrs[type_attr].allowed, record_of(signature.name)
+    allowed = [dtype for dtype in DTYPES if stated is None or dtype in to_python(stated)]
+    if (
+        record
+        and record.types is not None
+        and signature.inputs
+        and signature.inputs[0].type_attr == type_attr
+    ):
+        return tuple(dtype for dtype in allowed if dtype.numpy in record.types)
+    return tuple(allowed)
+
+
+def _is_index(signature: Signature, argument: ArgSpec) -> bool:
+    name = argument.type_attr or argument.type_list_attr
+    dtypes = _allowed(signature, name) if name else [argument.dtype]
+    return all(dtype and dtype.is_integer for dtype in dtypes) and not op_has_trait(
+        signature.name, Elementwise
+    )
+
+
+class Draft:
+    """A node for `term` with `input_count` operands. Its data gets `dtype` where the op allows that."""
+
+    def __init__(
+        self, op_type: str, input_count: int, term: Term, wanted: Wanted, pick: Picker, dtype: DType
+    ) -> None:
+        self._signature = signature = _signature(op_type)
+        self.wanted, self._pick, self._dtype = wanted, pick, dtype
+        if (arguments := _spread(signature, input_count)) is None:
+            raise NoCase(f"{op_type} does not take {input_count} inputs")
+        name = term.output[0] if term.output else ""
+        result = next((arg for arg in signature.outputs if not name or arg.name == name), None)
+        self._result_attr = result.type_attr if result else ""
+        self.slots = [
+            Slot(
+                arg,
+                _is_index(signature, arg) or (wanted.is_index and arg.type_attr == self._result_attr != ""),
+            )
+            for arg in arguments
+        ]
+        self.inputs: list[TensorId | None] = [None] * input_count
+        self._values: list[Any] = [None] * input_count
+        self.attrs = {name: value for name, value in term.attrs.items() if not isinstance(value, Variable)}
+        self._has_drawn_values = False
+
+    def copy(self) -> Draft:
+        other = copy.copy(self)
+        other.inputs, other._values, other.attrs = [*self.inputs], [*self._values], {**self.attrs}  # noqa: SLF001
+        return other
+
+    @property
+    def commutes(self) -> bool:
+        name = self._signature.name
+        return len(self.slots) == 2 and (
+            op_has_trait(name, Commutative) or op_has_trait(name, CommutativeOnNumbers)
+        )
+
+    def picker(self, subject: str) -> Picker:
+        return self._pick._replace(subject=subject)
+
+    def order(self) -> list[int]:
+        """Data first, since axes and sizes must fit it."""
+        return sorted(range(len(self.slots)), key=lambda index: self.slots[index].is_index)
+
+    def _options(self, type_attr: str) -> Sequence[DType]:
+        if type_attr in self.attrs and self._signature.attrs[type_attr].kind == "type":
+            return [self.attrs[type_attr]]
+        wanted = self.wanted.dtypes if type_attr == self._result_attr else DTYPES
+        return [dtype for dtype in _allowed(self._signature, type_attr) if dtype in wanted]
+
+    def _options_of(self, argument: ArgSpec) -> Sequence[DType]:
+        name = argument.type_attr or argument.type_list_attr
+        return self._options(name) if name else [dtype for dtype in DTYPES if dtype is argument.dtype]
+
+    def wanted_by(self, index: int, neighbors: Sequence[tuple[int, ...]]) -> Wanted:
+        argument, is_index = self.slots[index]
+        return Wanted(self._options_of(argument), is_index, neighbors)
+
+    def _one_of(self, options: Sequence[DType], name: str, is_data: bool, first: float) -> DType:
+        if len(options) == 1:
+            return options[0]
+        if not options:
+            raise ValueError(f"{self._signature.name} has no type that fits its neighbors")
+        if is_data and self._dtype in options:
+            dtype = self.picker(name)("type", ("usual", *(o for o in options if o is not self._dtype)), first)
+            return self._dtype if dtype == "usual" else dtype
+        return self.picker(name)("type", options, first=0.5)
+
+    def dtype_of(self, index: int) -> DType:
+        argument, is_index = self.slots[index]
+        options = [dtype for dtype in self._options_of(argument) if dtype.is_integer or not is_index]
+        return self._one_of(options, argument.type_attr or str(index), not is_index, first=1.0)
+
+    def connect(self, index: int, tensor: TensorId, value: Any) -> None:
+        self.inputs[index], self._values[index] = tensor, value
+        if type_attr := self.slots[index].argument.type_attr:
+            self.attrs.setdefault(type_attr, _dtype_of(value))
+
+    def add_attributes(self, shapes: Sequence[tuple[int, ...]], varied: Collection[str] | None) -> None:
+        """Those that the inputs settle, those that have no default, and those in `varied`, or all for None."""
+        signature, record = self._signature, record_of(self._signature.name)
+        for argument in signature.inputs:
+            values = [
+                v for v, slot in zip(self._values, self.slots, strict=True) if slot.argument is argument
+            ]
+            settled = {argument.number_attr: len(values), argument.type_list_attr: (*map(_dtype_of, values),)}
+            self.attrs |= {name: value for name, value in settled.items() if name}
+        for name, spec in sorted(signature.attrs.items(), key=lambda item: item[1].kind != "type"):
+            is_free = (
+                varied is None or name in varied or spec.default is None or name in signature.layout_attrs
+            )
+            if name in self.attrs or not is_free:
+                continue
+            pick = self.picker(name)
+            if spec.kind == "type":
+                self.attrs[name] = self._one_of(self._options(name), name, is_data=True, first=0.3)
+            elif spec.kind == "tensor":
+                dtype = next(
+                    (value for value in self.attrs.values() if isinstance(value, DType)), self._dtype
+                )
+                self.attrs[name] = constant_value(pick, dtype, _small(operand_shape(pick, shapes)), ())
+            else:
+                samples = record.sample_attrs.get(name, ()) if record else ()
+                self.attrs[name] = attribute_value(pick, spec, samples, shapes)
+            self._has_drawn_values |= spec.kind in ("float", "tensor")
+
+    def settings(self) -> dict[str, Any]:
+        """The attributes that make another node the same op. Its inputs settle the others."""
+        inputs = self._signature.inputs
+        settled = {name for a in inputs for name in (a.type_attr, a.number_attr, a.type_list_attr)}
+        return {name: value for name, value in self.attrs.items() if name not in settled}
+
+    def port(self, output: tuple[str, int] | None) -> int | None:
+        """The number of the output that a term names, once the attributes are complete."""
+        attributes = {k: to_attribute(v) for k, v in self.attrs.items() if k in self._signature.layout_attrs}
+        layout, (name, position) = self._signature.layout(attributes), output or ("", 0)
+        ports = layout.output_indices.get(name, []) if name else range(len(layout.outputs or ()))
+        return ports[position] if -len(ports) <= position < len(ports) else None
+
+    def run(self, name: str) -> Step:
+        """Raises a `TfgError` or a `ValueError` if the node is not valid."""
+        signature, op_type = self._signature, self._signature.name
+        attrs = {
+            **_defaults(signature),
+            **{k: _as_node_has_it(v, k, signature) for k, v in self.attrs.items()},
+        }
+        for problem in node_problems(signature, self._values, attrs):
+            raise ValueError(f"{op_type}: {problem}")
+        if cpu_refuses(op_type, attrs):
+            raise ValueError(f"TensorFlow's CPU kernel for {op_type} refuses these attributes")
+        require_small(op_type, self._values, attrs)
+        outputs = evaluate(op_type, self._values, attrs, signature=signature)
+        for output in outputs:
+            _small(getattr(output, "shape", ()))
+        pairs = [*zip(self.inputs, self.slots, strict=True)]
+        groups = [tuple(t for t, slot in pairs if t and slot.argument is arg) for arg in signature.inputs]
+        stated = {
+            k: v
+            for k, v in self.attrs.items()
+            if k in signature.layout_attrs or not _is_default(v, k, signature)
+        }
+        return Step(name, op_type, tuple(groups), stated, tuple(outputs), self._has_drawn_values)
+
+
+def _dtype_of(value: Any) -> DType:
+    return DType.from_numpy(value.dtype) if isinstance(value, np.ndarray) else DType.VARIANT
+
+
+def _small(shape: tuple[int, ...]) -> tuple[int, ...]:
+    if math.prod(filter(None, shape)) > MAX_ELEMENTS:
+        raise ValueError("a tensor is too large")
+    return shape
+
+
+@cache
+def _defaults(signature: Signature) -> Mapping[str, Any]:
+    return {name: to_python(default) for name, default in signature.defaults.items()}
+
+
+def _is_default(value: Any, name: str, signature: Signature) -> bool:
+    return not isinstance(value, np.ndarray) and _defaults(signature).get(name, signature) == value
+
+
+def _as_node_has_it(value: Any, name: str, signature: Signature) -> Any:
+    if isinstance(value, DType) or name not in signature.attrs:
+        return value
+    return to_python(to_attribute(value, signature.attrs[name].kind))

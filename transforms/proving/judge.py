@@ -1,0 +1,209 @@
+"""Runs a graph before and after a rule in the interpreter, and compares the results as the rule's claim asks."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.errors import TfgError
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.ops import FuncOp
+from tfg_dialect.ir.tensor import Array
+from tfg_dialect.ir.traits import Check, Elementwise, RunsFunctions
+from tfg_dialect.model.interface import interface_of
+from tfg_dialect.semantics.errors import Unsupported
+from tfg_dialect.semantics.ops.core.computing import evaluate, evaluate_exactly, has_kernel
+from tfg_dialect.semantics.ops.kernel_support.float_mode import flush_subnormals
+from tfg_dialect.semantics.running.checking.rounding import slack_of
+from tfg_dialect.semantics.running.comparison import difference
+from tfg_dialect.semantics.running.executor import failed_node
+from tfg_dialect.semantics.running.interpreter import Interpreter, Outcome
+from tfg_dialect.transforms.proving.cases.nodes import require_small
+from tfg_dialect.transforms.proving.rounding import Noise, is_finite, is_float, is_moderate, moderated
+from tfg_dialect.transforms.proving.verdicts import array_text
+from tfg_dialect.transforms.rules.claims import Claim
+
+__all__ = ["Difference", "Judge"]
+
+_Feeds = Mapping[str, Array]
+_Rounding = Mapping[NodeOp, bool]
+"""The nodes whose results may be off in the last bits, each with whether its inputs may be too."""
+_NOISY_RUNS = 24
+_FEW_ELEMENTS = 8
+
+
+class Difference(NamedTuple):
+    message: str
+    feeds: _Feeds
+
+
+class _Firing(NamedTuple):
+    node: NodeOp
+    inputs: Sequence[Any]
+    outputs: Sequence[Any]
+
+
+class _Run(NamedTuple):
+    outcome: Outcome
+    firings: Sequence[_Firing]
+
+
+class _Runner:
+    """Runs one module, and is the probe that notes each node's values, or adds noise to those of `noisy`."""
+
+    changes_values, writes_first = True, None
+
+    def __init__(self, module: ModuleOp) -> None:
+        self._interpreter, self._entry = Interpreter(module), interface_of(module).entries[0]
+        self._interpreter.executor.probe = self
+        self._firings: list[_Firing] = []
+        self._noise: Noise | None = None
+        self._noisy: _Rounding = {}
+
+    def run(self, feeds: _Feeds, noise: Noise | None = None, noisy: Mapping[NodeOp, bool] = {}) -> _Run:
+        self._firings, self._noise, self._noisy = [], noise, noisy
+        return _Run(self._interpreter.attempt(self._entry, feeds), self._firings)
+
+    def before(self, node: NodeOp, inputs: Sequence[Any], scope: int) -> list[Any] | None:
+        require_small(node.op_type, inputs, node.attrs)
+        if self._noise is None or node not in self._noisy:
+            return None
+        inputs = [*map(self._noise.on_input, inputs)] if self._noisy[node] else inputs
+        return [
+            *map(self._noise.on_output, evaluate(node.op_type, inputs, node.attrs, signature=node.signature))
+        ]
+
+    def after(self, node: NodeOp, inputs: Sequence[Any] | None, outputs: list[Any] | None) -> Any:
+        if inputs is not None and outputs is not None:
+            self._firings.append(_Firing(node, inputs, outputs))
+        return outputs
+
+    def scope_of(self, caller: NodeOp, scope: int) -> int:
+        return scope
+
+    def enter(self, function: FuncOp) -> None:
+        pass
+
+
+class Judge:
+    """`constants` are those that were drawn for the case, which a claim may exclude as it does inputs."""
+
+    def __init__(self, before: ModuleOp, after: ModuleOp, constants: Sequence[Array] = ()) -> None:
+        self._before, self._after, self._constants = _Runner(before), _Runner(after), constants
+        self.has_compared = self.is_outside_claim = False
+        self.obstacle = ""
+        """Why a run could not be compared."""
+        self.inexact_ops: set[str] = set()
+        """The ops for whose sake the results of an exact rule were let differ by rounding."""
+
+    def difference(self, feeds: _Feeds, claim: Claim) -> Difference | None:
+        with np.errstate(all="ignore"):
+            return self._difference(feeds, claim) if claim.exact else self._on_moderate_values(feeds, claim)
+
+    def _on_moderate_values(self, feeds: _Feeds, claim: Claim) -> Difference | None:
+        if not all(map(is_moderate, self._constants)):
+            return None
+        return self._difference({name: moderated(x) for name, x in feeds.items()}, claim)
+
+    def _difference(self, feeds: _Feeds, claim: Claim) -> Difference | None:
+        old = self._before.run(feeds)
+        values = [*feeds.values(), *(x for firing in old.firings for x in firing.outputs)]
+        if claim.finite and not all(map(is_finite, values)):
+            self.is_outside_claim = True
+            return None
+        new = self._after.run(feeds)
+        if message := self._changed_failure(old.outcome, new.outcome):
+            return Difference(message, feeds)
+        names = [name for name in old.outcome.values if name in new.outcome.values]
+        self.has_compared |= bool(names)
+        messages = {
+            name: _exact_difference(old.outcome.values[name], new.outcome.values[name]) for name in names
+        }
+        if not (changed := {name: message for name, message in messages.items() if message}):
+            return None
+
+        # The error of a sum goes with the size of its terms, which may cancel.
+        nodes = [firing.node for run in (old, new) for firing in run.firings if _rounds(firing, claim)]
+        rounding = {node: not (claim.exact and node.has_trait(Elementwise)) for node in nodes}
+        if not rounding:
+            name = next(iter(changed))
+            return Difference(_described(name, old, new, changed[name]), feeds)
+        # Whether a sum of huge terms overflows depends on their order, which TensorFlow leaves open.
+        has_sums = claim.exact and any(rounding.values())
+        if has_sums and not all(map(is_moderate, [*feeds.values(), *self._constants])):
+            return self._on_moderate_values(feeds, claim)
+        for name in changed:
+            if message := self._beyond_rounding(name, old, new, feeds, rounding, claim):
+                return Difference(_described(name, old, new, message), feeds)
+        self.inexact_ops.update(node.op_type for node in rounding if claim.exact)
+        return None
+
+    def _changed_failure(self, old: Outcome, new: Outcome) -> str | None:
+        for name, error in old.failures.items():
+            node = failed_node(error)
+            if node is not None and node.has_trait(Check) and name in new.values:
+                return f"'{name}' no longer waits for {node.describe()}, which fails"
+        for name, error in new.failures.items():
+            if name in old.values and not isinstance(error, Unsupported):
+                return f"'{name}' fails: {error}"
+            self.obstacle = str(error) if name in old.values else self.obstacle
+        return None
+
+    def _beyond_rounding(
+        self, name: str, old: _Run, new: _Run, feeds: _Feeds, rounding: _Rounding, claim: Claim
+    ) -> str | None:
+        expected, found = (_flushed(run.outcome.values[name]) for run in (old, new))
+        message = difference(expected, found)
+        # An exact rule may not change an index or a truth value, whichever ops it has.
+        if not message or not isinstance(expected, np.ndarray) or (claim.exact and not is_float(expected)):
+            return message
+        if expected.shape != getattr(found, "shape", None):
+            return message
+        is_excusable = np.isfinite(expected) & np.isfinite(found) if is_float(expected) else True
+        slack: Any = np.zeros(expected.shape)
+        # Noise on one node may happen to cancel that on another, so it takes many runs to be sure.
+        for number in range(_NOISY_RUNS):
+            for runner, value in (self._before, expected), (self._after, found):
+                noisy = runner.run(feeds, Noise(number // 2, (-1) ** number), rounding).outcome.values.get(
+                    name
+                )
+                if (moved := slack_of(value, noisy)) is not None:
+                    slack = np.maximum(slack, np.where(is_excusable, moved, 0))
+            if (message := difference(expected, found, slack=slack)) is None:
+                break
+        return message
+
+
+def _described(name: str, old: _Run, new: _Run, difference: str) -> str:
+    values = [run.outcome.values[name] for run in (old, new)]
+    if all(isinstance(x, np.ndarray) and x.size <= _FEW_ELEMENTS for x in values):
+        return f"'{name}' was {array_text(values[0])}, and is now {array_text(values[1])}"
+    return f"'{name}': {difference}"
+
+
+def _flushed(value: Any) -> Any:
+    return flush_subnormals(value) if is_float(value) else value
+
+
+def _exact_difference(expected: Any, found: Any) -> str | None:
+    """Arithmetic on TensorFlow's CPU takes a subnormal number for zero, so no later op could tell them apart."""
+    return difference(_flushed(expected), _flushed(found), 0)
+
+
+def _rounds(firing: _Firing, claim: Claim) -> bool:
+    """For an exact rule, whether TensorFlow may give other bits than the interpreter did."""
+    node, inputs, outputs = firing
+    if not any(map(is_float, inputs)) or not has_kernel(node.op_type) or node.has_trait(RunsFunctions):
+        return False
+    if not claim.exact:
+        return True
+    try:
+        return (
+            any(map(is_float, outputs))
+            and evaluate_exactly(node.op_type, inputs, node.attrs, node.signature) is None
+        )
+    except TfgError:
+        return True
