@@ -20,6 +20,7 @@ HELPER_FOLDERS = {"infrastructure", "rewriting", "rules"}
 
 # Code that rewrites one particular op has to recognize it. That is a pattern, not a fact of the op.
 PATTERNS = {
+    "transforms/rules/terms.py": {"Add", "AddV2"},
     "tfg_dialect/ir/marks.py": {"_XlaCompile"},  # An attribute that has the name of an op.
     "transforms/cutting/tensor_list_const.py": {"EmptyTensorList"},
     "transforms/folding/fold_weights.py": {"Conv2D", "DepthwiseConv2dNative", "MatMul", "Mul", "RealDiv", "Sub"},

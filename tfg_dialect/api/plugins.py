@@ -27,7 +27,12 @@ _GROUP = "tfg_dialect.plugins"
 
 def load_plugin(source: str | os.PathLike[str]) -> ModuleType:
     """Imports a `.py` file or a module, and makes the pass classes in it known by their names."""
-    name = os.fspath(source)
+    plugin = _load(os.fspath(source))
+    PLUGINS[plugin.__name__] = plugin
+    return plugin
+
+
+def _load(name: str) -> ModuleType:
     with within(f"plugin {name}"):
         is_file = name.endswith(".py") or os.sep in name
         if is_file and not Path(name).is_file():
@@ -41,7 +46,6 @@ def load_plugin(source: str | os.PathLike[str]) -> ModuleType:
         for found in list(vars(plugin).values()):
             if _is_plugin_pass(found):
                 _add_pass(found)
-    PLUGINS[plugin.__name__] = plugin
     return plugin
 
 
@@ -50,7 +54,7 @@ def load_installed_plugins() -> None:
     """A broken package gets a warning, since it must not stop work that does not need it."""
     for entry in sorted(entry_points(group=_GROUP), key=lambda entry: entry.name):
         try:
-            load_plugin(entry.module)
+            _load(entry.module)
         except TfgError as error:
             LOG.warning("%s", error)
 

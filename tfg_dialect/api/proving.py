@@ -36,8 +36,9 @@ def rules_of(source: str | os.PathLike[str] | ModuleType | ModulePass) -> list[R
     """
     if isinstance(source, ModulePass):
         return rules_of_passes([source])
-    is_pipeline = isinstance(source, str) and not source.endswith(".py")
-    return rules_of_passes(parse_passes(source)) if is_pipeline else rules_of_plugin(source)
+    if isinstance(source, str) and not source.endswith(".py"):
+        return rules_of_passes(parse_passes(source))
+    return rules_of_plugin(source)
 
 
 def rules_of_plugin(source: str | os.PathLike[str] | ModuleType) -> list[Rule]:

@@ -12,7 +12,7 @@ from xdsl.passes import ModulePass
 __all__ = ["PASSES", "PLUGINS"]
 
 PLUGINS: dict[str, ModuleType] = {}
-"""The plugins that have been loaded, by the names of their modules."""
+"""The plugins that were loaded on request, by the names of their modules."""
 
 _FAMILIES_AND_CLASSES = {
     "tfg-add-default-attrs": ("export", "AddDefaultAttrs"),

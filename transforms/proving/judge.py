@@ -54,7 +54,8 @@ class _Run(NamedTuple):
 class _Runner:
     """Runs one module, and is the probe that notes each node's values, or adds noise to those of `noisy`."""
 
-    changes_values, writes_first = True, None
+    changes_values = True
+    writes_first: bool | None = None
 
     def __init__(self, module: ModuleOp) -> None:
         self._interpreter, self._entry = Interpreter(module), interface_of(module).entries[0]

@@ -81,7 +81,7 @@ class Proofs:
         """Tries the widest statement first. Returns why none could be proved, if so."""
         case, before, after = experiment.case, experiment.before.module, experiment.after
         constants = [leaf.name for leaf in case.leaves if leaf.is_constant and leaf.role is Role.DATA]
-        result = _check(experiment, *(_without_sizes(module, case) for module in (before, after)), constants)
+        result = _check(experiment, _without_sizes(before, case), _without_sizes(after, case), constants)
         is_for_all_sizes = isinstance(result, Proof)
         if not is_for_all_sizes:
             result = _check(experiment, before, after, constants)

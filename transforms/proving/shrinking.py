@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from itertools import chain, islice
 from random import Random
 
@@ -48,7 +48,7 @@ def _size(case: Case) -> tuple[int, ...]:
     )
 
 
-def _smaller_cases(case: Case, search: Search, tried: set[object]) -> Iterator[Case]:
+def _smaller_cases(case: Case, search: Search, tried: set[Hashable]) -> Iterator[Case]:
     for key, (value, options) in case.decisions.items():
         for option in islice(dict.fromkeys(options[: options.index(value)]), _OPTIONS_PER_DECISION):
             other = search.changed(case, key, option)

@@ -35,7 +35,7 @@ class Claim(NamedTuple):
         by_name: Mapping[Any, Any] = (
             {} if dtypes is None else dtypes if isinstance(dtypes, dict) else {"": dtypes}
         )
-        return cls({name: _type_set(types) for name, types in by_name.items()}, exact, finite)
+        return cls({str(name): _type_set(types) for name, types in by_name.items()}, exact, finite)
 
     def objection(self, match: Match) -> str:
         """Why the match's types are not among the rule's. Empty if they are."""

@@ -3,6 +3,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from xdsl.dialects.builtin import ModuleOp
+
 from tfg_dialect.errors import TfgError
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.transforms.infrastructure.registry import PLUGINS
@@ -14,7 +16,7 @@ __all__ = ["ApplyRules"]
 
 @dataclass(frozen=True)
 class ApplyRules(RulePass):
-    """Applies the rules of the plugins that are loaded, so that a file of rules needs no pass of its own."""
+    """Applies the rules of the files that `--load` names, so that these need no pass of their own."""
 
     name = "tfg-apply-rules"
     forms = Form.REGIONS
@@ -23,6 +25,9 @@ class ApplyRules(RulePass):
 
     def active_rules(self) -> Sequence[Rule]:
         rules = named_rules(rule for plugin in PLUGINS.values() for rule in rules_in(plugin))
-        if not rules:
-            raise TfgError("no rules are loaded; give their file with --load")
         return [*pick_rules(rules, self.names).values()]
+
+    def run(self, module: ModuleOp) -> bool:
+        if not self.active_rules():
+            raise TfgError("no rules are loaded; give their file with --load")
+        return super().run(module)
