@@ -96,7 +96,7 @@ def check_passes(
         inputs: Arrays by the names of feeds.
         seed: That of the generated inputs.
         tolerance: The relative error that floats may have. By default it depends on their type.
-        between: Is called between passes, as by `run_passes`.
+        between: Is called with the pass before, the module and the pass after. By default it verifies.
         context: The xDSL context that the passes get.
     """
     from tfg_dialect.semantics.running.checker import Checker

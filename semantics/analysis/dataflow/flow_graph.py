@@ -13,7 +13,7 @@ from tfg_dialect.ir.module import find_graph, functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp, TerminatorOp
 from tfg_dialect.ir.regions import nested_nodes
-from tfg_dialect.ir.traits import Feedable, Merge
+from tfg_dialect.ir.traits import Feedable, FunctionBoundary, Merge
 from tfg_dialect.ir.types import is_control
 from tfg_dialect.semantics.analysis.calls import Call, CallGraph
 from tfg_dialect.semantics.analysis.direct_calls import is_opaque, open_functions
@@ -98,6 +98,10 @@ class FlowGraph:
                     self._add_opaque(op)
                 continue
             self.values.update(op.outputs)
+            if op.has_trait(FunctionBoundary):
+                self.entering += op.outputs
+                self.leaving += op.inputs
+                continue
             if op.has_trait(Feedable):
                 self.entering += op.outputs
             if (routes := self._routes_of(op)) is not None:

@@ -28,6 +28,8 @@ _WITHOUT_ARITHMETIC = (
     traits.Feedable,
     traits.FillsLike,
     traits.Forwards,
+    traits.FunctionBoundary,
+    traits.ImmutableTable,
     traits.MeasuresShape,
     traits.MovesData,
     traits.ReadsVariable,

@@ -16,7 +16,7 @@ class CheckReport:
     `left_out` has the parts of a model that nobody asked to run, such as a signature that freezing drops.
 
     `input_sets` counts the runs of each version, `rewritten_nodes_run` the changed nodes that they reached,
-    and `functions_not_run` the functions that they missed.
+    and `functions_not_run` the functions of a SavedModel's object graph that they missed.
     `stand_ins` has the ops whose results were made up, and `keys` what a signature calls each result.
     """
 
@@ -27,7 +27,6 @@ class CheckReport:
     stand_ins: list[str] = field(default_factory=list)
     rewritten_nodes_run: int = 0
     functions_not_run: int = 0
-    """Of those that a SavedModel's object graph calls."""
     keys: dict[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:

@@ -103,7 +103,7 @@ def remove_outputs(
 
     The nodes stay. A result that waited for a side effect becomes a control result, so that still runs.
 
-    `hazards` tells which results those are, and is computed if it is not given.
+    `hazards` tells which results waited for one. It is computed if it is not given.
     """
     results, end = function.returns, function.return_op
     kept = _renumbering(function, indices, len(results), "output")

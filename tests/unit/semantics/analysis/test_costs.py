@@ -12,6 +12,8 @@ from support.sketch import Sketch
 import tfg_dialect as tfg
 from tfg_dialect import DType
 from tfg_dialect.analysis import Costs, ShapeAnalysis, Symbol, evaluate, substitute, symbols_in
+from tfg_dialect.semantics.ops.core.record_table import temporary_registrations
+from tfg_dialect.traits import FlopsPerElement, add_traits
 
 M, N = Symbol((0,)), Symbol((1,))
 
@@ -120,6 +122,19 @@ def test_the_flops_of_an_op(op, inputs, attrs, expected):
     costs = Costs(g.module)
     assert costs.flops(node) == expected
     assert (costs.total().counted, costs.total().uncounted) == (expected or 0, (node,) * (expected is None))
+
+
+@temporary_registrations()
+def test_a_custom_op_is_uncounted_until_it_has_a_trait():
+    tfg.register_op(
+        'name: "CostlyOp" input_arg { name: "x" type: DT_FLOAT } output_arg { name: "y" type: DT_FLOAT }'
+    )
+    tfg.shape_rule("CostlyOp")(lambda x: x.shape)
+    g = Sketch()
+    node = g.CostlyOp(g.input("x", (2, 3)))
+    assert Costs(g.module).flops(node) is None
+    add_traits("CostlyOp", FlopsPerElement(7))
+    assert Costs(g.module).flops(node) == 42
 
 
 def test_each_call_counts_with_its_own_shapes():

@@ -110,6 +110,13 @@ def test_a_fed_value_may_be_anything():
     assert (origins[copy], origins[optional], origins[b]) == ({"a", "outside"}, {"b", "outside"}, {"b"})
 
 
+def test_a_graph_may_have_arguments_and_results():
+    g = Sketch()
+    (argument,) = g.body.add("_Arg", attrs={"T": F32, "index": 0}).outputs
+    g.body.add("_Retval", [argument], {"index": 0})
+    assert Origins(g.module)[argument] == Consumers(g.module)[argument] == OUTSIDE
+
+
 def test_a_buffer_that_is_overwritten_may_hold_anything():
     module, _, g, a, b = start()
     g.InplaceAdd(g.Identity(a), g.constant([0]), b)
