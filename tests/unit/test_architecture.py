@@ -16,7 +16,7 @@ SOURCES = {
     for path in sorted((ROOT / layer).rglob("*.py"))
 }
 OP_NAMES = frozenset(tensorflow_op_names())
-HELPER_FOLDERS = {"infrastructure", "rewriting", "rules"}
+HELPER_FOLDERS = {"infrastructure", "proving", "rewriting", "rules"}
 
 # Code that rewrites one particular op has to recognize it. That is a pattern, not a fact of the op.
 PATTERNS = {
