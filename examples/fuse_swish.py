@@ -31,7 +31,7 @@ def swish_gradient(g: tfg.Backward, node: tfg.NodeOp, dy: Value) -> list[Value]:
 
 @rule(Mul(x, Sigmoid(x).exclusive()))
 def fuse_swish(x: Value, match: Match) -> Term | None:
-    return op.FusedSwish(x) if match.dtype.is_floating else None
+    return op["FusedSwish"](x) if match.dtype.is_floating else None
 
 
 class FuseSwish(RulePass):

@@ -20,6 +20,8 @@ for origin in dist/*.whl "git+file://$root"; do
   # Every module is in the wheel, and none needs TensorFlow.
   git -C "$root" ls-files '*.py' | grep -Ev '^(tests|scripts|benchmarks|examples)/' |
     sed -E 's,^(tfg_dialect/)?,import tfg_dialect.,; s,(/|\.)__init__\.py$,,; s,\.py$,,; s,/,.,g' | venv/bin/python -
+  # So is every stub.
+  git -C "$root" ls-files '*.pyi' | sed 's,^tfg_dialect/,,' | (cd venv/lib/*/site-packages/tfg_dialect && xargs ls >/dev/null)
   if [[ $origin == *.whl ]]; then
     venv/bin/pip install -q --no-compile "${origin}[html]" lit filecheck
     mkdir tutorial

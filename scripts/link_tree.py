@@ -1,14 +1,21 @@
 """Links the layers into build/tree/tfg_dialect, the shape that they have once installed.
 
-Pyright and import-linter read that tree, since they do not follow setuptools' `package-dir`.
+Pyright and import-linter read that tree, since they do not follow setuptools' `package-dir`. For the same
+reason pyright cannot find an editable install. With --install, the tree goes into this Python's
+site-packages as `tfg_dialect-stubs`, where type checkers look and `import` does not.
 """
 
 import shutil
+import sys
+import sysconfig
 import tomllib
 from pathlib import Path
 
 root = Path(__file__).resolve().parents[1]
-tree = root / "build" / "tree" / "tfg_dialect"
+if "--install" in sys.argv:
+    tree = Path(sysconfig.get_path("purelib"), "tfg_dialect-stubs")
+else:
+    tree = root / "build" / "tree" / "tfg_dialect"
 folders = tomllib.loads((root / "pyproject.toml").read_text())["tool"]["setuptools"]["package-dir"]
 
 shutil.rmtree(tree, ignore_errors=True)

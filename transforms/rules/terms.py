@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 from xdsl.ir import SSAValue
 from xdsl.traits import OpTrait
@@ -269,7 +269,7 @@ class Op:
     def __or__(self, other: Op) -> Op:
         return Op(self.op_types + other.op_types)
 
-    def named(self, label: str) -> Op:
+    def named(self, label: str) -> Self:
         """In a pattern, each use matches the same op with the same attributes, whichever those are.
 
         The rule's parameter `label` gets an `Op` that builds more nodes like them.
