@@ -1,0 +1,1 @@
+"""Makes the rule that fuses an op out of its decomposition."""
