@@ -45,8 +45,8 @@ class Trace(NamedTuple):
     def wiring(self) -> Hashable:
         """Is equal for traces that differ only in types, attributes and the values of constants."""
         steps = tuple((step.op_type, step.inputs, step.output_count) for step in self.expansion.steps)
-        # Strings are kept apart, so that the pattern for the other types can spell out a constant such as 0.
-        has_strings = any(DType.STRING in step.input_dtypes for step in self.expansion.steps)
+        # String constants are kept apart, so that the pattern for the other types can spell out a 0.
+        has_strings = any(step.attrs.get("dtype") is DType.STRING for step in self.expansion.steps)
         return self.input_count, steps, self.expansion.results, has_strings
 
 
