@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -119,8 +119,11 @@ class DType(IntEnum):
     def from_numpy(dtype: Any) -> DType:
         """The type for NumPy's `dtype`. All text and objects count as strings."""
         dtype = np.dtype(dtype)
-        if dtype.kind in "OSU":
-            return DType.STRING
-        if dtype.name.upper() not in DType.__members__:
-            raise ValueError(f"TensorFlow has no type for NumPy's {dtype}")
-        return DType[dtype.name.upper()]
+        return DType.STRING if dtype.kind in "OSU" else _named_like(dtype)
+
+
+@lru_cache(maxsize=256)  # NumPy works out a type's name each time.
+def _named_like(dtype: np.dtype[Any]) -> DType:
+    if dtype.name.upper() not in DType.__members__:
+        raise ValueError(f"TensorFlow has no type for NumPy's {dtype}")
+    return DType[dtype.name.upper()]

@@ -7,9 +7,11 @@ from collections.abc import Iterator, Sequence
 from random import Random
 
 from tfg_dialect.semantics.running.checking.input_kinds import InputKind
+from tfg_dialect.transforms.proving.cases.hints import Hints
 from tfg_dialect.transforms.proving.contexts import contexts_for
 from tfg_dialect.transforms.proving.experiment import KINDS, Experiment, Failure
 from tfg_dialect.transforms.proving.search import Search
+from tfg_dialect.transforms.proving.tracing import Instruction
 from tfg_dialect.transforms.rules.patterns import Pattern
 from tfg_dialect.transforms.rules.rule import Rule
 
@@ -24,12 +26,14 @@ class Campaign:
     """Call `failure` once. The attributes then say what was done."""
 
     def __init__(self, rule: Rule, cases: int, random: Random) -> None:
-        self._rule, self._random = rule, random
+        self._rule, self._hints, self._random = rule, Hints.of(rule), random
         self._cases_per_pattern = max(cases // len(rule.patterns), cases // 4, 1)
         self.compared: dict[Pattern, list[Experiment]] = {pattern: [] for pattern in rule.patterns}
         self.obstacles: dict[Pattern, str] = {}
         """For each pattern of which nothing was compared, why."""
         self.inexact_ops: set[str] = set()
+        self.instructions: set[Instruction] = set()
+        """Those of the rule's code that have run."""
         self.count = 0
         """The graphs on which the rule fired and was compared, with those in contexts."""
 
@@ -44,14 +48,15 @@ class Campaign:
         return fault
 
     def _on_cases(self, pattern: Pattern) -> Iterator[Failure]:
-        search = Search(self._rule, pattern, self._random)
+        search = Search(self._rule, pattern, self._hints, self._random)
         refusals, obstacle, features = Counter[str](), "", set[object]()
         for case in search.cases(self._cases_per_pattern):
             experiment = Experiment(self._rule, case)
+            search.note(case, not experiment.refusal, experiment.instructions)
+            self.instructions |= experiment.instructions
             if experiment.refusal:
                 refusals[experiment.refusal] += 1
                 continue
-            search.note_fired(case)
             feature = case.op_types, case.dtypes, case.is_telling
             kinds = self._random.sample(KINDS, _KINDS_PER_CASE) if feature in features else KINDS
             features.add(feature)

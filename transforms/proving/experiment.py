@@ -24,6 +24,7 @@ from tfg_dialect.semantics.running.checking.input_kinds import EDGE_KINDS, USUAL
 from tfg_dialect.transforms.proving.cases.case import ROOT, Case, Role
 from tfg_dialect.transforms.proving.contexts import PLAIN, Context, Scene
 from tfg_dialect.transforms.proving.judge import Difference, Judge
+from tfg_dialect.transforms.proving.tracing import Instruction, traced
 from tfg_dialect.transforms.rules.rule import Rule
 
 __all__ = ["KINDS", "Experiment", "Failure", "RuleFault", "apply_once"]
@@ -35,14 +36,14 @@ class RuleFault(Exception):
     """The rule's code raised, or it made a graph that is not valid. In a pass, either is an error."""
 
 
-def apply_once(rule: Rule, module: ModuleOp) -> str:
-    """Applies the rule at the node named `ROOT`. Returns why it did not fire, if it did not."""
+def apply_once(rule: Rule, module: ModuleOp, instructions: set[Instruction]) -> str:
+    """Applies the rule at the node named `ROOT`, and notes the instructions that run. Returns why it did not fire."""
     body = next((body for body in editors_within(Body(graph_of(module))) if body.find(ROOT)), None)
     if body is None:
         raise TfgError(f"the graph has no node '{ROOT}' to apply the rule at")
     root = body.node(ROOT)
     try:
-        with holding_analyses(module), np.errstate(all="ignore"):
+        with holding_analyses(module), np.errstate(all="ignore"), traced(rule, instructions):
             refusal = rule.attempt([p for p in rule.patterns if root.op_type in p.first.op_types], root, body)
     except Exception as error:
         cause = str(error) if isinstance(error, TfgError | OpBug) else describe_exception(error)
@@ -63,8 +64,10 @@ class Experiment:
         self.rule, self.case, self.context = rule, case, context
         self.after = context.scene(case).module
         self.fault = ""
+        self.instructions: set[Instruction] = set()
+        """Those of the rule's code that ran."""
         try:
-            self.refusal = apply_once(rule, self.after)
+            self.refusal = apply_once(rule, self.after, self.instructions)
             """Why the rule did not fire. Empty if it did."""
         except RuleFault as fault:
             self.refusal, self.fault = "", str(fault)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -22,7 +23,14 @@ from tfg_dialect.semantics.running.comparison import difference
 from tfg_dialect.semantics.running.executor import failed_node
 from tfg_dialect.semantics.running.interpreter import Interpreter, Outcome
 from tfg_dialect.transforms.proving.cases.nodes import require_small
-from tfg_dialect.transforms.proving.rounding import Noise, is_finite, is_float, is_moderate, moderated
+from tfg_dialect.transforms.proving.rounding import (
+    Noise,
+    is_finite,
+    is_float,
+    is_moderate,
+    is_moderate_constant,
+    moderated,
+)
 from tfg_dialect.transforms.proving.verdicts import array_text
 from tfg_dialect.transforms.rules.claims import Claim
 
@@ -95,6 +103,8 @@ class Judge:
     def __init__(self, before: ModuleOp, after: ModuleOp, constants: Sequence[Array] = ()) -> None:
         self._before, self._after, self._constants = _Runner(before), _Runner(after), constants
         self.has_compared = self.is_outside_claim = False
+        self.has_rounded = False
+        """Whether a result has differed by rounding, and by more than the sign of a zero."""
         self.obstacle = ""
         """Why a run could not be compared."""
         self.inexact_ops: set[str] = set()
@@ -105,7 +115,7 @@ class Judge:
             return self._difference(feeds, claim) if claim.exact else self._on_moderate_values(feeds, claim)
 
     def _on_moderate_values(self, feeds: _Feeds, claim: Claim) -> Difference | None:
-        if not all(map(is_moderate, self._constants)):
+        if not all(map(is_moderate_constant, self._constants)):
             return None
         return self._difference({name: moderated(x) for name, x in feeds.items()}, claim)
 
@@ -134,11 +144,17 @@ class Judge:
             return Difference(_described(name, old, new, changed[name]), feeds)
         # Whether a sum of huge terms overflows depends on their order, which TensorFlow leaves open.
         has_sums = claim.exact and any(rounding.values())
-        if has_sums and not all(map(is_moderate, [*feeds.values(), *self._constants])):
+        are_moderate = all(map(is_moderate, feeds.values())) and all(
+            map(is_moderate_constant, self._constants)
+        )
+        if has_sums and not are_moderate:
             return self._on_moderate_values(feeds, claim)
         for name in changed:
             if message := self._beyond_rounding(name, old, new, feeds, rounding, claim):
                 return Difference(_described(name, old, new, message), feeds)
+        for name in changed:
+            expected, found = (_flushed(run.outcome.values[name]) for run in (old, new))
+            self.has_rounded |= difference(expected, found, math.ulp(0)) is not None
         self.inexact_ops.update(node.op_type for node in rounding if claim.exact)
         return None
 

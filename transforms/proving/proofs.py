@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
+from typing import NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -38,9 +39,12 @@ class Proofs:
     for_all_sizes: int = 0
     for_some_constants: int = 0
     """Further graphs, in which the proof holds only with the constants or float attributes that were drawn."""
+    ignores_zero_signs: bool = False
     ranks: set[int] = field(default_factory=set)
     _proved: set[DType] = field(default_factory=set)
     _unproved: set[DType] = field(default_factory=set)
+    _rounded: set[DType] = field(default_factory=set)
+    """The types in which the tests have shown results to differ by rounding."""
     _has_gap: bool = False
     doubt: str = ""
     """Why the first graph that was not proved was not."""
@@ -52,6 +56,7 @@ class Proofs:
 
     def examine(self, experiments: Sequence[Experiment]) -> Failure | None:
         """For the cases of one pattern on which the rule fired. Returns a counterexample that z3 has found."""
+        self._rounded = {dtype for e in experiments if e.judge.has_rounded for dtype in e.case.data_types}
         usable = [experiment for experiment in experiments if all(map(has_meaning, experiment.case.dtypes))]
         usable = [experiment for experiment in usable if experiment.case.rank <= PROVED_RANK] or usable
         usable.sort(key=lambda e: (e.case.is_empty, sum(x.is_constant for x in e.case.leaves), e.case.rank))
@@ -79,45 +84,61 @@ class Proofs:
 
     def _prove(self, experiment: Experiment) -> Failure | str:
         """Tries the widest statement first. Returns why none could be proved, if so."""
-        case, before, after = experiment.case, experiment.before.module, experiment.after
+        case = experiment.case
+        if not self._rounded.isdisjoint(case.data_types):
+            return "its results differ by rounding, which z3 does not bound"
         constants = [leaf.name for leaf in case.leaves if leaf.is_constant and leaf.role is Role.DATA]
-        result = _check(experiment, _without_sizes(before, case), _without_sizes(after, case), constants)
-        is_for_all_sizes = isinstance(result, Proof)
-        if not is_for_all_sizes:
-            result = _check(experiment, before, after, constants)
-        if isinstance(result, Candidate) and (failure := _confirmed(experiment, result)):
-            return failure
-        if isinstance(result, Proof) and not any(step.has_drawn_values for step in case.steps):
-            self.count, self.for_all_sizes = self.count + 1, self.for_all_sizes + is_for_all_sizes
-            self.ranks.add(case.rank)
-            return ""
-        if constants and not isinstance(result, Proof):
-            result = _check(experiment, before, after, ())
-            if isinstance(result, Candidate) and (failure := _confirmed(experiment, result)):
+        statements = [
+            _Statement(any_sizes, constants, experiment.rule.claim.exact) for any_sizes in (True, False)
+        ]
+        if experiment.rule.claim.exact and any(dtype.is_floating for dtype in case.dtypes):
+            statements += [statement._replace(signed_zeros=False) for statement in statements]
+        if constants:
+            statements.append(statements[1]._replace(free_constants=()))
+        for statement in statements:
+            result = statement.check(experiment)
+            if isinstance(result, Proof):
+                return self._note_proof(
+                    statement, experiment, is_general=statement.free_constants == constants
+                )
+            if statement.any_sizes:
+                continue  # The rule might not fire on the sizes of a counterexample.
+            if isinstance(result, Undecided):
+                return result.reason
+            if failure := _confirmed(experiment, result):
                 return failure
-        if isinstance(result, Proof):
+        return "z3 does not know the exact results of all its ops"
+
+    def _note_proof(self, statement: _Statement, experiment: Experiment, is_general: bool) -> str:
+        if not is_general or any(step.has_drawn_values for step in experiment.case.steps):
             self.for_some_constants += 1
-            return (
-                "what it does depends on the values of constants or attributes, of which only some were tried"
-            )
-        if isinstance(result, Undecided):
-            return result.reason
-        return "z3 cannot reason about its rounding, or about the values of all its ops"
+            return "it depends on the values of constants or attributes, of which only some were tried"
+        self.count, self.for_all_sizes = self.count + 1, self.for_all_sizes + statement.any_sizes
+        self.ignores_zero_signs |= statement.signed_zeros != experiment.rule.claim.exact
+        self.ranks.add(experiment.case.rank)
+        return ""
 
 
-def _check(
-    experiment: Experiment, before: ModuleOp, after: ModuleOp, constants: Sequence[str]
-) -> Proof | Candidate | Undecided:
-    claim, fetches = experiment.rule.claim, interface_of(before).entries[0].fetches
-    return check_equivalence(
-        before,
-        after,
-        [port.tensor.with_port() for port in fetches],
-        example=experiment.before.feeds,
-        free_constants=constants,
-        finite=claim.finite,
-        signed_zeros=claim.exact,
-    )
+class _Statement(NamedTuple):
+    """In which sense a graph is to be the same after the rule."""
+
+    any_sizes: bool
+    free_constants: Sequence[str]
+    signed_zeros: bool
+
+    def check(self, experiment: Experiment) -> Proof | Candidate | Undecided:
+        before, after = experiment.before.module, experiment.after
+        if self.any_sizes:
+            before, after = _without_sizes(before, experiment.case), _without_sizes(after, experiment.case)
+        return check_equivalence(
+            before,
+            after,
+            [port.tensor.with_port() for port in interface_of(before).entries[0].fetches],
+            example=experiment.before.feeds,
+            free_constants=self.free_constants,
+            finite=experiment.rule.claim.finite,
+            signed_zeros=self.signed_zeros,
+        )
 
 
 def _without_sizes(module: ModuleOp, case: Case) -> ModuleOp:

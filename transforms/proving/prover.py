@@ -15,6 +15,7 @@ from tfg_dialect.transforms.proving.cases.nodes import DTYPES
 from tfg_dialect.transforms.proving.experiment import Failure
 from tfg_dialect.transforms.proving.proofs import Proofs
 from tfg_dialect.transforms.proving.shrinking import shrunk
+from tfg_dialect.transforms.proving.tracing import lines_not_run
 from tfg_dialect.transforms.proving.verdicts import Counterexample, Status, Verdict
 from tfg_dialect.transforms.rules.claims import Claim
 from tfg_dialect.transforms.rules.rule import Rule
@@ -51,7 +52,7 @@ def prove(rule: Rule, *, cases: int = CASES, seed: int = 0) -> Verdict:
             return _refutation(rule, failure, campaign, cases, random)
     if not campaign.count:
         notes = (f"{pattern!r}: {obstacle}" for pattern, obstacle in campaign.obstacles.items())
-        return Verdict(rule.name, Status.NEVER_FIRED, "never fired", tuple(notes))
+        return Verdict(rule.name, Status.NEVER_FIRED, "never fired", (*notes, *_unreached(rule, campaign)))
     return _approval(rule, campaign, proofs)
 
 
@@ -96,6 +97,7 @@ def _worst(failure: Failure, cases: int, random: Random) -> tuple[Failure, Claim
 
 def _approval(rule: Rule, campaign: Campaign, proofs: Proofs) -> Verdict:
     idle = [f"{pattern!r} never fired: {obstacle}" for pattern, obstacle in campaign.obstacles.items()]
+    idle += _unreached(rule, campaign)
     tested = {dtype for found in campaign.compared.values() for e in found for dtype in e.case.data_types}
     proved = tuple(dtype for dtype in DTYPES if dtype in proofs.dtypes and not idle)
     claim = ("" if rule.claim.exact else ", within rounding") + (
@@ -104,6 +106,8 @@ def _approval(rule: Rule, campaign: Campaign, proofs: Proofs) -> Verdict:
     notes: list[str] = []
     if proved:
         summary, low, high = f"proved for {_listed(proved)}{claim}", min(proofs.ranks), max(proofs.ranks)
+        if proofs.ignores_zero_signs:
+            summary += ", but for the signs of zeros that TensorFlow leaves open"
         notes.append(
             f"z3 proved {proofs.count} graphs of {f'ranks {low} to {high}' if low < high else f'rank {low}'} "
             f"for all inputs, {proofs.for_all_sizes} of them for all sizes; {campaign.count} cases fired"
@@ -119,6 +123,16 @@ def _approval(rule: Rule, campaign: Campaign, proofs: Proofs) -> Verdict:
         notes.append(f"some results differ by rounding, since TensorFlow does not fix the last bits of {ops}")
     status = Status.PROVED if proved else Status.TESTED
     return Verdict(rule.name, status, summary, (*notes, *idle), campaign.count, proved)
+
+
+def _unreached(rule: Rule, campaign: Campaign) -> list[str]:
+    """What a line does that never ran is neither proved nor tested."""
+    lines = lines_not_run(rule, campaign.instructions) if campaign.instructions else []
+    return (
+        [f"no case reached line{'s' * (len(lines) > 1)} {some_of([*map(str, lines)])} of its function"]
+        if lines
+        else []
+    )
 
 
 def _listed(dtypes: Iterable[DType]) -> str:

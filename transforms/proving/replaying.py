@@ -40,7 +40,7 @@ def replay(rule: Rule, module: ModuleOp) -> Verdict:
         raise TfgError(f"it has no value for '{missing[0]}'; give a file that tfg-prove --lit has written")
     after = before.clone()
     try:
-        if refusal := apply_once(rule, after):
+        if refusal := apply_once(rule, after, set()):
             return Verdict(rule.name, Status.TESTED, f"it leaves this graph alone: {refusal}")
     except RuleFault as fault:
         return _refuted(rule, Counterexample(before, None, feeds, str(fault)))

@@ -11,10 +11,11 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.running.comparison import is_inexact
 
-__all__ = ["Noise", "is_finite", "is_float", "is_moderate", "moderated"]
+__all__ = ["Noise", "is_finite", "is_float", "is_moderate", "is_moderate_constant", "moderated"]
 
 _MODERATE, _MODERATE_FLOAT16 = (1e-6, 1e6), (1 / 16, 8.0)
 """A product of several such numbers neither overflows nor underflows, in whichever order it is taken."""
+_SMALLEST_EPSILON = 1e-13
 _LAST_BITS = 2
 
 
@@ -42,6 +43,12 @@ def moderated(x: Array) -> Array:
 
 def is_moderate(x: Array) -> bool:
     return not is_float(x) or moderated(x).tobytes() == x.tobytes()
+
+
+def is_moderate_constant(x: Array) -> bool:
+    """One number may also be as small as the epsilons are that keep a divisor from zero."""
+    is_epsilon = x.size == 1 and is_float(x) and _SMALLEST_EPSILON <= abs(complex(x.flat[0])) < _MODERATE[0]
+    return is_moderate(x) or (is_epsilon and DType.from_numpy(x.dtype) is not DType.FLOAT16)
 
 
 class Noise:

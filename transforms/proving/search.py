@@ -12,28 +12,32 @@ from tfg_dialect.transforms.proving.cases.choices import Choices, Key
 from tfg_dialect.transforms.proving.cases.hints import Hints
 from tfg_dialect.transforms.proving.cases.maker import make_case
 from tfg_dialect.transforms.proving.cases.nodes import NoCase
+from tfg_dialect.transforms.proving.tracing import Instruction
 from tfg_dialect.transforms.rules.patterns import Pattern
 from tfg_dialect.transforms.rules.rule import Rule
 
 __all__ = ["Search"]
 
-_PATIENCE = 12
+_PATIENCE = 10
 """While the rule has hardly fired, the search draws so many times the cases that it was asked for."""
-_SWEEPS = 6
-"""Besides the drawn cases, there may be so many times as many that change one decision of another."""
 _FEW = 12
+_SWEEPS = 8
+"""Besides the drawn cases, there may be so many times as many that change one decision of another."""
 
 
 class Search:
-    """Iterate over it, and call `note_fired` for each case on which the rule fired."""
+    """Iterate over `cases`, and `note` what came of each."""
 
-    def __init__(self, rule: Rule, pattern: Pattern, random: Random) -> None:
-        self._rule, self._pattern, self._random, self._hints = rule, pattern, random, Hints.of(rule)
+    def __init__(self, rule: Rule, pattern: Pattern, hints: Hints, random: Random) -> None:
+        self._rule, self._pattern, self._hints, self._random = rule, pattern, hints, random
         self._valid: list[Case] = []
+        self._promising: list[Case] = []
+        """Those that got further in the rule's code than any before."""
         self._fired: list[Case] = []
         self._seen: set[object] = set()
         self._swept: set[object] = set()
         self._changes: deque[tuple[Case, Key, Any]] = deque()
+        self.instructions: set[Instruction] = set()
         self.problems = Counter[str]()
         """Why choices led to no case."""
 
@@ -49,37 +53,56 @@ class Search:
             return None
 
     def cases(self, count: int) -> Iterator[Case]:
-        drawn = changed = 0
-        while True:
-            wants_more = drawn < count * (_PATIENCE if len(self._fired) < _FEW else 1)
-            if self._changes and changed < count * _SWEEPS and (changed <= drawn * 2 or not wants_more):
-                case, changed = self.changed(*self._changes.popleft()), changed + 1
-            elif wants_more:
-                case, drawn = self._drawn(), drawn + 1
-            else:
-                return
+        for case in self._attempts(count):
             if case is not None and (identity := case.identity()) not in self._seen:
                 self._seen.add(identity)
-                self._valid.append(case)
-                if len(self._valid) == 1:
-                    self._sweep(case, "op", "type")
                 yield case
+
+    def _attempts(self, count: int) -> Iterator[Case | None]:
+        drawn = changed = 0
+        while drawn < count * (_PATIENCE if len(self._fired) < _FEW else 1):
+            if self._changes and changed <= min(drawn * 2, count * _SWEEPS / 2):
+                changed += 1
+                yield self.changed(*self._changes.popleft())
+            else:
+                drawn += 1
+                yield self._drawn()
+        while self._changes and changed < count * _SWEEPS:
+            changed += 1
+            yield self.changed(*self._changes.popleft())
+        for case in sorted(self._fired, key=lambda case: case.richness)[-1:]:
+            yield from (self.changed(*change) for change in self._neighbors(case, ""))
 
     def _drawn(self) -> Case | None:
         random = self._random
-        pool = self._fired if self._fired and random.random() < 0.8 else self._valid
-        if not pool or random.random() < 0.35:
+        if not self._valid or random.random() < 0.3:
             return self._made({})
-        kept = random.choice(pool).kept
+        if self._fired and random.random() < 0.8:
+            parent = max(random.choices(self._fired, k=random.choice([1, 4])), key=lambda case: case.richness)
+        else:
+            parent = random.choice(
+                self._promising[-2:] if random.random() < 0.6 and self._promising else self._valid
+            )
+        kept = parent.kept
         for key in random.sample([*kept], min(len(kept), random.choice([1, 2, 3, len(kept) // 3 + 1]))):
             del kept[key]
         return self._made(kept)
 
-    def note_fired(self, case: Case) -> None:
-        """Each op is tried with each type, and around one case of some size, each decision with each option."""
+    def note(self, case: Case, has_fired: bool, instructions: set[Instruction]) -> None:
+        """Each op is tried with each type. A case that gets further gets each option of each decision."""
+        self._valid.append(case)
+        if len(self._valid) == 1:
+            self._sweep(case, "op", "type")
+        if not instructions <= self.instructions:
+            self.instructions |= instructions
+            self._promising.append(case)
+            if not self._fired and not has_fired:
+                self._changes = deque([*self._neighbors(case, ""), *self._changes])
+        if not has_fired:
+            return
+        if not self._fired:  # What was to bring the rule to fire is not needed any more.
+            self._changes = deque(change for change in self._changes if change[1][1].endswith(("op", "type")))
         self._fired.append(case)
-        if case.is_telling and self._is_new("all"):
-            self._sweep(case, "")
         if not case.is_empty and self._is_new(case.op_types, case.rank <= PROVED_RANK):
             self._sweep(case, "op", "type")
         elif not case.is_empty and self._is_new(case.op_types, case.dtypes):
@@ -91,7 +114,11 @@ class Search:
         return is_new
 
     def _sweep(self, case: Case, *endings: str) -> None:
+        self._changes += self._neighbors(case, *endings)
+
+    def _neighbors(self, case: Case, *endings: str) -> Iterator[tuple[Case, Key, Any]]:
+        """For the decisions whose names end in one of these ways."""
         for key, decision in case.decisions.items():
             if key[1].endswith(endings):
-                options = dict.fromkeys(option for option in decision.options if option != decision.value)
-                self._changes += ((case, key, option) for option in options)
+                others = dict.fromkeys(option for option in decision.options if option != decision.value)
+                yield from ((case, key, option) for option in others)

@@ -10,6 +10,7 @@ import numpy as np
 
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.transforms.proving.cases.case import Case, Role
+from tfg_dialect.transforms.proving.cases.hints import Hints
 from tfg_dialect.transforms.proving.cases.nodes import DTYPES
 from tfg_dialect.transforms.proving.contexts import PLAIN, contexts_for
 from tfg_dialect.transforms.proving.experiment import KINDS, Experiment, Failure
@@ -22,7 +23,8 @@ _ROUNDS_FOR_A_NEW_TYPE = 12
 
 
 def shrunk(failure: Failure, random: Random) -> Failure:
-    search = Search(failure.experiment.rule, failure.experiment.case.pattern, random)
+    rule = failure.experiment.rule
+    search = Search(rule, failure.experiment.case.pattern, Hints.of(rule), random)
     failure = _with_plain_values(failure)
     tried = {failure.experiment.case.identity()}
     while len(tried) < _MAX_CASES:

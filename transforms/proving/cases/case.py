@@ -99,6 +99,27 @@ class Case(NamedTuple):
         return not self.is_empty and (not inputs or any(leaf.value.size > 1 for leaf in inputs))
 
     @property
+    def richness(self) -> int:
+        """How much can go wrong in it: its nodes change shapes and have attributes, and its axes are not 1 long."""
+        if self.is_empty or self.rank > PROVED_RANK:
+            return 0
+        data = [leaf for leaf in self.leaves if leaf.role is Role.DATA]
+        shapes = {getattr(value, "shape", None) for step in self.steps for value in step.outputs}
+        long_axes = [
+            size
+            for shape in {*shapes, *(leaf.value.shape for leaf in data)}
+            for size in shape or ()
+            if size > 1
+        ]
+        settings = [v for step in self.steps for v in step.attrs.values() if not isinstance(v, DType)]
+        return (
+            sum(not leaf.is_constant for leaf in data) * 4
+            + len(long_axes)
+            + len({*long_axes})
+            + len(settings)
+        )
+
+    @property
     def rank(self) -> int:
         return max((leaf.value.ndim for leaf in self.leaves if leaf.role is not Role.INDEX), default=0)
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import ast
+import inspect
 import math
+import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
@@ -21,7 +24,8 @@ class Hints(NamedTuple):
     integers: tuple[int, ...] = ()
     floats: tuple[float, ...] = ()
     strings: tuple[str, ...] = ()
-    lists: tuple[tuple[int, ...], ...] = ()
+    lists: tuple[tuple[Any, ...], ...] = ()
+    """Of integers, or of pairs of them."""
 
     @classmethod
     def of(cls, rule: Rule) -> Hints:
@@ -34,8 +38,28 @@ class Hints(NamedTuple):
             distinct(value for value in found if type(value) is int),
             distinct(value for value in found if isinstance(value, float) and math.isfinite(value)),
             distinct(value for value in found if type(value) is str and len(value) <= _MAX_TEXT),
-            distinct(v for v in found if type(v) is tuple and v and all(type(item) is int for item in v)),
+            distinct(filter(None, map(_as_indices, found))),
         )
+
+
+def _as_indices(value: Any) -> tuple[Any, ...]:
+    items = value if type(value) in (tuple, list) else ()
+    if all(type(item) is int for item in items):
+        return tuple(items)
+    rows = [_as_indices(item) if type(item) in (tuple, list) else () for item in items]
+    return tuple(rows) if all(len(row) == 2 and type(row[0]) is int for row in rows) else ()
+
+
+def _lists_in(function: FunctionType) -> Iterator[Any]:
+    """The compiler takes a list apart, so only the source shows it whole."""
+    try:
+        tree = ast.parse(textwrap.dedent(inspect.getsource(function)))
+    except (OSError, SyntaxError):  # There is no file, or it is a lambda in the middle of a statement.
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.List):
+            with suppress(ValueError):
+                yield ast.literal_eval(node)
 
 
 def _literals(pending: list[Any]) -> Iterator[Any]:
@@ -51,7 +75,7 @@ def _literals(pending: list[Any]) -> Iterator[Any]:
             pending += value.co_consts
         elif isinstance(value, tuple | list | set | frozenset) and len(value) <= _MAX_ITEMS:
             pending += value if isinstance(value, tuple | list) else sorted(value, key=repr)
-            yield tuple(value) if isinstance(value, list) else value
+            yield value
         elif is_dataclass(value) and type(value).__module__ in modules:  # A pass with its options.
             pending += (getattr(value, field.name) for field in fields(value))
         else:
@@ -59,7 +83,7 @@ def _literals(pending: list[Any]) -> Iterator[Any]:
 
 
 def _named_by(function: FunctionType) -> Iterator[Any]:
-    yield from (function.__code__, *(function.__defaults__ or ()))
+    yield from (function.__code__, *(function.__defaults__ or ()), *_lists_in(function))
     codes = [function.__code__]
     for code in codes:
         codes += (inner for inner in code.co_consts if isinstance(inner, CodeType))

@@ -154,7 +154,8 @@ class Draft:
         ]
         self.inputs: list[TensorId | None] = [None] * input_count
         self._values: list[Any] = [None] * input_count
-        self.attrs = {name: value for name, value in term.attrs.items() if not isinstance(value, Variable)}
+        stated = {name: value for name, value in term.attrs.items() if not isinstance(value, Variable)}
+        self.attrs = {name: _as_node_has_it(value, name, signature) for name, value in stated.items()}
         self._has_drawn_values = False
 
     def copy(self) -> Draft:
@@ -254,10 +255,7 @@ class Draft:
     def run(self, name: str) -> Step:
         """Raises a `TfgError` or a `ValueError` if the node is not valid."""
         signature, op_type = self._signature, self._signature.name
-        attrs = {
-            **_defaults(signature),
-            **{k: _as_node_has_it(v, k, signature) for k, v in self.attrs.items()},
-        }
+        attrs = {**_defaults(signature), **self.attrs}
         for problem in node_problems(signature, self._values, attrs):
             raise ValueError(f"{op_type}: {problem}")
         if cpu_refuses(op_type, attrs):

@@ -68,6 +68,11 @@ def _batch(pick: Picker, other: _Shape) -> _Shape:
     return other[:-2] if pick("has a batch", (False, True)) else ()
 
 
+def _window(pick: Picker, axes: _Shape) -> Sequence[int]:
+    size = pick("window", (1, 2, 3, "uneven", *(n for n in pick.hints.integers if 3 < n < 8)))
+    return pick.each("window", axes, lambda _: (1, 2, 3)) if size == "uneven" else [size] * len(axes)
+
+
 def _channels(pick: Picker, other: _Shape) -> _Shape:
     return other[-1:] if pick("are channels last", (True, False), first=0.6) else other[1:2]
 
@@ -88,7 +93,7 @@ _SHAPES: dict[str, Callable[[Picker, _Shape], Sequence[int]]] = {
     "left factor": lambda pick, other: (*_batch(pick, other), pick.size(0), *other[-2:-1]),
     "transposed factor": lambda pick, other: (*_batch(pick, other), pick.size(0), *other[-1:]),
     "filter": lambda pick, other: (
-        *pick.each("window", other[2:], lambda _: (1, 2)),
+        *_window(pick, other[2:]),
         *_channels(pick, other),
         pick.size(0),
     ),

@@ -57,8 +57,9 @@ def filled_with(number: Any, dtype: DType, shape: tuple[int, ...]) -> Array:
 
 @cache
 def _number_names(hints: Hints) -> tuple[str, ...]:
-    near = [number + step for number in hints.integers for step in (0, 1, -1)]
-    return tuple(dict.fromkeys([*_PLAIN_NUMBERS, *map(repr, (*hints.floats, *near)), *_EDGE_NUMBERS]))
+    near: list[float] = [number + step for number in hints.integers for step in (0, 1, -1)]
+    near += (number * factor for number in hints.floats for factor in (1, 0.5, 2, -1))
+    return tuple(dict.fromkeys([*_PLAIN_NUMBERS, *map(repr, near), *_EDGE_NUMBERS]))
 
 
 def _number(name: str, dtype: DType) -> Any:
@@ -72,9 +73,10 @@ def constant_value(pick: Picker, dtype: DType, shape: tuple[int, ...], earlier: 
     """`earlier` are the case's other constants, which a rule may want it to equal or to cancel."""
     is_number = dtype not in (DType.BOOL, DType.STRING)
     alike = [value for value in earlier if value.dtype == dtype.numpy and is_number]
-    form = pick("form", ("one number", "several", "several", "one number", "edge values", "related"))
-    if form == "one number" and is_number:
-        return filled_with(_number(pick("number", _number_names(pick.hints)), dtype), dtype, shape)
+    numbers = _number_names(pick.hints) if is_number else ()
+    form = pick("form", (*numbers, *["several"] * (len(numbers) + 8), *["edge values", "related"] * 4))
+    if form in numbers:
+        return filled_with(_number(form, dtype), dtype, shape)
     if form == "related" and alike:
         relation = pick("relation", ("equal", "negated", "inverted"))
         with np.errstate(all="ignore"):
@@ -93,7 +95,8 @@ def attribute_value(
     if default and pick("is the default", (True, False), first=0.2 if samples else 0.4):
         return default[0]
     if samples and pick("is a sample", (True, False), first=0.7):
-        return samples[pick("sample", range(len(samples)))]
+        sample = samples[pick("sample", range(len(samples)))]
+        return tuple(sample) if isinstance(sample, list) else sample
     if spec.allowed is not None and spec.kind == "string":
         return pick("value", to_python(spec.allowed))
     hints, shape = pick.hints, shapes[-1] if shapes else ()
