@@ -56,7 +56,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         type=whole_number,
         default=CASES,
         metavar="N",
-        help=f"graphs to draw for a rule; {CASES} by default",
+        help=f"on how many drawn graphs a rule is to fire; {CASES} by default",
     )
     parser.add_argument("--seed", type=whole_number, default=0, help="draw other graphs and inputs")
     mode = parser.add_mutually_exclusive_group()

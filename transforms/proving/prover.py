@@ -22,7 +22,7 @@ from tfg_dialect.transforms.rules.rule import Rule
 
 __all__ = ["CASES", "prove"]
 
-CASES = 200
+CASES = 150
 
 
 def prove(rule: Rule, *, cases: int = CASES, seed: int = 0) -> Verdict:
@@ -30,7 +30,7 @@ def prove(rule: Rule, *, cases: int = CASES, seed: int = 0) -> Verdict:
 
     Args:
         rule: What `@rule` has made.
-        cases: How many graphs to draw for the rule. Those that vary their ops and types come on top.
+        cases: On how many drawn graphs the rule is to fire. Those that vary their ops and types come on top.
         seed: Another seed draws other graphs and inputs.
 
     Raises:

@@ -18,11 +18,10 @@ from tfg_dialect.transforms.rules.rule import Rule
 
 __all__ = ["Search"]
 
-_PATIENCE = 10
-"""While the rule has hardly fired, the search draws so many times the cases that it was asked for."""
-_FEW = 12
-_SWEEPS = 8
-"""Besides the drawn cases, there may be so many times as many that change one decision of another."""
+# Limits, as multiples of the number of cases that are to fire.
+_DRAWS_UNTIL_FIRED, _DRAWS_PER_CASE, _SWEEPS = 15, 3, 8
+_STRUCTURE = "rank", " shape", " fits", " index", "op", "items"
+"""How the names of the decisions end that make operands fit. The others can mostly change all at once."""
 
 
 class Search:
@@ -59,14 +58,19 @@ class Search:
                 yield case
 
     def _attempts(self, count: int) -> Iterator[Case | None]:
-        drawn = changed = 0
-        while drawn < count * (_PATIENCE if len(self._fired) < _FEW else 1):
+        drawn = changed = fired = 0
+        limit = count * _DRAWS_UNTIL_FIRED
+        while fired < count and drawn < limit:
+            before = len(self._fired)
             if self._changes and changed <= min(drawn * 2, count * _SWEEPS / 2):
                 changed += 1
                 yield self.changed(*self._changes.popleft())
             else:
                 drawn += 1
                 yield self._drawn()
+                fired += len(self._fired) - before
+            if self._fired and not before:
+                limit = drawn + count * _DRAWS_PER_CASE
         while self._changes and changed < count * _SWEEPS:
             changed += 1
             yield self.changed(*self._changes.popleft())
@@ -75,7 +79,7 @@ class Search:
 
     def _drawn(self) -> Case | None:
         random = self._random
-        if not self._valid or random.random() < 0.3:
+        if not self._valid or random.random() < (0.15 if self._fired else 0.3):
             return self._made({})
         if self._fired and random.random() < 0.8:
             parent = max(random.choices(self._fired, k=random.choice([1, 4])), key=lambda case: case.richness)
@@ -84,9 +88,12 @@ class Search:
                 self._promising[-2:] if random.random() < 0.6 and self._promising else self._valid
             )
         kept = parent.kept
-        for key in random.sample([*kept], min(len(kept), random.choice([1, 2, 3, len(kept) // 3 + 1]))):
-            del kept[key]
-        return self._made(kept)
+        if self._fired and random.random() < 0.6:
+            share = random.choice([0.3, 0.6, 1])
+            dropped = [key for key in kept if not key[1].endswith(_STRUCTURE) and random.random() < share]
+        else:
+            dropped = random.sample([*kept], min(len(kept), random.choice([1, 2, 3, len(kept) // 3 + 1])))
+        return self._made({key: kept[key] for key in kept.keys() - dropped})
 
     def note(self, case: Case, has_fired: bool, instructions: set[Instruction]) -> None:
         """Each op is tried with each type. A case that gets further gets each option of each decision."""
@@ -98,6 +105,8 @@ class Search:
             self._promising.append(case)
             if not self._fired and not has_fired:
                 self._changes = deque([*self._neighbors(case, ""), *self._changes])
+            elif self._fired:
+                self._sweep(case, "")
         if not has_fired:
             return
         if not self._fired:  # What was to bring the rule to fire is not needed any more.

@@ -16,7 +16,6 @@ __all__ = ["Instruction", "lines_not_run", "traced"]
 
 Instruction = tuple[CodeType, int]
 """One instruction, by its offset. A line would be too coarse for `a and b`."""
-_BOOKKEEPING = {"RESUME", "MAKE_CELL", "COPY_FREE_VARS", "NOP", "RETURN_VALUE"}
 
 
 def _code_of(function: Any) -> CodeType | None:
@@ -47,18 +46,11 @@ def traced(rule: Rule, run: set[Instruction]) -> Generator[None]:
 
 
 def lines_not_run(rule: Rule, run: Iterable[Instruction]) -> list[int]:
-    """Those of the rule's function, except the lines that only decline."""
+    """The lines of the rule's function with a value that was never used, other than the None that declines."""
     if (code := _code_of(rule.function)) is None:
         return []
     offsets = {offset for other, offset in run if other is code}
-    instructions = [i for i in dis.get_instructions(code) if i.positions and i.positions.lineno]
-    acting = [i for i in instructions if i.opname not in _BOOKKEEPING and not _gives_none(i)]
-    return sorted(_lines(acting) - _lines(i for i in instructions if i.offset in offsets))
-
-
-def _gives_none(instruction: dis.Instruction) -> bool:
-    return instruction.opname in ("LOAD_CONST", "RETURN_CONST") and instruction.argval is None
-
-
-def _lines(instructions: Iterable[dis.Instruction]) -> set[int]:
-    return {i.positions.lineno for i in instructions if i.positions and i.positions.lineno}
+    loads = [i for i in dis.get_instructions(code) if i.opname.startswith("LOAD_") and i.argval is not None]
+    # The compiler may copy a piece of code, so it is known by its place in the source.
+    missed = {load.positions for load in loads} - {load.positions for load in loads if load.offset in offsets}
+    return sorted({place.lineno for place in missed if place and place.lineno})

@@ -14,10 +14,9 @@ from typing import Any, NamedTuple
 from tfg_dialect.transforms.proving.cases.choices import Choices, Place
 from tfg_dialect.transforms.proving.cases.hints import Hints
 
-__all__ = ["RANKS", "SIZES", "Picker", "index_value", "operand_shape"]
+__all__ = ["Picker", "index_value", "operand_shape"]
 
-RANKS = 0, 1, 2, 3, 4, 5
-SIZES = 1, 2, 3, 4, 0, 6
+_RANKS = 0, 1, 2, 3, 4, 5
 _MAX_HINTED_SIZE = 2048
 
 _Shape = tuple[int, ...]
@@ -35,8 +34,8 @@ class Picker(NamedTuple):
         return self.choices.pick(self.place, f"{self.subject} {what}", options, first)
 
     def rank(self) -> int:
-        usual = self.choices.pick((), "rank", RANKS)
-        rank = self("rank", ("usual", *RANKS), first=0.6)
+        usual = self.choices.pick((), "rank", _RANKS)
+        rank = self("rank", ("usual", *_RANKS), first=0.6)
         return usual if rank == "usual" else rank
 
     def size(self, axis: object) -> int:
@@ -44,10 +43,8 @@ class Picker(NamedTuple):
         usual = self.choices.pick((), "size", (1, 2, 2, 3, 3, 4))
         are_equal = self.choices.pick((), "are sizes equal", (True, False))
         hinted = [n + step for n in self.hints.integers if 4 < n <= _MAX_HINTED_SIZE for step in (0, 1)]
-        size = self(f"size {axis}", (1, "usual", 2, 3, 4, "other"))
-        if size == "other":
-            return self(f"other size {axis}", (0, 5, 6, *hinted))
-        return usual if size == "usual" or are_equal else size
+        size = self(f"size {axis}", (*(1, "usual", 2, 3, 4) * 3, 0, 5, 6, *hinted))
+        return usual if size == "usual" or (are_equal and 1 <= size <= 4) else size
 
     def sizes(self, count: int) -> _Shape:
         return tuple(map(self.size, range(count)))
