@@ -21,7 +21,7 @@ from tfg_dialect.semantics.running.solving.equivalence import (
     check_equivalence,
     has_meaning,
 )
-from tfg_dialect.transforms.proving.cases.case import PROVED_RANK, Case, Role
+from tfg_dialect.transforms.proving.cases.case import Case, Role
 from tfg_dialect.transforms.proving.experiment import Experiment, Failure
 
 __all__ = ["Proofs"]
@@ -58,7 +58,7 @@ class Proofs:
         """For the cases of one pattern on which the rule fired. Returns a counterexample that z3 has found."""
         self._rounded = {dtype for e in experiments if e.judge.has_rounded for dtype in e.case.data_types}
         usable = [experiment for experiment in experiments if all(map(has_meaning, experiment.case.dtypes))]
-        usable = [experiment for experiment in usable if experiment.case.rank <= PROVED_RANK] or usable
+        usable = [experiment for experiment in usable if experiment.case.is_small] or usable
         usable.sort(key=lambda e: (e.case.is_empty, sum(x.is_constant for x in e.case.leaves), e.case.rank))
         by_type = sorted(_first_of_each(usable, _type_feature), key=_width)
         by_shape = [e for e in _first_of_each(_by_turns(usable), _shape_feature) if e not in by_type]

@@ -128,11 +128,7 @@ def _approval(rule: Rule, campaign: Campaign, proofs: Proofs) -> Verdict:
 def _unreached(rule: Rule, campaign: Campaign) -> list[str]:
     """What a line does that never ran is neither proved nor tested."""
     lines = lines_not_run(rule, campaign.instructions) if campaign.instructions else []
-    return (
-        [f"no case reached line{'s' * (len(lines) > 1)} {some_of([*map(str, lines)])} of its function"]
-        if lines
-        else []
-    )
+    return [f"no case reached all of line {line} in its function" for line in lines]
 
 
 def _listed(dtypes: Iterable[DType]) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from random import Random
 from typing import Any
 
-from tfg_dialect.transforms.proving.cases.case import PROVED_RANK, Case
+from tfg_dialect.transforms.proving.cases.case import Case
 from tfg_dialect.transforms.proving.cases.choices import Choices, Key
 from tfg_dialect.transforms.proving.cases.hints import Hints
 from tfg_dialect.transforms.proving.cases.maker import make_case
@@ -112,7 +112,7 @@ class Search:
         if not self._fired:  # What was to bring the rule to fire is not needed any more.
             self._changes = deque(change for change in self._changes if change[1][1].endswith(("op", "type")))
         self._fired.append(case)
-        if not case.is_empty and self._is_new(case.op_types, case.rank <= PROVED_RANK):
+        if not case.is_empty and self._is_new(case.op_types, case.is_small):
             self._sweep(case, "op", "type")
         elif not case.is_empty and self._is_new(case.op_types, case.dtypes):
             self._sweep(case, " type")

@@ -46,11 +46,17 @@ def traced(rule: Rule, run: set[Instruction]) -> Generator[None]:
 
 
 def lines_not_run(rule: Rule, run: Iterable[Instruction]) -> list[int]:
-    """The lines of the rule's function with a value that was never used, other than the None that declines."""
+    """The lines of the rule's function that never ran, or that can return something which they never did.
+
+    The None that declines does not count.
+    """
     if (code := _code_of(rule.function)) is None:
         return []
     offsets = {offset for other, offset in run if other is code}
-    loads = [i for i in dis.get_instructions(code) if i.opname.startswith("LOAD_") and i.argval is not None]
     # The compiler may copy a piece of code, so it is known by its place in the source.
-    missed = {load.positions for load in loads} - {load.positions for load in loads if load.offset in offsets}
-    return sorted({place.lineno for place in missed if place and place.lineno})
+    places = {i: i.positions for i in dis.get_instructions(code) if i.positions and i.positions.lineno}
+    reached = {place for i, place in places.items() if i.offset in offsets}
+    loads = {place for i, place in places.items() if i.opname.startswith("LOAD_") and i.argval is not None}
+    returns = {place.lineno for i, place in places.items() if i.opname.startswith("RETURN_")}
+    excused = {place.lineno for place in reached} - returns
+    return sorted({place.lineno or 0 for place in loads - reached if place.lineno not in excused})

@@ -13,12 +13,11 @@ from tfg_dialect.ir.types import Shape
 from tfg_dialect.transforms.proving.cases.choices import Decision, Key
 from tfg_dialect.transforms.rules.patterns import Pattern
 
-__all__ = ["PROVED_RANK", "ROOT", "Case", "Leaf", "Role", "Step"]
+__all__ = ["ROOT", "Case", "Leaf", "Role", "Step"]
 
-PROVED_RANK = 4
-"""Cases of a higher rank are only tested, unless the rule fires on no others."""
 ROOT = "root"
 """The name of the node at which the rule is applied."""
+_SMALL_RANK, _SMALL_CONSTANT = 4, 64
 
 
 class Role(Enum):
@@ -93,6 +92,12 @@ class Case(NamedTuple):
         return not all(getattr(self.value(tensor), "size", 1) for tensor in self.outputs)
 
     @property
+    def is_small(self) -> bool:
+        """Whether it suits z3. A larger case is only tested, unless the rule fires on no other."""
+        constants = (leaf.value for leaf in self.leaves if leaf.is_constant)
+        return self.rank <= _SMALL_RANK and all(value.size <= _SMALL_CONSTANT for value in constants)
+
+    @property
     def is_telling(self) -> bool:
         """Whether it has an input of several elements, on which most mistakes can show."""
         inputs = [leaf for leaf in self.leaves if not leaf.is_constant] or self.leaves
@@ -101,7 +106,7 @@ class Case(NamedTuple):
     @property
     def richness(self) -> int:
         """How much can go wrong in it: its nodes change shapes and have attributes, and its axes are not 1 long."""
-        if self.is_empty or self.rank > PROVED_RANK:
+        if self.is_empty or self.rank > _SMALL_RANK:
             return 0
         data = [leaf for leaf in self.leaves if leaf.role is Role.DATA]
         shapes = {getattr(value, "shape", None) for step in self.steps for value in step.outputs}
