@@ -10,7 +10,7 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.semantics.errors import Unsupported
 from tfg_dialect.semantics.ops.core.builders import Builder
 from tfg_dialect.semantics.ops.core.records import define
-from tfg_dialect.semantics.ops.kernel_support.type_sets import REALS, WIDE_FLOATS
+from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, REALS, WIDE_FLOATS
 from tfg_dialect.semantics.ops.shape_support.common_rules import all_alike
 
 __all__: list[str] = []
@@ -70,7 +70,7 @@ def global_batch_norm(
     )
 
 
-define("BatchNormWithGlobalNormalization", decomposition=global_batch_norm, exact=False)
+define("BatchNormWithGlobalNormalization", decomposition=global_batch_norm, types=FLOATS, exact=False)
 
 
 def convolve_any_rank(

@@ -16,7 +16,7 @@ DENSE = EXAMPLES / "dense.pbtxt"
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 TFG_OPT = SCRIPTS / "tfg-opt"
 
-WARM_COMMANDS = ["tfg-opt", "tfg-run", "tfg-diff", "tfg-reduce", "xdsl-opt", "filecheck", "lit"]
+WARM_COMMANDS = ["tfg-opt", "tfg-run", "tfg-diff", "tfg-reduce", "tfg-prove", "xdsl-opt", "filecheck", "lit"]
 # Of our own modules, only those that tfg-opt starts with. What it loads on first use is still loaded that way.
 PRELOADED = ["tfg_dialect.tools.tfg_opt", "numpy", "filecheck.main", "lit.main", "lit.formats"]
 

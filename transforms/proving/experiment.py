@@ -43,7 +43,7 @@ def apply_once(rule: Rule, module: ModuleOp, instructions: set[Instruction]) -> 
         raise TfgError(f"the graph has no node '{ROOT}' to apply the rule at")
     root = body.node(ROOT)
     try:
-        with holding_analyses(module), np.errstate(all="ignore"), traced(rule, instructions):
+        with holding_analyses(module), traced(rule, instructions):
             refusal = rule.attempt([p for p in rule.patterns if root.op_type in p.first.op_types], root, body)
     except Exception as error:
         cause = str(error) if isinstance(error, TfgError | OpBug) else describe_exception(error)

@@ -178,7 +178,9 @@ def _shape_feature(experiment: Experiment) -> object:
     """Constants are left out but for the indices, since they are free in the proof."""
     case = experiment.case
     leaves = [
-        repr(leaf.value.tolist()) if leaf.role is Role.INDEX and leaf.is_constant else leaf.value.ndim
+        leaf.value.ndim
+        if leaf.role is not Role.INDEX
+        else repr(leaf.value.tolist() if leaf.is_constant else leaf.value.shape)
         for leaf in case.leaves
     ]
     steps = [

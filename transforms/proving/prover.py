@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import warnings
 from collections.abc import Iterable
 from functools import cache
 from importlib.util import find_spec
@@ -41,7 +42,7 @@ def prove(rule: Rule, *, cases: int = CASES, seed: int = 0) -> Verdict:
             f"prove takes one rule, not a {type(rule).__name__}; rules_of lists those of a file or pass"
         )
     random, proofs = Random(seed), Proofs()
-    with within(f"rule {rule.name}"):
+    with within(f"rule {rule.name}"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         campaign = Campaign(rule, cases, random)
         failure = campaign.failure()
         if not find_spec("z3"):

@@ -33,6 +33,7 @@ class Search:
         self._promising: list[Case] = []
         """Those that got further in the rule's code than any before."""
         self._fired: list[Case] = []
+        self._by_structure: dict[object, list[Case]] = {}
         self._seen: set[object] = set()
         self._swept: set[object] = set()
         self._changes: deque[tuple[Case, Key, Any]] = deque()
@@ -79,16 +80,20 @@ class Search:
 
     def _drawn(self) -> Case | None:
         random = self._random
-        if not self._valid or random.random() < (0.15 if self._fired else 0.3):
+        if not self._valid or random.random() < 0.35:
             return self._made({})
         if self._fired and random.random() < 0.8:
-            parent = max(random.choices(self._fired, k=random.choice([1, 4])), key=lambda case: case.richness)
+            # By structure first, or the children of the first case would crowd out all others.
+            rivals = map(
+                random.choice, random.choices([*self._by_structure.values()], k=random.choice([1, 4]))
+            )
+            parent = max(rivals, key=lambda case: case.richness)
         else:
             parent = random.choice(
                 self._promising[-2:] if random.random() < 0.6 and self._promising else self._valid
             )
         kept = parent.kept
-        if self._fired and random.random() < 0.6:
+        if self._fired and random.random() < 0.5:
             share = random.choice([0.3, 0.6, 1])
             dropped = [key for key in kept if not key[1].endswith(_STRUCTURE) and random.random() < share]
         else:
@@ -112,6 +117,8 @@ class Search:
         if not self._fired:  # What was to bring the rule to fire is not needed any more.
             self._changes = deque(change for change in self._changes if change[1][1].endswith(("op", "type")))
         self._fired.append(case)
+        structure = frozenset(item for item in case.kept.items() if item[0][1].endswith(_STRUCTURE))
+        self._by_structure.setdefault(structure, []).append(case)
         if not case.is_empty and self._is_new(case.op_types, case.is_small):
             self._sweep(case, "op", "type")
         elif not case.is_empty and self._is_new(case.op_types, case.dtypes):

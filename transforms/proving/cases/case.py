@@ -6,6 +6,8 @@ from collections.abc import Hashable, Mapping
 from enum import Enum
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.tensor import Array
@@ -80,7 +82,7 @@ class Case(NamedTuple):
         """Those of its data, then those of its steps' results, each once."""
         data = [leaf.value for leaf in self.leaves if leaf.role is not Role.INDEX]
         values = [*data, *(output for step in self.steps for output in step.outputs[:1])]
-        return tuple(dict.fromkeys(DType.from_numpy(v.dtype) for v in values if hasattr(v, "dtype")))
+        return tuple(dict.fromkeys(DType.from_numpy(v.dtype) for v in values if isinstance(v, np.ndarray)))
 
     @property
     def data_types(self) -> tuple[DType, ...]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from random import Random
 from typing import Any, NamedTuple, TypeVar
 
@@ -28,19 +28,23 @@ class Choices:
         self._random, self._kept, self._pinned = random, dict(kept), pinned
         self._made: dict[Place, dict[str, Decision]] = {}
 
-    def pick(self, place: Place, what: str, options: Sequence[_T], first: float = 0.0) -> _T:
-        """`first` is the chance of taking the first option without drawing among all."""
+    def pick(self, place: Place, what: str, options: Sequence[_T], likely: Sequence[_T] = ()) -> _T:
+        """A new decision is drawn among the `likely` options, if there are any. A kept one may be any option."""
         made, kept = self._made.setdefault(place, {}), self._kept.get((place, what), self)
         if kept not in options:
-            kept = options[0] if self._random.random() < first else self._random.choice(options)
-            self._kept[place, what] = kept
+            kept = self._kept[place, what] = self._random.choice(likely or options)
         made[what] = Decision(kept, options)
         return kept
 
-    def retry(self, place: Place, share: float) -> None:
-        """Gives up about this share of the decisions for one node, which did not give a valid one."""
+    def prefer_first(self, options: Sequence[_T], chance: float) -> Sequence[_T]:
+        """As `likely` options: the first alone with this chance, and otherwise none."""
+        return options[:1] if chance and self._random.random() < chance else ()
+
+    def retry(self, place: Place, share: float, subjects: Collection[str] = ()) -> None:
+        """Gives up about this share of one node's decisions, or of those on some operands or attributes."""
         for what in self._made.pop(place, ()):
-            if (place, what) != self._pinned and self._random.random() < share:
+            is_meant = not subjects or what.partition(" ")[0] in subjects
+            if is_meant and (place, what) != self._pinned and self._random.random() < share:
                 del self._kept[place, what]
 
     def decisions(self) -> Iterator[tuple[Key, Decision]]:

@@ -58,7 +58,7 @@ class _Maker:
         """What each variable, named op and shared term has become."""
         self._values: dict[TensorId, Any] = {}
         usual = [dtype for dtype in DTYPES if dtype in rule.claim.dtypes.get("", DTYPES)]
-        self._dtype = choices.pick((), "type", usual or DTYPES, first=0.4)
+        self._dtype = choices.pick((), "type", usual or DTYPES, choices.prefer_first(usual, 0.4))
 
     def case(self) -> Case:
         roots = [*self._expanded(_Part(None, ("roots",)), self._pattern.roots)]
@@ -119,7 +119,7 @@ class _Maker:
         if (
             self._rule.commute
             and start.commutes
-            and choices.pick((*place, "form"), "swapped", (False, True), 0.5)
+            and choices.pick((*place, "form"), "swapped", (False, False, True))
         ):
             operands.reverse()
         start.attrs |= settings or {}
@@ -130,12 +130,14 @@ class _Maker:
 
         problem, leaf_count, bound = "", len(self._leaves), dict(self._bound)
         for attempt in range(_TRIES_PER_NODE):
+            draft = start.copy()
             try:
-                draft = self._completed(start.copy(), part, operands, is_seen and settings is None)
+                self._complete(draft, part, operands, is_seen and settings is None)
                 step = draft.run(name or self._fresh_name(term.label or op_type))
             except (TfgError, ValueError) as error:
                 problem = str(error)
-                choices.retry(place, share=0.3 + attempt / 6)
+                blamed = {name for name in draft.attrs.keys() - start.attrs.keys() if f"'{name}'" in problem}
+                choices.retry(place, 1 if blamed else 0.3 + attempt / 6, blamed if attempt % 8 < 7 else ())
                 self._leaves[leaf_count:], self._bound = [], dict(bound)
                 continue
             self._steps.append(step)
@@ -145,10 +147,20 @@ class _Maker:
             return step, draft
         raise NoCase(problem)
 
-    def _completed(self, draft: Draft, part: _Part, operands: Sequence[_Part], varies: bool) -> Draft:
+    def _complete(self, draft: Draft, part: _Part, operands: Sequence[_Part], varies: bool) -> None:
         """Adds the leaves and the attributes. `varies` says whether attributes may leave their defaults."""
-        order = [index for index in draft.order() if draft.inputs[index] is None]
-        for index in sorted(order, key=lambda index: self._leaf_key(operands[index]) not in self._bound):
+
+        def turn(index: int) -> tuple[bool, ...]:
+            """Each operand is drawn to fit those before it."""
+            pattern = operands[index].pattern
+            is_constant = not isinstance(pattern, Variable) or pattern.is_constant
+            return (
+                self._leaf_key(operands[index]) not in self._bound,
+                draft.slots[index].is_index,
+                is_constant,
+            )
+
+        for index in sorted((index for index, tensor in enumerate(draft.inputs) if tensor is None), key=turn):
             tensor = self._leaf(operands[index], draft, index)
             draft.connect(index, tensor, self._values[tensor])
         variables = {name: v.name for name, v in part.pattern.attrs.items() if isinstance(v, Variable)}
@@ -156,7 +168,6 @@ class _Maker:
         draft.attrs |= {name: self._bound[key] for name, key in keys.items() if key in self._bound}
         draft.add_attributes(self._shapes(draft, draft.wanted), None if varies else variables)
         self._bound |= {key: draft.attrs[name] for name, key in keys.items() if name in draft.attrs}
-        return draft
 
     def _leaf_key(self, part: _Part) -> object:
         name = part.pattern.name if isinstance(part.pattern, Variable) else None
@@ -192,7 +203,9 @@ class _Maker:
     ) -> Leaf | TensorId:
         role = Role.INDEX if slot.is_index else Role.DATA
         sources = ("constant", "input", "repeated") if slot.is_index else ("input", "constant", "repeated")
-        source = "constant" if variable.is_constant else pick("source", sources, first=0.6)
+        source = (
+            "constant" if variable.is_constant else pick("source", sources, 0.5, (*sources[:1] * 3, *sources))
+        )
         alike = [leaf for leaf in self._leaves if leaf.dtype is dtype and leaf.role is role]
         if source == "repeated" and alike:
             return TensorId(alike[-1].name, 0)
@@ -224,7 +237,10 @@ def _shape(pick: Picker, shapes: list[tuple[int, ...]]) -> tuple[int, ...]:
 
 
 def _index(pick: Picker, shapes: list[tuple[int, ...]], dtype: DType) -> Any:
-    return np.asarray(index_value(pick, shapes), np.int64).astype(dtype.numpy)
+    value = np.asarray(index_value(pick, shapes), np.int64).astype(dtype.numpy)
+    if not value.size and pick.is_typical:
+        raise ValueError("a list of axes or sizes is empty")
+    return value
 
 
 def _stated(pick: Picker, shape: tuple[int, ...]) -> tuple[int | None, ...] | None:

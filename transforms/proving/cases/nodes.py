@@ -18,7 +18,7 @@ from tfg_dialect.ir.signatures import ArgSpec, Signature
 from tfg_dialect.ir.traits import Commutative, CommutativeOnNumbers, Elementwise, HasEffects
 from tfg_dialect.semantics.errors import KernelError
 from tfg_dialect.semantics.ops.core.computing import cpu_refuses, evaluate, has_kernel
-from tfg_dialect.semantics.ops.core.faults import known_signature, node_problems
+from tfg_dialect.semantics.ops.core.faults import declared_dtypes, known_signature, node_problems
 from tfg_dialect.semantics.ops.core.inference import infer
 from tfg_dialect.semantics.ops.core.record_table import record_of
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
@@ -262,7 +262,9 @@ class Draft:
             raise ValueError(f"TensorFlow's CPU kernel for {op_type} refuses these attributes")
         require_small(op_type, self._values, attrs)
         outputs = evaluate(op_type, self._values, attrs, signature=signature)
-        for output in outputs:
+        for output, dtype in zip(outputs, declared_dtypes(signature.outputs, attrs) or (), strict=False):
+            if dtype is not None and dtype.numpy != _dtype_of(output).numpy:
+                raise ValueError(f"{op_type} gives no {dtype} for these inputs")
             _small(getattr(output, "shape", ()))
         pairs = [*zip(self.inputs, self.slots, strict=True)]
         groups = [tuple(t for t, slot in pairs if t and slot.argument is arg) for arg in signature.inputs]

@@ -30,20 +30,30 @@ class Picker(NamedTuple):
     subject: str
     hints: Hints
 
-    def __call__(self, what: str, options: Sequence[Any], first: float = 0.0) -> Any:
-        return self.choices.pick(self.place, f"{self.subject} {what}", options, first)
+    def __call__(
+        self, what: str, options: Sequence[Any], first: float = 0.0, typical: Sequence[Any] = ()
+    ) -> Any:
+        """`first` is the chance of taking the first option outright. A typical case draws among `typical`."""
+        likely = self.choices.prefer_first(options, first) or (typical if typical and self.is_typical else ())
+        return self.choices.pick(self.place, f"{self.subject} {what}", options, likely)
+
+    @property
+    def is_typical(self) -> bool:
+        """Scalars and empty tensors fit most ops and show few mistakes, so most cases keep clear of them."""
+        return self.choices.pick((), "is typical", (False, True, True, True))
 
     def rank(self) -> int:
-        usual = self.choices.pick((), "rank", _RANKS)
-        rank = self("rank", ("usual", *_RANKS), first=0.6)
+        usual = self.choices.pick((), "rank", _RANKS, (1, 2, 2, 3, 3, 4, 4, 5) if self.is_typical else ())
+        rank = self("rank", ("usual", *_RANKS), first=0.6, typical=_RANKS[1:])
         return usual if rank == "usual" else rank
 
     def size(self, axis: object) -> int:
         """In some cases most sizes are equal, which makes it likely that separate parts of a pattern fit."""
-        usual = self.choices.pick((), "size", (1, 2, 2, 3, 3, 4))
-        are_equal = self.choices.pick((), "are sizes equal", (True, False))
+        usual = self.choices.pick((), "size", (1, 2, 3, 4), (2, 3, 4) if self.is_typical else ())
+        are_equal = self.choices.pick((), "are sizes equal", (True, False, False))
         hinted = [n + step for n in self.hints.integers if 4 < n <= _MAX_HINTED_SIZE for step in (0, 1)]
-        size = self(f"size {axis}", (*(1, "usual", 2, 3, 4) * 3, 0, 5, 6, *hinted))
+        options = (*(1, "usual", 2, 3, 4) * 2, 0, 5, 6, *hinted)
+        size = self(f"size {axis}", options, typical=(1, *("usual", 2, 3, 4) * 3, 5, 6))
         return usual if size == "usual" or (are_equal and 1 <= size <= 4) else size
 
     def sizes(self, count: int) -> _Shape:
@@ -96,7 +106,7 @@ _SHAPES: dict[str, Callable[[Picker, _Shape], Sequence[int]]] = {
     ),
     "unrelated": lambda pick, other: pick.sizes(pick.rank()),
 }
-_SHAPE_NAMES = ("scalar", *["the same"] * 3, *_SHAPES)
+_SHAPE_NAMES = (*["scalar"] * 2, *["the same"] * 3, *_SHAPES)
 
 
 def operand_shape(pick: Picker, others: Sequence[_Shape]) -> _Shape:
@@ -188,4 +198,4 @@ _INDICES: dict[str, Callable[[Picker, _Shape], Any]] = {
 def index_value(pick: Picker, others: Sequence[_Shape]) -> Any:
     """A number or nested lists of numbers, for an op whose data has the last of these shapes."""
     shape = others[-pick("fits", range(1, len(others) + 1), first=0.8)] if others else ()
-    return _INDICES[pick("index", [*_INDICES])](pick, shape)
+    return _INDICES[pick("index", ["axis", *_INDICES])](pick, shape)

@@ -83,8 +83,12 @@ def constant_value(pick: Picker, dtype: DType, shape: tuple[int, ...], earlier: 
             value = {"equal": alike[-1], "negated": -alike[-1], "inverted": 1 / alike[-1]}[relation]
             return np.asarray(value).astype(dtype.numpy)
     kinds = [*_KINDS] if form == "edge values" else [kind.name for kind in USUAL_KINDS[:2]]
-    generator = np.random.default_rng(pick("seed", range(4)))
+    generator = np.random.default_rng([pick("seed", range(4)), len(earlier), *shape])
     return _KINDS[pick("kind", kinds)].make(Draw(generator, dtype, shape, known_numbers(pick.hints)))
+
+
+def _floats(hints: Hints) -> list[float]:
+    return sorted({float(np.float32(number)) for number in (-1, 0, 0.001, 0.5, 1, 2, *hints.floats)})
 
 
 def attribute_value(
@@ -109,11 +113,13 @@ def attribute_value(
                 "value", [n for n in numbers if spec.minimum is None or n >= spec.minimum] or [spec.minimum]
             )
         case "float":
-            return float(np.float32(pick("value", (0.5, 0.0, 1.0, 2.0, -1.0, 0.001, *hints.floats))))
+            return pick("value", _floats(hints))
         case "string" if hints.strings:
             return pick("value", hints.strings)
         case "list(int)":
             return tuple(np.ravel(index_value(pick, shapes)).astype(int).tolist())
+        case "list(float)":
+            return tuple(number for number in _floats(hints) if pick(f"has {number}", (False, True)))
         case "shape":
             return operand_shape(pick, shapes)
     if not default:
