@@ -26,7 +26,7 @@ _GROUP = "tfg_dialect.plugins"
 
 
 def load_plugin(source: str | os.PathLike[str]) -> ModuleType:
-    """Imports a `.py` file or a module, and makes the pass classes in it known by their names."""
+    """Imports `source`, a `.py` file or a module, and makes the pass classes in it known by their names."""
     plugin = _load(os.fspath(source))
     PLUGINS[plugin.__name__] = plugin
     return plugin
