@@ -30,6 +30,7 @@ from tfg_dialect.semantics.ops.kernel_support.values import RuntimeValue, Tensor
 from tfg_dialect.semantics.ops.shape_support.common_rules import all_alike, broadcasting, like_first_input
 from tfg_dialect.semantics.ops.shape_support.dims import product, total
 from tfg_dialect.semantics.ops.shape_support.elements import on_elements
+from tfg_dialect.semantics.ops.shape_support.flop_rules import per_input_element
 from tfg_dialect.semantics.ops.shape_support.lattice import join
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 from tfg_dialect.semantics.ops.smt_support.elementwise import elementwise, smt_arithmetic
@@ -248,5 +249,6 @@ define(
     takes_handles=True,
     shape=add_n_shape,
     gradient=add_n_gradient,
+    flops=lambda node: per_input_element(len(node.inputs) - 1)(node),
     smt=add_n_smt,
 )

@@ -25,7 +25,10 @@ def test_examples(page, tmp_path):
 
 def test_the_api_page_lists_the_public_names():
     listed = set(re.findall(r"`(?:@)?(\w+)", (ROOT / "docs/api.md").read_text()))
-    assert not {name for module in (tfg, rules, proving, analysis, rewriting) for name in module.__all__} - listed
+    assert (
+        not {name for module in (tfg, rules, proving, analysis, rewriting) for name in module.__all__}
+        - listed
+    )
 
 
 def test_the_pass_reference_is_current():

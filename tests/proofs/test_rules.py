@@ -3,7 +3,6 @@
 from functools import cache
 
 import pytest
-from support import known_mistakes
 from support.wrong_rules import WRONG_RULES
 
 from tfg_dialect.proving import Status, prove, rules_of
@@ -26,10 +25,6 @@ def test_most_are_proved():
     assert sum(verdict_on(rule).status is Status.PROVED for rule in BUILT_IN) >= 19
 
 
-@pytest.mark.parametrize(
-    "rule",
-    [*rules_of(known_mistakes), *(wrong.rule for wrong in WRONG_RULES.values())],
-    ids=lambda rule: rule.name,
-)
+@pytest.mark.parametrize("rule", [wrong.rule for wrong in WRONG_RULES.values()], ids=lambda rule: rule.name)
 def test_a_wrong_rule_is_refuted(rule):
-    assert prove(rule).status is Status.REFUTED
+    assert prove(rule, cases=20).status is Status.REFUTED

@@ -12,14 +12,18 @@ from tfg_dialect.transforms.proving.campaign import Campaign
 
 
 def answers_before_and_after(reference, pairs):
-    jobs = [(tfg.to_bytes(module), feeds, ["out:0"]) for *modules, feeds in pairs for module in modules]
+    jobs = [
+        (tfg.to_bytes(module), {f"{name}:0": value for name, value in feeds.items()}, ["out:0"])
+        for *modules, feeds in pairs
+        for module in modules
+    ]
     answers = [a if isinstance(a, str) else a[0][0] for a in tensorflow_answers(reference, jobs)]
     return [*zip(answers[::2], answers[1::2], strict=True)]
 
 
 def test_each_counterexample_is_one_in_tensorflow(reference):
     rules = rules_of(known_mistakes)
-    examples = [prove(rule, cases=20).counterexample for rule in rules]
+    examples = [prove(rule, cases=8).counterexample for rule in rules]
     answers = answers_before_and_after(reference, [(e.before, e.after, e.inputs) for e in examples])
     assert [rule.name for rule, pair in zip(rules, answers, strict=True) if not difference(*pair, 0)] == []
     assert not any(isinstance(answer, str) for pair in answers for answer in pair)

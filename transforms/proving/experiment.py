@@ -48,13 +48,18 @@ def apply_once(rule: Rule, module: ModuleOp, instructions: set[Instruction]) -> 
     except Exception as error:
         cause = str(error) if isinstance(error, TfgError | OpBug) else describe_exception(error)
         raise RuleFault(f"it fails: {cause}") from error
-    if not refusal:
-        try:
-            verify_module(module)
-            check_interface(module)
-        except TfgError as error:
-            raise RuleFault(f"it makes an invalid graph: {error}") from error
+    if not refusal and (problem := _problem_of(module)):
+        raise RuleFault(f"it makes an invalid graph: {problem}")
     return refusal
+
+
+def _problem_of(module: ModuleOp) -> str:
+    try:
+        verify_module(module)
+        check_interface(module)
+    except TfgError as error:
+        return str(error)
+    return ""
 
 
 class Experiment:
@@ -70,7 +75,12 @@ class Experiment:
             self.refusal = apply_once(rule, self.after, self.instructions)
             """Why the rule did not fire. Empty if it did."""
         except RuleFault as fault:
-            self.refusal, self.fault = "", str(fault)
+            # A kernel may accept what its signature does not, and that is not the rule's fault.
+            problem = _problem_of(self.before.module)
+            self.refusal, self.fault = (
+                problem and f"the graph is invalid: {problem}",
+                "" if problem else str(fault),
+            )
 
     @cached_property
     def before(self) -> Scene:

@@ -23,19 +23,25 @@ __all__ = ["Match", "output_of"]
 
 @dataclass(frozen=True, repr=False)
 class Match:
-    """What a rule gets as its parameter `match`."""
+    """What a rule gets as its parameter `match`.
+
+    Args:
+        root: The node of the pattern's first root.
+        body: The editor of the graph, function or region that holds it.
+        analyses: Those of the module.
+        bound: What each of the pattern's names stands for.
+        nodes: The nodes that the pattern's ops and constants matched.
+        leaves: The values that its variables matched.
+        outputs: The values that the rule replaces, one for each root.
+    """
 
     root: NodeOp
-    """The node of the pattern's first root."""
     body: Body
     analyses: Analyses
     bound: dict[str, Any] = field(default_factory=dict)
     nodes: tuple[NodeOp, ...] = ()
-    """The nodes that the pattern's ops and constants matched."""
     leaves: tuple[SSAValue, ...] = ()
-    """The values that its variables matched."""
     outputs: tuple[SSAValue, ...] = ()
-    """The values that the rule replaces, one for each root."""
 
     @property
     def dtype(self) -> DType:

@@ -73,7 +73,15 @@ class _Callback:
 
 
 class Rule(NodePattern):
-    """What `@rule` makes: a pattern for `RulePass.rules` or `apply_patterns`. `@rule` explains the arguments."""
+    """What `@rule` makes: a pattern for `RulePass.rules` or `apply_patterns`.
+
+    Args:
+        patterns: As for `@rule`.
+        function: Gives the replacement.
+        commute: Whether the operands of a commutative op are tried in both orders.
+        where: A condition.
+        claim: Its types, and how closely it holds.
+    """
 
     def __init__(
         self,

@@ -10,10 +10,19 @@ from support.commands import ROOT
 from xdsl.ir import Operation
 
 import tfg_dialect as tfg
-from tfg_dialect import analysis, rewriting, traits
+from tfg_dialect import analysis, proving, rewriting, rules, traits
 
-PUBLIC = {name: getattr(m, name) for m in (tfg, analysis, rewriting, traits) for name in m.__all__}
-OWN = {name: found for name, found in PUBLIC.items() if found.__module__.startswith("tfg_dialect")}
+
+def _is_own(found):
+    return (inspect.isclass(found) or inspect.isfunction(found)) and found.__module__.startswith(
+        "tfg_dialect"
+    )
+
+
+PUBLIC = {
+    name: getattr(m, name) for m in (tfg, analysis, proving, rewriting, rules, traits) for name in m.__all__
+}
+OWN = {name: found for name, found in PUBLIC.items() if _is_own(found)}
 CLASSES = {name: found for name, found in OWN.items() if inspect.isclass(found)}
 
 
@@ -50,8 +59,7 @@ def gaps(found):
 
 
 def test_docstrings_explain_all_arguments():
-    # The plugin loader's one argument is "a `.py` file or a module", which its docstring says in other words.
-    found = {gap for name, public in OWN.items() if name != "load_plugin" for gap in gaps(public)}
+    found = {gap for public in OWN.values() for gap in gaps(public)}
     assert sorted(found) == []
 
 

@@ -54,13 +54,16 @@ def test_the_lit_test_fails_until_the_rule_is_mended(rules, tmp_path):
 @pytest.mark.parametrize(
     ("mended", "verdict"),
     [
-        ("rule(x - x, finite=True)(lambda x: op.ZerosLike(x))", "its claim does not cover these inputs"),
+        (
+            "rule(x - x, dtypes='float32', finite=True)(lambda x: op.ZerosLike(x))",
+            "its claim does not cover these inputs",
+        ),
         ("rule(x - x, dtypes='int32')(lambda x: op.ZerosLike(x))", "it leaves this graph alone"),
     ],
 )
 def test_a_narrower_claim_mends_a_rule(tmp_path, mended, verdict):
     file, head = tmp_path / "zero.py", "from tfg_dialect.rules import op, rule, x\nzero = "
-    file.write_text(f"{head}rule(x - x)(lambda x: op.ZerosLike(x))")
+    file.write_text(f"{head}rule(x - x, dtypes='float32')(lambda x: op.ZerosLike(x))")
     prove(file, "--lit", tmp_path)
     assert prove(file, "--replay", tmp_path / "zero.mlir").returncode == 1
     file.write_text(head + mended)
@@ -69,7 +72,7 @@ def test_a_narrower_claim_mends_a_rule(tmp_path, mended, verdict):
 
 
 def test_an_error_of_the_rule_stays_a_comment(tmp_path):
-    head = "from tfg_dialect.rules import rule, x\n@rule(-x)\ndef bad(x):\n"
+    head = "from tfg_dialect.rules import rule, x\n@rule(-x, dtypes='int32')\ndef bad(x):\n"
     (tmp_path / "bad.py").write_text(head + "    raise ValueError('a\\nRUN: false\\nEND.')")
     prove(tmp_path / "bad.py", "--lit", tmp_path)
     text = (tmp_path / "bad.mlir").read_text()

@@ -262,7 +262,7 @@ class Draft:
             raise ValueError(f"TensorFlow's CPU kernel for {op_type} refuses these attributes")
         require_small(op_type, self._values, attrs)
         outputs = evaluate(op_type, self._values, attrs, signature=signature)
-        for output, dtype in zip(outputs, declared_dtypes(signature.outputs, attrs) or (), strict=False):
+        for output, dtype in zip(outputs, declared_dtypes(signature.outputs, attrs) or (), strict=True):
             if dtype is not None and dtype.numpy != _dtype_of(output).numpy:
                 raise ValueError(f"{op_type} gives no {dtype} for these inputs")
             _small(getattr(output, "shape", ()))

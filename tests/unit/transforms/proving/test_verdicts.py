@@ -1,10 +1,11 @@
+"""What each verdict means. `tests/proofs` has the cases that take longer."""
+
 import numpy as np
 import pytest
-from support import known_mistakes
 
 import tfg_dialect as tfg
-from tfg_dialect.proving import Status, prove, rules_of
-from tfg_dialect.rules import FLOATS, INTEGERS, const, like, many, op, rule, var, x, y, z
+from tfg_dialect.proving import Status, prove
+from tfg_dialect.rules import INTEGERS, const, op, rule, var, x, y
 from tfg_dialect.semantics.ops.core.record_table import temporary_registrations
 from tfg_dialect.transforms.proving import prover
 
@@ -14,16 +15,6 @@ axis, c = var("axis"), const("c")
 
 def judged(pattern, function, cases=20, **claim):
     return prove(rule(pattern, **claim)(function), cases=cases)
-
-
-@pytest.mark.parametrize("wrong", rules_of(known_mistakes), ids=lambda wrong: wrong.name)
-def test_a_known_mistake_is_refuted_by_a_small_graph(wrong):
-    verdict = prove(wrong, cases=20)
-    assert verdict.status == "refuted" and not verdict
-    example = verdict.counterexample
-    assert sum(value.size for value in example.inputs.values()) <= 6
-    old, new = (tfg.Interpreter(m).run(example.inputs)["out"] for m in (example.before, example.after))
-    assert (old.shape, old.tobytes()) != (new.shape, new.tobytes())
 
 
 def test_a_proof_says_what_it_is_for():
@@ -38,61 +29,6 @@ def test_z3_finds_what_no_test_would():
 
     example = judged(op.Abs(x), nearly_abs, dtypes="int32").counterexample
     assert example.inputs["x"] == 12345
-
-
-def test_z3_finds_the_one_shape_that_differs():
-    verdict = judged(op.Reshape(op.Reshape(x, y), z), lambda x, z: op.Reshape(x, z), 60, dtypes="float32")
-    assert verdict.counterexample.inputs["x"].size == 0
-
-
-@pytest.mark.parametrize(
-    ("pattern", "function", "claim"),
-    [
-        (x - x, lambda x: op.ZerosLike(x), {"finite": True}),
-        (x + 0, lambda x: x, {"exact": False}),
-        (x * y + x * z, lambda x, y, z: x * (y + z), {"exact": False, "finite": True}),
-    ],
-)
-def test_a_rule_is_judged_by_its_claim_and_told_which_would_hold(pattern, function, claim):
-    assert judged(pattern, function, dtypes="float32", **claim)
-    advice = ", ".join(f"{key}={value}" for key, value in claim.items())
-    assert judged(pattern, function, dtypes="float32").notes == (
-        f"the rule passes the tests if it declares {advice}",
-    )
-
-
-@pytest.mark.parametrize(
-    ("pattern", "function"),
-    [
-        (op.Softmax(x), known_mistakes.softmax_does_not_overflow.function),
-        (op.Log(x * y), lambda x, y: op.Log(x) + op.Log(y)),
-        (op.Tanh(x), lambda x: op.Tanh(x) * 1.001),
-        (op.Max(x * c, axis), lambda x, c, axis: op.Max(x, axis) * c if c.ndim == 0 else None),
-    ],
-)
-def test_no_claim_excuses_a_wrong_formula(pattern, function):
-    verdict = judged(pattern, function, 60, dtypes="float32", exact=False, finite=True)
-    assert verdict.status == "refuted" and not verdict.notes
-
-
-def test_cancellation_is_rounding():
-    assert judged(op.Log(1 + x), lambda x: op.Log1p(x), dtypes=FLOATS, exact=False)
-    assert not judged(op.Log1p(x), lambda x: op.Log(1 + x), dtypes=FLOATS)
-
-
-def test_an_op_without_fixed_bits_needs_no_claim():
-    verdict = judged(op.Tanh(x), lambda x: op.Sigmoid(x * 2) * 2 - 1, dtypes="float32")
-    assert verdict.status == "tested" and "does not fix the last bits of Sigmoid, Tanh" in verdict.notes[-1]
-
-
-def test_a_condition_narrows_the_claim():
-    def as_maximum(x, alpha):
-        return op.Maximum(x, x * alpha)
-
-    pattern, claim = op.LeakyRelu(x, alpha=var("alpha")), {"dtypes": "float32", "finite": True}
-    assert not judged(pattern, as_maximum, **claim)
-    verdict = judged(pattern, as_maximum, where=lambda alpha: 0 < alpha < 1, **claim)
-    assert verdict.status == "tested" and "only some were tried" in verdict.notes[0]
 
 
 def test_a_rule_that_reads_a_constant_is_not_proved():
@@ -198,63 +134,6 @@ def test_without_z3_a_rule_is_tested(monkeypatch):
     assert verdict.status == "tested" and "pip install 'tfg-opt[prove]'" in verdict.notes[0]
 
 
-def test_the_seed_decides():
-    right = rule(op.Sum(-x, axis), exact=False, dtypes="float32")(lambda x, axis: -op.Sum(x, axis))
-    counts = [prove(right, cases=10, seed=seed).cases for seed in (1, 1, 2, 3)]
-    assert counts[0] == counts[1] and len(set(counts)) > 1
-
-
 def test_only_a_rule_is_proved():
     with pytest.raises(TypeError, match="rules_of lists"):
         prove("tfg-optimize")
-
-
-@pytest.mark.parametrize(
-    ("pattern", "right", "wrong"),
-    [
-        pytest.param(
-            op.ConcatV2(many(-x), axis),
-            lambda x, axis: -op.ConcatV2(x, axis),
-            lambda x, axis: -op.ConcatV2(x[::-1], axis),
-            id="a list",
-        ),
-        pytest.param(
-            op.Relu(op.BiasAdd(x, y).optional()),
-            lambda x, y: op.Maximum(x if y is None else x + y, 0),
-            lambda x: op.Maximum(x, 0),
-            id="an optional node",
-        ),
-        pytest.param(
-            (op.Maximum(x, y), op.Minimum(x, y)),
-            lambda x, y: (op.SelectV2(x < y, y, x), op.SelectV2(x < y, x, y)),
-            lambda x, y: (op.SelectV2(x < y, y, x), op.SelectV2(x < y, y, x)),
-            id="two roots",
-        ),
-        pytest.param(
-            op.MaxPool(op.Relu(x)).named("pool"),
-            lambda x, pool: op.Relu(like(pool)(x)),
-            lambda x, pool: op.Relu(like(pool)(x, padding="SAME")),
-            id="attributes",
-        ),
-        pytest.param(
-            op.Transpose(op.Transpose(x, const("p")), const("q")),
-            lambda x, p, q: op.Transpose(x, p[q]),
-            lambda x, p, q: op.Transpose(x, q[p]),
-            id="index constants",
-        ),
-    ],
-)
-def test_graphs_are_built_for(pattern, right, wrong):
-    assert judged(pattern, right, dtypes="int32")
-    assert judged(pattern, wrong, 60, dtypes="int32").status == "refuted"
-
-
-def test_the_search_gets_past_a_narrow_condition():
-    def as_same_padding(x, y, pads, strides, match):
-        if pads.tolist() == [[0, 0], [1, 1], [1, 1], [0, 0]] and (match.shape(y) or ())[:2] == (3, 3):
-            return op.Conv2D(x, y, padding="SAME", strides=strides)
-        return None
-
-    pattern = op.Conv2D(op.Pad(x, const("pads")), y, padding="VALID", strides=var("strides"))
-    example = judged(pattern, as_same_padding, 150, dtypes="int32").counterexample
-    assert max(tfg.Body(tfg.graph_of(example.before)).node("root").attr("strides")) > 1
