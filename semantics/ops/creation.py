@@ -61,6 +61,7 @@ define(
     shape=fill_shape,
     gradient=fill_gradient,
     smt=fill_smt,
+    input_ranks={"dims": [1], "value": [0]},
 )
 
 
@@ -167,6 +168,7 @@ define(
     sized_by_values=True,
     shape=range_of_shape,
     gradient=no_gradient,
+    input_ranks={"start": [0], "limit": [0], "delta": [0]},
 )
 
 

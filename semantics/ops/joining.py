@@ -159,7 +159,15 @@ def concat_smt(axis: SymbolicTensor, *values: SymbolicTensor) -> SymbolicTensor:
     return _joined(values, known_axis(axis.single(), values[0].rank))
 
 
-define("Concat", kernel=concat, exact=True, shape=concat_shape, gradient=concat_gradient, smt=concat_smt)
+define(
+    "Concat",
+    kernel=concat,
+    exact=True,
+    shape=concat_shape,
+    gradient=concat_gradient,
+    smt=concat_smt,
+    input_ranks={"concat_dim": [0]},
+)
 
 
 def concat_v2_shape(*inputs: TensorInfo) -> TensorInfo | SymbolicShape:
@@ -177,6 +185,7 @@ define(
     shape=concat_v2_shape,
     gradient=concat_v2_gradient,
     smt=lambda *operands: concat_smt(operands[-1], *operands[:-1]),
+    input_ranks={"axis": [0]},
 )
 
 
@@ -212,7 +221,15 @@ def split_smt(axis: SymbolicTensor, x: SymbolicTensor, *, num_split: int) -> lis
     return [part_along(x, at, times(number, length), length) for number in range(num_split)]
 
 
-define("Split", kernel=split, exact=True, shape=split_shape, gradient=split_gradient, smt=split_smt)
+define(
+    "Split",
+    kernel=split,
+    exact=True,
+    shape=split_shape,
+    gradient=split_gradient,
+    smt=split_smt,
+    input_ranks={"split_dim": [0]},
+)
 
 
 def split_v(x: Array, lengths: Array, axis: Array, *, num_split: int) -> list[Array]:
@@ -248,4 +265,12 @@ def split_v_smt(
     return [part_along(x, at, sum(parts[:number]), part) for number, part in enumerate(parts)]
 
 
-define("SplitV", kernel=split_v, exact=True, shape=split_v_shape, gradient=split_v_gradient, smt=split_v_smt)
+define(
+    "SplitV",
+    kernel=split_v,
+    exact=True,
+    shape=split_v_shape,
+    gradient=split_v_gradient,
+    smt=split_v_smt,
+    input_ranks={"size_splits": [1], "split_dim": [0]},
+)

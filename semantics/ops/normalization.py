@@ -100,6 +100,7 @@ define(
     shape=batch_norm_shape,
     gradient=_gradient_rule("FusedBatchNormGrad"),
     flops=batch_norm_flops,
+    input_ranks={"mean": [1], "variance": [1]},
 )
 
 _MIXED = HALVES | type_set("float32")
@@ -143,6 +144,7 @@ define(
     shape=batch_norm_v3_shape,
     gradient=_gradient_rule("FusedBatchNormGradV3"),
     flops=batch_norm_flops,
+    input_ranks={"mean": [1], "variance": [1]},
 )
 
 

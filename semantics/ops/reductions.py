@@ -33,6 +33,8 @@ from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
 __all__ = ["reduction_shape", "sum_over"]
 
+_AXES_RANKS = {"reduction_indices": [0, 1]}
+
 
 def _reduction(reducer: Callable[[Array, tuple[int, ...]], Any]) -> Callable[..., Array]:
     @arithmetic
@@ -92,6 +94,7 @@ define(
     shape=reduction_shape,
     gradient=sum_gradient,
     flops=per_input_element(1),
+    input_ranks=_AXES_RANKS,
 )
 
 
@@ -111,6 +114,7 @@ define(
     shape=reduction_shape,
     gradient=sum_gradient,
     flops=per_input_element(1),
+    input_ranks=_AXES_RANKS,
 )
 
 
@@ -132,6 +136,7 @@ define(
     exact_if=multiplies_without_rounding,
     shape=prod_shape,
     flops=per_input_element(1),
+    input_ranks=_AXES_RANKS,
 )
 
 
@@ -155,6 +160,7 @@ define(
     shape=reduction_shape,
     gradient=reduced_extremum_gradient,
     flops=per_input_element(1),
+    input_ranks=_AXES_RANKS,
 )
 
 
@@ -170,10 +176,15 @@ define(
     shape=reduction_shape,
     gradient=reduced_extremum_gradient,
     flops=per_input_element(1),
+    input_ranks=_AXES_RANKS,
 )
 
-define("All", kernel=_reduction(np.all), types=BOOL, exact=True, shape=reduction_shape)
-define("Any", kernel=_reduction(np.any), types=BOOL, exact=True, shape=reduction_shape)
+define(
+    "All", kernel=_reduction(np.all), types=BOOL, exact=True, shape=reduction_shape, input_ranks=_AXES_RANKS
+)
+define(
+    "Any", kernel=_reduction(np.any), types=BOOL, exact=True, shape=reduction_shape, input_ranks=_AXES_RANKS
+)
 
 
 @arithmetic

@@ -104,7 +104,15 @@ def reshape_smt(x: SymbolicTensor, shape: SymbolicTensor) -> SymbolicTensor:
     return x.reshaped(completed_shape(x, shape.integers()))
 
 
-define("Reshape", kernel=reshape, exact=True, shape=reshape_shape, gradient=reshape_gradient, smt=reshape_smt)
+define(
+    "Reshape",
+    kernel=reshape,
+    exact=True,
+    shape=reshape_shape,
+    gradient=reshape_gradient,
+    smt=reshape_smt,
+    input_ranks={"shape": [1]},
+)
 
 
 def expand_dims(x: Array, axis: Array) -> Array:
@@ -219,6 +227,7 @@ define(
     shape=like_first_input,
     gradient=reverse_gradient,
     smt=reverse_smt,
+    input_ranks={"axis": [1]},
 )
 
 

@@ -76,13 +76,9 @@ class TermBuilder:
         inputs = list(term.operands)
         signature = find_signature(self._root, op_type)
         specs = signature.inputs if signature is not None and len(signature.inputs) == len(inputs) else ()
-        tensors = (
-            (SSAValue, NodeOp, Term, np.ndarray)
-            if any(s.is_list for s in specs)
-            else (SSAValue, NodeOp, Term)
-        )
+
         for index, operand in enumerate(inputs):
-            if isinstance(operand, list | tuple) and any(isinstance(item, tensors) for item in operand):
+            if _is_list_input(operand, is_expected=bool(specs) and specs[index].is_list):
                 inputs[index] = self._list(operand)
             elif isinstance(operand, SSAValue | NodeOp | Term | np.ndarray | np.generic):
                 inputs[index] = self.value(operand, None)
@@ -103,6 +99,14 @@ class TermBuilder:
             self.first_ops.append(node)
         self.made.add(node)
         return node
+
+
+def _is_list_input(operand: Any, is_expected: bool) -> bool:
+    """A list of Python numbers is one constant."""
+    if not isinstance(operand, list | tuple):
+        return False
+    are_arrays = all(isinstance(item, np.ndarray) for item in operand)
+    return (is_expected and are_arrays) or any(isinstance(item, SSAValue | NodeOp | Term) for item in operand)
 
 
 class _List(list[SSAValue]):

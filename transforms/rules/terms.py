@@ -134,19 +134,29 @@ def const(name: str) -> Variable:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Term(Operators):
-    """One output of a node. A number among the operands stands for a constant with that value throughout."""
+    """One output of a node. Make one by calling an op.
+
+    Args:
+        op_types: The op, or in a pattern those that it may be.
+        operands: Terms, variables or values. A number stands for a constant with that value throughout.
+        attrs: The attributes, as Python values or variables.
+        output: The name of an output and a position in it. Without a name, a position among all outputs.
+        label: What `named` has set.
+        is_exclusive: What `exclusive` has set.
+        is_optional: What `optional` has set.
+        op_label: What the op's `named` has set.
+        origin: Is the same for the terms that those methods make of one another, which stand for one node.
+    """
 
     op_types: tuple[str, ...]
     operands: tuple[Any, ...]
     attrs: Mapping[str, Any]
     output: tuple[str, int] | None = None
-    """The name of an output and a position in it. Without a name, a position among all outputs."""
     label: str = ""
     is_exclusive: bool = False
     is_optional: bool = False
     op_label: str = ""
     origin: object = field(default_factory=object)
-    """Is the same for the terms that `result` and the like make of one another, which stand for one node."""
 
     def result(self, name: str | int, position: int = 0) -> Term:
         """Another output than the first: the one at `position` in the list `name`, or the one of that number."""
@@ -257,7 +267,13 @@ def names_in(pattern: Any, *, into_lists: bool = True) -> set[str]:
 
 @dataclass(frozen=True, repr=False)
 class Op:
-    """An op, or in a pattern a choice of ops. Calling it with inputs and attributes gives a `Term`."""
+    """An op, or in a pattern a choice of ops. Calling it with inputs and attributes gives a `Term`.
+
+    Args:
+        op_types: Their names.
+        attrs: The attributes that each of its nodes gets.
+        label: What `named` has set.
+    """
 
     op_types: tuple[str, ...]
     attrs: Mapping[str, Any] = field(default_factory=dict, hash=False)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 __all__ = ["BUILT_IN", "OpRecord", "define"]
 
-_NO_SAMPLES: Mapping[str, Sequence[Any]] = MappingProxyType({})
+_EMPTY: Mapping[str, Sequence[Any]] = MappingProxyType({})
 
 
 class OpRecord(NamedTuple):
@@ -41,7 +41,8 @@ class OpRecord(NamedTuple):
     varies_by_runtime: Callable[[Mapping[str, Any]], bool] | None = None
     sample_input: Callable[[SampleRequest], bytes] | None = None
     smt: Part | None = None
-    sample_attrs: Mapping[str, Sequence[Any]] = _NO_SAMPLES
+    sample_attrs: Mapping[str, Sequence[Any]] = _EMPTY
+    input_ranks: Mapping[str, Sequence[int]] = _EMPTY
     flops: FlopRule | None = None
 
     @property
@@ -71,7 +72,8 @@ def define(
     cpu_refuses: Callable[[Mapping[str, Any]], bool] | None = None,
     varies_by_runtime: Callable[[Mapping[str, Any]], bool] | None = None,
     sample_input: Callable[[SampleRequest], bytes] | None = None,
-    sample_attrs: Mapping[str, Sequence[Any]] = _NO_SAMPLES,
+    sample_attrs: Mapping[str, Sequence[Any]] = _EMPTY,
+    input_ranks: Mapping[str, Sequence[int]] = _EMPTY,
     shape: Callable[..., Any] | None = None,
     gradient: Callable[..., Any] | None = None,
     complex_gradient: bool = False,
@@ -100,6 +102,8 @@ def define(
             TensorFlow. Such a node is not folded either.
         sample_input: Makes a string that an op which decodes its first input accepts, for the check.
         sample_attrs: Values worth trying for the attributes whose valid values the signature does not tell.
+        input_ranks: The ranks that TensorFlow allows an input when it imports a graph, where the kernel
+            takes others too. No graph for judging a rule has those others.
         shape: The shape rule.
         gradient: The gradient rule.
         complex_gradient: The gradient rule holds for complex numbers too.
@@ -127,6 +131,7 @@ def define(
             sample_input,
             smt and _part(PartKind.SMT, smt),
             sample_attrs,
+            input_ranks,
             flops,
         )
         _check(record)
@@ -137,6 +142,8 @@ def _check(record: OpRecord) -> None:
     if (op_def := tensorflow_op_def(record.name)) is None:
         raise OpBug(f"TensorFlow has no op '{record.name}'{did_you_mean(record.name, tensorflow_op_names())}")
     op = Arguments.of(op_def)
+    for name in record.input_ranks.keys() - {arg.name for arg in op_def.input_arg}:
+        raise OpBug(f"{record.name} has no input '{name}'")
     for name in record.sample_attrs:
         if name not in op.attrs:
             raise OpBug(f"{record.name} has no attribute {name!r}{did_you_mean(name, op.attrs)}")

@@ -65,6 +65,7 @@ def windows(
     gaps = spatial(dilations or [1] * len(strides), data_format)
     require(min(*sizes, *steps, *gaps) > 0, "window sizes, strides and dilations must be positive")
     pads = [None if padding == "SAME" else (0, 0)] * len(steps)
+    require(padding == "EXPLICIT" or not explicit_paddings, "'explicit_paddings' needs EXPLICIT padding")
     if padding == "EXPLICIT":
         before, after = (spatial(explicit_paddings[side::2], data_format, 0) for side in (0, 1))
         require(min(explicit_paddings) >= 0, "a padding is negative")

@@ -203,7 +203,9 @@ class Draft:
 
     def dtype_of(self, index: int) -> DType:
         argument, is_index = self.slots[index]
-        options = [dtype for dtype in self._options_of(argument) if dtype.is_integer or not is_index]
+        options = self._options_of(argument)
+        if is_index:  # Signatures allow narrower indices than TensorFlow's shape functions take.
+            options = [dtype for dtype in options if dtype in (DType.INT32, DType.INT64)] or options
         return self._one_of(options, argument.type_attr or str(index), not is_index, first=1.0)
 
     def connect(self, index: int, tensor: TensorId, value: Any) -> None:
@@ -258,6 +260,10 @@ class Draft:
         attrs = {**_defaults(signature), **self.attrs}
         for problem in node_problems(signature, self._values, attrs):
             raise ValueError(f"{op_type}: {problem}")
+        ranks = record.input_ranks if (record := record_of(op_type)) else {}
+        for (argument, _), value in zip(self.slots, self._values, strict=True):
+            if argument.name in ranks and value.ndim not in ranks[argument.name]:
+                raise ValueError(f"{op_type} takes no {argument.name} of rank {value.ndim}")
         if cpu_refuses(op_type, attrs):
             raise ValueError(f"TensorFlow's CPU kernel for {op_type} refuses these attributes")
         require_small(op_type, self._values, attrs)

@@ -191,6 +191,7 @@ _INDICES: dict[str, Callable[[Picker, _Shape], Any]] = {
     "indices": _indices,
     "one for each row": lambda pick, shape: sorted(pick.each("row", [2] * min((*shape, 1)[0], 6), range)),
     "a few sizes": lambda pick, shape: [*pick.sizes(pick("count", (1, 2, 3)))],
+    "one for each inner axis": lambda pick, shape: [pick("factor", (1, 2, 3))] * len(shape[2:]),
     "from the rule": lambda pick, shape: [*pick("list", pick.hints.lists or [()])],
 }
 

@@ -75,6 +75,15 @@ def test_the_same_op_with_the_same_attributes(g):
     assert g.body.node("same").attr("alpha") == 0.5
 
 
+def test_list_inputs_of_arrays_and_of_nothing(g):
+    g.Neg(g.Snapshot(g.input("a"), name="arrays"))
+    ones = np.ones((3, 3), np.float32)
+    printing = rule(op.Snapshot(x))(lambda x: op.Print(x + AddN([ones, -ones]), []))
+    tfg.apply_patterns(g.body, [printing])
+    lines = g.lines()
+    assert lines["arrays"] == "Print arrays/AddV2" and len(lines["arrays/AddN"].split()) == 3
+
+
 def test_a_node_like_another(g):
     g.Neg(g.Cast(g.input("a"), DstT=tfg.DType.FLOAT64), name="out")
     moved = rule(-op.Cast(x).named("cast"))(lambda cast, x: like(cast)(-x))

@@ -2,10 +2,27 @@ import logging
 
 import numpy as np
 import pytest
+from support.random_programs import REGIONS, random_program
 from support.sketch import apply
 
 import tfg_dialect as tfg
-from tfg_dialect.rules import ConcatV2, MatMul, Split, SplitV, Unpack, const, many, op, rule, var, x, y, z
+from tfg_dialect.rules import (
+    ConcatV2,
+    MatMul,
+    RulePass,
+    Split,
+    SplitV,
+    Unpack,
+    const,
+    like,
+    many,
+    op,
+    rule,
+    var,
+    x,
+    y,
+    z,
+)
 from tfg_dialect.transforms.rules.roots import MAX_CANDIDATES
 
 
@@ -187,3 +204,31 @@ def test_a_wrong_number_of_replacements_is_reported(g, function, message):
     g.Neg(a := g.input("a")), g.Abs(a)
     with pytest.raises(tfg.TfgError, match=message):
         apply(g, rule((op.Neg(x), op.Abs(x)))(function))
+
+
+@pytest.mark.parametrize("passes", ["", REGIONS])
+def test_tying_roots_together_keeps_what_random_programs_compute(passes):
+    """An IdentityN makes each root wait for the other, through effects, branches and loops."""
+    unary, binary = op.Neg | op.Relu | op.Tanh, op.AddV2 | op.Sub | op.Mul
+    first, second = (unary(x), binary(x, y)), (unary(x), binary(x, z))
+
+    @rule(*((a.named("a"), b.named("b")) for a in first for b in second))
+    def tie(a, b):
+        if any(
+            user.op_type == "IdentityN"
+            for node in (a, b)
+            for user in tfg.users(node.outputs[0])
+            if isinstance(user, tfg.NodeOp)
+        ):
+            return None
+        return op.IdentityN([like(node)(*node.inputs) for node in (a, b)])
+
+    count = 0
+    for seed in range(60):
+        module, feeds, fetches = random_program(seed)
+        expected = tfg.Interpreter(module).run(feeds, fetches)
+        tfg.run_passes(module, [passes, type("Tie", (RulePass,), {"name": "tie", "rules": (tie,)})()])
+        count += tfg.to_text(module).count("IdentityN")
+        found = tfg.Interpreter(module).run(feeds, fetches)
+        assert all(np.array_equal(expected[name], found[name], equal_nan=True) for name in fetches), seed
+    assert count > 20
