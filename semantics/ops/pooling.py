@@ -47,8 +47,8 @@ def max_pool(
         groups = image.reshape(*image.shape[:-1], image.shape[-1] // depth, depth)
         return restore_layout(groups.max(-1).astype(x.dtype, copy=False), data_format)
     axes = windows(spatial(ksize, data_format), strides, padding, data_format, explicit_paddings)
-    # The maximum starts from the least finite value, which hides minus infinity.
-    pooled = reduce(np.maximum, taps(patches(image, axes, floor)), np.array(floor, image.dtype))
+    # The maximum starts from the least finite value, which hides minus infinity. It passes over NaN.
+    pooled = reduce(np.fmax, taps(patches(image, axes, floor)), np.array(floor, image.dtype))
     return restore_layout(pooled.astype(x.dtype, copy=False), data_format)
 
 

@@ -49,6 +49,9 @@ def cases():
         )
         yield from (case(op, x, ksize=[1, 2, 2, 1], **valid) for op in ("MaxPool", "AvgPool"))
         yield case("LRN", x, depth_radius=1, alpha=0.5, beta=0.75)
+    gaps = np.float32([[np.nan, 1, np.nan, np.nan], [2, np.nan, np.nan, np.nan]]).reshape(1, 2, 4, 1)
+    yield case("MaxPool", gaps, ksize=[1, 2, 2, 1], **valid)
+    yield case("MaxPool", gaps, ksize=[1, 2, 2, 1], explicit_paddings=[0] * 8, **valid)
     for shape in (0, 4, 4, 2), (1, 2, 4, 2), (1, 1, 4, 2), (1, 4, 4, 3), (4, 4, 2):
         yield from (
             case(op, random(*shape), random(3, 3, 2, 2), **valid)
