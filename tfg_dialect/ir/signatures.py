@@ -150,6 +150,12 @@ class Signature:
         names = (name for arg in arguments for name in (arg.type_attr, arg.number_attr, arg.type_list_attr))
         return tuple(dict.fromkeys(filter(None, names)))
 
+    @cached_property
+    def input_attrs(self) -> frozenset[str]:
+        """Those among them that follow from a node's inputs."""
+        names = (name for arg in self.inputs for name in (arg.type_attr, arg.number_attr, arg.type_list_attr))
+        return frozenset(filter(None, names))
+
     def layout(self, attributes: Mapping[str, Attribute]) -> Layout:
         # Hashing an attribute is slow. Its id will do, while the cache keeps the attribute alive.
         names = self.layout_attrs

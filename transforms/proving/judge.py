@@ -11,18 +11,15 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.traits import Check, Elementwise, RunsFunctions
-from tfg_dialect.model.interface import interface_of
 from tfg_dialect.semantics.errors import Unsupported
-from tfg_dialect.semantics.ops.core.computing import evaluate, evaluate_exactly, has_kernel
+from tfg_dialect.semantics.ops.core.computing import evaluate_exactly, has_kernel
 from tfg_dialect.semantics.ops.kernel_support.float_mode import flush_subnormals
 from tfg_dialect.semantics.running.checking.rounding import slack_of
 from tfg_dialect.semantics.running.comparison import difference
 from tfg_dialect.semantics.running.executor import failed_node
-from tfg_dialect.semantics.running.interpreter import Interpreter, Outcome
-from tfg_dialect.transforms.proving.cases.nodes import require_small
+from tfg_dialect.semantics.running.interpreter import Outcome
 from tfg_dialect.transforms.proving.rounding import (
     Noise,
     is_finite,
@@ -31,6 +28,7 @@ from tfg_dialect.transforms.proving.rounding import (
     is_moderate_constant,
     moderated,
 )
+from tfg_dialect.transforms.proving.runner import Firing, Run, Runner
 from tfg_dialect.transforms.proving.verdicts import array_text
 from tfg_dialect.transforms.rules.claims import Claim
 
@@ -41,6 +39,8 @@ _Rounding = Mapping[NodeOp, bool]
 """The nodes whose results may be off in the last bits, each with whether its inputs may be too."""
 _NOISY_RUNS = 24
 _FEW_ELEMENTS = 8
+_LEAST_TOLERANCE = math.ulp(0)
+"""Unlike a tolerance of 0, it lets the signs of zeros differ."""
 
 
 class Difference(NamedTuple):
@@ -48,60 +48,11 @@ class Difference(NamedTuple):
     feeds: _Feeds
 
 
-class _Firing(NamedTuple):
-    node: NodeOp
-    inputs: Sequence[Any]
-    outputs: Sequence[Any]
-
-
-class _Run(NamedTuple):
-    outcome: Outcome
-    firings: Sequence[_Firing]
-
-
-class _Runner:
-    """Runs one module, and is the probe that notes each node's values, or adds noise to those of `noisy`."""
-
-    changes_values = True
-    writes_first: bool | None = None
-
-    def __init__(self, module: ModuleOp) -> None:
-        self._interpreter, self._entry = Interpreter(module), interface_of(module).entries[0]
-        self._interpreter.executor.probe = self
-        self._firings: list[_Firing] = []
-        self._noise: Noise | None = None
-        self._noisy: _Rounding = {}
-
-    def run(self, feeds: _Feeds, noise: Noise | None = None, noisy: Mapping[NodeOp, bool] = {}) -> _Run:
-        self._firings, self._noise, self._noisy = [], noise, noisy
-        return _Run(self._interpreter.attempt(self._entry, feeds), self._firings)
-
-    def before(self, node: NodeOp, inputs: Sequence[Any], scope: int) -> list[Any] | None:
-        require_small(node.op_type, inputs, node.attrs)
-        if self._noise is None or node not in self._noisy:
-            return None
-        inputs = [*map(self._noise.on_input, inputs)] if self._noisy[node] else inputs
-        return [
-            *map(self._noise.on_output, evaluate(node.op_type, inputs, node.attrs, signature=node.signature))
-        ]
-
-    def after(self, node: NodeOp, inputs: Sequence[Any] | None, outputs: list[Any] | None) -> Any:
-        if inputs is not None and outputs is not None:
-            self._firings.append(_Firing(node, inputs, outputs))
-        return outputs
-
-    def scope_of(self, caller: NodeOp, scope: int) -> int:
-        return scope
-
-    def enter(self, function: FuncOp) -> None:
-        pass
-
-
 class Judge:
     """`constants` are those that were drawn for the case, which a claim may exclude as it does inputs."""
 
     def __init__(self, before: ModuleOp, after: ModuleOp, constants: Sequence[Array] = ()) -> None:
-        self._before, self._after, self._constants = _Runner(before), _Runner(after), constants
+        self._before, self._after, self._constants = Runner(before), Runner(after), constants
         self.has_compared = self.is_outside_claim = False
         self.has_rounded = False
         """Whether a result has differed by rounding, and by more than the sign of a zero."""
@@ -130,33 +81,29 @@ class Judge:
             return Difference(message, feeds)
         names = [name for name in old.outcome.values if name in new.outcome.values]
         self.has_compared |= bool(names)
-        messages = {
-            name: _exact_difference(old.outcome.values[name], new.outcome.values[name]) for name in names
-        }
+        messages = {name: difference(*_results(name, old, new), 0) for name in names}
         if not (changed := {name: message for name, message in messages.items() if message}):
             return None
 
         # The error of a sum goes with the size of its terms, which may cancel.
         nodes = [firing.node for run in (old, new) for firing in run.firings if _rounds(firing, claim)]
         rounding = {node: not (claim.exact and node.has_trait(Elementwise)) for node in nodes}
-        if not rounding:
-            name = next(iter(changed))
-            return Difference(_described(name, old, new, changed[name]), feeds)
         # Whether a sum of huge terms overflows depends on their order, which TensorFlow leaves open.
-        has_sums = claim.exact and any(rounding.values())
-        are_moderate = all(map(is_moderate, feeds.values())) and all(
-            map(is_moderate_constant, self._constants)
-        )
-        if has_sums and not are_moderate:
+        if claim.exact and any(rounding.values()) and not self._are_moderate(feeds):
             return self._on_moderate_values(feeds, claim)
-        for name in changed:
-            if message := self._beyond_rounding(name, old, new, feeds, rounding, claim):
-                return Difference(_described(name, old, new, message), feeds)
-        for name in changed:
-            expected, found = (_flushed(run.outcome.values[name]) for run in (old, new))
-            self.has_rounded |= difference(expected, found, math.ulp(0)) is not None
+        for name, message in changed.items():
+            if (
+                cause := self._beyond_rounding(name, old, new, feeds, rounding, claim)
+                if rounding
+                else message
+            ):
+                return Difference(_described(name, old, new, cause), feeds)
+        self.has_rounded |= any(difference(*_results(name, old, new), _LEAST_TOLERANCE) for name in changed)
         self.inexact_ops.update(node.op_type for node in rounding if claim.exact)
         return None
+
+    def _are_moderate(self, feeds: _Feeds) -> bool:
+        return all(map(is_moderate, feeds.values())) and all(map(is_moderate_constant, self._constants))
 
     def _changed_failure(self, old: Outcome, new: Outcome) -> str | None:
         for name, error in old.failures.items():
@@ -170,9 +117,9 @@ class Judge:
         return None
 
     def _beyond_rounding(
-        self, name: str, old: _Run, new: _Run, feeds: _Feeds, rounding: _Rounding, claim: Claim
+        self, name: str, old: Run, new: Run, feeds: _Feeds, rounding: _Rounding, claim: Claim
     ) -> str | None:
-        expected, found = (_flushed(run.outcome.values[name]) for run in (old, new))
+        expected, found = _results(name, old, new)
         message = difference(expected, found)
         # An exact rule may not change an index or a truth value, whichever ops it has.
         if not message or not isinstance(expected, np.ndarray) or (claim.exact and not is_float(expected)):
@@ -194,23 +141,24 @@ class Judge:
         return message
 
 
-def _described(name: str, old: _Run, new: _Run, difference: str) -> str:
+def _described(name: str, old: Run, new: Run, difference: str) -> str:
     values = [run.outcome.values[name] for run in (old, new)]
     if all(isinstance(x, np.ndarray) and x.size <= _FEW_ELEMENTS for x in values):
         return f"'{name}' was {array_text(values[0])}, and is now {array_text(values[1])}"
     return f"'{name}': {difference}"
 
 
-def _flushed(value: Any) -> Any:
-    return flush_subnormals(value) if is_float(value) else value
+def _results(name: str, old: Run, new: Run) -> tuple[Any, Any]:
+    """Arithmetic on TensorFlow's CPU takes a subnormal number for zero, so they are compared as zeros."""
+    expected, found = (run.outcome.values[name] for run in (old, new))
+    return (
+        (flush_subnormals(expected), flush_subnormals(found))
+        if is_float(expected) and is_float(found)
+        else (expected, found)
+    )
 
 
-def _exact_difference(expected: Any, found: Any) -> str | None:
-    """Arithmetic on TensorFlow's CPU takes a subnormal number for zero, so no later op could tell them apart."""
-    return difference(_flushed(expected), _flushed(found), 0)
-
-
-def _rounds(firing: _Firing, claim: Claim) -> bool:
+def _rounds(firing: Firing, claim: Claim) -> bool:
     """For an exact rule, whether TensorFlow may give other bits than the interpreter did."""
     node, inputs, outputs = firing
     if not any(map(is_float, inputs)) or not has_kernel(node.op_type) or node.has_trait(RunsFunctions):

@@ -12,7 +12,7 @@ from random import Random
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import natural_order, some_of, within
 from tfg_dialect.transforms.proving.campaign import Campaign
-from tfg_dialect.transforms.proving.cases.nodes import DTYPES
+from tfg_dialect.transforms.proving.cases.allowed import DTYPES
 from tfg_dialect.transforms.proving.experiment import Failure
 from tfg_dialect.transforms.proving.proofs import Proofs
 from tfg_dialect.transforms.proving.shrinking import shrunk

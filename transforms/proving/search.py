@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping
 from random import Random
 from typing import Any
 
+from tfg_dialect.transforms.proving.cases.allowed import NoCase
 from tfg_dialect.transforms.proving.cases.case import Case
 from tfg_dialect.transforms.proving.cases.choices import Choices, Key
 from tfg_dialect.transforms.proving.cases.hints import Hints
 from tfg_dialect.transforms.proving.cases.maker import make_case
-from tfg_dialect.transforms.proving.cases.nodes import NoCase
 from tfg_dialect.transforms.proving.tracing import Instruction
 from tfg_dialect.transforms.rules.patterns import Pattern
 from tfg_dialect.transforms.rules.rule import Rule

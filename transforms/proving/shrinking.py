@@ -9,9 +9,9 @@ from random import Random
 import numpy as np
 
 from tfg_dialect.ir.tensor import Array
+from tfg_dialect.transforms.proving.cases.allowed import DTYPES
 from tfg_dialect.transforms.proving.cases.case import Case, Role
 from tfg_dialect.transforms.proving.cases.hints import Hints
-from tfg_dialect.transforms.proving.cases.nodes import DTYPES
 from tfg_dialect.transforms.proving.contexts import PLAIN, contexts_for
 from tfg_dialect.transforms.proving.experiment import KINDS, Experiment, Failure
 from tfg_dialect.transforms.proving.search import Search

@@ -305,8 +305,7 @@ def like(node: NodeOp) -> Op:
     """The op of `node` with its attributes, except the types and lengths that new inputs will settle."""
     if (signature := node.signature) is None:
         return Op((node.op_type,))
-    settled = {name for a in signature.inputs for name in (a.type_attr, a.number_attr, a.type_list_attr)}
-    names = signature.attrs.keys() - settled - set(tolerated_attributes(node))
+    names = signature.attrs.keys() - signature.input_attrs - set(tolerated_attributes(node))
     stated = {name: node.attribute(name) for name in signature.attrs if name in names}
     return Op(
         (node.op_type,), {k: v for k, v in stated.items() if v not in (None, signature.defaults.get(k))}

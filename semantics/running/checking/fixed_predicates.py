@@ -2,42 +2,54 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
-from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.order import post_order
-from tfg_dialect.ir.traits import Branching, Enter, Forwards, Switch
-from tfg_dialect.ir.uses import producer
+from tfg_dialect.ir.traits import Branching, Switch
+from tfg_dialect.semantics.analysis.dataflow.analyses import ForwardAnalysis
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 
 __all__ = ["FixedPredicates"]
 
+_Origin = SSAValue | str
+
+
+class _FixedValues(ForwardAnalysis[_Origin]):
+    """The fact of a value that is the same in every run is the output that it is a copy of."""
+
+    top = "varies"
+
+    def __init__(self, module: ModuleOp, shapes: ShapeAnalysis) -> None:
+        self._shapes, self._effects = shapes, Effects(module)
+        super().__init__(module)
+
+    def join(self, a: _Origin, b: _Origin) -> _Origin:
+        return a if a is b else self.top
+
+    def transfer(self, node: NodeOp, /, *facts: _Origin) -> list[_Origin]:
+        is_fixed = self.top not in facts and self._effects.is_pure(node)
+        return [
+            v if is_fixed or self._shapes.info(v).integers is not None else self.top for v in node.outputs
+        ]
+
 
 class FixedPredicates:
-    def __init__(self, graph: Body, shapes: ShapeAnalysis) -> None:
-        self._graph, self._shapes, self._effects = graph, shapes, Effects(graph.module)
-        self._is_fixed: dict[SSAValue, bool] = {}
+    def __init__(self, module: ModuleOp, shapes: ShapeAnalysis) -> None:
+        self._module, self._shapes = module, shapes
+
+    @cached_property
+    def _values(self) -> _FixedValues:
+        return _FixedValues(self._module, self._shapes)
 
     def decide(self, node: NodeOp) -> bool:
         """Whether the node is an If, a Case or a Switch whose predicate follows from constants and known sizes."""
         if not (node.has_trait(Branching) or node.has_trait(Switch)):
             return False
         predicate = node.inputs[node.has_trait(Switch)]
-        for value in post_order([predicate], lambda v: () if v in self._is_fixed else self._sources(v) or ()):
-            if value not in self._is_fixed:
-                sources = self._sources(value)
-                self._is_fixed[value] = sources is not None and all(self._is_fixed.get(v) for v in sources)
-        return self._is_fixed[predicate]
-
-    def _sources(self, value: SSAValue) -> tuple[SSAValue, ...] | None:
-        """What alone determines a value. None if an input or some state may."""
-        if self._shapes.info(value).integers is not None:
-            return ()
-        node = producer(value)
-        if node is None or self._graph.is_fed(value):
-            return None
-        if node.has_trait(Switch) or node.has_trait(Enter):
-            return node.inputs[:1]
-        return node.inputs if node.has_trait(Forwards) or self._effects.is_pure(node) else None
+        return self._shapes.info(predicate).integers is not None or isinstance(
+            self._values[predicate], SSAValue
+        )

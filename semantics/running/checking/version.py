@@ -53,7 +53,7 @@ class Version:
         self.module = self.interpreter.graph.module
         shapes, self._roles = ShapeAnalysis(self.module), NodeRoles()
         self.shape_claims = ShapeClaims(self.module, shapes)
-        fixed = FixedPredicates(self.interpreter.graph, shapes)
+        fixed = FixedPredicates(self.interpreter.graph.module, shapes)
         self.coverage = Coverage(self.module, fixed, is_outlined=Form.REGIONS in forms_of(module))
         self.interpreter.state.copy_variables_from(saved)
         self.interpreter.state.generator = np.random.default_rng(0)

@@ -12,18 +12,11 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.names import NameScope, valid_node_name
+from tfg_dialect.transforms.proving.cases.allowed import DTYPES, MAX_ELEMENTS, NoCase, runnable_ops
 from tfg_dialect.transforms.proving.cases.case import ROOT, Case, Leaf, Role, Step
 from tfg_dialect.transforms.proving.cases.choices import Choices, Place
+from tfg_dialect.transforms.proving.cases.draft import Draft, Slot, Wanted
 from tfg_dialect.transforms.proving.cases.hints import Hints
-from tfg_dialect.transforms.proving.cases.nodes import (
-    DTYPES,
-    MAX_ELEMENTS,
-    Draft,
-    NoCase,
-    Slot,
-    Wanted,
-    runnable_ops,
-)
 from tfg_dialect.transforms.proving.cases.shapes import Picker, index_value, operand_shape
 from tfg_dialect.transforms.proving.cases.values import constant_value, filled_with, harmless_value
 from tfg_dialect.transforms.rules.patterns import Pattern

@@ -1,4 +1,4 @@
-"""One node of a case while it is being drawn: what its signature and its record allow."""
+"""One node of a case while it is being drawn."""
 
 from __future__ import annotations
 
@@ -15,33 +15,26 @@ from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.op_traits import op_has_trait
 from tfg_dialect.ir.python_values import to_attribute, to_python
 from tfg_dialect.ir.signatures import ArgSpec, Signature
-from tfg_dialect.ir.traits import Commutative, CommutativeOnNumbers, Elementwise, HasEffects
-from tfg_dialect.semantics.errors import KernelError
-from tfg_dialect.semantics.ops.core.computing import cpu_refuses, evaluate, has_kernel
-from tfg_dialect.semantics.ops.core.faults import declared_dtypes, known_signature, node_problems
-from tfg_dialect.semantics.ops.core.inference import infer
+from tfg_dialect.ir.traits import Commutative, CommutativeOnNumbers
+from tfg_dialect.semantics.ops.core.computing import cpu_refuses, evaluate
+from tfg_dialect.semantics.ops.core.faults import declared_dtypes, node_problems
 from tfg_dialect.semantics.ops.core.record_table import record_of
-from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
+from tfg_dialect.transforms.proving.cases.allowed import (
+    DTYPES,
+    MAX_ELEMENTS,
+    NoCase,
+    allowed_types,
+    is_index_input,
+    require_small,
+    signature_of,
+    spread_operands,
+)
 from tfg_dialect.transforms.proving.cases.case import Step
 from tfg_dialect.transforms.proving.cases.shapes import Picker, operand_shape
 from tfg_dialect.transforms.proving.cases.values import attribute_value, constant_value
 from tfg_dialect.transforms.rules.terms import Term, Variable
 
-__all__ = ["DTYPES", "MAX_ELEMENTS", "Draft", "NoCase", "Slot", "Wanted", "require_small", "runnable_ops"]
-
-DTYPES = tuple(
-    DType[name]
-    for name in (
-        *("FLOAT32", "INT32", "BOOL", "FLOAT64", "FLOAT16", "BFLOAT16", "INT64", "INT8", "INT16"),
-        *("UINT8", "UINT16", "UINT32", "UINT64", "COMPLEX64", "COMPLEX128", "STRING"),
-    )
-)
-"""The types that cases have. A counterexample gets the earliest that shows the mistake."""
-MAX_ELEMENTS = 2**14
-
-
-class NoCase(Exception):
-    """The choices led to no valid graph."""
+__all__ = ["Draft", "Slot", "Wanted"]
 
 
 class Wanted(NamedTuple):
@@ -58,89 +51,15 @@ class Slot(NamedTuple):
     is_index: bool
 
 
-def runnable_ops(op_types: Sequence[str], input_count: int) -> list[str]:
-    """Those that take so many inputs, and that the interpreter can run. Raises `NoCase` if there is none."""
-    signatures = {name: known_signature(name) for name in op_types}
-    fitting = [
-        name for name, s in signatures.items() if s is not None and _spread(s, input_count) is not None
-    ]
-    pure = [name for name in fitting if not (_signature(name).is_stateful or op_has_trait(name, HasEffects))]
-    if runnable := [name for name in pure if has_kernel(name)]:
-        return runnable
-    if pure or fitting:
-        raise NoCase(
-            f"{pure[0]} has no kernel" if pure else f"{fitting[0]} has effects, so no rule matches it"
-        )
-    is_known = signatures[op_types[0]] is not None
-    raise NoCase(
-        f"{op_types[0]} " + (f"does not take {input_count} inputs" if is_known else "has no signature")
-    )
-
-
-def require_small(op_type: str, inputs: Sequence[Any], attrs: Mapping[str, Any]) -> None:
-    """A Range or a Fill can make a huge result of small inputs."""
-    record = record_of(op_type)
-    if record and record.sized_by_values and all(isinstance(x, np.ndarray) for x in inputs):
-        for result in infer(op_type, [*map(TensorInfo.of_constant, inputs)], attrs):
-            if math.prod(filter(None, result.static_shape or ())) > 16 * MAX_ELEMENTS:
-                raise KernelError(f"the result of {op_type} is too large for a case")
-
-
-def _signature(op_type: str) -> Signature:
-    signature = known_signature(op_type)
-    assert signature is not None
-    return signature
-
-
-@cache
-def _spread(signature: Signature, count: int) -> tuple[ArgSpec, ...] | None:
-    """The input that each operand belongs to. Lists that share a length grow together, and others stay short."""
-    lengths = dict.fromkeys(signature.inputs, 1)
-    lists = [arg for arg in signature.inputs if arg.is_list]
-    for arg in lists:
-        lengths[arg] = signature.attrs[arg.number_attr or arg.type_list_attr].minimum or 0
-    growing = [
-        arg
-        for arg in lists
-        if arg.number_attr == lists[0].number_attr and (arg.number_attr or arg is lists[0])
-    ]
-    for arg in growing:
-        lengths[arg] += max(count - sum(lengths.values()), 0) // len(growing[growing.index(arg) :])
-    spread = tuple(arg for arg, length in lengths.items() for _ in range(length))
-    return spread if len(spread) == count else None
-
-
-@cache
-def _allowed(signature: Signature, type_attr: str) -> tuple[DType, ...]:
-    stated, record = signature.attrs[type_attr].allowed, record_of(signature.name)
-    allowed = [dtype for dtype in DTYPES if stated is None or dtype in to_python(stated)]
-    if (
-        record
-        and record.types is not None
-        and signature.inputs
-        and signature.inputs[0].type_attr == type_attr
-    ):
-        return tuple(dtype for dtype in allowed if dtype.numpy in record.types)
-    return tuple(allowed)
-
-
-def _is_index(signature: Signature, argument: ArgSpec) -> bool:
-    name = argument.type_attr or argument.type_list_attr
-    dtypes = _allowed(signature, name) if name else [argument.dtype]
-    return all(dtype and dtype.is_integer for dtype in dtypes) and not op_has_trait(
-        signature.name, Elementwise
-    )
-
-
 class Draft:
     """A node for `term` with `input_count` operands. Its data gets `dtype` where the op allows that."""
 
     def __init__(
         self, op_type: str, input_count: int, term: Term, wanted: Wanted, pick: Picker, dtype: DType
     ) -> None:
-        self._signature = signature = _signature(op_type)
+        self._signature = signature = signature_of(op_type)
         self.wanted, self._pick, self._dtype = wanted, pick, dtype
-        if (arguments := _spread(signature, input_count)) is None:
+        if (arguments := spread_operands(signature, input_count)) is None:
             raise NoCase(f"{op_type} does not take {input_count} inputs")
         name = term.output[0] if term.output else ""
         result = next((arg for arg in signature.outputs if not name or arg.name == name), None)
@@ -148,7 +67,8 @@ class Draft:
         self.slots = [
             Slot(
                 arg,
-                _is_index(signature, arg) or (wanted.is_index and arg.type_attr == self._result_attr != ""),
+                is_index_input(signature, arg)
+                or (wanted.is_index and arg.type_attr == self._result_attr != ""),
             )
             for arg in arguments
         ]
@@ -181,7 +101,7 @@ class Draft:
         if type_attr in self.attrs and self._signature.attrs[type_attr].kind == "type":
             return [self.attrs[type_attr]]
         wanted = self.wanted.dtypes if type_attr == self._result_attr else DTYPES
-        return [dtype for dtype in _allowed(self._signature, type_attr) if dtype in wanted]
+        return [dtype for dtype in allowed_types(self._signature, type_attr) if dtype in wanted]
 
     def _options_of(self, argument: ArgSpec) -> Sequence[DType]:
         name = argument.type_attr or argument.type_list_attr
@@ -243,9 +163,7 @@ class Draft:
 
     def settings(self) -> dict[str, Any]:
         """The attributes that make another node the same op. Its inputs settle the others."""
-        inputs = self._signature.inputs
-        settled = {name for a in inputs for name in (a.type_attr, a.number_attr, a.type_list_attr)}
-        return {name: value for name, value in self.attrs.items() if name not in settled}
+        return {name: value for name, value in self.attrs.items() if name not in self._signature.input_attrs}
 
     def port(self, output: tuple[str, int] | None) -> int | None:
         """The number of the output that a term names, once the attributes are complete."""
