@@ -70,6 +70,8 @@ class Search:
                 drawn += 1
                 yield self._drawn()
                 fired += len(self._fired) - before
+            if not self._valid and len(self.problems) == 1 and drawn > count:
+                return  # No choice makes a difference to what is wrong.
             if self._fired and not before:
                 limit = drawn + count * _DRAWS_PER_CASE
         while self._changes and changed < count * _SWEEPS:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfg_dialect.errors import TfgError
+from tfg_dialect.errors import LOG
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.transforms.infrastructure.registry import PLUGINS
 from tfg_dialect.transforms.rules import Rule, RulePass
@@ -29,5 +29,5 @@ class ApplyRules(RulePass):
 
     def run(self, module: ModuleOp) -> bool:
         if not self.active_rules():
-            raise TfgError("no rules are loaded; give their file with --load")
+            LOG.warning("%s: no rules are loaded; give their file with --load", self.name)
         return super().run(module)

@@ -1,7 +1,7 @@
 // RUN: tfg-opt %s --load %examples/erfc_as_erf.py -p tfg-apply-rules | filecheck %s
 // RUN: tfg-opt %s --load %examples/erfc_as_erf.py --load %examples/merge_qkv.py -p "tfg-apply-rules{names=merge_qkv}" | filecheck %s --check-prefix=OTHER
 // RUN: not tfg-opt %s --load %examples/erfc_as_erf.py -p "tfg-apply-rules{names=compliment}" 2>&1 | filecheck %s --check-prefix=MISSPELT
-// RUN: not tfg-opt %s -p tfg-apply-rules 2>&1 | filecheck %s --check-prefix=NONE
+// RUN: tfg-opt %s -p tfg-apply-rules 2>&1 | filecheck %s --check-prefix=NONE
 
 // CHECK: Erf(%Placeholder)
 // CHECK: Sub({{.*}}) name("out")
