@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from random import Random
 
+from tfg_dialect.dtypes import DType
 from tfg_dialect.semantics.running.checking.input_kinds import InputKind
 from tfg_dialect.transforms.proving.cases.hints import Hints
 from tfg_dialect.transforms.proving.contexts import contexts_for
@@ -31,6 +32,8 @@ class Campaign:
         self.compared: dict[Pattern, list[Experiment]] = {pattern: [] for pattern in rule.patterns}
         self.obstacles: dict[Pattern, str] = {}
         """For each pattern of which nothing was compared, why."""
+        self.unrunnable: dict[str, set[DType]] = {}
+        """The types of the graphs on which the rule fired and the interpreter has no answer, by its reason."""
         self.inexact_ops: set[str] = set()
         self.instructions: set[Instruction] = set()
         """Those of the rule's code that have run."""
@@ -63,6 +66,8 @@ class Campaign:
             yield from self._run(experiment, kinds)
             if not experiment.fault:
                 self.compared[pattern] += [experiment] if experiment.judge.has_compared else []
+                if experiment.judge.obstacle and not experiment.judge.has_compared:
+                    self.unrunnable.setdefault(experiment.judge.obstacle, set()).update(case.data_types)
                 is_outside = experiment.judge.is_outside_claim
                 obstacle = (
                     experiment.judge.obstacle or obstacle or ("no run stayed finite" if is_outside else "")

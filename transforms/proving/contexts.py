@@ -19,7 +19,7 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.regions import IfRegionOp, YieldOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.model.interface import Interface, Port, set_interface, user_entry
-from tfg_dialect.transforms.proving.cases.case import ROOT, Case, Leaf, Role
+from tfg_dialect.transforms.proving.cases.case import ROOT, Case, Leaf, LeafKind
 
 __all__ = ["PLAIN", "Context", "Scene", "contexts_for"]
 
@@ -66,7 +66,7 @@ class _Stage:
             else:
                 attrs = {"dtype": leaf.dtype, "shape": leaf.stated_shape}
                 self._note(leaf.name, self.graph.add("Placeholder", (), attrs, name=leaf.name))
-                self.feed(TensorId(leaf.name, 0), is_data=leaf.role is Role.DATA)
+                self.feed(TensorId(leaf.name, 0), is_data=leaf.kind is LeafKind.DATA)
 
     def add_steps(self, body: Body, controls: Callable[[], Sequence[SSAValue]] = tuple) -> list[SSAValue]:
         """Returns the values that the rule replaces."""
@@ -172,7 +172,7 @@ def contexts_for(case: Case) -> Iterator[Context]:
     leaves = {leaf.name: leaf for leaf in case.leaves}
     for tensor in used:
         if (leaf := leaves.get(tensor.node)) is None or leaf.is_constant:
-            is_data = leaf is None or leaf.role is not Role.INDEX
+            is_data = leaf is None or leaf.kind is not LeafKind.INDEX
             yield Context(f"where '{tensor}' is fed", partial(_fed, tensor, is_data))
     yield Context("where the nodes have control edges", _with_control_edges)
     yield Context("in a TF1 branch", _in_branch)

@@ -21,7 +21,7 @@ from tfg_dialect.model.interface import check_interface
 from tfg_dialect.semantics.analysis.manager import holding_analyses
 from tfg_dialect.semantics.running.checking.graph_constants import GraphConstants
 from tfg_dialect.semantics.running.checking.input_kinds import EDGE_KINDS, USUAL_KINDS, Draw, InputKind
-from tfg_dialect.transforms.proving.cases.case import ROOT, Case, Role
+from tfg_dialect.transforms.proving.cases.case import ROOT, Case, LeafKind
 from tfg_dialect.transforms.proving.contexts import PLAIN, Context, Scene
 from tfg_dialect.transforms.proving.judge import Difference, Judge
 from tfg_dialect.transforms.proving.tracing import Instruction, traced
@@ -88,7 +88,7 @@ class Experiment:
 
     @cached_property
     def judge(self) -> Judge:
-        drawn = [leaf.value for leaf in self.case.leaves if leaf.is_constant and leaf.role is Role.DATA]
+        drawn = [leaf.value for leaf in self.case.leaves if leaf.is_constant and leaf.kind is LeafKind.DATA]
         return Judge(self.before.module, self.after, drawn)
 
     def difference(self, trials: Iterable[Mapping[str, Array]]) -> Difference | None:

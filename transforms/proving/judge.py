@@ -39,6 +39,8 @@ _Rounding = Mapping[NodeOp, bool]
 """The nodes whose results may be off in the last bits, each with whether its inputs may be too."""
 _NOISY_RUNS = 24
 _FEW_ELEMENTS = 8
+_EXACT_TOLERANCES = {4: 1e-5, 8: 1e-12}
+"""By the size of a float: how far two kernels for one formula may be apart."""
 _LEAST_TOLERANCE = math.ulp(0)
 """Unlike a tolerance of 0, it lets the signs of zeros differ."""
 
@@ -107,20 +109,26 @@ class Judge:
 
     def _changed_failure(self, old: Outcome, new: Outcome) -> str | None:
         for name, error in old.failures.items():
+            if isinstance(error, Unsupported):
+                self.obstacle = str(error)
             node = failed_node(error)
             if node is not None and node.has_trait(Check) and name in new.values:
                 return f"'{name}' no longer waits for {node.describe()}, which fails"
         for name, error in new.failures.items():
             if name in old.values and not isinstance(error, Unsupported):
                 return f"'{name}' fails: {error}"
-            self.obstacle = str(error) if name in old.values else self.obstacle
+            if isinstance(error, Unsupported):
+                self.obstacle = str(error)
         return None
 
     def _beyond_rounding(
         self, name: str, old: Run, new: Run, feeds: _Feeds, rounding: _Rounding, claim: Claim
     ) -> str | None:
         expected, found = _results(name, old, new)
-        message = difference(expected, found)
+        tolerance = (
+            _EXACT_TOLERANCES.get(np.real(expected).itemsize) if claim.exact and is_float(expected) else None
+        )
+        message = difference(expected, found, tolerance)
         # An exact rule may not change an index or a truth value, whichever ops it has.
         if not message or not isinstance(expected, np.ndarray) or (claim.exact and not is_float(expected)):
             return message
@@ -128,15 +136,19 @@ class Judge:
             return message
         is_excusable = np.isfinite(expected) & np.isfinite(found) if is_float(expected) else True
         slack: Any = np.zeros(expected.shape)
+        # An exact rule may not lose digits that the graph had.
+        sides = (
+            [(self._before, expected)] if claim.exact else [(self._before, expected), (self._after, found)]
+        )
         # Noise on one node may happen to cancel that on another, so it takes many runs to be sure.
         for number in range(_NOISY_RUNS):
-            for runner, value in (self._before, expected), (self._after, found):
+            for runner, value in sides:
                 noisy = runner.run(feeds, Noise(number // 2, (-1) ** number), rounding).outcome.values.get(
                     name
                 )
                 if (moved := slack_of(value, noisy)) is not None:
                     slack = np.maximum(slack, np.where(is_excusable, moved, 0))
-            if (message := difference(expected, found, slack=slack)) is None:
+            if (message := difference(expected, found, tolerance, slack=slack)) is None:
                 break
         return message
 

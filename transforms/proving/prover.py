@@ -45,6 +45,8 @@ def prove(rule: Rule, *, cases: int = CASES, seed: int = 0) -> Verdict:
     with within(f"rule {rule.name}"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         campaign = Campaign(rule, cases, random)
         failure = campaign.failure()
+        for doubt, dtypes in campaign.unrunnable.items():
+            proofs.rule_out(dtypes, f"it also fires where the interpreter has no answer: {doubt}")
         if not find_spec("z3"):
             proofs.doubt = "proofs need z3; install it with: pip install 'tfg-opt[prove]'"
         elif failure is None:
@@ -106,19 +108,16 @@ def _approval(rule: Rule, campaign: Campaign, proofs: Proofs) -> Verdict:
     )
     notes: list[str] = []
     if proved:
-        summary, low, high = f"proved for {_listed(proved)}{claim}", min(proofs.ranks), max(proofs.ranks)
+        summary = f"proved for {_listed(proved)}{claim}"
         if proofs.ignores_zero_signs:
             summary += ", but for the signs of zeros that TensorFlow leaves open"
-        notes.append(
-            f"z3 proved {proofs.count} graphs of {f'ranks {low} to {high}' if low < high else f'rank {low}'} "
-            f"for all inputs, {proofs.for_all_sizes} of them for all sizes; {campaign.count} cases fired"
-        )
+        notes.append(f"{_scope(rule, proofs)}; {campaign.count} cases fired")
         if rest := tested.difference(proved):
             notes.append(f"only tested for {_listed(rest)}" + (f": {proofs.doubt}" if proofs.doubt else ""))
     else:
         summary = f"tested on {campaign.count} cases that fired, for {_listed(tested)}{claim}"
         notes += [f"not proved: {proofs.doubt}"] if proofs.doubt else []
-        if count := proofs.count + proofs.for_some_constants:
+        if count := len(proofs.cases) + proofs.for_some_constants:
             notes.append(f"z3 proved {count} of its graphs for all inputs")
     if ops := some_of(sorted(campaign.inexact_ops)):
         notes.append(f"some results differ by rounding, since TensorFlow does not fix the last bits of {ops}")
@@ -126,10 +125,19 @@ def _approval(rule: Rule, campaign: Campaign, proofs: Proofs) -> Verdict:
     return Verdict(rule.name, status, summary, (*notes, *idle), campaign.count, proved)
 
 
+def _scope(rule: Rule, proofs: Proofs) -> str:
+    low, high = (bound(case.rank for case in proofs.cases) for bound in (min, max))
+    limits = f"ranks {low} to {high}" if low < high else f"rank {low}"
+    if any(pattern.item_names for pattern in rule.patterns):
+        limits += f" and lists of up to {max(case.longest_list for case in proofs.cases)} items"
+    count, general = len(proofs.cases), proofs.for_all_sizes
+    return f"z3 proved {count} graphs of {limits} for all inputs, {general} of them for all sizes"
+
+
 def _unreached(rule: Rule, campaign: Campaign) -> list[str]:
     """What a line does that never ran is neither proved nor tested."""
     lines = lines_not_run(rule, campaign.instructions) if campaign.instructions else []
-    return [f"no case reached all of line {line} in its function" for line in lines]
+    return [f"no case reached all of line {line} of its file" for line in lines]
 
 
 def _listed(dtypes: Iterable[DType]) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.transforms.proving.cases.allowed import DTYPES
-from tfg_dialect.transforms.proving.cases.case import Case, Role
+from tfg_dialect.transforms.proving.cases.case import Case, LeafKind
 from tfg_dialect.transforms.proving.cases.hints import Hints
 from tfg_dialect.transforms.proving.contexts import PLAIN, contexts_for
 from tfg_dialect.transforms.proving.experiment import KINDS, Experiment, Failure
@@ -37,7 +37,7 @@ def shrunk(failure: Failure, random: Random) -> Failure:
 
 def _size(case: Case) -> tuple[int, ...]:
     """An empty tensor is small, but not easy to read."""
-    data = [leaf for leaf in case.leaves if leaf.role is not Role.INDEX]
+    data = [leaf for leaf in case.leaves if leaf.kind is not LeafKind.INDEX]
     return (
         len(case.steps),
         sum(DTYPES.index(dtype) for dtype in case.dtypes if dtype in DTYPES),

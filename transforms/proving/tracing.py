@@ -46,17 +46,27 @@ def traced(rule: Rule, run: set[Instruction]) -> Generator[None]:
 
 
 def lines_not_run(rule: Rule, run: Iterable[Instruction]) -> list[int]:
-    """The lines of the rule's function that never ran, or that can return something which they never did.
-
-    The None that declines does not count.
-    """
-    if (code := _code_of(rule.function)) is None:
+    """The lines that never ran, in the rule's function and in the helpers that it has called."""
+    offsets: dict[CodeType, set[int]] = {}
+    for code, offset in run:
+        offsets.setdefault(code, set()).add(offset)
+    if (main := _code_of(rule.function)) is None:
         return []
-    offsets = {offset for other, offset in run if other is code}
+    offsets.setdefault(main, set())
+    own = {code: found for code, found in offsets.items() if code.co_filename == main.co_filename}
+    return sorted({line for code, found in own.items() for line in _lines_not_run(code, found)})
+
+
+def _lines_not_run(code: CodeType, offsets: set[int]) -> set[int]:
+    """A line that returns must have run whole. The None or False that declines does not count."""
     # The compiler may copy a piece of code, so it is known by its place in the source.
     places = {i: i.positions for i in dis.get_instructions(code) if i.positions and i.positions.lineno}
     reached = {place for i, place in places.items() if i.offset in offsets}
-    loads = {place for i, place in places.items() if i.opname.startswith("LOAD_") and i.argval is not None}
+    loads = {place for i, place in places.items() if i.opname.startswith("LOAD_") and not _declines(i)}
     returns = {place.lineno for i, place in places.items() if i.opname.startswith("RETURN_")}
     excused = {place.lineno for place in reached} - returns
-    return sorted({place.lineno or 0 for place in loads - reached if place.lineno not in excused})
+    return {place.lineno or 0 for place in loads - reached if place.lineno not in excused}
+
+
+def _declines(instruction: dis.Instruction) -> bool:
+    return instruction.argval is None or instruction.argval is False

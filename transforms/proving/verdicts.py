@@ -125,7 +125,7 @@ def _node_lines(module: ModuleOp) -> list[str]:
         if node.has_trait(Constant):
             text = " ".join([array_text(node.attr("value")), *waits])
         else:
-            attrs = [f"{name}={_attribute_text(node.attr(name))}" for name in like(node).attrs]
+            attrs = [f"{name}={_attribute_text(value)}" for name, value in like(node).attrs.items()]
             text = f"{node.op_type}({', '.join([*map(_edge, node.inputs), *waits, *attrs])})"
         lines.append(f"{node.node_name} = {text}")
     return lines

@@ -10,6 +10,7 @@ from xdsl.ir import SSAValue
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import did_you_mean
+from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.transforms.rules.match import Match
 
@@ -65,6 +66,8 @@ def _types_of(bound: Any) -> list[DType | None]:
         return [dtype for item in bound for dtype in _types_of(item)]
     if isinstance(bound, np.ndarray):
         return [DType.from_numpy(bound.dtype)]
+    if isinstance(bound, NodeOp):
+        return [dtype_of(bound.results[0])]
     return [dtype_of(bound)] if isinstance(bound, SSAValue) else []
 
 

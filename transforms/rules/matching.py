@@ -70,10 +70,11 @@ class Matcher:
         bound = dict(found.bound)
         if term.label and bound.setdefault(term.label, node) is not node:
             return self.fail(found, f"'{term.label}' would be two different nodes")
-        if term.op_label and bound.setdefault(term.op_label, like(node)) != like(node):
+        if term.op_label and bound.setdefault(term.op_label, own := like(node)) != own:
             return self.fail(found, f"'{term.op_label}' would be two ops, or have different attributes")
-        is_seen = term.label or term.op_label or (self._sees_roots and is_root)
-        if not is_seen and (name := overlooked_attribute(term, node)):
+        if not term.takes_any_attributes(is_root and self._sees_roots) and (
+            name := overlooked_attribute(term, node)
+        ):
             return self.fail(
                 found, f"{node.describe()} has {name} = {node.attr(name)!r}, which the pattern ignores"
             )
@@ -114,6 +115,8 @@ class Matcher:
         most = len(inputs) - _fewest_inputs(rest)
         least = first.at_least if any(isinstance(pattern, Many) for pattern in rest) else most
         for count in range(most, least - 1, -1):
+            if rest and count < len(inputs) and not _may_be(rest[0], inputs[count][1], self.start.body):
+                continue
             for more in self.items(
                 first, inputs[:count], found, lambda item, empty: self._input(first.item, user, item, empty)
             ):
@@ -152,10 +155,11 @@ class Matcher:
             if not _are_same_lists(bound.setdefault(name, values), values):
                 return self.fail(found, f"'{name}' would be two different lists")
 
-        def joined(field: str) -> tuple[Any, ...]:
-            return tuple(part for partial in (found, *items) for part in getattr(partial, field))
-
-        return iter([Partial(bound, found.places, *map(joined, Partial._fields[2:]))])
+        joined = {
+            field: tuple(part for partial in (found, *items) for part in getattr(partial, field))
+            for field in ("nodes", "leaves", "outputs", "edges", "exclusive")
+        }
+        return iter([found._replace(bound=bound, **joined)])
 
     def _input(
         self, pattern: Any, user: NodeOp, operand: tuple[int, SSAValue], found: Partial
@@ -222,17 +226,29 @@ def may_match(term: Term, node: NodeOp | None, body: Body) -> bool:
         return False
     inputs = node.inputs
     for operand in term.operands:
-        if isinstance(operand, Term):
-            is_there = operand.is_optional or any(may_match(operand, producer(v), body) for v in inputs)
-        elif isinstance(operand, Variable):
-            is_there = not operand.is_constant or any(constant_of(v, body) is not None for v in inputs)
-        else:
-            is_there = isinstance(operand, Many) or any(
-                is_filled_with(constant_of(value, body), operand) for value in inputs
-            )
-        if not is_there:
+        if type(operand) is Variable and not operand.is_constant:
+            continue
+        if (
+            term.op_label
+            and _repeats_op(term, operand)
+            and type(node) not in map(type, map(producer, inputs))
+        ):
+            return False
+        if not isinstance(operand, Many) and not any(_may_be(operand, value, body) for value in inputs):
             return False
     return True
+
+
+def _repeats_op(term: Term, operand: Any) -> bool:
+    return isinstance(operand, Term) and operand.op_label == term.op_label and not operand.is_optional
+
+
+def _may_be(operand: Any, value: SSAValue, body: Body) -> bool:
+    if isinstance(operand, Term):
+        return operand.is_optional or may_match(operand, producer(value), body)
+    if isinstance(operand, Variable):
+        return not operand.is_constant or constant_of(value, body) is not None
+    return isinstance(operand, Many) or is_filled_with(constant_of(value, body), operand)
 
 
 def _fewest_inputs(patterns: Iterable[Any]) -> int:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import SSAValue
 
-from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.traits import V1ControlFlow
-from tfg_dialect.ir.uses import followers, incoming, predecessors_in_block, producer
+from tfg_dialect.ir.uses import incoming, producer
+from tfg_dialect.semantics.analysis.calls import referenced_names
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
-from tfg_dialect.semantics.analysis.liveness import entries_running
+from tfg_dialect.transforms.rules.demand import Demand
 from tfg_dialect.transforms.rules.match import Match
 
 __all__ = ["CYCLE", "objection_to_merging"]
@@ -33,80 +33,84 @@ def objection_to_merging(
         return ""
     if len({root.device for root in roots}) > 1:
         return "the roots are on different devices"
-    demand = match.analyses.get(_Demand)
-    if len({demand.of(root, match.body) for root in roots}) > 1:
+    demands = {match.analyses.get(Demand).of(root, match.body) for root in roots}
+    # A function may compute a result in vain. That costs time, but cannot need a feed or start an effect.
+    if len(demands if match.body.is_graph else {*map(bool, demands)}) > 1:
         return "one root is needed where another is not"
-    matched = set(nodes)
-    needs = [_needs(root, matched) for root in roots]
-    common = set.intersection(*needs)
-    common |= {n.control for v in common if (n := producer(v)) is not None and match.body.has_own_token(v)}
-    own = {value for value in also if producer(value) not in matched}.union(*needs) - common
-    return _objection_to_waiting(own, common, set(roots), match)
-
-
-def _needs(root: NodeOp, matched: set[NodeOp]) -> set[SSAValue]:
-    """The values and tokens that enter the match on the way to one root. A token never belongs to it."""
-    inner = reachable([root], lambda node: matched.intersection(filter(None, map(producer, node.inputs))))
-    return {
-        value
-        for node in inner
-        for value in (*(v for v in node.inputs if producer(v) not in matched), *node.control_inputs)
-    }
-
-
-def _objection_to_waiting(own: set[SSAValue], common: set[SSAValue], roots: set[NodeOp], match: Match) -> str:
-    """Searches what only some roots wait for. What all of them wait for anyway ends the search."""
-    hazards, block = match.analyses.get(Hazards), match.root.parent
-    pending, seen = [*own], own | common
-    while pending:
-        value = pending.pop()
-        node = producer(value)
-        if node in roots:
+    matched, ancestry = set(nodes), _Ancestry(match, len(roots))
+    for number, root in enumerate(roots):
+        ancestry.add(_needs(root, matched), 1 << number)
+    ancestry.add((value for value in also if producer(value) not in matched), 0)
+    for value in ancestry.unshared():
+        if (node := producer(value)) in roots:
             return CYCLE
-        if node is None:
-            if hazards.behind(value) > Hazard.READ:
-                return "only one root waits for an argument that has a side effect or may be dead"
-        elif node.parent is block:  # What a region captures is ready before the region runs.
-            if node.has_trait(V1ControlFlow) or hazards.of(node) > Hazard.READ:
-                return f"only one root waits for {node.describe()}, which has a side effect or may be dead"
-            sources = {*incoming(node)} - seen
-            pending += sources
-            seen |= sources
+        if ancestry.is_hazard(value):
+            cause = node.describe() if node is not None else "an argument"
+            return f"only one root waits for {cause}, which has a side effect or may be dead"
+        if node is None and len(demands) > 1:
+            return (
+                "the roots take different arguments for different results, which a caller may need one by one"
+            )
     return ""
 
 
-class _Demand:
-    """Which entry points need a node, or in a function or region, whether its end does.
+def _needs(root: NodeOp, matched: set[NodeOp]) -> Iterator[SSAValue]:
+    """The values and tokens that enter the match on the way to one root. A token never belongs to it."""
+    for node in reachable(
+        [root], lambda node: matched.intersection(filter(None, map(producer, node.inputs)))
+    ):
+        yield from (value for value in node.inputs if producer(value) not in matched)
+        yield from node.control_inputs
 
-    The answers are those from before any rewrite, so no entry point comes to run more than it did then.
+
+class _Ancestry:
+    """Searches back from all roots at once, as git does for a merge base, until what is left is shared by all.
+
+    Each value gets a bit for each root that is sure to wait for it.
     """
 
-    def __init__(self, module: ModuleOp) -> None:
-        self._blocks: dict[Block, dict[Operation, int]] = {}
+    def __init__(self, match: Match, root_count: int) -> None:
+        self._body, self._block, self._hazards = match.body, match.root.parent, match.analyses.get(Hazards)
+        self._all = (1 << root_count) - 1
+        self._bits: dict[SSAValue, int] = {}
+        self._sources: dict[SSAValue, Sequence[SSAValue]] = {}
+        """For the values that have been passed, those that they are sure to wait for."""
+        self._queue: deque[SSAValue] = deque()
 
-    def of(self, node: NodeOp, body: Body) -> int:
-        if body.block not in self._blocks:
-            self._blocks[body.block] = dict.fromkeys(body.block.ops, 0) | _needed(body)
-        known = self._blocks[body.block]
-        if node not in known:
-            # A new node is needed wherever one of its users is.
-            bits = 0
-            for op in reachable(list[Operation]([node]), lambda op: () if op in known else followers(op)):
-                bits |= known.get(op, 0) | _entries_naming(op, body)
-            known[node] = bits
-        return known[node]
+    def add(self, values: Iterable[SSAValue], bits: int) -> None:
+        pending = [*values]
+        while pending:
+            value = self._key(pending.pop())
+            if value not in self._bits:
+                self._bits[value] = bits
+                self._queue.append(value)
+            elif bits & ~self._bits[value]:
+                self._bits[value] |= bits
+                pending += self._sources.get(value, ())
 
+    def unshared(self) -> list[SSAValue]:
+        """What only some of the roots wait for."""
+        while self._queue:
+            value = self._queue.popleft()
+            node = producer(value)
+            if self._bits[value] == self._all or node is None or node.parent is not self._block:
+                continue
+            if self.is_hazard(value):
+                continue  # It is an obstacle unless it turns out to be shared, and then so are its sources.
+            # A call need not wait for all its inputs, and a feed cuts them off.
+            is_sure = not (referenced_names(node) or self._body.is_fed(node))
+            self._sources[value] = incoming(node) if is_sure else ()
+            self.add(incoming(node), self._bits[value] if is_sure else 0)
+        return [value for value, bits in self._bits.items() if bits != self._all]
 
-def _needed(body: Body) -> dict[Operation, int]:
-    if body.is_graph:
-        return entries_running(body, body.interface.entries)
-    end = body.block.last_op
-    assert end is not None
-    return dict.fromkeys(reachable([end], predecessors_in_block), 1)
+    def is_hazard(self, value: SSAValue) -> bool:
+        if (node := producer(value)) is None:
+            return self._hazards.behind(value) > Hazard.READ
+        if node.parent is not self._block:  # What a region captures is ready before the region runs.
+            return False
+        return node.has_trait(V1ControlFlow) or self._hazards.of(node) > Hazard.READ
 
-
-def _entries_naming(op: Operation, body: Body) -> int:
-    if not body.is_graph or not isinstance(op, NodeOp) or not body.is_pinned(op):
-        return 0
-    entries = body.interface.entries
-    return sum(1 << index for index, entry in enumerate(entries) if op.node_name in entry.roots)
+    def _key(self, value: SSAValue) -> SSAValue:
+        """To wait for one output of an ordinary node is to wait for all of it."""
+        node = producer(value)
+        return node.control if node is not None and self._body.has_own_token(value) else value

@@ -25,34 +25,55 @@ from tfg_dialect.transforms.rules.terms import leaves_of
 
 __all__ = ["put_in_place"]
 
-_MUST_STAY = "the node would have to stay"
+_Changes = Mapping[NodeOp, Mapping[SSAValue, Any]]
+"""For each root, what replaces which of its outputs."""
 
 
 def put_in_place(match: Match, replacements: Sequence[Any]) -> str:
     """Replaces the match's outputs. If that cannot be or gains nothing, it changes nothing and says why."""
-    body, hazards = match.body, match.analyses.get(Hazards)
     changes = _changes_by_root(match, replacements)
     if not changes:
-        return _MUST_STAY
+        return "the node would have to stay"
     expressions = [new for change in changes.values() for new in change.values()]
     kept = {as_value(leaf) for leaf in leaves_of(expressions) if isinstance(leaf, SSAValue | NodeOp)}
-    roots = {producer(value) for value in match.outputs}
-    if _uses_replaced_values(kept, changes, match):
-        if len(roots) > 1:
+    hazards = match.analyses.get(Hazards)
+    awaited = [value for value in match.leaves if value not in kept and hazards.behind(value) > Hazard.NONE]
+    if not (objection := _objection(match, changes, kept, awaited)):
+        _replace(match, changes, _controls_to_keep(match, kept, awaited))
+    return objection
+
+
+def _objection(match: Match, changes: _Changes, kept: set[SSAValue], awaited: Sequence[SSAValue]) -> str:
+    """`kept` are the values that the replacements use, and `awaited` those that they drop but must wait for."""
+    if _uses_replaced_values(kept.union(awaited), changes, match):
+        if len(_roots(match)) > 1:
             return CYCLE
         raise TfgError("a replacement cannot use the node that it replaces")
     if None in map(apparent_dtype, kept):
         return "the type of a value is not known"
-    if objection := objection_to_merging(match, match.nodes, match.outputs, kept):
-        return objection
+    return objection_to_merging(match, match.nodes, match.outputs, kept)
 
+
+def _roots(match: Match) -> set[NodeOp | None]:
+    return {producer(value) for value in match.outputs}
+
+
+def _controls_to_keep(match: Match, kept: set[SSAValue], awaited: Sequence[SSAValue]) -> list[SSAValue]:
+    body, roots = match.body, _roots(match)
     inner = [node for node in match.nodes if node not in roots and kept.isdisjoint(node.outputs)]
-    dropped = [value for value in match.leaves if value not in kept and hazards.behind(value) > Hazard.NONE]
     for node in inner:
         _gather_controls(node, body)
-    controls = [*(c for node in inner for c in node.control_inputs), *map(body.control_of, dropped)]
+    controls = [
+        *(control for node in inner for control in node.control_inputs),
+        *map(body.control_of, awaited),
+    ]
     if len(roots) > 1:  # One root may have been computed from another.
         controls += (control for node in match.nodes if node in roots for control in node.control_inputs)
+    return controls
+
+
+def _replace(match: Match, changes: _Changes, controls: list[SSAValue]) -> None:
+    body, hazards = match.body, match.analyses.get(Hazards)
     # A constant has no input that would put it in the frame and branch of the nodes that use it.
     outside = [*match.leaves, *(control for node in match.nodes for control in node.control_inputs)]
     flowing = [value for value in outside if hazards.behind(value) == Hazard.FLOW]
@@ -69,7 +90,6 @@ def put_in_place(match: Match, replacements: Sequence[Any]) -> str:
         builder.made.discard(heir)
         _replace_outputs(root, change, heir, controls, body)
     erase_orphans(body, match.analyses.get(Effects), [*builder.made, *sources])
-    return ""
 
 
 def _changes_by_root(match: Match, replacements: Sequence[Any]) -> dict[NodeOp, dict[SSAValue, Any]]:
@@ -97,9 +117,7 @@ def _goes_whole(root: NodeOp, replaced: Collection[SSAValue], body: Body) -> boo
     return all(v in replaced for v in first) and not any(v.first_use or body.is_fetched(v) for v in rest)
 
 
-def _uses_replaced_values(
-    kept: set[SSAValue], changes: Mapping[NodeOp, Mapping[SSAValue, Any]], match: Match
-) -> bool:
+def _uses_replaced_values(kept: set[SSAValue], changes: _Changes, match: Match) -> bool:
     gone = {
         value
         for root, change in changes.items()
@@ -143,8 +161,9 @@ def _replace_outputs(
     if not _goes_whole(root, change, body):
         waits = [*root.control_inputs, *controls]
         for old, new in change.items():
+            place = {"name": f"{root.node_name}/Identity", "device": root.device, "before": root}
             body.redirect(
-                old, body.add("Identity", [new], controls=waits, before=root).results[0] if waits else new
+                old, body.add("Identity", [new], controls=waits, **place).results[0] if waits else new
             )
     elif heir is not None:
         body.add_controls(heir, controls)

@@ -45,7 +45,10 @@ class _RootSearch:
 
     def _root(self, term: Term, found: Partial) -> Iterator[Partial]:
         if term.origin in found.places:  # Another output of a node, or a node that another root uses.
-            yield from self._matcher.root(term, found.places[term.origin], found)
+            if (node := found.places[term.origin]).parent is self._start.root.parent:
+                yield from self._matcher.root(term, node, found)
+            else:
+                self._matcher.fail(found, f"{node.describe()} is outside the region")
             return
         for node in self._candidates(term, found):
             yield from self._matcher.root(term, node, found)

@@ -11,6 +11,7 @@ from xdsl.traits import OpTrait
 
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.op_traits import ops_with_trait
+from tfg_dialect.ir.python_values import to_python
 from tfg_dialect.ir.verifier.malformed import tolerated_attributes
 
 __all__ = [
@@ -38,76 +39,70 @@ class Operators:
     """Makes NumPy leave `array * x` to `x`."""
 
     def __add__(self, other: Any) -> Term:
-        return _Sum(("AddV2", "Add"), (self, other), {})
+        return _Operation(("AddV2", "Add"), (self, other), {})
 
     def __radd__(self, other: Any) -> Term:
-        return _Sum(("AddV2", "Add"), (other, self), {})
+        return _Operation(("AddV2", "Add"), (other, self), {})
 
     def __sub__(self, other: Any) -> Term:
-        return op.Sub(self, other)
+        return _operation("Sub", self, other)
 
     def __rsub__(self, other: Any) -> Term:
-        return op.Sub(other, self)
+        return _operation("Sub", other, self)
 
     def __mul__(self, other: Any) -> Term:
-        return op.Mul(self, other)
+        return _operation("Mul", self, other)
 
     def __rmul__(self, other: Any) -> Term:
-        return op.Mul(other, self)
+        return _operation("Mul", other, self)
 
     def __truediv__(self, other: Any) -> Term:
-        return op.RealDiv(self, other)
+        return _operation("RealDiv", self, other)
 
     def __rtruediv__(self, other: Any) -> Term:
-        return op.RealDiv(other, self)
+        return _operation("RealDiv", other, self)
 
     def __floordiv__(self, other: Any) -> Term:
-        return op.FloorDiv(self, other)
+        return _operation("FloorDiv", self, other)
 
     def __rfloordiv__(self, other: Any) -> Term:
-        return op.FloorDiv(other, self)
+        return _operation("FloorDiv", other, self)
 
     def __mod__(self, other: Any) -> Term:
-        return op.FloorMod(self, other)
+        return _operation("FloorMod", self, other)
 
     def __rmod__(self, other: Any) -> Term:
-        return op.FloorMod(other, self)
+        return _operation("FloorMod", other, self)
 
     def __pow__(self, other: Any) -> Term:
-        return op.Pow(self, other)
+        return _operation("Pow", self, other)
 
     def __rpow__(self, other: Any) -> Term:
-        return op.Pow(other, self)
+        return _operation("Pow", other, self)
 
     def __matmul__(self, other: Any) -> Term:
-        return op.MatMul(self, other)
+        return _operation("MatMul", self, other)
 
     def __rmatmul__(self, other: Any) -> Term:
-        return op.MatMul(other, self)
+        return _operation("MatMul", other, self)
 
     def __neg__(self) -> Term:
-        return op.Neg(self)
+        return _operation("Neg", self)
 
     def __abs__(self) -> Term:
-        return op.Abs(self)
+        return _operation("Abs", self)
 
     def __lt__(self, other: Any) -> Term:
-        return _Comparison(("Less",), (self, other), {})
+        return _operation("Less", self, other)
 
     def __le__(self, other: Any) -> Term:
-        return _Comparison(("LessEqual",), (self, other), {})
+        return _operation("LessEqual", self, other)
 
     def __gt__(self, other: Any) -> Term:
-        return _Comparison(("Greater",), (self, other), {})
+        return _operation("Greater", self, other)
 
     def __ge__(self, other: Any) -> Term:
-        return _Comparison(("GreaterEqual",), (self, other), {})
-
-
-# A rule's function gets the graph's own values, which it may compare with `is`, so they cannot be wrapped.
-for _name, _operator in vars(Operators).items():
-    if callable(_operator) or _name == "__array_ufunc__":
-        setattr(SSAValue, _name, _operator)
+        return _operation("GreaterEqual", self, other)
 
 
 @dataclass(frozen=True)
@@ -174,6 +169,10 @@ class Term(Operators):
         """In a pattern, matches this node or, where there is none, what its first operand matches."""
         return replace(self, is_optional=True)
 
+    def takes_any_attributes(self, is_seen: bool) -> bool:
+        """Whether the rule can look at the node's attributes. `is_seen` says that it can through `match`."""
+        return bool(is_seen or self.label or self.op_label)
+
     @property
     def op_to_build(self) -> str | None:
         """The op of a replacement's node. None if the term offers a choice."""
@@ -192,17 +191,19 @@ def _brief(part: Any) -> str:
     return f"<array of shape {list(part.shape)}>" if getattr(part, "ndim", 0) else repr(part)
 
 
-class _Sum(Term):
-    """`+` matches both of TensorFlow's ops for a sum, and builds the newer."""
+class _Operation(Term):
+    """What an operator makes. `+` matches both of TensorFlow's ops for a sum, and builds the newer."""
 
     @property
     def op_to_build(self) -> str | None:
         return self.op_types[0]
 
-
-class _Comparison(Term):
     def __bool__(self) -> bool:
         raise TypeError(f"{self!r} is a node, not a condition; to read a constant, match it with const(name)")
+
+
+def _operation(op_type: str, *operands: Any) -> Term:
+    return _Operation((op_type,), operands, {})
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -307,9 +308,10 @@ def like(node: NodeOp) -> Op:
         return Op((node.op_type,))
     names = signature.attrs.keys() - signature.input_attrs - set(tolerated_attributes(node))
     stated = {name: node.attribute(name) for name in signature.attrs if name in names}
-    return Op(
-        (node.op_type,), {k: v for k, v in stated.items() if v not in (None, signature.defaults.get(k))}
-    )
+    unusual = {k: v for k, v in stated.items() if v is not None and v != signature.defaults.get(k)}
+    # A tensor stays an attribute, since an array cannot be compared with `==`.
+    kinds = {name: signature.attrs[name].kind for name in unusual}
+    return Op((node.op_type,), {k: v if "tensor" in kinds[k] else to_python(v) for k, v in unusual.items()})
 
 
 class _Ops:

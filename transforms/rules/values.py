@@ -1,4 +1,4 @@
-"""`Value`, which is xDSL's `SSAValue` with the operators that `terms.py` gives it."""
+"""`Value`, which is xDSL's `SSAValue` with the operators of terms."""
 
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -16,3 +16,8 @@ if TYPE_CHECKING:
     Value: TypeAlias = ValueWithOperators | Any
 else:
     Value = SSAValue
+
+# A rule's function gets the graph's own values, which it may compare with `is`, so they cannot be wrapped.
+for _name, _operator in vars(Operators).items():
+    if callable(_operator) or _name == "__array_ufunc__":
+        setattr(SSAValue, _name, _operator)

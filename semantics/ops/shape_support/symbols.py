@@ -166,6 +166,8 @@ def evaluate(size: Size | tuple[Size, ...], values: Mapping[Symbol, SupportsInde
     """The numbers of a `size` or a shape. It is a `TfgError` if `values` lacks one of its symbols."""
     if isinstance(size, tuple):
         return tuple(evaluate(part, values) for part in size)
+    if size is None:
+        raise TfgError("an unknown rank or count cannot be evaluated")
     found = substitute(size, {symbol: operator.index(value) for symbol, value in values.items()})
     if not isinstance(found, int):
         raise TfgError(f"{size} cannot be evaluated without {', '.join(map(str, symbols_in(found)))}")

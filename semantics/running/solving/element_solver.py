@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 
 from tfg_dialect.semantics.ops.smt_support.unspecified import is_platform_choice
 from tfg_dialect.semantics.ops.smt_support.z3_library import Term, z3
-from tfg_dialect.semantics.running.solving.queries import Answer, Formula, Status, solve_bits
+from tfg_dialect.semantics.running.solving.queries import Answer, Formula, Satisfiability, solve_bits
 from tfg_dialect.semantics.running.solving.terms import (
     is_open_result,
     subterms,
@@ -35,17 +35,17 @@ def _solve(key: Formula) -> Answer:
     formula = z3.simplify(key.term)
     # Multiplying out settles the laws of wrapping integers, which are too hard as circuits.
     if z3.is_false(formula) or z3.is_false(z3.simplify(formula, som=True, bv_sort_ac=True)):
-        return Answer(Status.IMPOSSIBLE)
+        return Answer(Satisfiability.IMPOSSIBLE)
     if (model := _try_values(formula)) is not None:
-        return Answer(Status.SATISFIABLE, model)
+        return Answer(Satisfiability.SATISFIABLE, model)
     if (opaque := with_opaque_arithmetic(formula)) is not None:
         answer = solve_bits(without_functions(opaque), _EFFORT_FOR_SHORTCUTS)
-        if answer.status is Status.IMPOSSIBLE:
+        if answer.status is Satisfiability.IMPOSSIBLE:
             return answer
     answer = solve_bits(without_functions(formula))
-    if answer.status is Status.SATISFIABLE and (wishes := [*_avoiding_open_results(key.term)]):
+    if answer.status is Satisfiability.SATISFIABLE and (wishes := [*_avoiding_open_results(key.term)]):
         better = solve_bits(without_functions(z3.And(formula, *wishes)), _EFFORT_FOR_SHORTCUTS)
-        return better if better.status is Status.SATISFIABLE else answer
+        return better if better.status is Satisfiability.SATISFIABLE else answer
     return answer
 
 

@@ -39,7 +39,7 @@ from tfg_dialect.semantics.running.solving.encoding import Graph, Step
 from tfg_dialect.semantics.running.solving.inputs import Input, assume_finite
 from tfg_dialect.semantics.running.solving.obligations import Obligations, Refuted
 from tfg_dialect.semantics.running.solving.paths import Path
-from tfg_dialect.semantics.running.solving.queries import Status
+from tfg_dialect.semantics.running.solving.queries import Satisfiability
 from tfg_dialect.semantics.running.solving.verdicts import Candidate, Proof, Undecided
 
 __all__ = ["Candidate", "Proof", "Undecided", "check_equivalence", "has_meaning"]
@@ -228,7 +228,7 @@ class _Prover(Path):
         if not self._has_possible_elements:
             facts = [fact.term for fact in self.facts]
             self._has_possible_elements = (
-                not facts or solve_elements(z3.And(facts)).status is Status.SATISFIABLE
+                not facts or solve_elements(z3.And(facts)).status is Satisfiability.SATISFIABLE
             )
 
 

@@ -12,7 +12,7 @@ from tfg_dialect.semantics.ops.smt_support.z3_library import Term, z3
 from tfg_dialect.semantics.running.solving.element_solver import solve_elements
 from tfg_dialect.semantics.running.solving.inputs import Input, number_in, value_in
 from tfg_dialect.semantics.running.solving.paths import Link, Path
-from tfg_dialect.semantics.running.solving.queries import Status, is_impossible, solve_sizes
+from tfg_dialect.semantics.running.solving.queries import Satisfiability, is_impossible, solve_sizes
 from tfg_dialect.semantics.running.solving.terms import unknowns_in
 
 __all__ = ["Obligations", "Refuted"]
@@ -45,12 +45,12 @@ class Obligations:
             return
         formula = z3.And(of_elements)
         elements = solve_elements(formula)
-        if elements.status is Status.IMPOSSIBLE or is_impossible(of_sizes):
+        if elements.status is Satisfiability.IMPOSSIBLE or is_impossible(of_sizes):
             return
         if links := self._links_that_matter(formula):
             equations = (z3.BV2Int(x.term, is_signed(x.dtype)) == size for x, size in links)
             self._refute(all_of([of_sizes, formula, *equations]), None)
-        elif elements.status is Status.SATISFIABLE:
+        elif elements.status is Satisfiability.SATISFIABLE:
             self._refute(of_sizes, elements.model)
         else:
             self.doubt = "z3 gave up on the elements"
@@ -75,7 +75,7 @@ class Obligations:
             model = solve_sizes(all_of([condition, *bounds])).model
             if model is not None and self._fits_in_memory(model):
                 raise Refuted(self._values(model, model if elements is None else elements))
-        is_known = solve_sizes(condition).status is Status.SATISFIABLE
+        is_known = solve_sizes(condition).status is Satisfiability.SATISFIABLE
         self.doubt = (
             "the graphs may differ, but only for huge sizes" if is_known else "z3 gave up on the sizes"
         )

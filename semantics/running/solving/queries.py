@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tfg_dialect.semantics.ops.smt_support.sizes import Condition
 from tfg_dialect.semantics.ops.smt_support.z3_library import Term, z3
 
-__all__ = ["Answer", "Formula", "Status", "is_impossible", "solve", "solve_bits", "solve_sizes"]
+__all__ = ["Answer", "Formula", "Satisfiability", "is_impossible", "solve", "solve_bits", "solve_sizes"]
 
 # z3 counts its own steps, so that a verdict does not depend on the machine. The clock is only a backstop.
 _STEPS_FOR_SIZES = 300_000
@@ -17,14 +17,14 @@ _STEPS_FOR_BITS = 12_000_000
 _TIMEOUT_MS = 5000
 
 
-class Status(Enum):
+class Satisfiability(Enum):
     SATISFIABLE = "sat"
     IMPOSSIBLE = "unsat"
     UNKNOWN = "unknown"
 
 
 class Answer(NamedTuple):
-    status: Status
+    status: Satisfiability
     model: Term = None
 
 
@@ -45,10 +45,10 @@ def solve(solver: Term, formula: Term, steps: int) -> Answer:
     solver.set("rlimit", steps, "timeout", _TIMEOUT_MS)
     solver.add(formula)
     try:
-        status = Status(str(solver.check()))
+        status = Satisfiability(str(solver.check()))
     except z3.Z3Exception:  # Some tactics report their limits in this way.
-        return Answer(Status.UNKNOWN)
-    return Answer(status, solver.model() if status is Status.SATISFIABLE else None)
+        return Answer(Satisfiability.UNKNOWN)
+    return Answer(status, solver.model() if status is Satisfiability.SATISFIABLE else None)
 
 
 def solve_sizes(condition: Condition) -> Answer:
@@ -64,7 +64,7 @@ def _solve_sizes(formula: Formula) -> Answer:
 def is_impossible(condition: Condition) -> bool:
     if isinstance(condition, bool):
         return not condition
-    return solve_sizes(condition).status is Status.IMPOSSIBLE
+    return solve_sizes(condition).status is Satisfiability.IMPOSSIBLE
 
 
 def solve_bits(formula: Term, effort: float = 1) -> Answer:

@@ -15,14 +15,14 @@ from tfg_dialect.ir.types import Shape
 from tfg_dialect.transforms.proving.cases.choices import Decision, Key
 from tfg_dialect.transforms.rules.patterns import Pattern
 
-__all__ = ["ROOT", "Case", "Leaf", "Role", "Step"]
+__all__ = ["ROOT", "Case", "CaseStep", "Leaf", "LeafKind"]
 
 ROOT = "root"
 """The name of the node at which the rule is applied."""
 _SMALL_RANK, _SMALL_CONSTANT = 4, 64
 
 
-class Role(Enum):
+class LeafKind(Enum):
     DATA = "data"
     INDEX = "index"
     """An axis, a shape or the like, which cannot take just any value."""
@@ -35,7 +35,7 @@ class Leaf(NamedTuple):
 
     name: str
     value: Array
-    role: Role
+    kind: LeafKind
     is_constant: bool
     stated_shape: Shape = None
 
@@ -44,7 +44,7 @@ class Leaf(NamedTuple):
         return DType.from_numpy(self.value.dtype)
 
 
-class Step(NamedTuple):
+class CaseStep(NamedTuple):
     name: str
     op_type: str
     inputs: tuple[tuple[TensorId, ...], ...]
@@ -58,7 +58,7 @@ class Step(NamedTuple):
 class Case(NamedTuple):
     pattern: Pattern
     leaves: tuple[Leaf, ...]
-    steps: tuple[Step, ...]
+    steps: tuple[CaseStep, ...]
     """Each comes after those that it uses."""
     outputs: tuple[TensorId, ...]
     decisions: Mapping[Key, Decision]
@@ -80,14 +80,16 @@ class Case(NamedTuple):
     @property
     def dtypes(self) -> tuple[DType, ...]:
         """Those of its data, then those of its steps' results, each once."""
-        data = [leaf.value for leaf in self.leaves if leaf.role is not Role.INDEX]
+        data = [leaf.value for leaf in self.leaves if leaf.kind is not LeafKind.INDEX]
         values = [*data, *(output for step in self.steps for output in step.outputs[:1])]
         return tuple(dict.fromkeys(DType.from_numpy(v.dtype) for v in values if isinstance(v, np.ndarray)))
 
     @property
     def data_types(self) -> tuple[DType, ...]:
         """Those of its data, or if it has none, of its results."""
-        return tuple(dict.fromkeys(x.dtype for x in self.leaves if x.role is not Role.INDEX)) or self.dtypes
+        return (
+            tuple(dict.fromkeys(x.dtype for x in self.leaves if x.kind is not LeafKind.INDEX)) or self.dtypes
+        )
 
     @property
     def is_empty(self) -> bool:
@@ -110,7 +112,7 @@ class Case(NamedTuple):
         """How much can go wrong in it: its nodes change shapes and have attributes, and its axes are not 1 long."""
         if self.is_empty or self.rank > _SMALL_RANK:
             return 0
-        data = [leaf for leaf in self.leaves if leaf.role is Role.DATA]
+        data = [leaf for leaf in self.leaves if leaf.kind is LeafKind.DATA]
         shapes = {getattr(value, "shape", None) for step in self.steps for value in step.outputs}
         long_axes = [
             size
@@ -127,14 +129,18 @@ class Case(NamedTuple):
         )
 
     @property
+    def longest_list(self) -> int:
+        return max(len(self.outputs), *(len(group) for step in self.steps for group in step.inputs), 1)
+
+    @property
     def rank(self) -> int:
-        return max((leaf.value.ndim for leaf in self.leaves if leaf.role is not Role.INDEX), default=0)
+        return max((leaf.value.ndim for leaf in self.leaves if leaf.kind is not LeafKind.INDEX), default=0)
 
     def identity(self) -> Hashable:
         """Equal for cases that make the same graph and run it on inputs of the same shapes."""
         leaves = [
             (leaf.dtype, leaf.value.shape, leaf.is_constant, leaf.stated_shape)
-            + ((repr(leaf.value.tolist()),) if leaf.is_constant or leaf.role is Role.INDEX else ())
+            + ((repr(leaf.value.tolist()),) if leaf.is_constant or leaf.kind is LeafKind.INDEX else ())
             for leaf in self.leaves
         ]
         return (*leaves, *((step.op_type, step.inputs, repr(step.attrs)) for step in self.steps))

@@ -6,7 +6,7 @@ import copy
 import math
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -16,9 +16,12 @@ from tfg_dialect.ir.op_traits import op_has_trait
 from tfg_dialect.ir.python_values import to_attribute, to_python
 from tfg_dialect.ir.signatures import ArgSpec, Signature
 from tfg_dialect.ir.traits import Commutative, CommutativeOnNumbers
+from tfg_dialect.semantics.errors import Unsupported
 from tfg_dialect.semantics.ops.core.computing import cpu_refuses, evaluate
 from tfg_dialect.semantics.ops.core.faults import declared_dtypes, node_problems
+from tfg_dialect.semantics.ops.core.inference import infer
 from tfg_dialect.semantics.ops.core.record_table import record_of
+from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 from tfg_dialect.transforms.proving.cases.allowed import (
     DTYPES,
     MAX_ELEMENTS,
@@ -29,9 +32,9 @@ from tfg_dialect.transforms.proving.cases.allowed import (
     signature_of,
     spread_operands,
 )
-from tfg_dialect.transforms.proving.cases.case import Step
+from tfg_dialect.transforms.proving.cases.case import CaseStep
 from tfg_dialect.transforms.proving.cases.shapes import Picker, operand_shape
-from tfg_dialect.transforms.proving.cases.values import attribute_value, constant_value
+from tfg_dialect.transforms.proving.cases.values import attribute_value, constant_value, harmless_value
 from tfg_dialect.transforms.rules.terms import Term, Variable
 
 __all__ = ["Draft", "Slot", "Wanted"]
@@ -172,7 +175,7 @@ class Draft:
         ports = layout.output_indices.get(name, []) if name else range(len(layout.outputs or ()))
         return ports[position] if -len(ports) <= position < len(ports) else None
 
-    def run(self, name: str) -> Step:
+    def run(self, name: str) -> CaseStep:
         """Raises a `TfgError` or a `ValueError` if the node is not valid."""
         signature, op_type = self._signature, self._signature.name
         attrs = {**_defaults(signature), **self.attrs}
@@ -185,7 +188,7 @@ class Draft:
         if cpu_refuses(op_type, attrs):
             raise ValueError(f"TensorFlow's CPU kernel for {op_type} refuses these attributes")
         require_small(op_type, self._values, attrs)
-        outputs = evaluate(op_type, self._values, attrs, signature=signature)
+        outputs = self._outputs(attrs)
         for output, dtype in zip(outputs, declared_dtypes(signature.outputs, attrs) or (), strict=True):
             if dtype is not None and dtype.numpy != _dtype_of(output).numpy:
                 raise ValueError(f"{op_type} gives no {dtype} for these inputs")
@@ -197,7 +200,29 @@ class Draft:
             for k, v in self.attrs.items()
             if k in signature.layout_attrs or not _is_default(v, k, signature)
         }
-        return Step(name, op_type, tuple(groups), stated, tuple(outputs), self._has_drawn_values)
+        return CaseStep(name, op_type, tuple(groups), stated, tuple(outputs), self._has_drawn_values)
+
+    def _outputs(self, attrs: Mapping[str, Any]) -> list[Any]:
+        """Made up if TensorFlow can run the node and the interpreter cannot, to see whether the rule fires on it."""
+        signature = self._signature
+        try:
+            return evaluate(signature.name, self._values, attrs, signature=signature)
+        except Unsupported as error:
+            if not all(isinstance(value, np.ndarray) for value in self._values):
+                raise
+            shapes = [
+                x.static_shape
+                for x in infer(signature.name, [*map(TensorInfo.of_constant, self._values)], attrs)
+            ]
+            outputs = [*zip(declared_dtypes(signature.outputs, attrs) or (), shapes, strict=True)]
+            if not all(
+                dtype in DTYPES and shape is not None and None not in shape for dtype, shape in outputs
+            ):
+                raise error from None
+            return [
+                harmless_value(cast(DType, dtype), _small(cast(tuple[int, ...], shape)))
+                for dtype, shape in outputs
+            ]
 
 
 def _dtype_of(value: Any) -> DType:

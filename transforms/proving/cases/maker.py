@@ -13,7 +13,7 @@ from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.names import NameScope, valid_node_name
 from tfg_dialect.transforms.proving.cases.allowed import DTYPES, MAX_ELEMENTS, NoCase, runnable_ops
-from tfg_dialect.transforms.proving.cases.case import ROOT, Case, Leaf, Role, Step
+from tfg_dialect.transforms.proving.cases.case import ROOT, Case, CaseStep, Leaf, LeafKind
 from tfg_dialect.transforms.proving.cases.choices import Choices, Place
 from tfg_dialect.transforms.proving.cases.draft import Draft, Slot, Wanted
 from tfg_dialect.transforms.proving.cases.hints import Hints
@@ -25,7 +25,7 @@ from tfg_dialect.transforms.rules.terms import Many, Term, Variable, names_in
 
 __all__ = ["make_case"]
 
-_TRIES_PER_NODE = 24
+_TRIES_PER_NODE, _MAX_ITEMS = 24, 17
 
 
 def make_case(rule: Rule, pattern: Pattern, hints: Hints, choices: Choices) -> Case:
@@ -46,7 +46,7 @@ class _Maker:
     def __init__(self, rule: Rule, pattern: Pattern, hints: Hints, choices: Choices) -> None:
         self._rule, self._pattern, self._hints, self._choices = rule, pattern, hints, choices
         self._leaves: list[Leaf] = []
-        self._steps: list[Step] = []
+        self._steps: list[CaseStep] = []
         self._bound: dict[object, Any] = {}
         """What each variable, named op and shared term has become."""
         self._values: dict[TensorId, Any] = {}
@@ -67,8 +67,7 @@ class _Maker:
             place = (*parent.place, index)
             parts = [_Part(pattern, place, parent.items)]
             if isinstance(pattern, Many):
-                counts = range(max(pattern.at_least, parent.pattern is None), max(pattern.at_least, 2) + 2)
-                count = self._choices.pick((*place, "form"), "items", counts)
+                count = self._item_count(pattern, place, is_root=parent.pattern is None)
                 parts = [
                     _Part(pattern.item, (*place, n), (*parent.items, (pattern, n))) for n in range(count)
                 ]
@@ -78,6 +77,13 @@ class _Maker:
                         break
                     part = part._replace(pattern=part.pattern.operands[0], place=(*part.place, 0))
                 yield part
+
+    def _item_count(self, many: Many, place: Place, is_root: bool) -> int:
+        """Mostly up to three, and at times a number of the rule's, or one more."""
+        usual = [*range(max(many.at_least, is_root), max(many.at_least, 2) + 2)]
+        hinted = {n + step for n in self._hints.integers for step in (0, 1)}
+        longer = sorted(count for count in {usual[-1] + 1, *hinted} if usual[-1] < count <= _MAX_ITEMS)
+        return self._choices.pick((*place, "form"), "items", [*usual * 3, *longer])
 
     def _key(self, part: _Part, name: str) -> object:
         """A variable stands for one thing in each item of a list, unless the items share it."""
@@ -98,14 +104,14 @@ class _Maker:
             raise NoCase(f"{step.op_type} lacks the output that the pattern names")
         return TensorId(step.name, port)
 
-    def _step(self, part: _Part, wanted: Wanted, is_root: bool, name: str) -> tuple[Step, Draft]:
+    def _step(self, part: _Part, wanted: Wanted, is_root: bool, name: str) -> tuple[CaseStep, Draft]:
         term, place, choices = part.pattern, part.place, self._choices
         operands = [*self._expanded(part, term.operands)]
         op_type, settings = self._bound.get(("op", term.op_label)) or (
             choices.pick((*place, "form"), "op", runnable_ops(term.op_types, len(operands))),
             None,
         )
-        is_seen = bool(term.label or term.op_label or (is_root and self._rule.sees_roots))
+        is_seen = term.takes_any_attributes(is_root and self._rule.sees_roots)
         start = Draft(
             op_type, len(operands), term, wanted, Picker(choices, place, "", self._hints), self._dtype
         )
@@ -185,8 +191,8 @@ class _Maker:
         dtype, shapes = draft.dtype_of(index), self._shapes(draft, draft.wanted)
         if not isinstance(pattern, Variable):
             shape = _index(pick, shapes, dtype).shape if slot.is_index else _shape(pick, shapes)
-            role = Role.INDEX if slot.is_index else Role.LITERAL
-            return self._add(Leaf("number", filled_with(pattern, dtype, shape), role, True))
+            kind = LeafKind.INDEX if slot.is_index else LeafKind.LITERAL
+            return self._add(Leaf("number", filled_with(pattern, dtype, shape), kind, True))
         leaf = self._variable(pattern, pick, slot, dtype, shapes)
         self._bound[key] = leaf if isinstance(leaf, TensorId) else self._add(leaf)
         return self._bound[key]
@@ -194,22 +200,22 @@ class _Maker:
     def _variable(
         self, variable: Variable, pick: Picker, slot: Slot, dtype: DType, shapes: list[tuple[int, ...]]
     ) -> Leaf | TensorId:
-        role = Role.INDEX if slot.is_index else Role.DATA
+        kind = LeafKind.INDEX if slot.is_index else LeafKind.DATA
         sources = ("constant", "input", "repeated") if slot.is_index else ("input", "constant", "repeated")
         source = (
             "constant" if variable.is_constant else pick("source", sources, 0.5, (*sources[:1] * 3, *sources))
         )
-        alike = [leaf for leaf in self._leaves if leaf.dtype is dtype and leaf.role is role]
+        alike = [leaf for leaf in self._leaves if leaf.dtype is dtype and leaf.kind is kind]
         if source == "repeated" and alike:
             return TensorId(alike[-1].name, 0)
         if slot.is_index:
             value = _index(pick, shapes, dtype)
-            return Leaf(variable.name, value, role, source != "input", value.shape)
+            return Leaf(variable.name, value, kind, source != "input", value.shape)
         shape = _shape(pick, shapes)
         if source == "constant":
             earlier = [leaf.value for leaf in alike if leaf.is_constant]
-            return Leaf(variable.name, constant_value(pick, dtype, shape, earlier), role, True)
-        return Leaf(variable.name, harmless_value(dtype, shape), role, False, _stated(pick, shape))
+            return Leaf(variable.name, constant_value(pick, dtype, shape, earlier), kind, True)
+        return Leaf(variable.name, harmless_value(dtype, shape), kind, False, _stated(pick, shape))
 
     def _fresh_name(self, hint: str) -> str:
         taken = [ROOT, *(node.name for node in (*self._steps, *self._leaves))]
