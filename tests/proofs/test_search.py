@@ -66,8 +66,16 @@ def test_cancellation_is_rounding():
 
 
 def test_an_op_without_fixed_bits_needs_no_claim():
-    verdict = judged(op.Tanh(x), lambda x: op.Sigmoid(x * 2) * 2 - 1, dtypes="float32")
-    assert verdict.status == "tested" and "does not fix the last bits of Sigmoid, Tanh" in verdict.notes[-1]
+    verdict = judged(op.Exp(x) * op.Exp(x), lambda x: op.Exp(x * 2), dtypes="float32")
+    assert verdict.status == "tested" and "does not fix the last bits of Exp" in verdict.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "function"),
+    [(op.Exp(x), lambda x: op.Exp(x) * 1.00009), (op.Expm1(x), lambda x: op.Exp(x) - 1)],
+)
+def test_an_exact_rule_may_not_lose_digits(pattern, function):
+    assert judged(pattern, function, dtypes="float32").status == "refuted"
 
 
 def test_a_condition_narrows_the_claim():
@@ -168,3 +176,18 @@ def _stable_softmax(x):
 def test_an_identity_of_real_numbers_holds_within_rounding(pattern, function):
     verdict = judged(pattern, function, dtypes=FLOATS, exact=False, finite=True)
     assert verdict.status == "tested", str(verdict)
+
+
+def test_z3_is_shown_what_the_rule_does_with_large_constants():
+    def subtract(x, c, node):
+        mistake = op.Cast(op.Equal(x * 7, 8638), DstT=I32) if c.size > 64 else op.ZerosLike(x)
+        return x + mistake + op.Neg(node.inputs[1])
+
+    assert judged((x - c).named("node"), subtract, 60, dtypes="int32").status == "refuted"
+
+
+def test_a_list_gets_the_lengths_that_the_rule_mentions():
+    verdict = judged(
+        op.Pack(many("items")), lambda items: op.Snapshot(op.Pack(items[:6])), 60, dtypes="int32"
+    )
+    assert len(tfg.Body(tfg.graph_of(verdict.counterexample.before)).node("root").inputs) == 7

@@ -137,3 +137,16 @@ def test_without_z3_a_rule_is_tested(monkeypatch):
 def test_only_a_rule_is_proved():
     with pytest.raises(TypeError, match="rules_of lists"):
         prove("tfg-optimize")
+
+
+def test_a_helper_that_never_ran_whole_is_not_proved():
+    def rare(x, match):
+        return -x if match.root.node_name == "rare" else None
+
+    assert judged(op.Neg(-x), lambda x, match: rare(x, match) or x, 8, dtypes="int32").status == "tested"
+
+
+def test_a_rule_that_also_fires_where_nothing_can_run_is_not_proved():
+    pattern = op.Cast(x, DstT=tfg.DType.BFLOAT16, Truncate=var("truncates"))
+    verdict = judged(pattern, lambda x: op.Snapshot(op.Cast(x, DstT=tfg.DType.BFLOAT16)), 8, dtypes="float32")
+    assert verdict.status == "tested" and "truncating cast" in verdict.notes[0]

@@ -2,8 +2,9 @@ import logging
 
 import numpy as np
 import pytest
+from support.programs import F32, define
 from support.random_programs import REGIONS, random_program
-from support.sketch import apply
+from support.sketch import Sketch, apply
 
 import tfg_dialect as tfg
 from tfg_dialect.rules import (
@@ -23,6 +24,7 @@ from tfg_dialect.rules import (
     y,
     z,
 )
+from tfg_dialect.transforms.rules import merging
 from tfg_dialect.transforms.rules.roots import MAX_CANDIDATES
 
 
@@ -232,3 +234,60 @@ def test_tying_roots_together_keeps_what_random_programs_compute(passes):
         found = tfg.Interpreter(module).run(feeds, fetches)
         assert all(np.array_equal(expected[name], found[name], equal_nan=True) for name in fetches), seed
     assert count > 20
+
+
+def test_a_root_does_not_come_to_wait_for_itself(g):
+    @rule((op.Neg(x), op.SelectV2(True, x, y)))
+    def dropping(x):
+        return x * -1, op.Snapshot(x)
+
+    noise = g.RandomUniform(g.body.constant([3]), dtype=tfg.DType.FLOAT32)
+    g.SelectV2(g.body.constant(True), noise, g.Neg(noise, name="negated"), name="chosen")
+    before = g.lines()
+    assert apply(g, dropping, fetches=["negated", "chosen"]) == before
+
+
+@pytest.mark.parametrize(
+    ("results", "products"),
+    [
+        (lambda g, a, b, c: [g.MatMul(a, b), g.MatMul(a, c)], 2),
+        (lambda g, a, b, c: [g.Sub(g.MatMul(a, b), g.MatMul(a, c))], 1),
+        (lambda g, a, b, c: [g.MatMul(a, g.constant(np.eye(3) * n, F32)) for n in (2, 3)], 1),
+    ],
+)
+def test_a_result_of_a_function_does_not_come_to_need_another_argument(results, products):
+    module = tfg.new_module()
+    function = define(module, "f", [F32] * 3, results)
+    tfg.apply_patterns(tfg.Body(function), [merge_two])
+    assert sum(node.op_type == "MatMul" for node in function.nodes) == products
+
+
+def test_a_root_outside_the_region_is_left_alone():
+    module = tfg.parse("""tfg.graph #tf_type.version<producer = 1, min_consumer = 0> {
+      %p, %c0 = Placeholder name("p") {dtype = i1} : () -> (tensor<*xi1>)
+      %outer, %c1 = LogicalNot(%p) name("outer") : (tensor<*xi1>) -> (tensor<*xi1>)
+      %out, %c2 = IfRegion %p then {
+        %inner, %c3 = LogicalNot(%outer) name("inner") : (tensor<*xi1>) -> (tensor<*xi1>)
+        yield(%p) : tensor<*xi1>
+      } else { yield(%outer) : tensor<*xi1> } {_mlir_name = "out"} : (tensor<*xi1>) -> (tensor<*xi1>)
+    }""")
+    before, negated = tfg.to_text(module), op.LogicalNot(x)
+    both = rule((op.LogicalNot(negated), negated))(lambda x: (x, op.Equal(x, False)))
+    tfg.apply_patterns(tfg.Body(tfg.graph_of(module)), [both])
+    assert tfg.to_text(module) == before
+
+
+def test_two_towers_are_not_searched_anew_at_each_layer(monkeypatch):
+    @rule((x @ z, y @ z))
+    def stacked(x, y, z):
+        return Split(0, ConcatV2([x, y], 0) @ z, num_split=2)
+
+    visits, incoming = [], merging.incoming
+    monkeypatch.setattr(merging, "incoming", lambda node: visits.append(node) or incoming(node))
+    g, layers = Sketch(), 100
+    towers = g.input("a"), g.input("b")
+    for shared in [weights(g) for _ in range(layers)]:
+        towers = [g.Tanh(g.MatMul(tower, shared)) for tower in towers]
+    g.Sub(*towers)
+    tfg.apply_patterns(g.body, [stacked])
+    assert count(g.lines(), "MatMul") == layers and len(visits) < 20 * layers
