@@ -106,7 +106,10 @@ def stubs() -> dict[Path, str]:
     signatures = [*filter(None, map(tensorflow_signature, op_names))]
     methods = (f"    @_op\n    def {s.name}({', '.join(parameters(s))}) -> Term: ...\n" for s in signatures)
     names = (f"{s.name} = op.{s.name}\n" for s in signatures)
-    exports = "\nfrom tfg_dialect.transforms.rules import *\n\n"
+    exports = (
+        "\nfrom tfg_dialect.transforms.rules import *\n"
+        "from tfg_dialect.transforms.rules.fusing.fusion import fusion as fusion\n\n"
+    )
     return {
         ROOT / "transforms/rules/ops.pyi": "".join([NOTICE, OPS_HEADER, *methods]),
         ROOT / "tfg_dialect/rules.pyi": "".join([NOTICE, exports, *names]),

@@ -13,7 +13,6 @@ from tfg_dialect.transforms.rules import (
     Value,
     any_op,
     const,
-    fusion,
     like,
     many,
     op,
@@ -23,6 +22,7 @@ from tfg_dialect.transforms.rules import (
     y,
     z,
 )
+from tfg_dialect.transforms.rules.fusing.fusion import fusion
 
 __all__ = [
     "FLOATS",

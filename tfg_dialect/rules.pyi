@@ -3,6 +3,7 @@
 # fmt: off
 
 from tfg_dialect.transforms.rules import *
+from tfg_dialect.transforms.rules.fusing.fusion import fusion as fusion
 
 A = op.A
 Abort = op.Abort

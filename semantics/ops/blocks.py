@@ -138,6 +138,7 @@ define(
     sized_by_values=True,
     shape=space_to_batch_shape,
     gradient=_undone_by("BatchToSpaceND"),
+    input_ranks={"block_shape": [1], "paddings": [2]},
 )
 
 
@@ -176,6 +177,7 @@ define(
     exact=True,
     shape=batch_to_space_shape,
     gradient=_undone_by("SpaceToBatchND"),
+    input_ranks={"block_shape": [1], "crops": [2]},
 )
 
 

@@ -1,5 +1,6 @@
 """The prover finds mistakes that take a certain shape, constant or value, and raises no false alarm."""
 
+import numpy as np
 import pytest
 from support import known_mistakes
 
@@ -51,6 +52,7 @@ def test_a_rule_is_judged_by_its_claim_and_told_which_would_hold(pattern, functi
     [
         (op.Softmax(x), known_mistakes.softmax_does_not_overflow.function),
         (op.Log(x * y), lambda x, y: op.Log(x) + op.Log(y)),
+        (op.Round(x), lambda x: op.Floor(x + 0.5)),
         (op.Tanh(x), lambda x: op.Tanh(x) * 1.001),
         (op.Max(x * c, axis), lambda x, c, axis: op.Max(x, axis) * c if c.ndim == 0 else None),
     ],
@@ -188,6 +190,26 @@ def test_z3_is_shown_what_the_rule_does_with_large_constants():
 
 def test_a_list_gets_the_lengths_that_the_rule_mentions():
     verdict = judged(
-        op.Pack(many("items")), lambda items: op.Snapshot(op.Pack(items[:6])), 60, dtypes="int32"
+        op.Pack(many("items")), lambda items: op.Snapshot(op.Pack(items[:8])), 60, dtypes="int32"
     )
-    assert len(tfg.Body(tfg.graph_of(verdict.counterexample.before)).node("root").inputs) == 7
+    assert len(tfg.Body(tfg.graph_of(verdict.counterexample.before)).node("root").inputs) == 9
+
+
+def test_constants_that_a_rule_combines_may_cancel():
+    def fold(x, scale, offset, mean, variance):
+        if (variance > 0.1).all():
+            factor = scale / np.sqrt(variance + np.float32(1e-4))
+            return x * factor + (offset - mean * factor)
+        return None
+
+    statistics = map(const, ["scale", "offset", "mean", "variance"])
+    pattern = op.FusedBatchNormV2(x, *statistics, is_training=False)
+    assert judged(pattern, fold, 40, dtypes={"x": "float32", "scale": "float32"}, exact=False, finite=True)
+
+
+def test_two_constants_are_drawn_equal():
+    def cancel(x, blocks, pads, other_blocks, crops):
+        return x if np.array_equal(blocks, other_blocks) and np.array_equal(pads, crops) else None
+
+    inner = op.SpaceToBatchND(x, const("blocks"), const("pads"))
+    assert judged(op.BatchToSpaceND(inner, const("other_blocks"), const("crops")), cancel, 40, dtypes="int32")

@@ -34,7 +34,8 @@ def load_plugin(source: str | os.PathLike[str]) -> ModuleType:
 
 def _load(name: str) -> ModuleType:
     with within(f"plugin {name}"):
-        is_file = name.endswith(".py") or os.sep in name
+        # A file without a suffix may be a program that has the name of its module.
+        is_file = name.endswith(".py") or os.sep in name or ("." in name and Path(name).is_file())
         if is_file and not Path(name).is_file():
             raise TfgError("there is no such file")
         try:

@@ -9,12 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
-from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
-from tfg_dialect.ir.traits import Check, Elementwise, RunsFunctions
+from tfg_dialect.ir.traits import Check
 from tfg_dialect.semantics.errors import Unsupported
-from tfg_dialect.semantics.ops.core.computing import evaluate_exactly, has_kernel
 from tfg_dialect.semantics.ops.kernel_support.float_mode import flush_subnormals
 from tfg_dialect.semantics.running.checking.rounding import slack_of
 from tfg_dialect.semantics.running.comparison import difference
@@ -22,21 +20,20 @@ from tfg_dialect.semantics.running.executor import failed_node
 from tfg_dialect.semantics.running.interpreter import Outcome
 from tfg_dialect.transforms.proving.rounding import (
     Noise,
+    Rounding,
     is_finite,
     is_float,
     is_moderate,
     is_moderate_constant,
     moderated,
 )
-from tfg_dialect.transforms.proving.runner import Firing, Run, Runner
+from tfg_dialect.transforms.proving.runner import Run, Runner
 from tfg_dialect.transforms.proving.verdicts import array_text
 from tfg_dialect.transforms.rules.claims import Claim
 
 __all__ = ["Difference", "Judge"]
 
 _Feeds = Mapping[str, Array]
-_Rounding = Mapping[NodeOp, bool]
-"""The nodes whose results may be off in the last bits, each with whether its inputs may be too."""
 _NOISY_RUNS = 24
 _FEW_ELEMENTS = 8
 _EXACT_TOLERANCES = {4: 1e-5, 8: 1e-12}
@@ -48,6 +45,7 @@ _LEAST_TOLERANCE = math.ulp(0)
 class Difference(NamedTuple):
     message: str
     feeds: _Feeds
+    is_in_floats: bool = False
 
 
 class Judge:
@@ -87,19 +85,17 @@ class Judge:
         if not (changed := {name: message for name, message in messages.items() if message}):
             return None
 
-        # The error of a sum goes with the size of its terms, which may cancel.
-        nodes = [firing.node for run in (old, new) for firing in run.firings if _rounds(firing, claim)]
-        rounding = {node: not (claim.exact and node.has_trait(Elementwise)) for node in nodes}
+        firings = [*old.firings, *new.firings]
+        rounding = {f.node: kind for f in firings if (kind := Rounding.of(*f, is_exact_rule=claim.exact))}
         # Whether a sum of huge terms overflows depends on their order, which TensorFlow leaves open.
-        if claim.exact and any(rounding.values()) and not self._are_moderate(feeds):
+        if claim.exact and Rounding.EVERYWHERE in rounding.values() and not self._are_moderate(feeds):
             return self._on_moderate_values(feeds, claim)
         for name, message in changed.items():
-            if (
-                cause := self._beyond_rounding(name, old, new, feeds, rounding, claim)
-                if rounding
-                else message
-            ):
-                return Difference(_described(name, old, new, cause), feeds)
+            cause = self._beyond_rounding(name, old, new, feeds, rounding, claim) if rounding else message
+            if cause:
+                return Difference(
+                    _described(name, old, new, cause), feeds, is_float(old.outcome.values[name])
+                )
         self.has_rounded |= any(difference(*_results(name, old, new), _LEAST_TOLERANCE) for name in changed)
         self.inexact_ops.update(node.op_type for node in rounding if claim.exact)
         return None
@@ -122,7 +118,7 @@ class Judge:
         return None
 
     def _beyond_rounding(
-        self, name: str, old: Run, new: Run, feeds: _Feeds, rounding: _Rounding, claim: Claim
+        self, name: str, old: Run, new: Run, feeds: _Feeds, rounding: Mapping[NodeOp, Rounding], claim: Claim
     ) -> str | None:
         expected, found = _results(name, old, new)
         tolerance = (
@@ -143,10 +139,8 @@ class Judge:
         # Noise on one node may happen to cancel that on another, so it takes many runs to be sure.
         for number in range(_NOISY_RUNS):
             for runner, value in sides:
-                noisy = runner.run(feeds, Noise(number // 2, (-1) ** number), rounding).outcome.values.get(
-                    name
-                )
-                if (moved := slack_of(value, noisy)) is not None:
+                noisy = runner.run(feeds, Noise(number // 2, (-1) ** number), rounding).outcome
+                if (moved := slack_of(value, noisy.values.get(name))) is not None:
                     slack = np.maximum(slack, np.where(is_excusable, moved, 0))
             if (message := difference(expected, found, tolerance, slack=slack)) is None:
                 break
@@ -168,19 +162,3 @@ def _results(name: str, old: Run, new: Run) -> tuple[Any, Any]:
         if is_float(expected) and is_float(found)
         else (expected, found)
     )
-
-
-def _rounds(firing: Firing, claim: Claim) -> bool:
-    """For an exact rule, whether TensorFlow may give other bits than the interpreter did."""
-    node, inputs, outputs = firing
-    if not any(map(is_float, inputs)) or not has_kernel(node.op_type) or node.has_trait(RunsFunctions):
-        return False
-    if not claim.exact:
-        return True
-    try:
-        return (
-            any(map(is_float, outputs))
-            and evaluate_exactly(node.op_type, inputs, node.attrs, node.signature) is None
-        )
-    except TfgError:
-        return True

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from enum import Enum, auto
+from functools import reduce
 from typing import Any
 
 import ml_dtypes
 import numpy as np
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.errors import TfgError
+from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
+from tfg_dialect.ir.traits import Elementwise, RunsFunctions
+from tfg_dialect.semantics.ops.core.computing import evaluate, evaluate_exactly, has_kernel
 from tfg_dialect.semantics.running.comparison import is_inexact
 
-__all__ = ["Noise", "is_finite", "is_float", "is_moderate", "is_moderate_constant", "moderated"]
+__all__ = ["Noise", "Rounding", "is_finite", "is_float", "is_moderate", "is_moderate_constant", "moderated"]
 
 _MODERATE, _MODERATE_FLOAT16 = (1e-6, 1e6), (1 / 16, 8.0)
 """A product of several such numbers neither overflows nor underflows, in whichever order it is taken."""
@@ -51,22 +58,69 @@ def is_moderate_constant(x: Array) -> bool:
     return is_moderate(x) or (is_epsilon and DType.from_numpy(x.dtype) is not DType.FLOAT16)
 
 
+class Rounding(Enum):
+    """Where the last bits of a node may be off."""
+
+    OUTPUTS = auto()
+    """In the results of a function such as Exp."""
+    OPERANDS_TOO = auto()
+    """Also in what was rounded before it came in."""
+    WHERE_NEEDED = auto()
+    """The same, for an op that is exact as long as the numbers have few digits."""
+    EVERYWHERE = auto()
+    """In all inputs and outputs: the error of a sum goes with the size of its terms, which may cancel."""
+
+    @classmethod
+    def of(
+        cls, node: NodeOp, inputs: Sequence[Any], outputs: Sequence[Any], is_exact_rule: bool
+    ) -> Rounding | None:
+        """For an exact rule only the nodes count for which TensorFlow may give other bits than the interpreter."""
+        if not any(map(is_float, inputs)) or not has_kernel(node.op_type) or node.has_trait(RunsFunctions):
+            return None
+        if not any(map(is_float, outputs)) or _has_tensorflows_bits(node, inputs):
+            return None if is_exact_rule else cls.WHERE_NEEDED
+        if not node.has_trait(Elementwise):
+            return cls.EVERYWHERE
+        return cls.OUTPUTS if is_exact_rule else cls.OPERANDS_TOO
+
+
+def _has_tensorflows_bits(node: NodeOp, inputs: Sequence[Any]) -> bool:
+    try:
+        return evaluate_exactly(node.op_type, inputs, node.attrs, node.signature) is not None
+    except TfgError:
+        return False
+
+
 class Noise:
-    """Disturbs the last bits of what comes out of a node, and of what goes in. `sign` turns all of it round."""
+    """Runs nodes with noise in their last bits. `sign` turns all of it round."""
 
     def __init__(self, seed: int, sign: int) -> None:
         self._generator, self._sign = np.random.default_rng(seed), sign
 
-    def on_input(self, x: Any) -> Any:
-        """A small whole number stays, since an exponent or a tie must remain what it is."""
-        if not is_float(x):
-            return x
-        is_whole = (np.real(x) % 1 == 0) & (np.imag(x) == 0) & (np.abs(x) < 0.25 / _limits(x).eps)
-        return np.where(is_whole, x, self._disturbed(x, 0))
+    def run(self, node: NodeOp, inputs: Sequence[Any], rounding: Rounding) -> list[Any]:
+        noisy = [self._input(x, rounding) if is_float(x) else x for x in inputs]
+        outputs: list[Any] = evaluate(node.op_type, noisy, node.attrs, signature=node.signature)
+        is_exact: Any = False
+        if rounding is Rounding.WHERE_NEEDED:
+            plain = [
+                _is_plain(x) if node.has_trait(Elementwise) else _is_plain(x).all()
+                for x in inputs
+                if is_float(x)
+            ]
+            is_exact = reduce(np.logical_and, plain)
+        return [self._output(x, is_exact) if is_float(x) else x for x in outputs]
 
-    def on_output(self, x: Any) -> Any:
+    def _input(self, x: Array, rounding: Rounding) -> Array:
+        if rounding is Rounding.OUTPUTS:
+            return x
+        # An exponent or a tie must remain what it is.
+        is_whole = (np.real(x) % 1 == 0) & (np.imag(x) == 0) & (np.abs(x) < 0.25 / _limits(x).eps)
+        stays = rounding is not Rounding.EVERYWHERE and is_whole | _is_plain(x)
+        return np.where(stays, x, self._disturbed(x, 0))
+
+    def _output(self, x: Array, is_exact: Any) -> Array:
         """A result that has underflowed is off by up to the smallest normal number."""
-        return self._disturbed(x, 2 * float(_limits(x).tiny)) if is_float(x) else x
+        return np.where(is_exact & _is_plain(x), x, self._disturbed(x, 2 * float(_limits(x).tiny)))
 
     def _disturbed(self, x: Array, floor: float) -> Array:
         wide: Any = x.astype(np.complex128 if x.dtype.kind == "c" else np.float64)
@@ -77,3 +131,13 @@ class Noise:
 
 def _limits(x: Array) -> Any:
     return ml_dtypes.finfo(x.dtype)
+
+
+def _is_plain(x: Array) -> Any:
+    """Small multiples of a quarter, whose sums and products need no rounding."""
+    quarters = x.astype(np.complex128) * 4
+    return (
+        (quarters.imag == 0)
+        & (quarters.real % 1 == 0)
+        & (np.abs(quarters) <= 2 ** ((_limits(x).nmant + 1) // 2))
+    )

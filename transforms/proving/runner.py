@@ -11,12 +11,9 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.model.interface import interface_of
-from tfg_dialect.semantics.ops.core.computing import evaluate
 from tfg_dialect.semantics.running.interpreter import Interpreter, Outcome
 from tfg_dialect.transforms.proving.cases.allowed import require_small
-from tfg_dialect.transforms.proving.rounding import (
-    Noise,
-)
+from tfg_dialect.transforms.proving.rounding import Noise, Rounding
 
 __all__ = ["Firing", "Run", "Runner"]
 
@@ -43,12 +40,11 @@ class Runner:
         self._interpreter.executor.probe = self
         self._firings: list[Firing] = []
         self._noise: Noise | None = None
-        self._noisy: Mapping[NodeOp, bool] = {}
+        self._noisy: Mapping[NodeOp, Rounding] = {}
 
     def run(
-        self, feeds: Mapping[str, Array], noise: Noise | None = None, noisy: Mapping[NodeOp, bool] = {}
+        self, feeds: Mapping[str, Array], noise: Noise | None = None, noisy: Mapping[NodeOp, Rounding] = {}
     ) -> Run:
-        """`noisy` has the nodes whose outputs get `noise`, each with whether its inputs do too."""
         self._firings, self._noise, self._noisy = [], noise, noisy
         return Run(self._interpreter.attempt(self._entry, feeds), self._firings)
 
@@ -56,10 +52,7 @@ class Runner:
         require_small(node.op_type, inputs, node.attrs)
         if self._noise is None or node not in self._noisy:
             return None
-        inputs = [*map(self._noise.on_input, inputs)] if self._noisy[node] else inputs
-        return [
-            *map(self._noise.on_output, evaluate(node.op_type, inputs, node.attrs, signature=node.signature))
-        ]
+        return self._noise.run(node, inputs, self._noisy[node])
 
     def after(self, node: NodeOp, inputs: Sequence[Any] | None, outputs: list[Any] | None) -> Any:
         if inputs is not None and outputs is not None:

@@ -1,7 +1,6 @@
 """Declarative rewrites: a pattern of ops, and a function that gives what replaces it."""
 
 from tfg_dialect.transforms.rules.claims import FLOATS, INTEGERS
-from tfg_dialect.transforms.rules.fusing.fusion import fusion
 from tfg_dialect.transforms.rules.match import Match
 from tfg_dialect.transforms.rules.ops import op
 from tfg_dialect.transforms.rules.rule import Rule, RulePass, rule
@@ -21,7 +20,6 @@ __all__ = [
     "Value",
     "any_op",
     "const",
-    "fusion",
     "like",
     "many",
     "op",

@@ -10,16 +10,29 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.python_values import to_python
 from tfg_dialect.ir.tensor import TensorAttr
-from tfg_dialect.transforms.rules.terms import Term
+from tfg_dialect.transforms.rules.terms import Term, leaves_of
 
-__all__ = ["are_equal", "is_filled_with", "overlooked_attribute"]
+__all__ = ["are_equal", "is_literal", "overlooked_attribute"]
 
 
-def is_filled_with(tensor: TensorAttr | None, number: Any) -> bool:
+def is_literal(tensor: TensorAttr | None, literal: Any) -> bool:
+    """Whether the tensor has a number throughout, or has the shape and the elements of nested lists."""
+    if not isinstance(literal, list | tuple):
+        return _is_filled_with(tensor, literal)
+    if tensor is None or not tensor.is_readable or tensor.shape != np.shape(literal):
+        return False
+    return all(map(_is_signed_number, tensor.numpy().flat, leaves_of(literal)))
+
+
+def _is_filled_with(tensor: TensorAttr | None, number: Any) -> bool:
     without_repeats = None if tensor is None else tensor.data.without_repeats
     if without_repeats is None or len(without_repeats) != 1:
         return False
-    return _is_number(without_repeats[0], number) and _is_negative(without_repeats[0]) == _is_negative(number)
+    return _is_signed_number(without_repeats[0], number)
+
+
+def _is_signed_number(element: Any, number: Any) -> bool:
+    return _is_number(element, number) and _is_negative(element) == _is_negative(number)
 
 
 def _is_number(element: Any, number: Any) -> bool:

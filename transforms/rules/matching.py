@@ -19,7 +19,7 @@ from tfg_dialect.ir.uses import producer
 from tfg_dialect.semantics.analysis.algebra import is_commutative
 from tfg_dialect.semantics.analysis.constants import constant_of
 from tfg_dialect.semantics.analysis.effects import Effects
-from tfg_dialect.transforms.rules.literals import are_equal, is_filled_with, overlooked_attribute
+from tfg_dialect.transforms.rules.literals import are_equal, is_literal, overlooked_attribute
 from tfg_dialect.transforms.rules.match import Match, output_of
 from tfg_dialect.transforms.rules.patterns import Pattern
 from tfg_dialect.transforms.rules.terms import Many, Term, Variable, like
@@ -194,9 +194,9 @@ class Matcher:
             return self.fail(found, f"{node.describe()} is no constant")
         found = found._replace(nodes=(*found.nodes, node))
         if not isinstance(pattern, Variable):
-            if is_filled_with(tensor, pattern):
+            if is_literal(tensor, pattern):
                 return iter([found])
-            return self.fail(found, f"{node.describe()} is not {pattern!r} throughout")
+            return self.fail(found, f"{node.describe()} is not {pattern!r}")
         if pattern.name in found.bound and TensorAttr.of(found.bound[pattern.name]) != tensor:
             return self.fail(found, f"'{pattern.name}' would be two different constants")
         bound = {**found.bound, pattern.name: tensor.numpy()}
@@ -248,7 +248,7 @@ def _may_be(operand: Any, value: SSAValue, body: Body) -> bool:
         return operand.is_optional or may_match(operand, producer(value), body)
     if isinstance(operand, Variable):
         return not operand.is_constant or constant_of(value, body) is not None
-    return isinstance(operand, Many) or is_filled_with(constant_of(value, body), operand)
+    return isinstance(operand, Many) or is_literal(constant_of(value, body), operand)
 
 
 def _fewest_inputs(patterns: Iterable[Any]) -> int:
@@ -267,7 +267,9 @@ def _number_may_broadcast(term: Term, node: NodeOp, inputs: Sequence[SSAValue], 
     if not node.has_trait(Elementwise) or len(inputs) != 2 or len(term.operands) != 2:
         return False
     for pattern, value, other in zip(term.operands, inputs, reversed(inputs), strict=True):
-        if not isinstance(pattern, Term | Variable | Many) and getattr(match.constant(value), "ndim", 0):
+        if not isinstance(pattern, Term | Variable | Many | list | tuple) and getattr(
+            match.constant(value), "ndim", 0
+        ):
             return match.shape(other) is None or match.shape(other) != match.shape(node.results[0])
     return False
 

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import reachable
+from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.traits import V1ControlFlow
 from tfg_dialect.ir.uses import incoming, producer
 from tfg_dialect.semantics.analysis.calls import referenced_names
@@ -19,6 +21,7 @@ from tfg_dialect.transforms.rules.match import Match
 __all__ = ["CYCLE", "objection_to_merging"]
 
 CYCLE = "one root depends on another, so merging them would make a cycle"
+_STEPS_PER_VALUE, _STEPS_PER_NODE = 16, 32
 
 
 def objection_to_merging(
@@ -41,7 +44,9 @@ def objection_to_merging(
     for number, root in enumerate(roots):
         ancestry.add(_needs(root, matched), 1 << number)
     ancestry.add((value for value in also if producer(value) not in matched), 0)
-    for value in ancestry.unshared():
+    if (unshared := ancestry.unshared(set(roots))) is None:
+        return "it would take too long to show that the roots do not depend on each other"
+    for value in unshared:
         if (node := producer(value)) in roots:
             return CYCLE
         if ancestry.is_hazard(value):
@@ -63,6 +68,13 @@ def _needs(root: NodeOp, matched: set[NodeOp]) -> Iterator[SSAValue]:
         yield from node.control_inputs
 
 
+class _Budget:
+    """Each search may take a few steps, and all together a few more for each node. So the cost stays linear."""
+
+    def __init__(self, module: ModuleOp) -> None:
+        self.steps = _STEPS_PER_NODE * len(nested_nodes(module))
+
+
 class _Ancestry:
     """Searches back from all roots at once, as git does for a merge base, until what is left is shared by all.
 
@@ -71,6 +83,7 @@ class _Ancestry:
 
     def __init__(self, match: Match, root_count: int) -> None:
         self._body, self._block, self._hazards = match.body, match.root.parent, match.analyses.get(Hazards)
+        self._budget = match.analyses.get(_Budget)
         self._all = (1 << root_count) - 1
         self._bits: dict[SSAValue, int] = {}
         self._sources: dict[SSAValue, Sequence[SSAValue]] = {}
@@ -88,11 +101,16 @@ class _Ancestry:
                 self._bits[value] |= bits
                 pending += self._sources.get(value, ())
 
-    def unshared(self) -> list[SSAValue]:
-        """What only some of the roots wait for."""
+    def unshared(self, roots: set[NodeOp]) -> list[SSAValue] | None:
+        """What only some of the roots wait for, or just one of the `roots`. None if the search is too long."""
+        self._budget.steps += _STEPS_PER_VALUE * len(self._queue)
         while self._queue:
             value = self._queue.popleft()
-            node = producer(value)
+            if (node := producer(value)) in roots:
+                return [value]
+            if not self._budget.steps:
+                return None
+            self._budget.steps -= 1
             if self._bits[value] == self._all or node is None or node.parent is not self._block:
                 continue
             if self.is_hazard(value):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -19,6 +19,8 @@ __all__ = ["MAX_CANDIDATES", "find_matches"]
 
 MAX_CANDIDATES = 256
 """So many users of a value are looked at, and so many nodes tried as roots, or the cost would not be linear."""
+_MAX_REFUSALS = 8
+"""The steps of an unrolled loop share their weights, and none of them can join another."""
 
 
 def find_matches(matcher: Matcher) -> Iterator[Match]:
@@ -74,14 +76,23 @@ class _RootSearch:
                 items, shared = [first], matcher.for_item(many, first)
                 places = {**found.places, **{key: first.places[key] for key in _constants(first, shared)}}
                 known = shared._replace(places=places, outputs=(*found.outputs, *first.outputs))
-                for other in self._candidates(term, known):
-                    item = next(matcher.root(term, other, shared), None)
-                    if item is not None and self._may_join(first, item):
-                        items.append(item)
+                items += self._joining(term, first, shared, self._candidates(term, known))
                 if len(items) >= max(many.at_least, 1):
                     yield from matcher.gathered(many, items, found)
                     return
                 matcher.fail(first, f"only {len(items)} nodes match {many!r}")
+
+    def _joining(
+        self, term: Term, first: Partial, shared: Partial, nodes: Iterable[NodeOp]
+    ) -> Iterator[Partial]:
+        refusals = 0
+        for node in nodes:
+            if (item := next(self._matcher.root(term, node, shared), None)) is None:
+                continue
+            if self._may_join(first, item):
+                yield item
+            elif (refusals := refusals + 1) == _MAX_REFUSALS:
+                return
 
     def _may_join(self, first: Partial, item: Partial) -> bool:
         nodes, outputs = first.nodes + item.nodes, first.outputs + item.outputs

@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.pattern_rewriter import RewritePattern
 
 from tfg_dialect.editing.body import Body
-from tfg_dialect.errors import TRACE
+from tfg_dialect.errors import TRACE, TfgError
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.module import concrete_bodies
 from tfg_dialect.ir.node import NodeOp
@@ -26,6 +26,7 @@ from tfg_dialect.transforms.rules.matching import Matcher, may_match
 from tfg_dialect.transforms.rules.patterns import Pattern, PatternLike
 from tfg_dialect.transforms.rules.replacing import put_in_place
 from tfg_dialect.transforms.rules.roots import find_matches
+from tfg_dialect.transforms.rules.terms import Term
 from tfg_dialect.transforms.rules.validation import check_names, check_pattern, check_roots, replacements_in
 
 __all__ = ["Rule", "RulePass", "rule"]
@@ -135,7 +136,12 @@ class Rule(NodePattern):
     def _apply(self, match: Match) -> str:
         if objection := self.claim.objection(match):
             return objection
-        if self._accepts and not self._accepts(match):
+        holds = self._accepts(match) if self._accepts else True
+        if isinstance(holds, Term):
+            raise TfgError(
+                f"its condition gave the node {holds!r}; to read a constant, match it with const(name)"
+            )
+        if not holds:
             return "the rule's condition does not hold"
         if (returned := self._replace(match)) is None:
             return "the rule's function declined"

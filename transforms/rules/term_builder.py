@@ -29,6 +29,7 @@ class TermBuilder:
 
     def __init__(self, match: Match, flowing: list[SSAValue]) -> None:
         self._root, self._body, self._flowing = match.root, match.body, flowing
+        self._root_count = len(match.outputs)
         self._built: dict[object, NodeOp] = {}
         self.made: set[NodeOp] = set()
         self.first_ops: list[NodeOp] = []
@@ -47,7 +48,10 @@ class TermBuilder:
         node = self._built[expression.origin]
         if (output := output_of(expression, node)) is None:
             name, position = expression.output or ("", 0)
-            raise TfgError(f"{node.op_type} has no output {name}{f'[{position}]' if name else position}")
+            advice = "; return a value for each root" if self._root_count > len(node.outputs) else ""
+            raise TfgError(
+                f"{node.op_type} has no output {name}{f'[{position}]' if name else position}{advice}"
+            )
         return output
 
     def _place(self, op_type: str) -> dict[str, Any]:

@@ -304,6 +304,8 @@ def any_op(trait: type[OpTrait]) -> Op:
 
 def like(node: NodeOp) -> Op:
     """The op of `node` with its attributes, except the types and lengths that new inputs will settle."""
+    if not isinstance(node, NodeOp):
+        raise TypeError("like() takes a node; give the pattern's term a label with .named()")
     if (signature := node.signature) is None:
         return Op((node.op_type,))
     names = signature.attrs.keys() - signature.input_attrs - set(tolerated_attributes(node))

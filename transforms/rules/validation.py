@@ -25,6 +25,8 @@ def check_roots(pattern: Any) -> None:
     for root in roots or [None]:
         term = root.item if isinstance(root, Many) else root
         while isinstance(term, Term) and term.is_optional and term.operands:
+            if not isinstance(term.operands[0], Term):
+                raise TypeError(f"the root {term!r} cannot be optional, since no op would be left to match")
             term = term.operands[0]
         if not isinstance(term, Term):
             raise TypeError("a rule needs patterns that start with an op, as in @rule(Neg(Neg(x)))")
@@ -54,7 +56,9 @@ def check_pattern(rule_name: str, pattern: Any) -> None:
 
 def _problems_of(term: Term, rule_name: str) -> Iterable[str]:
     for operand in term.operands:
-        if not isinstance(operand, Term | Variable | Many | int | float | complex | bytes):
+        are_numbers = all(isinstance(leaf, int | float | complex | bytes) for leaf in leaves_of(operand))
+        is_literal = are_numbers and not any(isinstance(part, Term) for part in parts_of(operand))
+        if not is_literal and not isinstance(operand, Term | Variable | Many):
             yield f"{operand!r} is no op, variable or number; give a list's items flat, or use many()"
     if term.is_optional and (not term.operands or not isinstance(term.operands[0], Term | Variable)):
         yield f"{term!r} needs a term or a variable as its first operand, to stand in its place"

@@ -102,8 +102,8 @@ def define(
             TensorFlow. Such a node is not folded either.
         sample_input: Makes a string that an op which decodes its first input accepts, for the check.
         sample_attrs: Values worth trying for the attributes whose valid values the signature does not tell.
-        input_ranks: The ranks that TensorFlow allows an input when it imports a graph, where the kernel
-            takes others too. No graph for judging a rule has those others.
+        input_ranks: The ranks that TensorFlow allows an input when it imports a graph, which may be fewer than
+            the kernel takes. Graphs for judging a rule are built with them.
         shape: The shape rule.
         gradient: The gradient rule.
         complex_gradient: The gradient rule holds for complex numbers too.

@@ -28,7 +28,9 @@ def rules(tmp_path):
 
 def test_each_rule_gets_one_verdict(rules):
     done = prove(rules)
-    verdicts = [line for line in done.stdout.splitlines() if not line.startswith(" ")]
+    verdicts = [
+        line.partition(", at ranks")[0] for line in done.stdout.splitlines() if not line.startswith(" ")
+    ]
     assert done.returncode == 1 and verdicts == [
         "cancel: proved for int32",
         "subtract: refuted for int32",
@@ -98,6 +100,7 @@ def test_the_rules_of_a_released_plugin_are_judged():
         ([], "give a file of rules"),
         (["missing.py"], "there is no such file"),
         (["empty.py"], "empty.py: it has no rules"),
+        (["model.pb"], "it is not a .py file"),
         (["broken.py"], "SyntaxError"),
         (["--passes", "tfg-cse"], "tfg-cse is not made of rules"),
         (["--passes", "tfg-remaper"], "did you mean 'tfg-remapper'"),
@@ -108,6 +111,7 @@ def test_the_rules_of_a_released_plugin_are_judged():
 )
 def test_bad_input_is_named(tmp_path, words, message):
     (tmp_path / "empty.py").touch()
+    (tmp_path / "model.pb").touch()
     (tmp_path / "broken.py").write_text("def (")
     done = prove(*words, cwd=tmp_path)
     assert done.returncode == 2 and message in done.stderr and "Traceback" not in done.stderr

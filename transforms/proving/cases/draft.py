@@ -52,6 +52,8 @@ class Wanted(NamedTuple):
 class Slot(NamedTuple):
     argument: ArgSpec
     is_index: bool
+    ranks: Sequence[int]
+    """Those that its record allows. Empty if that says nothing."""
 
 
 class Draft:
@@ -67,12 +69,10 @@ class Draft:
         name = term.output[0] if term.output else ""
         result = next((arg for arg in signature.outputs if not name or arg.name == name), None)
         self._result_attr = result.type_attr if result else ""
+        ranks = record.input_ranks if (record := record_of(op_type)) else {}
+        passed_on = self._result_attr if wanted.is_index and self._result_attr else None
         self.slots = [
-            Slot(
-                arg,
-                is_index_input(signature, arg)
-                or (wanted.is_index and arg.type_attr == self._result_attr != ""),
-            )
+            Slot(arg, is_index_input(signature, arg) or arg.type_attr == passed_on, ranks.get(arg.name, ()))
             for arg in arguments
         ]
         self.inputs: list[TensorId | None] = [None] * input_count
@@ -111,7 +111,7 @@ class Draft:
         return self._options(name) if name else [dtype for dtype in DTYPES if dtype is argument.dtype]
 
     def wanted_by(self, index: int, neighbors: Sequence[tuple[int, ...]]) -> Wanted:
-        argument, is_index = self.slots[index]
+        argument, is_index, _ = self.slots[index]
         return Wanted(self._options_of(argument), is_index, neighbors)
 
     def _one_of(self, options: Sequence[DType], name: str, is_data: bool, first: float) -> DType:
@@ -125,7 +125,7 @@ class Draft:
         return self.picker(name)("type", options, first=0.5)
 
     def dtype_of(self, index: int) -> DType:
-        argument, is_index = self.slots[index]
+        argument, is_index, _ = self.slots[index]
         options = self._options_of(argument)
         if is_index:  # Signatures allow narrower indices than TensorFlow's shape functions take.
             options = [dtype for dtype in options if dtype in (DType.INT32, DType.INT64)] or options
@@ -181,10 +181,9 @@ class Draft:
         attrs = {**_defaults(signature), **self.attrs}
         for problem in node_problems(signature, self._values, attrs):
             raise ValueError(f"{op_type}: {problem}")
-        ranks = record.input_ranks if (record := record_of(op_type)) else {}
-        for (argument, _), value in zip(self.slots, self._values, strict=True):
-            if argument.name in ranks and value.ndim not in ranks[argument.name]:
-                raise ValueError(f"{op_type} takes no {argument.name} of rank {value.ndim}")
+        for slot, value in zip(self.slots, self._values, strict=True):
+            if slot.ranks and value.ndim not in slot.ranks:
+                raise ValueError(f"{op_type} takes no {slot.argument.name} of rank {value.ndim}")
         if cpu_refuses(op_type, attrs):
             raise ValueError(f"TensorFlow's CPU kernel for {op_type} refuses these attributes")
         require_small(op_type, self._values, attrs)

@@ -21,7 +21,7 @@ from tfg_dialect.transforms.proving.cases.shapes import Picker, index_value, ope
 from tfg_dialect.transforms.proving.cases.values import constant_value, filled_with, harmless_value
 from tfg_dialect.transforms.rules.patterns import Pattern
 from tfg_dialect.transforms.rules.rule import Rule
-from tfg_dialect.transforms.rules.terms import Many, Term, Variable, names_in
+from tfg_dialect.transforms.rules.terms import Many, Term, Variable, leaves_of, names_in
 
 __all__ = ["make_case"]
 
@@ -79,10 +79,10 @@ class _Maker:
                 yield part
 
     def _item_count(self, many: Many, place: Place, is_root: bool) -> int:
-        """Mostly up to three, and at times a number of the rule's, or one more."""
+        """Mostly up to three, at times up to six, or a number of the rule's, or one more."""
         usual = [*range(max(many.at_least, is_root), max(many.at_least, 2) + 2)]
         hinted = {n + step for n in self._hints.integers for step in (0, 1)}
-        longer = sorted(count for count in {usual[-1] + 1, *hinted} if usual[-1] < count <= _MAX_ITEMS)
+        longer = sorted(count for count in {4, 5, 6, *hinted} if usual[-1] < count <= _MAX_ITEMS)
         return self._choices.pick((*place, "form"), "items", [*usual * 3, *longer])
 
     def _key(self, part: _Part, name: str) -> object:
@@ -190,8 +190,13 @@ class _Maker:
         pick, pattern, slot = draft.picker(str(index)), part.pattern, draft.slots[index]
         dtype, shapes = draft.dtype_of(index), self._shapes(draft, draft.wanted)
         if not isinstance(pattern, Variable):
-            shape = _index(pick, shapes, dtype).shape if slot.is_index else _shape(pick, shapes)
             kind = LeafKind.INDEX if slot.is_index else LeafKind.LITERAL
+            if isinstance(pattern, list | tuple):
+                elements = [filled_with(number, dtype, ()) for number in leaves_of(pattern)]
+                return self._add(
+                    Leaf("numbers", np.array(elements, dtype.numpy).reshape(np.shape(pattern)), kind, True)
+                )
+            shape = _index(pick, shapes, dtype, slot.ranks).shape if slot.is_index else _shape(pick, shapes)
             return self._add(Leaf("number", filled_with(pattern, dtype, shape), kind, True))
         leaf = self._variable(pattern, pick, slot, dtype, shapes)
         self._bound[key] = leaf if isinstance(leaf, TensorId) else self._add(leaf)
@@ -208,8 +213,13 @@ class _Maker:
         alike = [leaf for leaf in self._leaves if leaf.dtype is dtype and leaf.kind is kind]
         if source == "repeated" and alike:
             return TensorId(alike[-1].name, 0)
+        # A rule often wants two constants to agree, such as the block shapes of an op and of its inverse.
+        earlier = [leaf.value for leaf in alike if not slot.ranks or leaf.value.ndim in slot.ranks]
+        if slot.is_index and earlier and pick("is like another", (False, False, True)):
+            value = earlier[pick("other", range(len(earlier)))]
+            return Leaf(variable.name, value, kind, source != "input", value.shape)
         if slot.is_index:
-            value = _index(pick, shapes, dtype)
+            value = _index(pick, shapes, dtype, slot.ranks)
             return Leaf(variable.name, value, kind, source != "input", value.shape)
         shape = _shape(pick, shapes)
         if source == "constant":
@@ -235,8 +245,8 @@ def _shape(pick: Picker, shapes: list[tuple[int, ...]]) -> tuple[int, ...]:
     return shape
 
 
-def _index(pick: Picker, shapes: list[tuple[int, ...]], dtype: DType) -> Any:
-    value = np.asarray(index_value(pick, shapes), np.int64).astype(dtype.numpy)
+def _index(pick: Picker, shapes: list[tuple[int, ...]], dtype: DType, ranks: Sequence[int]) -> Any:
+    value = np.asarray(index_value(pick, shapes, ranks), np.int64).astype(dtype.numpy)
     if not value.size and pick.is_typical:
         raise ValueError("a list of axes or sizes is empty")
     return value

@@ -158,23 +158,29 @@ def _parts(pick: Picker, shape: _Shape) -> list[int]:
 
 
 def _pairs(pick: Picker, shape: _Shape) -> list[list[int]]:
-    axes = shape[1:-1] if pick("without the outer axes", (False, True), first=0.6) else shape
+    axes = shape[1:-1] if pick("without the outer axes", (False, True)) else shape
+    if pick("is all zeros", (True, False, False)):
+        return [[0, 0] for _ in axes]
     before, after = (pick.each(side, axes, lambda _: (0, 1, 2)) for side in ("before", "after"))
     return [*map(list, zip(before, after, strict=True))]
 
 
-def _indices(pick: Picker, shape: _Shape) -> Any:
-    positions = pick.each(
-        "index", [min(shape, default=1)] * pick("count", (1, 2, 3, 4)), lambda n: range(n or 1)
-    )
-    return [[position] for position in positions] if pick("is a column", (False, True)) else positions
+def _indices(pick: Picker, shape: _Shape) -> list[int]:
+    return pick.each("index", [min(shape, default=1)] * pick("count", (1, 2, 3, 4)), lambda n: range(n or 1))
 
 
-_INDICES: dict[str, Callable[[Picker, _Shape], Any]] = {
+_Maker = Callable[[Picker, _Shape], Any]
+_SCALARS: dict[str, _Maker] = {
     "axis": lambda pick, shape: pick.axis(len(shape) + pick("new axes", (0, 1), first=0.5)),
+    "small number": lambda pick, shape: pick("number", (1, 2, 3, 0, *pick.hints.integers)),
+}
+_MATRICES: dict[str, _Maker] = {
+    "a pair for each axis": _pairs,
+    "a column of indices": lambda pick, shape: [[position] for position in _indices(pick, shape)],
+}
+_VECTORS: dict[str, _Maker] = {
     "one axis in a list": lambda pick, shape: [pick.axis(len(shape))],
     "axes": _axes,
-    "small number": lambda pick, shape: pick("number", (1, 2, 3, 0, *pick.hints.integers)),
     "its shape": _with_open_size,
     "zeros": lambda pick, shape: [0] * len(shape),
     "ones": lambda pick, shape: [1] * len(shape),
@@ -187,16 +193,22 @@ _INDICES: dict[str, Callable[[Picker, _Shape], Any]] = {
     "a small number for each axis": lambda pick, shape: pick.each("step", shape, lambda _: (1, 0, 2, -1)),
     "a position on each axis": lambda pick, shape: pick.each("at", shape, lambda n: range(min(n, 6) + 1)),
     "parts of an axis": _parts,
-    "a pair for each axis": _pairs,
     "indices": _indices,
     "one for each row": lambda pick, shape: sorted(pick.each("row", [2] * min((*shape, 1)[0], 6), range)),
     "a few sizes": lambda pick, shape: [*pick.sizes(pick("count", (1, 2, 3)))],
     "one for each inner axis": lambda pick, shape: [pick("factor", (1, 2, 3))] * len(shape[2:]),
-    "from the rule": lambda pick, shape: [*pick("list", pick.hints.lists or [()])],
 }
 
 
-def index_value(pick: Picker, others: Sequence[_Shape]) -> Any:
+def index_value(pick: Picker, others: Sequence[_Shape], ranks: Sequence[int] = ()) -> Any:
     """A number or nested lists of numbers, for an op whose data has the last of these shapes."""
     shape = others[-pick("fits", range(1, len(others) + 1), first=0.8)] if others else ()
-    return _INDICES[pick("index", ["axis", *_INDICES])](pick, shape)
+    makers = {
+        name: make
+        for rank, group in enumerate((_SCALARS, _VECTORS, _MATRICES))
+        for name, make in group.items()
+        if not ranks or rank in ranks
+    }
+    if pick.hints.lists:
+        makers["from the rule"] = lambda pick, _: [*pick("list", pick.hints.lists)]
+    return makers[pick("index", [*makers, *makers.keys() & {"axis"}])](pick, shape)

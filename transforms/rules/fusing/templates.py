@@ -15,7 +15,7 @@ from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import Constant
 from tfg_dialect.semantics.ops.core.expansion import ExpansionStep
 from tfg_dialect.transforms.rules.fusing.traces import Trace
-from tfg_dialect.transforms.rules.literals import is_filled_with
+from tfg_dialect.transforms.rules.literals import is_literal
 from tfg_dialect.transforms.rules.match import Match
 from tfg_dialect.transforms.rules.terms import Term, Variable, const, parts_of, var
 
@@ -94,7 +94,7 @@ class Template:
         widest = max(values, key=lambda value: np.real(value).itemsize)
         if all(value.ndim == 0 and value.dtype != object for value in values):
             number = np.real(widest).item()
-            if all(is_filled_with(TensorAttr.of(value), number) for value in values):
+            if all(is_literal(TensorAttr.of(value), number) for value in values):
                 return number
         return self._hole(values, is_constant=True)
 

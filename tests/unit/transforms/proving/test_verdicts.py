@@ -5,7 +5,7 @@ import pytest
 
 import tfg_dialect as tfg
 from tfg_dialect.proving import Status, prove
-from tfg_dialect.rules import INTEGERS, const, op, rule, var, x, y
+from tfg_dialect.rules import INTEGERS, const, many, op, rule, var, x, y
 from tfg_dialect.semantics.ops.core.record_table import temporary_registrations
 from tfg_dialect.transforms.proving import prover
 
@@ -19,8 +19,12 @@ def judged(pattern, function, cases=20, **claim):
 
 def test_a_proof_says_what_it_is_for():
     verdict = judged(x - x, lambda x: op.ZerosLike(x), dtypes=INTEGERS)
-    assert verdict and verdict.status is Status.PROVED and verdict.summary == "proved for integers"
-    assert len(verdict.proved_for) == 8 and "of ranks 0 to 4 for all inputs" in verdict.notes[0]
+    assert (
+        verdict
+        and verdict.status is Status.PROVED
+        and verdict.summary == "proved for integers, at ranks 0 to 4"
+    )
+    assert len(verdict.proved_for) == 8 and "graphs for all inputs" in verdict.notes[0]
 
 
 def test_z3_finds_what_no_test_would():
@@ -150,3 +154,23 @@ def test_a_rule_that_also_fires_where_nothing_can_run_is_not_proved():
     pattern = op.Cast(x, DstT=tfg.DType.BFLOAT16, Truncate=var("truncates"))
     verdict = judged(pattern, lambda x: op.Snapshot(op.Cast(x, DstT=tfg.DType.BFLOAT16)), 8, dtypes="float32")
     assert verdict.status == "tested" and "truncating cast" in verdict.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "function", "bound"),
+    [
+        (op.AddN(many(-x)), lambda x: -op.AddN(x), "with lists of up to 6 items"),
+        (op.Reshape(x, y), lambda x, match: x if match.keeps_shape(x) else None, "the sizes that were tried"),
+        (
+            op.Transpose(-x, const("p")),
+            lambda x, p: -op.Transpose(x, p),
+            "the index constants that were tried",
+        ),
+    ],
+)
+def test_a_proof_names_its_bounds(pattern, function, bound):
+    assert bound in judged(pattern, function, 8, dtypes="int32").summary
+
+
+def test_a_rule_that_never_settles_is_told_so():
+    assert "would never settle" in judged(x + y, lambda x, y: y + x, 4, dtypes="int32").notes[-1]

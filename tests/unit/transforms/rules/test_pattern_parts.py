@@ -162,3 +162,25 @@ def test_reprs():
     halved = rule(op.LeakyRelu(x / 2, alpha=var("a")), AddN(many("items")))(lambda: None)
     assert repr(halved) == "<Rule <lambda>: LeakyRelu(RealDiv(x, 2), alpha=a) and 1 more>"
     assert repr(op.Add | op["Addons>Gelu"]) == "op.Add | op['Addons>Gelu']"
+
+
+def test_a_list_of_numbers_matches_that_constant(g):
+    a = g.input("a")
+    for name, order in ("kept", [0, 1]), ("swapped", [1, 0]):
+        g.MatMul(g.Transpose(a, g.body.constant(order)), a, name=name)
+    lines = apply(g, rule(op.Transpose(x, [1, 0]) @ y)(lambda x, y: op.MatMul(x, y, transpose_a=True)))
+    assert (lines["kept"], lines["swapped"]) == ("MatMul Transpose a", "MatMul a a")
+
+
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        (rule(-x)(lambda x: like(x)(x)), "takes a node"),
+        (rule(-x, where=lambda x: x > 0)(lambda x: x), "its condition gave the node"),
+        (rule(-x)(lambda x: x if x % 2 else None), "is a node, not a condition"),
+    ],
+)
+def test_a_value_is_not_taken_for_a_node_or_a_number(g, wrong, message):
+    g.Neg(g.input("a"))
+    with pytest.raises(tfg.TfgError, match=message):
+        apply(g, wrong)

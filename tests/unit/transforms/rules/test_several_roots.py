@@ -186,7 +186,7 @@ def test_a_shared_term_is_built_once(g):
         ((op.Neg(x), op.Neg(y)), "must share a variable or a term"),
         (many(op.Neg(x)), "say which value the nodes"),
         ((op.Neg(x), x), "start with an op"),
-        (op.Identity(x).optional(), "start with an op"),
+        (op.Identity(x).optional(), "cannot be optional"),
     ],
 )
 def test_roots_that_cannot_be_found_are_refused(pattern, message):
@@ -291,3 +291,17 @@ def test_two_towers_are_not_searched_anew_at_each_layer(monkeypatch):
     g.Sub(*towers)
     tfg.apply_patterns(g.body, [stacked])
     assert count(g.lines(), "MatMul") == layers and len(visits) < 20 * layers
+
+
+def test_an_unrolled_loop_is_not_searched_for_each_pair_of_steps(monkeypatch):
+    visits, incoming = [], merging.incoming
+    monkeypatch.setattr(merging, "incoming", lambda node: visits.append(node) or incoming(node))
+    g, steps = Sketch(), 100
+    state, shared = g.input("a"), g.input("shared")
+    for _ in range(steps):
+        state = g.Tanh(g.MatMul(state, shared))
+    stacked = rule(many(x @ y, same=y, at_least=2))(
+        lambda x, y: Split(0, ConcatV2(x, 0) @ y, num_split=len(x))
+    )
+    tfg.apply_patterns(g.body, [stacked])
+    assert count(g.lines(), "MatMul") == steps and len(visits) < 1500 * steps
