@@ -142,7 +142,9 @@ def test_the_search_gets_past_a_narrow_condition():
             return op.Conv2D(x, y, padding="SAME", strides=strides)
         return None
 
-    pattern = op.Conv2D(op.Pad(x, const("pads")), y, padding="VALID", strides=var("strides"))
+    pattern = op.Conv2D(
+        op.Pad(x, const("pads")), y, padding="VALID", strides=var("strides"), dilations=[1] * 4
+    )
     example = judged(pattern, as_same_padding, 150, dtypes="int32").counterexample
     assert max(tfg.Body(tfg.graph_of(example.before)).node("root").attr("strides")) > 1
 

@@ -15,7 +15,6 @@ from tfg_dialect.transforms.proving.proofs import Proofs
 from tfg_dialect.transforms.proving.tracing import lines_not_run
 from tfg_dialect.transforms.proving.verdicts import Status, Verdict
 from tfg_dialect.transforms.rules.rule import Rule
-from tfg_dialect.transforms.rules.terms import parts_of
 
 __all__ = ["approval", "listed_types", "unreached_code"]
 
@@ -62,11 +61,10 @@ def _bounds(rule: Rule, proofs: Proofs) -> str:
     bounds = [f"at ranks {low} to {high}" if low < high else f"at rank {low}"]
     if any(pattern.item_names for pattern in rule.patterns):
         bounds.append(f"with lists of up to {max(case.longest_list for case in proofs.cases)} items")
-    names = {
-        part.name for p in rule.patterns for part in parts_of(p.roots) if getattr(part, "is_constant", False)
-    }
     reads_indices = any(
-        x.kind is LeafKind.INDEX and x.name in names for case in proofs.cases for x in case.leaves
+        leaf.kind is LeafKind.INDEX and leaf.name in case.pattern.constant_names
+        for case in proofs.cases
+        for leaf in case.leaves
     )
     tried = {"sizes": proofs.for_all_sizes < len(proofs.cases), "index constants": reads_indices}
     if words := " and ".join(word for word, is_so in tried.items() if is_so):

@@ -106,26 +106,29 @@ def _prove(experiment: Experiment) -> _Outcome:
     for statement in _statements(experiment, constants):
         result = statement.check(experiment)
         if isinstance(result, Proof):
-            if statement.free_constants == constants and not any(
-                step.has_drawn_values for step in case.steps
+            if {*constants} <= {*statement.free_constants} and not any(
+                s.has_drawn_values for s in case.steps
             ):
                 return _Outcome(proved=statement)
             doubt = "it depends on the values of constants or attributes, of which only some were tried"
             return _Outcome(proved=statement, doubt=doubt)
-        if statement.any_sizes:
-            continue  # The rule might not fire on the sizes of a counterexample.
-        if isinstance(result, Undecided):
-            return _Outcome(doubt=result.reason)
-        if failure := _confirmed(experiment, result):
+        if isinstance(result, Candidate) and (failure := _confirmed(experiment, result)):
             return _Outcome(failure=failure)
+        if isinstance(result, Undecided) and not statement.any_sizes:
+            return _Outcome(doubt=result.reason)
     return _Outcome(doubt="z3 does not know the exact results of all its ops")
 
 
 def _statements(experiment: Experiment, constants: list[str]) -> Iterator[_Statement]:
     """The widest comes first."""
-    is_exact = experiment.rule.claim.exact
+    case, is_exact = experiment.case, experiment.rule.claim.exact
+    unread = case.pattern.names - case.pattern.constant_names
+    if indices := [
+        x.name for x in case.leaves if x.is_constant and x.kind is LeafKind.INDEX and x.name in unread
+    ]:
+        yield _Statement(any_sizes=True, free_constants=constants + indices, signed_zeros=is_exact)
     yield from (_Statement(any_sizes, constants, is_exact) for any_sizes in (True, False))
-    if is_exact and any(dtype.is_floating for dtype in experiment.case.dtypes):
+    if is_exact and any(dtype.is_floating for dtype in case.dtypes):
         # TensorFlow leaves open which of two zeros is the larger.
         yield from (_Statement(any_sizes, constants, signed_zeros=False) for any_sizes in (True, False))
     if constants:
@@ -165,8 +168,8 @@ def _without_sizes(module: ModuleOp, case: Case) -> ModuleOp:
 
 
 def _confirmed(experiment: Experiment, candidate: Candidate) -> Failure | None:
-    """With other constants the rule may do something else, so it is applied anew."""
+    """With other sizes and constants the rule may do something else, so it is applied anew."""
     values = {**candidate.feeds, **candidate.constants}
-    leaves = tuple(leaf._replace(value=values.get(leaf.name, leaf.value)) for leaf in experiment.case.leaves)
+    leaves = tuple(leaf.with_value(values.get(leaf.name, leaf.value)) for leaf in experiment.case.leaves)
     other = Experiment(experiment.rule, experiment.case._replace(leaves=leaves))
     return Failure(other, found) if (found := other.difference([other.before.feeds])) else None

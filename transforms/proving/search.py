@@ -20,6 +20,8 @@ __all__ = ["Search"]
 
 # Limits, as multiples of the number of cases that are to fire.
 _DRAWS_UNTIL_FIRED, _DRAWS_PER_CASE, _SWEEPS = 15, 3, 8
+_FORM = "op", "type", "items", "is there"
+"""How the names of the decisions end of which every option is tried."""
 _STRUCTURE = "rank", " shape", " fits", " index", "op", "items"
 """How the names of the decisions end that make operands fit. The others can mostly change all at once."""
 
@@ -106,7 +108,7 @@ class Search:
         """Each op is tried with each type. A case that gets further gets each option of each decision."""
         self._valid.append(case)
         if len(self._valid) == 1:
-            self._sweep(case, "op", "type")
+            self._sweep(case, *_FORM)
         if not instructions <= self.instructions:
             self.instructions |= instructions
             self._promising.append(case)
@@ -117,12 +119,12 @@ class Search:
         if not has_fired:
             return
         if not self._fired:  # What was to bring the rule to fire is not needed any more.
-            self._changes = deque(change for change in self._changes if change[1][1].endswith(("op", "type")))
+            self._changes = deque(change for change in self._changes if change[1][1].endswith(_FORM))
         self._fired.append(case)
         structure = frozenset(item for item in case.kept.items() if item[0][1].endswith(_STRUCTURE))
         self._by_structure.setdefault(structure, []).append(case)
         if not case.is_empty and self._is_new(case.op_types, case.is_small):
-            self._sweep(case, "op", "type")
+            self._sweep(case, *_FORM)
         elif not case.is_empty and self._is_new(case.op_types, case.dtypes):
             self._sweep(case, " type")
 

@@ -12,6 +12,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.errors import some_of
 from tfg_dialect.ir.edges import CONTROL_PORT, TensorId
 from tfg_dialect.ir.module import graph_of
 from tfg_dialect.ir.regions import nested_nodes
@@ -103,10 +104,17 @@ class Verdict:
 
 
 def array_text(x: Array) -> str:
-    text = np.array2string(
-        x, sys.maxsize, separator=", ", threshold=_MAX_SHOWN_ELEMENTS, formatter={"all": str}
-    )
-    return f"{DType.from_numpy(x.dtype)}{list(x.shape) if x.ndim else ''} {' '.join(text.split())}"
+    return f"{DType.from_numpy(x.dtype)}{list(x.shape) if x.ndim else ''} {_elements_text(x)}"
+
+
+def _elements_text(x: Array) -> str:
+    """Shrinking leaves a large input mostly zero, so its other elements are the ones to show."""
+    if x.size <= _MAX_SHOWN_ELEMENTS:
+        return " ".join(np.array2string(x, sys.maxsize, separator=", ", formatter={"all": str}).split())
+    others = [f"{x[tuple(index)]!s} at {index}" for index in np.argwhere(x).tolist()]
+    if len(others) == x.size:
+        return some_of([*map(str, x.flat)])
+    return f"zeros but for {some_of(others, 4)}" if others else "zeros"
 
 
 def _declared(shape: tuple[int | None, ...] | None, x: Array) -> str:

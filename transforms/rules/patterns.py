@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import product
 from typing import Any, TypeAlias
 
-from tfg_dialect.transforms.rules.terms import Many, Term, names_in, parts_of
+from tfg_dialect.transforms.rules.terms import Many, Term, Variable, names_in, parts_of
 
 __all__ = ["Pattern", "PatternLike"]
 
@@ -25,6 +25,7 @@ class Pattern:
         self.first = first
         """Matching starts at this term."""
         parts = [*parts_of(roots)]
+        self.constant_names = {part.name for part in parts if isinstance(part, Variable) and part.is_constant}
         shared = names_in(roots, into_lists=False) | {p.op_label for p in parts if isinstance(p, Term)}
         self.item_names: dict[Many, set[str]] = {}
         """For each list, the names that get a value for each item."""

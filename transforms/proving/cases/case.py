@@ -43,6 +43,12 @@ class Leaf(NamedTuple):
     def dtype(self) -> DType:
         return DType.from_numpy(self.value.dtype)
 
+    def with_value(self, value: Array) -> Leaf:
+        """For a value of the same rank. The sizes that were stated are stated again."""
+        pairs = zip(self.stated_shape or (), value.shape, strict=False)
+        stated = self.stated_shape and tuple(None if old is None else new for old, new in pairs)
+        return self._replace(value=value, stated_shape=stated)
+
 
 class CaseStep(NamedTuple):
     name: str

@@ -198,12 +198,26 @@ class _Maker:
                 )
             shape = _index(pick, shapes, dtype, slot.ranks).shape if slot.is_index else _shape(pick, shapes)
             return self._add(Leaf("number", filled_with(pattern, dtype, shape), kind, True))
-        leaf = self._variable(pattern, pick, slot, dtype, shapes)
+        leaf = self._variable(pattern, pick, slot, dtype, shapes, self._first_items_shape(part))
         self._bound[key] = leaf if isinstance(leaf, TensorId) else self._add(leaf)
         return self._bound[key]
 
+    def _first_items_shape(self, part: _Part) -> tuple[int, ...] | None:
+        """In most lists each variable has one shape in all items, or a long list would hardly ever be valid."""
+        if not part.items or not self._choices.pick((), "are items alike", (True, True, False)):
+            return None
+        first = part._replace(items=tuple((many, 0) for many, _ in part.items))
+        tensor = self._bound.get(self._leaf_key(first))
+        return None if tensor is None else self._values[tensor].shape
+
     def _variable(
-        self, variable: Variable, pick: Picker, slot: Slot, dtype: DType, shapes: list[tuple[int, ...]]
+        self,
+        variable: Variable,
+        pick: Picker,
+        slot: Slot,
+        dtype: DType,
+        shapes: list[tuple[int, ...]],
+        shape: tuple[int, ...] | None,
     ) -> Leaf | TensorId:
         kind = LeafKind.INDEX if slot.is_index else LeafKind.DATA
         sources = ("constant", "input", "repeated") if slot.is_index else ("input", "constant", "repeated")
@@ -221,7 +235,7 @@ class _Maker:
         if slot.is_index:
             value = _index(pick, shapes, dtype, slot.ranks)
             return Leaf(variable.name, value, kind, source != "input", value.shape)
-        shape = _shape(pick, shapes)
+        shape = _shape(pick, shapes) if shape is None else shape
         if source == "constant":
             earlier = [leaf.value for leaf in alike if leaf.is_constant]
             return Leaf(variable.name, constant_value(pick, dtype, shape, earlier), kind, True)

@@ -8,6 +8,7 @@ from tfg_dialect.proving import Status, prove
 from tfg_dialect.rules import INTEGERS, const, many, op, rule, var, x, y
 from tfg_dialect.semantics.ops.core.record_table import temporary_registrations
 from tfg_dialect.transforms.proving import prover
+from tfg_dialect.transforms.proving.verdicts import array_text
 
 F32, I32 = tfg.DType.FLOAT32, tfg.DType.INT32
 axis, c = var("axis"), const("c")
@@ -174,3 +175,10 @@ def test_a_proof_names_its_bounds(pattern, function, bound):
 
 def test_a_rule_that_never_settles_is_told_so():
     assert "would never settle" in judged(x + y, lambda x, y: y + x, 4, dtypes="int32").notes[-1]
+
+
+def test_a_large_input_is_shown_in_short():
+    values = np.zeros((10, 10), np.int32)
+    values[2, 3] = 7
+    assert array_text(values) == "int32[10, 10] zeros but for 7 at [2, 3]"
+    assert array_text(values + 1).endswith("1, 1 and 92 more")

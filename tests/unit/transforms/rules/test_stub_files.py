@@ -11,4 +11,4 @@ def test_the_stubs_are_current():
 
 
 def test_the_stub_of_the_public_module_gets_its_names_from_the_package():
-    assert rules.__all__ == parts.__all__
+    assert {*rules.__all__} == {*parts.__all__, "fusion"}
