@@ -14,7 +14,7 @@ __all__ = ["Answer", "Formula", "Satisfiability", "is_impossible", "solve", "sol
 # z3 counts its own steps, so that a verdict does not depend on the machine. The clock is only a backstop.
 _STEPS_FOR_SIZES = 300_000
 _STEPS_FOR_BITS = 12_000_000
-_TIMEOUT_MS = 5000
+_TIMEOUT_MS = 30_000
 
 
 class Satisfiability(Enum):
