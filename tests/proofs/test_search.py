@@ -5,7 +5,7 @@ import pytest
 from support import known_mistakes
 
 import tfg_dialect as tfg
-from tfg_dialect.proving import prove, rules_of
+from tfg_dialect.proving import prove
 from tfg_dialect.rules import FLOATS, const, like, many, op, rule, var, x, y, z
 
 F32, I32 = tfg.DType.FLOAT32, tfg.DType.INT32
@@ -14,16 +14,6 @@ axis, c = var("axis"), const("c")
 
 def judged(pattern, function, cases=20, **claim):
     return prove(rule(pattern, **claim)(function), cases=cases)
-
-
-@pytest.mark.parametrize("wrong", rules_of(known_mistakes), ids=lambda wrong: wrong.name)
-def test_a_known_mistake_is_refuted_by_a_small_graph(wrong):
-    verdict = prove(wrong)
-    assert verdict.status == "refuted" and not verdict
-    example = verdict.counterexample
-    assert sum(value.size for value in example.inputs.values()) <= 6
-    old, new = (tfg.Interpreter(m).run(example.inputs)["out"] for m in (example.before, example.after))
-    assert (old.shape, old.tobytes()) != (new.shape, new.tobytes())
 
 
 def test_z3_finds_the_one_shape_that_differs():

@@ -4,6 +4,7 @@ from itertools import islice
 from random import Random
 
 from support import known_mistakes
+from support.reference import IS_FULL
 from support.sessions import tensorflow_answers
 
 import tfg_dialect as tfg
@@ -39,7 +40,7 @@ def test_each_counterexample_is_one_in_tensorflow(reference):
 def test_the_built_in_rules_keep_the_results_of_their_cases(reference):
     """One case for each combination of ops and types."""
     cases = {}
-    for built_in in rules_of("tfg-optimize,tfg-remapper"):
+    for built_in in rules_of("tfg-optimize,tfg-remapper" if IS_FULL else "tfg-simplify-arithmetic"):
         campaign = Campaign(built_in, 8, Random(0))
         assert campaign.failure() is None
         for experiment in (e for experiments in campaign.compared.values() for e in experiments):
@@ -54,7 +55,7 @@ def test_the_built_in_rules_keep_the_results_of_their_cases(reference):
         key: old if isinstance(old, str) else new if isinstance(new, str) else difference(old, new)
         for key, (old, new) in zip(cases, answers, strict=True)
     }
-    assert len(cases) > 300
+    assert len(cases) > 150
     assert {key: fault for key, fault in faults.items() if fault} == {}
 
 

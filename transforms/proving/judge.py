@@ -131,6 +131,8 @@ class Judge:
         if expected.shape != getattr(found, "shape", None):
             return message
         is_excusable = np.isfinite(expected) & np.isfinite(found) if is_float(expected) else True
+        if difference(expected, found, tolerance, slack=np.where(is_excusable, np.inf, 0)):
+            return message
         slack: Any = np.zeros(expected.shape)
         # An exact rule may not lose digits that the graph had.
         sides = (

@@ -21,6 +21,7 @@ from tfg_dialect.transforms.rules.rule import Rule
 __all__ = ["CASES", "prove"]
 
 CASES = 150
+_FEWER_CASES_FOR_ADVICE = 3
 
 
 def prove(rule: Rule, *, cases: int = CASES, seed: int = 0) -> Verdict:
@@ -89,7 +90,7 @@ def _worst(failure: Failure, cases: int, random: Random) -> tuple[Failure, Claim
             return failure
         weakened = copy.copy(experiment.rule)
         weakened.claim = stated._replace(exact=exact, finite=finite)
-        found = Campaign(weakened, cases, random).failure()
+        found = Campaign(weakened, -(-cases // _FEWER_CASES_FOR_ADVICE), random).failure()
         return found and shrunk(found, random)
 
     if worst := failure_by(False, True):
