@@ -6,7 +6,7 @@ Results below 1e-7 lose their digits, which is why tfg-optimize does not do this
 from tfg_dialect.rules import Erf, Erfc, RulePass, Sub, Term, Value, rule, x
 
 
-@rule(Erfc(x))
+@rule(Erfc(x), exact=False)
 def complement(x: Value) -> Term:
     return Sub(1, Erf(x))
 

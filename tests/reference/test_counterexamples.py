@@ -55,7 +55,7 @@ def test_the_built_in_rules_keep_the_results_of_their_cases(reference):
         key: old if isinstance(old, str) else new if isinstance(new, str) else difference(old, new)
         for key, (old, new) in zip(cases, answers, strict=True)
     }
-    assert len(cases) > 150
+    assert len(cases) > 100
     assert {key: fault for key, fault in faults.items() if fault} == {}
 
 

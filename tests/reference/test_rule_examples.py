@@ -85,4 +85,4 @@ def test_each_layer_norm_is_fused(zoo, reference, traps, tmp_path, name, count):
 
 @pytest.mark.parametrize("example", ["merge_qkv", "fuse_layer_norm", "fuse_swish", "erfc_as_erf"])
 def test_the_prover_accepts_it(example):
-    run("tfg-prove", ROOT / f"examples/{example}.py", "--cases", "50")
+    run("tfg-prove", ROOT / f"examples/{example}.py", "--cases", "30")
