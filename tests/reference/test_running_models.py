@@ -8,7 +8,7 @@ from support.reference import IS_FULL, corpus_graphs
 from support.sessions import tensorflow_answers
 
 import tfg_dialect as tfg
-from tfg_dialect.analysis import nested_nodes
+from tfg_dialect.analysis import Costs
 from tfg_dialect.ir.module import bodies_of
 from tfg_dialect.model.interface import interface_held_fixed
 from tfg_dialect.semantics.running.checker import Checker
@@ -76,6 +76,12 @@ def test_frozen_graphs_of_the_corpus_match(reference, corpus):
     assert compared >= 8
 
 
+def has_small_tensors(module):
+    costs = Costs(module)
+    sizes = (costs.bytes(value) for node in tfg.graph_of(module).nodes for value in node.outputs)
+    return all(size < 2**25 for size in sizes if isinstance(size, int))
+
+
 @pytest.mark.parametrize("half", [0, 1])
 def test_the_strict_check_blames_no_exact_pass_on_the_corpus(corpus, half):
     checked = 0
@@ -85,7 +91,7 @@ def test_the_strict_check_blames_no_exact_pass_on_the_corpus(corpus, half):
             continue
         module = tfg.load(row["path"])
         # Without a signature, a checkpoint's MetaGraph is checked on a whole step of training.
-        if IS_FULL or (row["kind"] != "metagraph" and len(nested_nodes(module)) < 500):
+        if IS_FULL or (row["kind"] != "metagraph" and int(row["nodes"]) < 500 and has_small_tensors(module)):
             with interface_held_fixed(module):
                 checker = Checker(module, strict=True)
                 tfg.run_passes(module, EXACT)
