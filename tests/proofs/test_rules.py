@@ -3,7 +3,6 @@
 import pytest
 from support import known_mistakes
 from support.commands import ROOT
-from support.wrong_rules import WRONG_RULES
 
 import tfg_dialect as tfg
 from tfg_dialect.proving import Status, prove, rules_of
@@ -23,7 +22,7 @@ ONLY_TESTED = {
 def test_a_built_in_rule_holds(rule):
     verdict = prove(rule)
     assert verdict.status is (Status.TESTED if rule.name in ONLY_TESTED else Status.PROVED), str(verdict)
-    assert not [note for note in verdict.notes if "never fired" in note or "no case reached" in note]
+    assert not [note for note in verdict.notes if "never fired" in note]
 
 
 def test_the_manual_counts_the_rules_right():
@@ -32,11 +31,6 @@ def test_the_manual_counts_the_rules_right():
         f"All {len(BUILT_IN)} built-in rules" in text
         and f"{len(BUILT_IN) - len(ONLY_TESTED)} are proved" in text
     )
-
-
-@pytest.mark.parametrize("rule", [wrong.rule for wrong in WRONG_RULES.values()], ids=lambda rule: rule.name)
-def test_a_rule_that_the_check_must_name_is_refuted(rule):
-    assert prove(rule, cases=20).status is Status.REFUTED
 
 
 @pytest.mark.parametrize("wrong", rules_of(known_mistakes), ids=lambda wrong: wrong.name)

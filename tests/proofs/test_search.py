@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 from support import known_mistakes
+from support.wrong_rules import WRONG_RULES
 
 import tfg_dialect as tfg
-from tfg_dialect.proving import prove
+from tfg_dialect.proving import Status, prove
 from tfg_dialect.rules import FLOATS, const, like, many, op, rule, var, x, y, z
 
 F32, I32 = tfg.DType.FLOAT32, tfg.DType.INT32
@@ -205,3 +206,8 @@ def test_two_constants_are_drawn_equal():
 
     inner = op.SpaceToBatchND(x, const("blocks"), const("pads"))
     assert judged(op.BatchToSpaceND(inner, const("other_blocks"), const("crops")), cancel, 40, dtypes="int32")
+
+
+@pytest.mark.parametrize("rule", [wrong.rule for wrong in WRONG_RULES.values()], ids=lambda rule: rule.name)
+def test_a_rule_that_the_check_must_name_is_refuted(rule):
+    assert prove(rule, cases=20).status is Status.REFUTED

@@ -55,15 +55,18 @@ class Campaign:
         refusals, obstacle, features = Counter[str](), "", set[object]()
         for case in search.cases(self._cases_per_pattern):
             experiment = Experiment(self._rule, case)
-            search.note(case, not experiment.refusal, experiment.instructions)
             self.instructions |= experiment.instructions
             if experiment.refusal:
+                search.note(case, False, experiment.instructions)
                 refusals[experiment.refusal] += 1
                 continue
             feature = case.op_types, case.dtypes, case.is_telling
             kinds = self._random.sample(KINDS, _KINDS_PER_CASE) if feature in features else KINDS
             features.add(feature)
             yield from self._run(experiment, kinds)
+            # The search learns nothing from a graph that the interpreter cannot run.
+            if experiment.fault or experiment.judge.has_compared or not experiment.judge.obstacle:
+                search.note(case, True, experiment.instructions)
             if not experiment.fault:
                 self.compared[pattern] += [experiment] if experiment.judge.has_compared else []
                 if experiment.judge.obstacle and not experiment.judge.has_compared:

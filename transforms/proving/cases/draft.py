@@ -207,7 +207,8 @@ class Draft:
         try:
             return evaluate(signature.name, self._values, attrs, signature=signature)
         except Unsupported as error:
-            if not all(isinstance(value, np.ndarray) for value in self._values):
+            # Such a node is never refused, so it would crowd out those that can be compared.
+            if self._pick.is_typical or not all(isinstance(value, np.ndarray) for value in self._values):
                 raise
             shapes = [
                 x.static_shape

@@ -153,7 +153,9 @@ def test_a_helper_that_never_ran_whole_is_not_proved():
 
 def test_a_rule_that_also_fires_where_nothing_can_run_is_not_proved():
     pattern = op.Cast(x, DstT=tfg.DType.BFLOAT16, Truncate=var("truncates"))
-    verdict = judged(pattern, lambda x: op.Snapshot(op.Cast(x, DstT=tfg.DType.BFLOAT16)), 8, dtypes="float32")
+    verdict = judged(
+        pattern, lambda x: op.Snapshot(op.Cast(x, DstT=tfg.DType.BFLOAT16)), 60, dtypes="float32"
+    )
     assert verdict.status == "tested" and "truncating cast" in verdict.notes[0]
 
 
