@@ -64,17 +64,20 @@ class Campaign:
             kinds = self._random.sample(KINDS, _KINDS_PER_CASE) if feature in features else KINDS
             features.add(feature)
             yield from self._run(experiment, kinds)
-            # The search learns nothing from a graph that the interpreter cannot run.
-            if experiment.fault or experiment.judge.has_compared or not experiment.judge.obstacle:
+            if experiment.fault:
                 search.note(case, True, experiment.instructions)
-            if not experiment.fault:
-                self.compared[pattern] += [experiment] if experiment.judge.has_compared else []
-                if experiment.judge.obstacle and not experiment.judge.has_compared:
-                    self.unrunnable.setdefault(experiment.judge.obstacle, set()).update(case.data_types)
-                is_outside = experiment.judge.is_outside_claim
-                obstacle = (
-                    experiment.judge.obstacle or obstacle or ("no run stayed finite" if is_outside else "")
-                )
+                continue
+            judge = experiment.judge
+            if judge.has_compared:
+                self.compared[pattern].append(experiment)
+            if judge.obstacle and not judge.has_compared:
+                # The search learns nothing from a graph that the interpreter cannot run.
+                self.unrunnable.setdefault(judge.obstacle, set()).update(case.data_types)
+            else:
+                search.note(case, True, experiment.instructions)
+            obstacle = (
+                judge.obstacle or obstacle or ("no run stayed finite" if judge.is_outside_claim else "")
+            )
         if self.compared[pattern]:
             return
         if obstacle:

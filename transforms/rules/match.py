@@ -70,6 +70,5 @@ class Match:
 
 def output_of(term: Term, node: NodeOp) -> SSAValue | None:
     """The output that the term names, if the node has it."""
-    name, position = term.output or ("", 0)
-    indices = node.layout.output_indices.get(name, []) if name else range(len(node.outputs))
-    return node.results[indices[position]] if -len(indices) <= position < len(indices) else None
+    port = term.port(node.layout, len(node.outputs))
+    return None if port is None else node.results[port]

@@ -12,6 +12,7 @@ from xdsl.traits import OpTrait
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.op_traits import ops_with_trait
 from tfg_dialect.ir.python_values import to_python
+from tfg_dialect.ir.signatures import Layout
 from tfg_dialect.ir.verifier.malformed import tolerated_attributes
 
 __all__ = [
@@ -168,6 +169,12 @@ class Term(Operators):
     def optional(self) -> Term:
         """In a pattern, matches this node or, where there is none, what its first operand matches."""
         return replace(self, is_optional=True)
+
+    def port(self, layout: Layout, output_count: int) -> int | None:
+        """The number of the output that it names, in a node with this `layout` and `output_count`, or None."""
+        name, position = self.output or ("", 0)
+        ports = layout.output_indices.get(name, []) if name else range(output_count)
+        return ports[position] if -len(ports) <= position < len(ports) else None
 
     def takes_any_attributes(self, is_seen: bool) -> bool:
         """Whether the rule can look at the node's attributes. `is_seen` says that it can through `match`."""

@@ -168,12 +168,11 @@ class Draft:
         """The attributes that make another node the same op. Its inputs settle the others."""
         return {name: value for name, value in self.attrs.items() if name not in self._signature.input_attrs}
 
-    def port(self, output: tuple[str, int] | None) -> int | None:
+    def port(self, term: Term) -> int | None:
         """The number of the output that a term names, once the attributes are complete."""
         attributes = {k: to_attribute(v) for k, v in self.attrs.items() if k in self._signature.layout_attrs}
-        layout, (name, position) = self._signature.layout(attributes), output or ("", 0)
-        ports = layout.output_indices.get(name, []) if name else range(len(layout.outputs or ()))
-        return ports[position] if -len(ports) <= position < len(ports) else None
+        layout = self._signature.layout(attributes)
+        return term.port(layout, len(layout.outputs or ()))
 
     def run(self, name: str) -> CaseStep:
         """Raises a `TfgError` or a `ValueError` if the node is not valid."""

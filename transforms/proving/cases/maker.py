@@ -100,7 +100,7 @@ class _Maker:
         if key not in self._bound:
             self._bound[key] = self._step(part, wanted, is_root, ROOT if is_first else "")
         step, draft = self._bound[key]
-        if (port := draft.port(term.output)) is None:
+        if (port := draft.port(term)) is None:
             raise NoCase(f"{step.op_type} lacks the output that the pattern names")
         return TensorId(step.name, port)
 
