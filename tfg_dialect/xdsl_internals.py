@@ -208,6 +208,12 @@ class ExtensibleParser(Parser):
     def parse_attribute_entry(self) -> tuple[str, Attribute]:
         return self._parse_attribute_entry()
 
+    def parse_alias_definition(self) -> None:
+        super()._parse_alias_def()
+
+    def _parse_alias_def(self) -> None:
+        self.parse_alias_definition()
+
     def parse_result_names(self) -> list[tuple[Span[str], int]]:
         return super()._parse_op_result_list()
 

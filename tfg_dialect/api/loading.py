@@ -171,12 +171,7 @@ def decode(
         if format != MLIR:
             return _import(decode_message(content, format), tags, op_defs, folder, selection)
         text = decode_text(content)
-    from tfg_dialect.syntax.parser import describe_syntax_error, parse_module  # Most runs read no text.
-
-    try:
-        module = parse_module(text, name, context or new_context(), implicit_module=implicit_module)
-    except ParseError as error:
-        raise describe_syntax_error(error) from None
+    module = _parse_text(text, name, context, implicit_module)
     with within(name):
         add_op_signatures(module, op_defs)
         embed_plugin_ops(module)
@@ -185,6 +180,19 @@ def decode(
         if selection:
             selection.apply(module)
     return module
+
+
+def _parse_text(text: str, name: str, context: Context | None, implicit_module: bool) -> ModuleOp:
+    from tfg_dialect.syntax.parser import describe_syntax_error, parse_module  # Most runs read no text.
+
+    try:
+        return parse_module(text, name, context or new_context(), implicit_module=implicit_module)
+    except ParseError as error:
+        if context is not None or "not registered" not in error.msg:
+            raise describe_syntax_error(error) from None
+    from xdsl.universe import Universe  # Finding the installed dialects is slow, and most text needs none.
+
+    return _parse_text(text, name, new_context(Universe.get_multiverse().all_dialects), implicit_module)
 
 
 @collector_paused()

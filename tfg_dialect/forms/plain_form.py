@@ -1,4 +1,4 @@
-"""The plain form of a module is what a GraphDef can hold: no regions, and every attribute stated."""
+"""The plain form of a module is what a GraphDef can hold: only nodes, no regions, and every attribute stated."""
 
 from __future__ import annotations
 
@@ -8,11 +8,14 @@ from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr
 
 from tfg_dialect.forms.consolidation import REGENERATE, restate_attributes
 from tfg_dialect.forms.outlining import Outliner
+from tfg_dialect.ir.base_ops import TfgOp
+from tfg_dialect.ir.foreign import foreign_ops
 from tfg_dialect.ir.library import CONSOLIDATED
 from tfg_dialect.ir.module import bodies_of, functions_of
 from tfg_dialect.ir.node import LEGACY_CALL
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.signatures import tensorflow_signature
+from tfg_dialect.xdsl_internals import ops_in
 
 __all__ = ["Form", "forms_of", "plain_view", "tag_calls", "untag_calls"]
 
@@ -25,16 +28,24 @@ class Form(Flag):
     CONSOLIDATED = auto()
     TAGGED_CALLS = auto()
     LIFTED = auto()
+    MIXED = auto()
+    """The module holds ops of other dialects."""
 
 
 def forms_of(module: ModuleOp) -> Form:
     """All but `LIFTED`, which `lifted_function` tells."""
     forms = Form.CONSOLIDATED if CONSOLIDATED in module.attributes else Form.PLAIN
-    for body in bodies_of(module):
-        for op in body.nodes:
-            if op.regions or REGENERATE in op.attributes or LEGACY_CALL in op.attributes:
+    bodies = bodies_of(module)
+    if len(bodies) != len(module.ops):
+        forms |= Form.MIXED
+    for body in bodies:
+        for op in ops_in(body.block):
+            if not isinstance(op, TfgOp):
+                forms |= Form.MIXED
+            elif op.regions or REGENERATE in op.attributes or LEGACY_CALL in op.attributes:
                 keys = {key for node in [op, *nested_nodes(op)] for key in node.attributes}
                 forms |= Form.REGIONS if op.regions else Form.PLAIN
+                forms |= Form.MIXED if op.regions and foreign_ops(op) else Form.PLAIN
                 forms |= Form.CONSOLIDATED if REGENERATE in keys else Form.PLAIN
                 forms |= Form.TAGGED_CALLS if LEGACY_CALL in keys else Form.PLAIN
     return forms

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from xdsl.context import Context
 from xdsl.dialects.builtin import DYNAMIC_INDEX, TensorType
 from xdsl.ir import Attribute
-from xdsl.utils.exceptions import DiagnosticException
+from xdsl.utils.exceptions import DiagnosticException, ParseError
 from xdsl.utils.lexer import Input
 
 from tfg_dialect.dtypes import DType
@@ -35,6 +35,7 @@ def _bracketed(depth: int) -> str:
 
 
 _SPACE = re.compile(SPACE)
+_ALIAS = re.compile(r"#[\w$.-]+")
 _ENTRY = re.compile(rf'(?:[^"<>\[\]{{}}(),/]++|{STRING}|{_bracketed(4)})++(?=[,}}])')
 _TENSOR_TYPE = re.compile(f"tensor{_bracketed(2)}")
 _DENSE = re.compile(rf'dense{SPACE}<((?:[^">]++|{STRING})*+)>{SPACE}:{SPACE}')
@@ -57,6 +58,8 @@ class AttributeParser(ExtensibleParser):
         self._nesting = 0
         self.in_other_dialect = False
         """Other dialects expect xDSL's attribute for `dense<...>`, and may give it any type."""
+        self._stock_aliases: dict[str, Attribute] = {}
+        """What an alias means to other dialects, if it may mean something else to TFG."""
 
     def skip_space(self, position: int) -> int:
         return _SPACE.match(self.text, position).end()  # pyright: ignore[reportOptionalMemberAccess]
@@ -100,12 +103,43 @@ class AttributeParser(ExtensibleParser):
         resume_from(self, end)
         return entries
 
+    def parse_alias_definition(self) -> None:
+        """An alias stands outside all ops, so one that holds a tensor is read for both kinds of user."""
+        start, name = self.pos, next_token_text(self)
+        try:
+            super().parse_alias_definition()
+        except ParseError:
+            if not self._read_stock_alias(name, start):
+                raise
+            self.attribute_aliases[name] = self._stock_aliases[name]
+            return
+        end, text = self.pos, self.text[start : self.pos]
+        if "dense" in text or any(used in self._stock_aliases for used in _ALIAS.findall(text)):
+            self._read_stock_alias(name, start)
+            resume_from(self, end)
+
+    def _read_stock_alias(self, name: str, start: int) -> bool:
+        resume_from(self, start)
+        self.skip_token()
+        self.in_other_dialect = True
+        try:
+            self.parse_punctuation("=")
+            self._stock_aliases[name] = self.parse_attribute()
+        except ParseError:
+            return False
+        finally:
+            self.in_other_dialect = False
+        return True
+
     def parse_optional_attribute(self) -> Attribute | None:
         start = self.pos
         self._nesting += 1
         try:
             if self._nesting > MAX_NESTING:
                 self.raise_error(f"attributes are nested more than {MAX_NESTING} deep")
+            if self.in_other_dialect and (alias := next_token_text(self)) in self._stock_aliases:
+                self.skip_token()
+                return self._stock_aliases[alias]
             return self._parse_optional_tensor() or super().parse_optional_attribute()
         except (ValueError, OverflowError, DiagnosticException) as error:
             self.raise_error(str(error), start)
@@ -113,7 +147,7 @@ class AttributeParser(ExtensibleParser):
             self._nesting -= 1
 
     def _parse_optional_tensor(self) -> TensorAttr | None:
-        if self.in_other_dialect:
+        if self.in_other_dialect and not self._is_at_tensorflow_tensor():
             return None
         if match := _DENSE.match(self.text, self.pos):
             return read_dense(match[1], *self._parse_constant_type(match.end()))
@@ -125,6 +159,12 @@ class AttributeParser(ExtensibleParser):
         if next_token_text(self) == "dense":
             self.raise_error("expected `dense<...> : tensor<...>`")
         return None
+
+    def _is_at_tensorflow_tensor(self) -> bool:
+        """Whether a tensor follows that xDSL has no attribute for, such as one of strings."""
+        dense = _DENSE.match(self.text, self.pos)
+        stated = dense and _TENSOR_TYPE.match(self.text, dense.end())
+        return bool((stated and "!tf_type." in stated[0]) or _TENSOR_PROTO.match(self.text, self.pos))
 
     def _parse_constant_type(self, position: int) -> tuple[DType, tuple[int, ...]]:
         def parse() -> tuple[DType, tuple[int, ...]]:

@@ -27,9 +27,11 @@ from tfg_dialect.syntax.region_parser import RegionParser
 from tfg_dialect.syntax.required_defaults import unstate_required_defaults
 from tfg_dialect.xdsl_internals import next_token_text, resume_from
 
-__all__ = ["NODE_KEYWORDS", "describe_syntax_error", "parse_module"]
+__all__ = ["BARE_CAST", "NODE_KEYWORDS", "describe_syntax_error", "parse_module"]
 
 NODE_KEYWORDS = {"device": DEVICE, "assigned_device": ASSIGNED_DEVICE, "name": NAME}
+BARE_CAST = "unrealized_conversion_cast"
+"""Without a prefix, this is the builtin op and not a call of a function."""
 
 _ID = r"(?:[0-9]++|[A-Za-z$._-][A-Za-z0-9$._-]*+)"
 _RESULT = rf"%{_ID}(?:{SPACE}:{SPACE}[0-9]{{1,9}})?{SPACE}"
@@ -49,7 +51,6 @@ _Types = tuple[Sequence[Attribute], Sequence[Attribute]]
 def parse_module(text: str, name: str, context: Context, *, implicit_module: bool = True) -> ModuleOp:
     """The module is not verified. Raises xDSL's ParseError, which `describe_syntax_error` words."""
     parser = _TfgParser(context, Input(text, name))
-    parser.in_other_dialect = "tfg." not in text  # This counts for aliases, which stand outside all ops.
     try:
         module = parser.parse_module(implicit_module)
     except RecursionError:
@@ -97,7 +98,7 @@ class _TfgParser(RegionParser):
         return Span(start, end, self.lexer.input)
 
     def _node_class(self, name: str) -> type[NodeOp] | None:
-        in_body = self.dialect_stack[-1] == "tfg"
+        in_body = self.dialect_stack[-1] == "tfg" and name != BARE_CAST
         return (
             node_class_for_ir_name(name) if name.startswith("tfg.") or (in_body and "." not in name) else None
         )

@@ -25,7 +25,7 @@ from xdsl.syntax_printer import SyntaxPrinter
 
 from tfg_dialect.bulk import collector_paused
 from tfg_dialect.ir import hooks
-from tfg_dialect.ir.base_ops import GetResultOp
+from tfg_dialect.ir.base_ops import GetResultOp, TfgOp
 from tfg_dialect.ir.node import FAULT_MARKS, MALFORMED, TOLERATED, NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp, GraphOp, Parameter, ReturnOp
 from tfg_dialect.ir.regions import (
@@ -41,7 +41,7 @@ from tfg_dialect.ir.regions import (
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.model.parts import MODEL, elide_model
 from tfg_dialect.syntax.lexer import quote
-from tfg_dialect.syntax.parser import NODE_KEYWORDS
+from tfg_dialect.syntax.parser import BARE_CAST, NODE_KEYWORDS
 from tfg_dialect.syntax.required_defaults import required_defaults_stated
 from tfg_dialect.xdsl_internals import new_value_number, print_results, value_names_of
 
@@ -147,8 +147,9 @@ class TfgPrinter(Printer):
 class BodyPrinter:
     """Builds each node's line as one string, and the text of a repeated attribute or type only once."""
 
-    def __init__(self, printer: Printer) -> None:
-        self._printer = printer
+    def __init__(self, printer: Printer, *, numbers_only: bool = False) -> None:
+        """`numbers_only` is for text within another dialect's op, where the names in use are not known."""
+        self._printer, self._numbers_only = printer, numbers_only
         self._names = value_names_of(printer)
         self._texts: dict[int, tuple[str, Attribute]] = {}
         self._buffer = StringIO()
@@ -187,6 +188,8 @@ class BodyPrinter:
         return self._names[value]
 
     def _fresh(self, hint: str) -> str:
+        if self._numbers_only:
+            return new_value_number(self._printer)
         name = hint
         while name in self._taken:
             name, self._conflicts = f"{hint}_{self._conflicts}", self._conflicts + 1
@@ -204,6 +207,13 @@ class BodyPrinter:
                 self._names[output] = f"{name}#{output.index}" if len(outputs) > 1 else name
         self._names[control] = self._fresh("ctl")
         return f"{bound}%{self._names[control]} = "
+
+    def _name_foreign_values(self, op: Operation) -> None:
+        """xDSL would give them their hints without regard to the names of the nodes."""
+        results = (value for inner in op.walk() for value in inner.results)
+        for value in [*results, *(argument for block in op.walk_blocks() for argument in block.args)]:
+            if value.name_hint:
+                self._names[value] = self._fresh(value.name_hint)
 
     def _shown(self, op: Operation) -> dict[str, Attribute]:
         printer = self._printer
@@ -234,7 +244,9 @@ class BodyPrinter:
     def _node(self, node: NodeOp) -> str:
         if _IDENTIFIER.fullmatch(node.name):
             is_clear = node.name.count(".") == 1 and _IDENTIFIER.fullmatch(node.op_type)
-            return (node.op_type if is_clear else node.name) + self.node_details(node)
+            return (
+                node.op_type if is_clear and node.op_type != BARE_CAST else node.name
+            ) + self.node_details(node)
         return (
             f"{quote(node.name)}({self._values(node.operands)}){self._dictionary(self._shown(node))}"
             f" : ({self._types(node.operands)}) -> ({self._types(node.results)})"
@@ -304,6 +316,7 @@ class BodyPrinter:
         ):
             self._names[value] = self._fresh(_NOT_IN_VALUE_NAME.sub("_", argument.name or "arg"))
             self._names[control] = f"{self._names[value]}.ctl"
+            self._taken.add(self._names[control])
         visibility, name = function.properties.get("sym_visibility"), function.sym_name
         text = f" {visibility.data}" if isinstance(visibility, StringAttr) else ""
         text += f"{' generic' * function.is_generic} @{name if _IDENTIFIER.fullmatch(name) else quote(name)}"
@@ -336,6 +349,9 @@ class BodyPrinter:
     def _print_ops(self, block: Block) -> None:
         printer = self._printer
         bindings = {op: self._name_results(op) for op in block.ops if isinstance(op, NodeOp)}
+        for op in block.ops:
+            if not isinstance(op, TfgOp) and not self._numbers_only:
+                self._name_foreign_values(op)
         with printer.indented():
             for op in block.ops:
                 printer.print_string("\n")
@@ -359,7 +375,7 @@ class BodyPrinter:
 @hooks.print_op.implementation
 def _print_custom_form(op: Operation, printer: Printer) -> None:
     if isinstance(op, RegionOp):
-        BodyPrinter(printer).print_region_op(op)
+        BodyPrinter(printer, numbers_only=True).print_region_op(op)
     elif isinstance(op, NodeOp):
         printer.print_string(BodyPrinter(printer).node_details(op))
     else:

@@ -11,11 +11,13 @@ from xdsl.dialects.builtin import (
     SymbolRefAttr,
 )
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue
+from xdsl.utils.exceptions import VerifyException
 
 from tfg_dialect.errors import TfgError, within
 from tfg_dialect.ir.attribute_kinds import kind_of
 from tfg_dialect.ir.attributes import FullTypeAttr
-from tfg_dialect.ir.base_ops import GetResultOp
+from tfg_dialect.ir.base_ops import GetResultOp, TfgOp
+from tfg_dialect.ir.foreign import foreign_name
 from tfg_dialect.ir.library import CONSOLIDATED
 from tfg_dialect.ir.lookup import module_of
 from tfg_dialect.ir.module import body_of
@@ -71,12 +73,29 @@ def _verify_block(block: Block, owner: Operation, verifier: NodeVerifier) -> Non
         if isinstance(op, NodeOp):
             verifier.verify(op)
             names.append(op.node_name)
-        elif op.name.startswith("tfg.") and not isinstance(op, BodyOp):
+        elif not isinstance(op, TfgOp):
+            _verify_foreign_op(op)
+        elif not isinstance(op, BodyOp):
             _verify_operands(op)
             op.verify()
         else:
             raise TfgError(f"{owner.name} cannot hold {op.name}")
     refuse_duplicates(names, "nodes")
+
+
+def _verify_foreign_op(op: Operation) -> None:
+    with within(foreign_name(op)):
+        for inner in op.walk():
+            if isinstance(inner, BodyOp):
+                raise TfgError(f"it cannot hold {inner.name}")
+            for index, operand in enumerate(operands_of(inner)):
+                if not _sees(inner, operand):
+                    raise TfgError(f"operand {index} is not a value of this graph or function")
+        try:
+            op.verify()
+        except VerifyException as error:
+            # xDSL adds the whole module to the error, with all its weights.
+            raise TfgError(str(error)) from None
 
 
 def refuse_duplicates(names: Sequence[str], what: str) -> None:
