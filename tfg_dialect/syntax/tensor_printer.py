@@ -14,11 +14,11 @@ from tfg_dialect.ir.tensor_protos import to_tensor_proto
 from tfg_dialect.ir.types import tensor_type
 from tfg_dialect.syntax.lexer import quote
 
-__all__ = ["PROTO_PREFIX", "bits_of", "nest", "tensor_text"]
+__all__ = ["MOST_LISTED", "PROTO_PREFIX", "bits_of", "element_words", "nest", "tensor_text"]
 
 PROTO_PREFIX = "tftensor$"
 
-_MOST_LISTED = 100
+MOST_LISTED = 100
 """More numbers than this are written as hexadecimal bytes."""
 _MOST_RESPELLED = 2**20
 """A tensor of more elements keeps its encoding, so that neither the text nor the export grows."""
@@ -71,21 +71,25 @@ def _dense_literal(tensor: TensorAttr) -> str | None:
         return ""
     if tensor.size <= _MOST_RESPELLED:
         if len(data.without_repeats) == 1:
-            return _words(data.without_repeats)[0]
+            return element_words(data.without_repeats)[0]
     elif len(data.leading) == 1:
         as_read_back = TensorAttr(type(data)(data.dtype, data.shape, data.leading))
-        return _words(data.leading)[0] if to_tensor_proto(as_read_back) == to_tensor_proto(tensor) else None
+        return (
+            element_words(data.leading)[0]
+            if to_tensor_proto(as_read_back) == to_tensor_proto(tensor)
+            else None
+        )
     elif len(data.leading) < tensor.size:
         return None
     if not tensor.is_readable:
         return None
     elements = np.ascontiguousarray(tensor.numpy()).reshape(-1)
-    if tensor.size > _MOST_LISTED and data.dtype != DType.STRING:
+    if tensor.size > MOST_LISTED and data.dtype != DType.STRING:
         return f'"0x{elements.tobytes().hex().upper()}"'
-    return nest(_words(elements), tensor.shape)
+    return nest(element_words(elements), tensor.shape)
 
 
-def _words(elements: Array) -> list[str]:
+def element_words(elements: Array) -> list[str]:
     kind = elements.dtype.kind
     if kind == "O":
         return [quote(element) for element in elements]

@@ -15,8 +15,6 @@ from tfg_dialect.semantics.errors import InvalidNode
 
 __all__ = ["Arguments", "Part", "PartKind"]
 
-_FROM_THE_SESSION = frozenset({"state", "node_name"})
-
 
 class PartKind(Enum):
     KERNEL = "kernel"
@@ -24,9 +22,11 @@ class PartKind(Enum):
     GRADIENT = "gradient rule"
     DECOMPOSITION = "decomposition"
     SMT = "SMT meaning"
+    LOWERING = "lowering"
 
 
 _LEADING_PARAMETERS = {PartKind.GRADIENT: ("g", "node"), PartKind.DECOMPOSITION: ("g",)}
+_OTHER_KEYWORDS = {PartKind.KERNEL: ("state", "node_name"), PartKind.LOWERING: ("result", "results")}
 
 
 class Arguments(NamedTuple):
@@ -128,7 +128,7 @@ class Part:
         """Those that the op has no value for. Any node may have attributes that start with `_`."""
         if self.kind is PartKind.GRADIENT:
             return list(self.keywords)
-        offered = _FROM_THE_SESSION if self.kind is PartKind.KERNEL else ()
+        offered = _OTHER_KEYWORDS.get(self.kind, ())
         return [
             name for name in self.keywords if name not in op.attrs and name not in offered and name[0] != "_"
         ]

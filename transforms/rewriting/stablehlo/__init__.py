@@ -1,0 +1,1 @@
+"""Turns the nodes of the checked form into StableHLO."""

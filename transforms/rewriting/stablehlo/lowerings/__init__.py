@@ -1,0 +1,1 @@
+"""The lowering of each op, with one file to a family of ops."""
