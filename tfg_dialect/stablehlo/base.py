@@ -39,6 +39,12 @@ __all__ = [
 
 Axes = tuple[int, ...]
 
+_ELEMENT_TYPES = frozenset(
+    {DType.BOOL, DType.BFLOAT16, DType.COMPLEX64, DType.COMPLEX128, DType.FLOAT8_E5M2, DType.FLOAT8_E4M3FN}
+    | {DType[f"FLOAT{width}"] for width in (16, 32, 64)}
+    | {DType[f"{sign}INT{width}"] for sign in ("", "U") for width in (8, 16, 32, 64)}
+)
+
 
 class StaticType(NamedTuple):
     """A tensor type with known sizes."""
@@ -69,8 +75,8 @@ Signature = tuple[Sequence[StaticType], Sequence[StaticType]]
 
 
 def is_element_type(dtype: DType | None) -> bool:
-    """Whether StableHLO has tensors of `dtype`."""
-    return dtype is not None and dtype.is_numeric and not dtype.is_quantized and not dtype.is_ref
+    """Whether tensors of `dtype` can be lowered. Strings and quantized types, among others, cannot."""
+    return dtype in _ELEMENT_TYPES
 
 
 def static_type(type_: Attribute) -> StaticType | None:

@@ -24,13 +24,17 @@ def hexadecimal(array: Array) -> Iterator[str]:
         yield raw[start : start + _PIECE_BYTES].data.hex()
 
 
+def _is_listed(array: Array) -> bool:
+    """Versions of MLIR differ in how they pack booleans, and xDSL takes a listed infinity's bits for a number."""
+    return array.dtype == bool or (array.size <= MOST_LISTED and bool(np.isfinite(array).all()))
+
+
 def print_dense(array: Array, printer: Printer) -> None:
     """A printer with a method `print_hexadecimal` is handed the large arrays, and one with `elide_above` is obeyed."""
     limit, dtype = getattr(printer, "elide_above", None), DType.from_numpy(array.dtype)
     if limit is not None and array.size > max(limit, 1):
         printer.print_string("dense_resource<__elided__>")
-    # Versions of MLIR differ in how they pack booleans into bytes.
-    elif array.size <= MOST_LISTED or dtype == DType.BOOL:
+    elif _is_listed(array):
         printer.print_string(
             f"dense<{nest(element_words(array.reshape(-1)), array.shape) if array.size else ''}>"
         )

@@ -17,6 +17,7 @@ from tfg_dialect.ir.tensor import Array, TensorAttr
 from tfg_dialect.stablehlo.attributes import RngDistributionAttr
 from tfg_dialect.stablehlo.base import StableHloOp, StaticType, array_of, check, check_axes, dense_attribute
 from tfg_dialect.stablehlo.constant_text import print_dense
+from tfg_dialect.syntax.attribute_parser import AttributeParser
 
 __all__ = ["ConstantOp", "IotaOp", "RngOp"]
 
@@ -44,6 +45,8 @@ class ConstantOp(StableHloOp, HasFolderInterface):
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         attributes = parser.parse_optional_attr_dict()
+        if isinstance(parser, AttributeParser):
+            parser.in_other_dialect = False  # Its own reader is quicker, and knows infinities.
         start, value = parser.pos, parser.parse_attribute()
         if isinstance(value, TensorAttr):
             value = dense_attribute(value.numpy())
