@@ -10,7 +10,9 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.attribute_kinds import declared_shape
+from tfg_dialect.ir.base_ops import TfgOp
 from tfg_dialect.ir.edges import TensorId
+from tfg_dialect.ir.foreign import foreign_name, foreign_ops
 from tfg_dialect.ir.module import find_graph, functions_of
 from tfg_dialect.ir.node import NodeOp, node_class_for_ir_name
 from tfg_dialect.ir.regions import nested_nodes
@@ -50,7 +52,12 @@ def summary(module: ModuleOp) -> str:
         for op in counts
         if tensorflow_signature(op) is None and op not in functions and node_class_for_ir_name(op)
     ]
-    for title, ops in [("ops", counts), ("custom ops", custom)]:
+    sections: list[tuple[str, Iterable[str]]] = [("ops", [*counts]), ("custom ops", custom)]
+    inside = (inner for op in foreign_ops(module) for inner in op.walk() if not isinstance(inner, TfgOp))
+    if foreign := Counter(map(foreign_name, inside)):
+        counts += foreign
+        sections.append(("ops of other dialects", foreign))
+    for title, ops in sections:
         ranked = sorted(ops, key=lambda op: (-counts[op], op))
         lines += ["", title, *(_table((f"{counts[op]:>7,}", op) for op in ranked) or ["  none"])]
     return "".join(f"{line if line.isprintable() else ascii(line)[1:-1]}\n" for line in lines)

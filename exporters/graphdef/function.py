@@ -15,6 +15,7 @@ from tfg_dialect.ir.attribute_protos import encode_attr, encode_full_type, encod
 from tfg_dialect.ir.attributes import FullTypeAttr, ShapeAttr, text_of
 from tfg_dialect.ir.edges import FunctionEdge
 from tfg_dialect.ir.embedding import extract
+from tfg_dialect.ir.foreign import refuse_foreign_ops
 from tfg_dialect.ir.library import CONSOLIDATED, EXTRAS, HAS_ARG_ATTRS, UNDECLARED, WHOLE_LISTS
 from tfg_dialect.ir.lookup import module_of
 from tfg_dialect.ir.ops import FuncOp, Parameter
@@ -27,6 +28,7 @@ __all__ = ["add_to_library", "export_function", "to_function_def"]
 
 def to_function_def(function: FuncOp) -> Proto:
     """The FunctionDef of `function`."""
+    refuse_foreign_ops(function)
     function_def = FunctionDef()
     export_function(function, function_def, NodeExporter(), EdgeNames(function))
     return function_def
@@ -37,6 +39,7 @@ def add_to_library(function: FuncOp, library: Proto) -> None:
 
     The function may call the library's functions by name. On an error the library is unchanged.
     """
+    refuse_foreign_ops(function)
     callees = {
         other.signature.name: Signature.from_op_def(adopt(other.signature)) for other in library.function
     }

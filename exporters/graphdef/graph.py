@@ -9,7 +9,7 @@ from tfg_dialect.errors import TfgError
 from tfg_dialect.exporters.graphdef.edge_names import EdgeNames
 from tfg_dialect.exporters.graphdef.function import export_function
 from tfg_dialect.exporters.graphdef.nodes import NodeExporter
-from tfg_dialect.forms.plain_form import plain_view
+from tfg_dialect.forms.plain_form import exportable_view
 from tfg_dialect.ir.attributes import Version
 from tfg_dialect.ir.embedding import extract
 from tfg_dialect.ir.library import EXTRAS, gradients_of, registered_gradients_of
@@ -23,7 +23,11 @@ __all__ = ["export_all_but_nodes", "to_graph_def"]
 @collector_paused()
 def to_graph_def(module: ModuleOp, into: Proto | None = None) -> Proto:
     """The module's graph and functions, in the module's order. `into` is an empty GraphDef to fill."""
-    module, exporter, graph_def = plain_view(module), NodeExporter(), GraphDef() if into is None else into
+    module, exporter, graph_def = (
+        exportable_view(module),
+        NodeExporter(),
+        GraphDef() if into is None else into,
+    )
     export_all_but_nodes(module, graph_def, exporter)
     if (graph := find_graph(module)) is not None:
         exporter.export_body(graph, EdgeNames(graph), graph_def.node)

@@ -12,7 +12,7 @@ from tfg_dialect.exporters.files import Chunk, check_size, encode_message
 from tfg_dialect.exporters.graphdef.edge_names import EdgeNames
 from tfg_dialect.exporters.graphdef.graph import export_all_but_nodes
 from tfg_dialect.exporters.graphdef.nodes import NodeExporter, exported_nodes
-from tfg_dialect.forms.plain_form import plain_view
+from tfg_dialect.forms.plain_form import exportable_view
 from tfg_dialect.ir.module import find_graph
 from tfg_dialect.ir.ops import GraphOp
 from tfg_dialect.ir.tensor import TensorAttr
@@ -29,7 +29,7 @@ _ATTR_ENTRY = NodeDef.DESCRIPTOR.fields_by_name["attr"].message_type
 @collector_paused()
 def graph_def_chunks(module: ModuleOp) -> list[Chunk]:
     """Joined, they are the GraphDef: encoded messages that follow one another decode as one."""
-    module, exporter, rest = plain_view(module), NodeExporter(), GraphDef()
+    module, exporter, rest = exportable_view(module), NodeExporter(), GraphDef()
     export_all_but_nodes(module, rest, exporter)
     graph = find_graph(module)
     chunks = [*(_node_chunks(graph, exporter) if graph else ()), _encoded(rest)]

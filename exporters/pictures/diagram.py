@@ -14,9 +14,12 @@ from xdsl.ir import Attribute, BlockArgument, SSAValue
 from tfg_dialect.errors import TfgError
 from tfg_dialect.exporters.graphdef.edge_names import EdgeNames
 from tfg_dialect.forms.plain_form import plain_view
-from tfg_dialect.ir.base_ops import GetResultOp
+from tfg_dialect.forms.stand_ins import STANDS_FOR, foreign_text
+from tfg_dialect.ir.base_ops import GetResultOp, TfgOp
+from tfg_dialect.ir.foreign import foreign_name
 from tfg_dialect.ir.library import gradients_of, registered_gradients_of
-from tfg_dialect.ir.module import bodies_of
+from tfg_dialect.ir.module import bodies_of, functions_of
+from tfg_dialect.ir.names import NameScope
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp, GraphOp, Parameter
 from tfg_dialect.ir.order import topological_order
@@ -104,6 +107,7 @@ def attribute_text(attribute: Attribute) -> str:
 
 def diagrams_of(module: ModuleOp, with_shapes: bool = True) -> list[Diagram]:
     """Regions appear as the functions that they are exported as."""
+    outside = _top_level_diagrams(module)
     module = plain_view(module)
     try:
         analysis = analyses_of(module).get(ShapeAnalysis) if with_shapes else None
@@ -121,6 +125,18 @@ def diagrams_of(module: ModuleOp, with_shapes: bool = True) -> list[Diagram]:
             ports.insert(len(entry.feeds), "->")
             diagram.attributes[f"entry {entry.name}"] = to_attribute(" ".join([*ports, *entry.targets]))
     _note_gradients(module, diagrams)
+    return diagrams + outside
+
+
+def _top_level_diagrams(module: ModuleOp) -> list[Diagram]:
+    """A foreign op beside the graph appears as a function with one box, which has its text."""
+    names, diagrams = NameScope(functions_of(module)), list[Diagram]()
+    for op in module.ops:
+        if not isinstance(op, TfgOp):
+            symbol, kind = op.get_attr_or_prop("sym_name"), foreign_name(op)
+            name = names.fresh(symbol.data if isinstance(symbol, StringAttr) else kind)
+            box = Box(name, kind, attributes={STANDS_FOR: StringAttr(foreign_text(op))})
+            diagrams.append(Diagram(name, boxes={name: box}))
     return diagrams
 
 

@@ -16,6 +16,7 @@ from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.attribute_protos import decode_shape, encode_shape
 from tfg_dialect.ir.attributes import ShapeAttr
 from tfg_dialect.ir.edges import TensorId
+from tfg_dialect.ir.foreign import refuse_foreign_ops
 from tfg_dialect.ir.library import SPECIALIZED
 from tfg_dialect.ir.module import functions_of, graph_of
 from tfg_dialect.ir.names import NameScope
@@ -53,6 +54,7 @@ def to_saved_model(module: ModuleOp) -> Proto:
 
 def _export(module: ModuleOp, is_for_loaders: bool) -> tuple[Proto, Proto]:
     """The SavedModel message, and the module's own MetaGraph in it."""
+    refuse_foreign_ops(module)
     if lifted_function(module) is not None:  # A MetaGraph's names are those of a graph.
         module = module.clone()
         lower_function(functions_of(module)[LIFTED], module)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from enum import Flag, auto
 
-from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr
+from xdsl.dialects.builtin import ModuleOp, StringAttr, SymbolRefAttr
 
 from tfg_dialect.forms.consolidation import REGENERATE, restate_attributes
 from tfg_dialect.forms.outlining import Outliner
+from tfg_dialect.forms.stand_ins import STANDS_FOR, ForeignOp, foreign_text
 from tfg_dialect.ir.base_ops import TfgOp
-from tfg_dialect.ir.foreign import foreign_ops
+from tfg_dialect.ir.foreign import foreign_ops, refuse_foreign_ops
 from tfg_dialect.ir.library import CONSOLIDATED
 from tfg_dialect.ir.module import bodies_of, functions_of
 from tfg_dialect.ir.node import LEGACY_CALL
@@ -17,7 +18,7 @@ from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.signatures import tensorflow_signature
 from tfg_dialect.xdsl_internals import ops_in
 
-__all__ = ["Form", "forms_of", "plain_view", "tag_calls", "untag_calls"]
+__all__ = ["Form", "exportable_view", "forms_of", "plain_view", "tag_calls", "untag_calls"]
 
 
 class Form(Flag):
@@ -66,10 +67,28 @@ def untag_calls(module: ModuleOp) -> None:
 
 
 def plain_view(module: ModuleOp) -> ModuleOp:
-    """The module itself if it is plain, or else a plain copy."""
-    if not (forms := forms_of(module)):
-        return module
+    """The module itself if it is plain, or else a plain copy.
+
+    In that, a node stands in for each foreign op of a body, and the other foreign ops are left out.
+    """
+    return _plain_copy(module, forms) if (forms := forms_of(module)) else module
+
+
+def exportable_view(module: ModuleOp) -> ModuleOp:
+    """Like `plain_view`, but a foreign op is an error."""
+    if Form.MIXED in (forms := forms_of(module)):
+        refuse_foreign_ops(module)
+    return _plain_copy(module, forms) if forms else module
+
+
+def _plain_copy(module: ModuleOp, forms: Form) -> ModuleOp:
     copy = module.clone()
+    for op in foreign_ops(copy) if Form.MIXED in forms else ():
+        if op.parent is copy.body.block:
+            op.detach()
+        else:
+            text = StringAttr(foreign_text(op))
+            ForeignOp(op, 0).stand_in.attributes[STANDS_FOR] = text
     untag_calls(copy)
     if Form.CONSOLIDATED in forms:
         restate_attributes(copy)

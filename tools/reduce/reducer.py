@@ -12,6 +12,7 @@ from tfg_dialect.dialect import new_context
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
 from tfg_dialect.forms.plain_form import plain_view
+from tfg_dialect.ir.foreign import refuse_foreign_ops
 from tfg_dialect.ir.module import bodies_of, find_graph, functions_of, graph_of
 from tfg_dialect.ir.names import NameScope
 from tfg_dialect.ir.node import NodeOp
@@ -42,6 +43,7 @@ class Reducer:
     """`fails` must not change the module that it gets. `best` is always valid and failing, even after an interrupt."""
 
     def __init__(self, module: ModuleOp, fails: Callable[[ModuleOp], bool]) -> None:
+        refuse_foreign_ops(module, "reduced")
         self.best, self.trials, self._fails = module, 0, fails
         self._contradictions = len(analyses_of(module).get(ShapeAnalysis).contradictions)
 

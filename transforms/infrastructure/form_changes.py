@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Generator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
@@ -24,6 +24,7 @@ from tfg_dialect.ir.uses import incoming, producer, redirect_uses, users
 from tfg_dialect.model.interface import interface_held_fixed, stated_interface
 from tfg_dialect.semantics.analysis.calls import reachable_functions
 from tfg_dialect.semantics.analysis.manager import analyses_of
+from tfg_dialect.transforms.infrastructure.foreign_ops import foreign_ops_hidden
 from tfg_dialect.transforms.rewriting.regions.region_builder import RegionBuilder, functions_called
 
 __all__ = ["only_in_forms"]
@@ -32,9 +33,10 @@ __all__ = ["only_in_forms"]
 @contextmanager
 def only_in_forms(module: ModuleOp, understood: Form) -> Generator[None]:
     """Takes the module out of the other forms, and puts it back afterwards."""
-    foreign = forms_of(module) & ~understood
+    present = forms_of(module)
+    unknown = present & ~understood
     lifted = None if Form.LIFTED in understood else lifted_function(module)
-    if not foreign and lifted is None:
+    if not unknown and lifted is None:
         yield
         return
     analyses = analyses_of(module)
@@ -43,17 +45,45 @@ def only_in_forms(module: ModuleOp, understood: Form) -> Generator[None]:
         if lifted is not None:
             lower_function(lifted, module)
             afterwards.callback(lift_graph, module)
-        if Form.TAGGED_CALLS in foreign:
-            untag_calls(module)
-            afterwards.callback(tag_calls, module)
-        if Form.CONSOLIDATED in foreign:
-            restate_attributes(module)
-            afterwards.callback(consolidate, module)
-        if Form.REGIONS in foreign:
+        if Form.REGIONS in unknown or Form.MIXED in unknown:
             afterwards.enter_context(interface_held_fixed(module))
-            afterwards.enter_context(_regions_as_functions(module))
+        if Form.MIXED in unknown:
+            afterwards.enter_context(foreign_ops_hidden(module))
+        if Form.MIXED in understood and unknown:
+            afterwards.enter_context(_converted_around_foreign_ops(module, unknown))
+        else:
+            _convert(module, unknown, afterwards)
         analyses.invalidate()
         yield
+
+
+def _convert(module: ModuleOp, unknown: Form, afterwards: ExitStack) -> None:
+    if Form.TAGGED_CALLS in unknown:
+        untag_calls(module)
+        afterwards.callback(tag_calls, module)
+    if Form.CONSOLIDATED in unknown:
+        restate_attributes(module)
+        afterwards.callback(consolidate, module)
+    if Form.REGIONS in unknown:
+        afterwards.enter_context(_regions_as_functions(module))
+
+
+@contextmanager
+def _converted_around_foreign_ops(module: ModuleOp, unknown: Form) -> Generator[None]:
+    """The conversions know only nodes, even where the pass knows more, or adds the first foreign op."""
+
+    def hidden() -> AbstractContextManager[None]:
+        return foreign_ops_hidden(module) if Form.MIXED in forms_of(module) else nullcontext()
+
+    back = ExitStack()
+    try:
+        with hidden():
+            _convert(module, unknown, back)
+        yield
+    finally:
+        with hidden():
+            analyses_of(module).invalidate()
+            back.close()
 
 
 @contextmanager

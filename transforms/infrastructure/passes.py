@@ -40,7 +40,10 @@ class TfgPass(ModulePass):
     """A frozen dataclass whose fields are its options and whose docstring is its help."""
 
     forms: ClassVar[Form] = Form.PLAIN
-    """What `run` understands. Unless that includes `Form.REGIONS`, regions are functions while it runs."""
+    """What `run` understands. Unless that includes `Form.REGIONS`, regions are functions while it runs.
+
+    Unless it includes `Form.MIXED`, nodes of unknown ops stand in for the ops of other dialects.
+    """
     preserves: ClassVar[Collection[type]] = ()
     """The analyses that stay true, and as precise, whatever the pass changes."""
 

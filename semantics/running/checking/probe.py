@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.forms.stand_ins import STANDS_FOR
 from tfg_dialect.ir import traits
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
@@ -62,6 +63,8 @@ def _role_of(node: NodeOp) -> _Role:
     if any(map(node.has_trait, (traits.Switch, traits.Branching, traits.While))):
         return _Role.BRANCHES
     if any(map(node.has_trait, (*_RUN_WITHOUT_A_KERNEL, traits.Forwards))) or is_malformed(node):
+        return _Role.PASSES_ON
+    if STANDS_FOR in node.attributes:  # Made-up values would hide that a foreign op was not run.
         return _Role.PASSES_ON
     if not has_kernel(node.op_type):
         return _Role.PASSES_ON if resolve_call(node) is not None else _Role.LACKS_KERNEL
