@@ -42,7 +42,7 @@ def export_all_but_nodes(module: ModuleOp, graph_def: Proto, exporter: NodeExpor
     for op in module.ops:
         if isinstance(op, FuncOp):
             export_function(op, graph_def.library.function.add(), exporter, EdgeNames(op))
-        elif not isinstance(op, GraphOp):
+        elif not isinstance(op, GraphOp):  # Such as a node outside the graph.
             raise TfgError(f"only tfg.graph and tfg.func can be exported, but the module holds {op.name}")
         elif op.version != Version():
             graph_def.versions.MergeFrom(type(graph_def.versions)(**op.version._asdict()))
