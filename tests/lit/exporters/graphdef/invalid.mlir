@@ -4,7 +4,7 @@
 tfg.graph #tf_type.version<producer = 1, min_consumer = 0> {}
 tfg.graph #tf_type.version<producer = 1, min_consumer = 0> {}
 // -----
-// CHECK: but the module holds builtin.module
+// CHECK: the module holds builtin.module, which is not a TensorFlow op and cannot be exported
 module {
   module {}
 }
