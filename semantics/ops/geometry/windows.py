@@ -43,6 +43,11 @@ class Window(NamedTuple):
         total = max((self.positions(length) - 1) * self.stride + self.span - length, 0)
         return total // 2, total - total // 2
 
+    def tight_padding(self, length: int) -> tuple[int, int]:
+        """The padding that ends with the last window. It is negative if no window reaches the last elements."""
+        before = self.padding(length)[0]
+        return before, (self.positions(length) - 1) * self.stride + self.span - length - before
+
 
 def spatial(values: Sequence[int], data_format: str, neutral: int = 1) -> Sequence[int]:
     """The entries for the spatial axes, from an attribute that has one for every axis."""

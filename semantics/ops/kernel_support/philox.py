@@ -17,13 +17,23 @@ from tfg_dialect.semantics.errors import require
 from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements, limit_items
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar
 
-__all__ = ["Draws", "Philox", "box_muller", "draw_classes", "fractions"]
+__all__ = [
+    "FACTORS",
+    "KEY_STEPS",
+    "MANTISSA_BITS",
+    "SEEDING_KEY",
+    "Draws",
+    "Philox",
+    "box_muller",
+    "draw_classes",
+    "fractions",
+]
 
 _LOW = 2**32 - 1
-_FACTORS = 0xD2511F53, 0xCD9E8D57
-_KEY_STEPS = 0x9E3779B9, 0xBB67AE85
-_SEEDING_KEY = 0x02461E29_3EC8F720
-_MANTISSA_BITS = {DType.BFLOAT16: 7, DType.FLOAT16: 10, DType.FLOAT32: 23}
+FACTORS = 0xD2511F53, 0xCD9E8D57
+KEY_STEPS = 0x9E3779B9, 0xBB67AE85
+SEEDING_KEY = 0x02461E29_3EC8F720
+MANTISSA_BITS = {DType.BFLOAT16: 7, DType.FLOAT16: 10, DType.FLOAT32: 23}
 _BLOCKS_RESERVED = 64
 """For each sample of a distribution that rejects some."""
 
@@ -41,7 +51,7 @@ class Philox(NamedTuple):
     @staticmethod
     def from_seed(seed: Array) -> Philox:
         require(seed.shape == (2,), f"the seed must have two elements, not shape {seed.shape}")
-        key, high = Philox.of(_SEEDING_KEY, *seed.tolist()).integers(2, 8).tolist()
+        key, high = Philox.of(SEEDING_KEY, *seed.tolist()).integers(2, 8).tolist()
         return Philox.of(key, 0, high)
 
     def skip(self, blocks: int) -> Philox:
@@ -54,8 +64,8 @@ class Philox(NamedTuple):
         high = high + (low < start)
         a, b, c, d = low & _LOW, low >> 32, high & _LOW, high >> 32
         for number in range(10):
-            keys = [((self.key >> 32 * i) + number * _KEY_STEPS[i]) & _LOW for i in (0, 1)]
-            first, second = a * _FACTORS[0], c * _FACTORS[1]
+            keys = [((self.key >> 32 * i) + number * KEY_STEPS[i]) & _LOW for i in (0, 1)]
+            first, second = a * FACTORS[0], c * FACTORS[1]
             a, b, c, d = second >> 32 ^ b ^ keys[0], second & _LOW, first >> 32 ^ d ^ keys[1], first & _LOW
         return np.stack([a, b, c, d], axis=-1)
 
@@ -119,7 +129,7 @@ class Draws:
 
 
 def _words_per_sample(dtype: DType) -> int:
-    require(dtype is DType.FLOAT64 or dtype in _MANTISSA_BITS, f"there are no random numbers of {dtype}")
+    require(dtype is DType.FLOAT64 or dtype in MANTISSA_BITS, f"there are no random numbers of {dtype}")
     return 2 if dtype is DType.FLOAT64 else 1
 
 
@@ -127,7 +137,7 @@ def fractions(words: Array, dtype: DType) -> Array:
     """The low bits become the mantissa of a number in [0, 1)."""
     if dtype is DType.FLOAT64:
         return ((words[::2] << 32 | words[1::2]) & 2**52 - 1) / 2**52
-    steps = 2 ** _MANTISSA_BITS[dtype]
+    steps = 2 ** MANTISSA_BITS[dtype]
     return (words & steps - 1) / steps
 
 
