@@ -1,6 +1,7 @@
 def test_the_command_keeps_results(reference, traps):
     interface = ["--feeds", "{feeds}", "--fetches", "{fetches}", "--targets", "{targets}"]
     passes = "tfg-toposort,tfg-cse,tfg-prune"
+    reference.assert_traps_pass(traps, passes)
     reference.assert_command_passes_traps(
         traps, "tfg-opt", "{input}", "-p", passes, *interface, "-o", "{output}"
     )

@@ -1,11 +1,13 @@
 """Region passes, functionalization and fusion, judged by running the graphs in TensorFlow."""
 
 import json
+import zlib
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
+from support.reference import share
 from support.sessions import tensorflow_answers
 
 import tfg_dialect as tfg
@@ -52,8 +54,9 @@ def test_every_pipeline_keeps_results(reference, traps, built):
     jobs = {}
     for source in [*sorted((traps / "cases").glob("*.pbtxt")), *sorted(built.glob("*.pbtxt"))]:
         case = json.loads(source.with_suffix(".json").read_text())
+        original = load_case(source)
         for pipeline in PIPELINES:
-            tfg.run_passes(module := load_case(source), pipeline)
+            tfg.run_passes(module := original.clone(), pipeline)
             jobs[f"{source.stem} after {pipeline}"] = tfg.to_bytes(module, "pb"), case
     reference.assert_as_expected(traps, jobs)
 
@@ -83,7 +86,9 @@ def test_every_layer_is_fused(built):
 
 @pytest.mark.parametrize("name", sorted(PASSES.keys() - NEED_MORE_THAN_A_GRAPH))
 def test_every_pass_keeps_results_on_regions(built, name):
-    for source in sorted(built.glob("v2_*.pbtxt")):
+    """Passes get different shares of the graphs. Those that move code between regions get all."""
+    sources = sorted(built.glob("v2_*.pbtxt"))
+    for source in sources if name in (SINK, HOIST) else share(sources, 5, zlib.crc32(name.encode())):
         if "counter" not in source.stem or name != "tfg-freeze":
             module = load_case(source)
             tfg.check_passes(module, f"{TO},{PASSTHROUGH},{name},tfg-lower-func-to-graph", {"n": 3})

@@ -2,12 +2,13 @@
 
 import json
 import re
+import shutil
 from collections import Counter
 
 import pytest
-from support.cache import folder_digest, made_once
+from support.cache import digest, folder_digest, made_once
 from support.commands import ROOT, run
-from support.reference import corpus_graphs
+from support.reference import IS_FULL, small_corpus_graphs
 
 import tfg_dialect as tfg
 from tfg_dialect.model.parts import model_of
@@ -28,18 +29,26 @@ def frozen(models, folder_of_this_run):
 
 @pytest.mark.parametrize("name", MOST_NODES)
 def test_benchmark_models(reference, models, frozen, name):
-    checked = reference.python(
+    checked = reference.printed_by(
         reference.folder / "check_model.py", models / name / "saved_model", frozen / f"{name}.pb"
     )
-    assert int(checked.stdout.removesuffix(" nodes\n")) <= MOST_NODES[name]
+    assert int(checked.removesuffix(" nodes\n")) <= MOST_NODES[name]
 
 
 def test_real_clients(reference, clients, frozen, tmp_path):
     # Keras spells GELU with Erfc, which ONNX lacks, whoever freezes the model.
     respelling = ["--load", ROOT / "examples/erfc_as_erf.py", "-p", "erfc-as-erf"]
     run("tfg-opt", frozen / "transformer.pb", *respelling, "-o", tmp_path / "with_erf.pb")
-    answer = reference.python(SCRIPT, "clients", clients, *frozen.glob("*.pb"), tmp_path / "with_erf.pb")
-    report = json.loads(answer.stdout.splitlines()[-1])
+    graphs = [*sorted(frozen.glob("*.pb")), tmp_path / "with_erf.pb"]
+    versions = sorted(path.name for path in clients.glob("*.dist-info"))
+
+    def ask(jobs):
+        said = reference.python(SCRIPT, "clients", clients, *(path_of[job] for job in jobs)).stdout
+        return [json.loads(said.splitlines()[-1])[path_of[job].stem] for job in jobs]
+
+    path_of = {digest(path.stem, path): path for path in graphs}
+    answers = reference.answers([*path_of], ask, [SCRIPT, *versions], lambda _: True)
+    report = {path.stem: answer for path, answer in zip(graphs, answers, strict=True)}
     unconverted = {name: ["Erfc"] if name == "transformer" else [] for name in [*MOST_NODES, "with_erf"]}
     assert {name: found["unconverted"] for name, found in report.items()} == unconverted
     errors = {name: found["opencv_error"] for name, found in report.items() if "opencv_error" in found}
@@ -79,7 +88,7 @@ def variables(module):
 
 
 def test_models_with_control_flow_tables_and_writes(reference, tmp_path):
-    reference.python(SCRIPT, "write_models", tmp_path)
+    shutil.copytree(reference.written_by(SCRIPT, "write_models"), tmp_path, dirs_exist_ok=True)
     cases = [
         ("module", "serving_default", "", 0),
         ("module", "serving_default", "{signature-names=true}", 0),
@@ -113,7 +122,7 @@ def test_models_with_control_flow_tables_and_writes(reference, tmp_path):
 
 
 def test_the_loaders_rules(reference, tmp_path):
-    reference.python(SCRIPT, "write_loader_cases", tmp_path)
+    shutil.copytree(reference.written_by(SCRIPT, "write_loader_cases"), tmp_path, dirs_exist_ok=True)
     jobs = []
     for model in [tmp_path / name for name in ("shadowed", "swapped", "no_saver")]:
         rewritten(model, "tfg-optimize", f"{model}_optimized")
@@ -129,7 +138,7 @@ def constants(module):
 def test_corpus(reference, corpus, tmp_path):
     """Each model is optimized, and each that has variables is frozen for each of its signatures."""
     jobs, outcomes = [], Counter()
-    for number, row in enumerate(r for r in corpus_graphs(corpus) if r["kind"] == "saved_model"):
+    for number, row in enumerate(r for r in small_corpus_graphs(corpus) if r["kind"] == "saved_model"):
         original = tfg.load(row["path"])
         tags = list(model_of(original).meta_graph.meta_info_def.tags)
         rewritten(row["path"], "tfg-optimize", copy := tmp_path / f"{number}_{row['path'].name}")
@@ -149,5 +158,5 @@ def test_corpus(reference, corpus, tmp_path):
         jobs.append((row["path"], tags, copies))
     answered = assert_same_answers(reference, jobs, tmp_path)
     print(f"{len(jobs)} models, {answered} answers compared, signatures: {dict(outcomes)}")
-    assert outcomes["frozen"] >= 30
-    assert answered >= 150
+    assert outcomes["frozen"] >= (30 if IS_FULL else 20)
+    assert answered >= (150 if IS_FULL else 100)

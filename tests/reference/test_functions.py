@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from support.decomposable_programs import PROGRAMS
 from support.programs import F32, define, graph_builder, partitioned_call
-from support.reference import corpus_graphs
+from support.reference import small_corpus_graphs
 from xdsl.dialects.builtin import UnitAttr
 
 import tfg_dialect as tfg
@@ -90,7 +90,7 @@ def test_models_lose_their_calls_and_keep_their_results(tensorflow, models):
 def test_corpus_graphs_still_import(tensorflow, corpus):
     """The graph that is left out has a function without a name, so it cannot be opened."""
     jobs = []
-    for row in corpus_graphs(corpus):
+    for row in small_corpus_graphs(corpus):
         if row["functions"] not in ("", "0") and row["path"].name != "unregistered_kernel.pbtxt":
             for passes in ("", "tfg-inline,tfg-trim-functions", "tfg-specialize", "tfg-optimize-functions"):
                 module = tfg.load(row["path"])

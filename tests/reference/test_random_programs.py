@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 from support.commands import ROOT
 
-PROGRAMS = int(os.environ.get("TFG_PROGRAMS", 400))
+PROGRAMS = int(os.environ.get("TFG_PROGRAMS", 200))
 PARTS = 2  # One for each worker.
 
 

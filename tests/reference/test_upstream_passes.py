@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from support.reference import IS_FULL, corpus_graphs
+from support.reference import IS_FULL, share, small_corpus_graphs
 from support.upstream import LIFT, LOWER, after, batches, outcomes, outcomes_by_importer, their_results
 
 import tfg_dialect as tfg
@@ -138,7 +138,7 @@ PASSES = {
 @pytest.fixture(scope="module")
 def graphs(reference, corpus, models, tmp_path_factory):
     """Those that TensorFlow's parser accepts, with the default attributes that its importer adds."""
-    rows = [row for row in corpus_graphs(corpus) if row["cpp_tfg"] == "accepted"]
+    rows = [row for row in small_corpus_graphs(corpus) if row["cpp_tfg"] == "accepted"]
     paths = [row["path"] for row in rows if int(row["nodes"]) <= MAX_NODES]
     benchmarks = [path for path in sorted(models.glob("*/graph.pb")) if "100k" not in path.parent.name]
     paths += [models / "small_cnn/frozen.pb", *(benchmarks if IS_FULL else [models / "lstm/graph.pb"])]
@@ -160,8 +160,8 @@ def test_each_difference_is_of_a_known_kind(reference, graphs, name, tmp_path):
     elif not IS_FULL:
         graphs = {key: module for key, module in graphs.items() if is_small(module)}
     compare = outcomes_by_importer if name.endswith("-default-attrs") else outcomes
-    if (name in (LIFT, LOWER) or compare is outcomes_by_importer) and not IS_FULL:
-        graphs = dict([*graphs.items()][::6])
+    if name in (LIFT, LOWER) or compare is outcomes_by_importer:
+        graphs = dict(share(graphs.items(), 6))
     counts, unexplained = Counter(), []
     with collector_paused():
         inputs = {key: after(module, preparation) for key, module in graphs.items()}

@@ -11,7 +11,7 @@ import tempfile
 from functools import cached_property, partial
 from pathlib import Path
 
-from support.cache import ANSWERS, digest, made_once, value_made_once
+from support.cache import ANSWERS, digest, folder_digest, made_once, value_made_once
 from support.commands import run
 from support.warm_python import WarmPython
 
@@ -22,6 +22,7 @@ TRAP_COUNT = 69
 
 
 IS_FULL = bool(os.environ.get("TFG_FULL"))
+LARGE_GRAPH_BYTES = 500_000
 
 
 class ReferenceCrashed(Exception):
@@ -102,6 +103,16 @@ class Reference:
                 found[folder] = value_made_once(folder, partial(found.get, folder))
         return [found[folder] for folder in folders]
 
+    def printed_by(self, script, *arguments):
+        """What `tf-python SCRIPT ARGUMENT...` prints. It is cached by the names and contents of the paths."""
+        parts = [
+            part
+            for a in arguments
+            for part in ([a.name, folder_digest(a) if a.is_dir() else a] if isinstance(a, Path) else [a])
+        ]
+        key = digest(self.version, script, *parts)
+        return value_made_once(ANSWERS / key, lambda: self.python(script, *arguments).stdout)
+
     def run_graphs(self, traps, mode, jobs):
         """For each job, what the function `mode` of `graph_runner.py` returns."""
 
@@ -133,8 +144,15 @@ class Reference:
         assert jobs and not faults, "\n".join(faults)
 
     def assert_command_passes_traps(self, traps, *command):
-        count = len(list((traps / "cases").glob("*.pbtxt")))
-        assert f"{count}/{count} traps pass" in self.python(traps / "check_traps.py", "--", *command).stdout
+        """A share of the traps will do, since `assert_traps_pass` gives all of them to the same passes."""
+        names = share(sorted(path.stem for path in (traps / "cases").glob("*.pbtxt")), 4)
+        said = self.python(traps / "check_traps.py", "--only", *names, "--", *command).stdout
+        assert f"{len(names)}/{len(names)} traps pass" in said
+
+
+def share(items, parts, part=0):
+    """One of so many fixed shares of repetitive cases, or all of them in a full run."""
+    return list(items) if IS_FULL else list(items)[part % parts :: parts]
 
 
 def load_trap(source):
@@ -151,3 +169,12 @@ def corpus_graphs(corpus):
     with (corpus / "MANIFEST.tsv").open() as manifest:
         rows = [{**row, "path": corpus / row["path"]} for row in csv.DictReader(manifest, delimiter="\t")]
     return [row for row in rows if row["kind"] != "tf2xla_config"]
+
+
+def small_corpus_graphs(corpus):
+    """Without the few large graphs, which take most of the time, unless this is a full run."""
+
+    def size(path):
+        return (next(path.glob("saved_model.pb*")) if path.is_dir() else path).stat().st_size
+
+    return [row for row in corpus_graphs(corpus) if IS_FULL or size(row["path"]) < LARGE_GRAPH_BYTES]
