@@ -18,11 +18,13 @@ ONLY_TESTED = {
     "negate_the_factor", "double_reciprocal", "gather_constants", "fold_step", "fold_batch_norm", "fuse_bias",
     "fuse_activation",
 }  # fmt: skip
+# Few of the graphs that are drawn for its patterns can run.
+FEW_CASES = {"fold_batch_norm": 75}
 
 
 @pytest.mark.parametrize("rule", BUILT_IN, ids=lambda rule: rule.name)
 def test_a_built_in_rule_holds(rule):
-    verdict = prove(rule, cases=CASES if IS_FULL else CASES // 2)
+    verdict = prove(rule, cases=CASES if IS_FULL else FEW_CASES.get(rule.name, 30))
     assert verdict.status is (Status.TESTED if rule.name in ONLY_TESTED else Status.PROVED), str(verdict)
     assert not [note for note in verdict.notes if "never fired" in note]
 

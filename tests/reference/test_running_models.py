@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support.commands import run
 from support.flow_graphs import generated
-from support.reference import IS_FULL, corpus_graphs, small_corpus_graphs
+from support.reference import IS_FULL, corpus_graphs, share, small_corpus_graphs
 from support.sessions import tensorflow_answers
 
 import tfg_dialect as tfg
@@ -85,7 +85,7 @@ def has_small_tensors(module):
 @pytest.mark.parametrize("half", [0, 1])
 def test_the_strict_check_blames_no_exact_pass_on_the_corpus(corpus, half):
     checked = 0
-    for row in small_corpus_graphs(corpus)[half::2]:
+    for row in share(small_corpus_graphs(corpus)[half::2], 2):
         is_valid = row["tf_loads"].startswith("yes") and "unregistered" not in row["path"].name
         if not is_valid or "multi_tag" in row["features"]:
             continue
@@ -101,7 +101,7 @@ def test_the_strict_check_blames_no_exact_pass_on_the_corpus(corpus, half):
             tfg.run_passes(module, EXACT)
         tfg.to_bytes(module)
     print(f"{checked} results checked")
-    assert checked > 50
+    assert checked > (50 if IS_FULL else 25)
 
 
 def test_generated_control_flow_matches_before_and_after_folding(reference):

@@ -133,6 +133,16 @@ PASSES = {
     "tfg-strip-default-attrs": ("", OF_DEFAULTS),
     "tfg-toposort": ("", {}),
 }
+# These treat nearly every graph in the same way, so each gets half of them unless the run is full.
+IN_HALVES = [
+    "tfg-consolidate-attrs",
+    "tfg-dedupe-hoist-constant",
+    "tfg-drop-unregistered-output-shapes",
+    "tfg-lift-legacy-call",
+    "tfg-name-compress",
+    "tfg-prepare-attrs-export",
+    "tfg-toposort",
+]
 
 
 @pytest.fixture(scope="module")
@@ -162,6 +172,8 @@ def test_each_difference_is_of_a_known_kind(reference, graphs, name, tmp_path):
     compare = outcomes_by_importer if name.endswith("-default-attrs") else outcomes
     if name in (LIFT, LOWER) or compare is outcomes_by_importer:
         graphs = dict(share(graphs.items(), 6))
+    elif name in IN_HALVES:
+        graphs = dict(share(graphs.items(), 2, IN_HALVES.index(name)))
     counts, unexplained = Counter(), []
     with collector_paused():
         inputs = {key: after(module, preparation) for key, module in graphs.items()}
@@ -172,7 +184,7 @@ def test_each_difference_is_of_a_known_kind(reference, graphs, name, tmp_path):
             counts[kind] += 1
             unexplained += [key] * (kind == "?")
     others = ", ".join(f"{kind} ({count})" for kind, count in counts.items() if kind != "agree")
-    share = f"{counts['agree']} of {counts.total()} ({counts['agree'] / max(counts.total(), 1):.0%})"
-    print(f"\n| `{name}` | {share} | {others} | {len(graphs) - counts.total()} |")
+    agreeing = f"{counts['agree']} of {counts.total()} ({counts['agree'] / max(counts.total(), 1):.0%})"
+    print(f"\n| `{name}` | {agreeing} | {others} | {len(graphs) - counts.total()} |")
     assert not unexplained
     assert counts.total() == len(graphs) > 0, "TensorFlow's pass failed on some graphs"

@@ -9,6 +9,7 @@ import tfg_dialect as tfg
 from tfg_dialect.semantics.running.comparison import difference
 
 LARGE = ["convnext", "efficientnet", "mobilenet_v2", "resnet50", "transformer"]
+SLOWEST = ["efficientnet", "resnet50"]  # They have the same kinds of layer as mobilenet_v2 and convnext.
 ZOO = [*LARGE, "audio", "bigru", "detector", "lstm", "recommender", "small_cnn", "text", "unet"]
 
 
@@ -21,7 +22,7 @@ def test_the_run_command_gives_tensorflows_answer(zoo, name, tmp_path):
     assert {key: difference(expected[key], found[key]) for key in found} == dict.fromkeys(expected)
 
 
-@pytest.mark.parametrize("name", ZOO)
+@pytest.mark.parametrize("name", [name for name in ZOO if IS_FULL or name not in SLOWEST])
 def test_freezing_and_optimizing_are_checked_on_generated_inputs(zoo, name):
     module = tfg.load(zoo / name / "saved_model", signature="serving_default")
     report = tfg.check_passes(module, "tfg-freeze,tfg-optimize", strict=IS_FULL or name not in LARGE)
