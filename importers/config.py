@@ -57,8 +57,14 @@ def entry_from_config(config: Proto) -> EntryPoint:
     _check_keys("fetch", fetches)
     if not fetches:
         raise TfgError("the config has no fetch")
-    variables = tuple(variable.node_name for variable in config.variable)
-    return EntryPoint("user", Role.USER, tuple(feeds), tuple(fetches), variables)
+    variables: list[Port] = []
+    for number, variable in enumerate(config.variable, start=1):
+        with within(f"variable {number}"):
+            sizes = [dim.size for dim in variable.shape.dim]
+            shape = None if variable.shape.unknown_rank or min(sizes, default=0) < 0 else tuple(sizes)
+            variables.append(Port(TensorId(variable.node_name), variable.name, _dtype(variable.type), shape, variable.readonly))
+    targets = tuple(port.tensor.node for port in variables)
+    return EntryPoint("user", Role.USER, tuple(feeds), tuple(fetches), targets, variables=tuple(variables))
 
 
 def _tensor(tensor_id: Proto) -> TensorId:

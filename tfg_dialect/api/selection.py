@@ -9,6 +9,7 @@ from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
+from tfg_dialect.api.handle_feeds import with_handles_as_variables
 from tfg_dialect.errors import TfgError, some_of, within
 from tfg_dialect.importers.config import Config, entry_from_config, parse_feed
 from tfg_dialect.importers.files import read_message
@@ -59,7 +60,7 @@ class Selection:
         else:
             base = entry_from_config(adopt(config))
         lists = {key: getattr(base, key) + getattr(entry, key) for key in ("feeds", "fetches", "targets")}
-        return cls(replace(entry, **lists), signatures)
+        return cls(replace(entry, **lists, variables=base.variables), signatures)
 
     def __bool__(self) -> bool:
         return bool(self.entry.roots or self.entry.feeds or self.signatures)
@@ -72,7 +73,7 @@ class Selection:
             keys = Keys(module, chosen)
             entry = keys.resolve(entry)
             keys.tell_of_hidden_keys(entry)
-            entry = entry if chosen else keys.with_signature_inputs(entry)
+            entry = with_handles_as_variables(module, entry if chosen else keys.with_signature_inputs(entry))
         if chosen:
             marked = (replace(signature, is_chosen=len(chosen) > 1) for signature in chosen)
             objects = (e for e in interface.entries if e.role == Role.OBJECT_GRAPH)

@@ -63,12 +63,16 @@ class Role(StrEnum):
 
 @dataclass(frozen=True)
 class Port:
-    """A fed or fetched `tensor`, with its `key` in a signature, and the `dtype` and `shape` stated for it."""
+    """A fed or fetched `tensor`, with its `key` in a signature, and the `dtype` and `shape` stated for it.
+
+    Only a config's variable can be `is_read_only`.
+    """
 
     tensor: TensorId
     key: str = ""
     dtype: DType | None = None
     shape: Shape = None
+    is_read_only: bool = False
 
     def __repr__(self) -> str:
         stated = {"key": self.key or None, "dtype": self.dtype, "shape": self.shape}
@@ -87,6 +91,7 @@ class EntryPoint:
         fetches: The tensors that it asks for.
         targets: The names of nodes that it runs for their effects.
         is_chosen: Whether it is one of several signatures that the user asked for by name.
+        variables: What a tf2xla config says of its variables. Their nodes are among the targets.
     """
 
     name: str
@@ -95,6 +100,7 @@ class EntryPoint:
     fetches: tuple[Port, ...] = ()
     targets: tuple[str, ...] = ()
     is_chosen: bool = False
+    variables: tuple[Port, ...] = ()
 
     def __repr__(self) -> str:
         counts = f"{len(self.feeds)} feeds, {len(self.fetches)} fetches, {len(self.targets)} targets"
@@ -314,7 +320,9 @@ def _port_attribute(port: Port) -> Attribute:
     if port == Port(port.tensor):
         return to_attribute(port.tensor.with_port())
     shape = None if port.shape is None else ShapeAttr.of(port.shape)
-    return _dictionary(tensor=port.tensor.with_port(), key=port.key, dtype=port.dtype, shape=shape)
+    return _dictionary(
+        tensor=port.tensor.with_port(), key=port.key, dtype=port.dtype, shape=shape, read_only=port.is_read_only or None
+    )
 
 
 def _entry_attribute(entry: EntryPoint) -> Attribute:
@@ -326,6 +334,7 @@ def _entry_attribute(entry: EntryPoint) -> Attribute:
         fetches=fetches,
         targets=[*entry.targets],
         chosen=entry.is_chosen or None,
+        variables=[*map(_port_attribute, entry.variables)],
     )
 
 
@@ -344,6 +353,7 @@ def _read_port(attribute: Attribute) -> Port:
         text_of(fields.get("key")),
         dtype_of(fields["dtype"]) if "dtype" in fields else None,
         shape.shape if isinstance(shape, ShapeAttr) else None,
+        "read_only" in fields,
     )
 
 
@@ -362,4 +372,5 @@ def _read_entry(attribute: Attribute) -> EntryPoint:
         fetches,
         tuple(map(text_of, _items(fields, "targets"))),
         "chosen" in fields,
+        tuple(map(_read_port, _items(fields, "variables"))),
     )

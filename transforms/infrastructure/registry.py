@@ -40,6 +40,7 @@ _FAMILIES_AND_CLASSES = {
     "tfg-lift-graph-to-func": ("export", "LiftGraphToFunc"),
     "tfg-lift-legacy-call": ("export", "LiftLegacyCall"),
     "tfg-lower-func-to-graph": ("export", "LowerFuncToGraph"),
+    "tfg-lower-to-stablehlo": ("backends", "LowerToStablehlo"),
     "tfg-name-compress": ("export", "CompressNames"),
     "tfg-optimize": ("pipelines", "Optimize"),
     "tfg-optimize-functions": ("functions", "OptimizeFunctions"),
@@ -59,6 +60,7 @@ _FAMILIES_AND_CLASSES = {
     "tfg-strip-debug": ("cleanup", "StripDebug"),
     "tfg-strip-default-attrs": ("export", "StripDefaultAttrs"),
     "tfg-tensor-list-const": ("cutting", "TensorListConst"),
+    "tfg-to-checked-form": ("backends", "ToCheckedForm"),
     "tfg-toposort": ("cleanup", "Toposort"),
     "tfg-trim-functions": ("functions", "TrimFunctions"),
 }

@@ -50,6 +50,7 @@ from tfg_dialect.transforms.rewriting.freezing.entry_points import (
 )
 from tfg_dialect.transforms.rewriting.freezing.handles_to_values import HandlesToValues
 from tfg_dialect.transforms.rewriting.freezing.updates import drop_updates
+from tfg_dialect.transforms.rewriting.remarks import without_remarks
 from tfg_dialect.xdsl_internals import set_operand
 
 __all__ = ["Freeze"]
@@ -96,13 +97,16 @@ class Freeze(TfgPass):
     average_name: str = field(
         default=AVERAGE_NAME, metadata={"help": "The last part of an average's name in the checkpoint."}
     )
+    keep: tuple[str, ...] = field(
+        default=(), metadata={"help": "Keep the variables of these nodes too, as if they were written."}
+    )
 
     def run(self, module: ModuleOp) -> bool:
         serving = serving_entries(module)
         if any(function.is_generic for function in functions_of(module).values()):
             run_step(Instantiate(), module, convert=False)
         freezing = self._prepare(module, serving)
-        freezing.decide(self.keep_written, self.max_variable_bytes)
+        freezing.decide(self.keep_written, self.max_variable_bytes, self.keep)
         freezing.check_averages(self.averages, self.average_name)
         freezing.rewrite()
         run_step(Prune(), module, convert=False)
@@ -126,20 +130,6 @@ class Freeze(TfgPass):
             freezing.drop_updates()
             freezing = survey()
         return freezing
-
-
-@contextmanager
-def _without_remarks() -> Generator[None]:
-    """Why a node was not folded is of no use to a user who did not ask for folding."""
-
-    def is_wanted(record: logging.LogRecord) -> bool:
-        return record.levelno != logging.INFO
-
-    LOG.addFilter(is_wanted)
-    try:
-        yield
-    finally:
-        LOG.removeFilter(is_wanted)
 
 
 def _keep_control_flow_whole(module: ModuleOp) -> None:
@@ -219,7 +209,7 @@ class _Freezing:
         set_interface(module, replace(stated, entries=(*stated.entries, *self._serving, *self._support)))
         try:
             steps = Specialize(), PropagateConst(), FoldConstants()
-            with _without_remarks():
+            with without_remarks():
                 changed = [run_step(step, module, convert=False) for step in steps]
             return any(changed)
         finally:
@@ -259,9 +249,11 @@ class _Freezing:
             case _:
                 return False
 
-    def decide(self, keep_written: bool, max_bytes: int | None) -> None:
+    def decide(self, keep_written: bool, max_bytes: int | None, kept_names: Iterable[str]) -> None:
         """Sorts the variables into frozen and kept ones. It changes nothing, and reads few values."""
         in_fetched, anywhere = self._obstacles(self._fetched), self._obstacles(self._whole)
+        kept = {variable_identity(node): Obstacle(node, "kept") for node in map(self._variable, kept_names)}
+        in_fetched, anywhere = in_fetched | kept, anywhere | kept
         fetched = {variable_identity(variable): variable for variable in self._fetched.variables}
         resources = [node for node in self._fetched.nodes if _makes_resource(node)]
         overwritten = self._overwritten()
@@ -284,7 +276,7 @@ class _Freezing:
             self._whole, anywhere = self._fetched, in_fetched
         for variable in self._whole.variables:
             identity = variable_identity(variable)
-            if identity in in_fetched and not keep_written:
+            if identity in in_fetched and not keep_written and identity not in kept:
                 raise _refusal(variable, in_fetched[identity], flags(self._fetched.nodes))
             is_initialized = identity in overwritten or (
                 identity in anywhere and not self._is_saved(variable)
@@ -304,6 +296,11 @@ class _Freezing:
         if self._needs_saver:  # It restores the written variables too.
             self._embedded = {i: v for i, v in self._embedded.items() if not self._saver_suffices(v)}
         self._check_size()
+
+    def _variable(self, name: str) -> NodeOp:
+        if not (node := self._graph.node(name)).has_trait(Variable):
+            raise TfgError(f"{node.describe()} is no variable")
+        return node
 
     def _is_saved(self, variable: NodeOp) -> bool:
         return self._saved.is_restored(variable) or self._saved.has_saved_state(variable)

@@ -15,7 +15,7 @@ from tfg_dialect.ir.module import body_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 
-__all__ = ["Remark", "located", "remark", "remarks_once"]
+__all__ = ["Remark", "located", "remark", "remarks_once", "without_remarks"]
 
 _MAX_ALIKE = 3
 """More remarks than this that differ only in names and numbers become one."""
@@ -62,6 +62,22 @@ def remarks_once(is_wanted: Callable[[Remark], bool] = lambda _: True) -> Genera
         LOG.removeFilter(is_new)
         _HELD.reset(token)
     _report(filter(is_wanted, held))
+
+
+@contextmanager
+def without_remarks() -> Generator[None]:
+    """For the steps of a pass: why a node was not folded is of no use to a user who did not ask for folding."""
+
+    def is_wanted(record: logging.LogRecord) -> bool:
+        return record.levelno != logging.INFO
+
+    LOG.addFilter(is_wanted)
+    token = _HELD.set({})
+    try:
+        yield
+    finally:
+        _HELD.reset(token)
+        LOG.removeFilter(is_wanted)
 
 
 def _report(remarks: Iterable[Remark]) -> None:

@@ -1,0 +1,1 @@
+"""The passes that take a graph out of TensorFlow, towards another compiler."""

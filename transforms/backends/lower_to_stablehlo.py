@@ -1,0 +1,70 @@
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.errors import TfgError, did_you_mean
+from tfg_dialect.forms.checked_form import lowered_main
+from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.ir.ops import FuncOp
+from tfg_dialect.ir.regions import REGION_CLASSES, nested_nodes
+from tfg_dialect.ir.revision import revision_of
+from tfg_dialect.semantics.ops.core.record_table import record_of
+from tfg_dialect.transforms.backends.to_checked_form import ToCheckedForm
+from tfg_dialect.transforms.infrastructure.passes import TfgPass, run_step
+from tfg_dialect.transforms.rewriting.checked_form.conversion import checked_function, replace_content
+from tfg_dialect.transforms.rewriting.obstacles import Obstacles
+from tfg_dialect.transforms.rewriting.stablehlo.patterns import lower_function
+from tfg_dialect.transforms.rewriting.stablehlo.table import all_lowerings
+from tfg_dialect.transforms.simplify.decompose import Decompose
+
+__all__ = ["LowerToStablehlo"]
+
+
+@dataclass(frozen=True)
+class LowerToStablehlo(TfgPass):
+    """Turns the graph into a `func.func` called `main`, whose ops are StableHLO's.
+
+    The steps that are still needed run first: `tfg-to-checked-form`, and `tfg-decompose` for the ops
+    that have no lowering of their own. All sizes must be known. All that cannot be lowered is listed
+    in one error, unless the lowering is partial: those nodes then stay, beside the new ops.
+    """
+
+    name = "tfg-lower-to-stablehlo"
+    forms = ~Form.PLAIN
+
+    partial: bool = field(default=False, metadata={"help": "leave the nodes that cannot be lowered"})
+    ops: tuple[str, ...] = field(default=(), metadata={"help": "lower only these ops, which implies partial"})
+    weights_as_arguments: bool = field(default=False, metadata={"help": "as for tfg-to-checked-form"})
+
+    def run(self, module: ModuleOp) -> bool:
+        known = [*all_lowerings(), *(op_class.op_type for op_class in REGION_CLASSES.values())]
+        for name in self.ops:
+            if name not in known:
+                raise TfgError(f"'{name}' has no lowering{did_you_mean(name, known)}")
+        if lowered_main(module) is not None:
+            return False
+        obstacles, is_partial = Obstacles(), self.partial or bool(self.ops)
+        function = ToCheckedForm(weights_as_arguments=self.weights_as_arguments).convert(module, obstacles)
+        if is_partial:
+            obstacles.refuse("the graph has no checked form")
+        replace_content(module, function)
+        if not self.ops:
+            function = _decomposed(module, function, obstacles)
+        lower_function(function, obstacles, self.ops)
+        if not is_partial:
+            obstacles.refuse("the graph cannot be lowered to StableHLO")
+        return True
+
+
+def _decomposed(module: ModuleOp, function: FuncOp, obstacles: Obstacles) -> FuncOp:
+    """The steps of a decomposition have no shapes, so the checked form is made again."""
+    lowerings = all_lowerings()
+    records = map(record_of, {node.op_type for node in nested_nodes(function)}.difference(lowerings))
+    if not any(record and record.decomposition for record in records):
+        return function
+    revision_of(module).note_edit()
+    if run_step(Decompose(keep=tuple(filter(record_of, lowerings))), module):
+        replace_content(module, function := checked_function(module, obstacles))
+    return function

@@ -1,0 +1,108 @@
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.errors import LOG
+from tfg_dialect.forms.consolidation import restate_attributes
+from tfg_dialect.forms.lifting import lifted_function, lower_function
+from tfg_dialect.forms.plain_form import Form, forms_of, untag_calls
+from tfg_dialect.ir.module import find_graph
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.ops import FuncOp
+from tfg_dialect.ir.regions import nested_nodes
+from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.traits import V1ControlFlow, Variable
+from tfg_dialect.model.interface import Interface, Role, set_interface, stated_interface
+from tfg_dialect.model.parts import model_of
+from tfg_dialect.transforms.cleanup.prune import Prune
+from tfg_dialect.transforms.functions.optimize_functions import OptimizeFunctions
+from tfg_dialect.transforms.infrastructure.passes import TfgPass, run_step
+from tfg_dialect.transforms.pipelines.freeze import Freeze
+from tfg_dialect.transforms.pipelines.optimize import Optimize
+from tfg_dialect.transforms.regions.functionalize import Functionalize
+from tfg_dialect.transforms.rewriting.checked_form.conversion import checked_function, replace_content
+from tfg_dialect.transforms.rewriting.checked_form.entry import sole_entry
+from tfg_dialect.transforms.rewriting.obstacles import Obstacles
+from tfg_dialect.transforms.rewriting.remarks import without_remarks
+
+__all__ = ["ToCheckedForm"]
+
+_FEWEST_WEIGHTS = 256
+"""A smaller constant that was no variable may well be a setting, such as a scale that decides a shape."""
+
+
+@dataclass(frozen=True)
+class ToCheckedForm(TfgPass):
+    """Replaces all that the module holds with one function `main`, in the form that back ends share.
+
+    That function is sorted, has ranked types and regions, and has no calls, no TF1 control flow and
+    no tokens on pure nodes. The graph is first frozen, if it has a checkpoint, and optimized.
+    Variables that remain become arguments, and results too if they are written. Tensor lists of a
+    known size become tensors. Asserts and prints are left out, with a remark.
+
+    All that stands in the way, such as an unknown op or an input of unknown rank, is listed in one error.
+    """
+
+    name = "tfg-to-checked-form"
+    forms = ~Form.PLAIN
+
+    optimize: bool = field(default=True, metadata={"help": "run tfg-optimize first, which changes rounding"})
+    weights_as_arguments: bool = field(
+        default=False, metadata={"help": "make the weights arguments, as they were saved, instead of constants"}
+    )
+
+    def run(self, module: ModuleOp) -> bool:
+        obstacles = Obstacles()
+        function = self.convert(module, obstacles)
+        obstacles.refuse("the graph has no checked form")
+        replace_content(module, function)
+        return True
+
+    def convert(self, module: ModuleOp, obstacles: Obstacles) -> FuncOp:
+        """Prepares the module, and gives the function that can take its place if there are no `obstacles`."""
+        if (lifted := lifted_function(module)) is not None:
+            lower_function(lifted, module)
+        if Form.CONSOLIDATED in forms_of(module):
+            restate_attributes(module)
+        untag_calls(module)
+        if find_graph(module) is None:
+            self._functionalize(module)
+            return checked_function(module, obstacles)
+        variables = {node.node_name for node in nested_nodes(module) if node.has_trait(Variable)}
+        self._prepare(module, has_variables=bool(variables))
+        is_weight: Callable[[NodeOp], bool] = partial(_is_weight, variables) if self.weights_as_arguments else lambda _: False
+        return checked_function(module, obstacles, is_weight)
+
+    def _prepare(self, module: ModuleOp, *, has_variables: bool) -> None:
+        entry, model = sole_entry(module), model_of(module)
+        support = [e for e in stated_interface(module).entries if e.role in (Role.INITIALIZER, Role.SAVER)]
+        is_saved = model is not None and model.checkpoint is not None
+        set_interface(module, Interface((entry, *(support if is_saved else ()))))
+        with without_remarks():
+            if has_variables and is_saved:
+                run_step(Freeze(keep_written=True, keep=tuple(port.tensor.node for port in entry.variables)), module)
+            initializers = [e for e in stated_interface(module).entries if e.role == Role.INITIALIZER]
+            set_interface(module, Interface((entry, *initializers)))
+            if not (has_variables and is_saved):
+                run_step(Prune(), module)
+            self._functionalize(module)
+            run_step(Optimize() if self.optimize and not self.weights_as_arguments else OptimizeFunctions(), module)
+        self._functionalize(module)
+        if not is_saved and any(node.has_trait(Variable) for node in nested_nodes(module)) and not entry.variables:
+            LOG.info("the graph has no checkpoint, so all its variables become arguments; see --checkpoint")
+
+    @staticmethod
+    def _functionalize(module: ModuleOp) -> None:
+        if any(node.has_trait(V1ControlFlow) for node in nested_nodes(module)):
+            run_step(Functionalize(), module)
+
+
+def _is_weight(variables: set[str], constant: NodeOp) -> bool:
+    """Freezing leaves a constant of each variable's name."""
+    value = constant.attributes["value"]
+    assert isinstance(value, TensorAttr)
+    return value.dtype.is_floating and (constant.node_name in variables or value.size >= _FEWEST_WEIGHTS)

@@ -1,0 +1,52 @@
+"""Words why a node cannot be lowered. One that only suffers from an earlier node is passed over."""
+
+from __future__ import annotations
+
+from xdsl.ir import SSAValue
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.regions import RegionOp, terminator_of
+from tfg_dialect.ir.traits import Constant
+from tfg_dialect.ir.types import dtype_of, shape_of
+from tfg_dialect.stablehlo.base import is_element_type, static_type
+from tfg_dialect.transforms.rewriting.obstacles import Obstacles
+from tfg_dialect.transforms.rewriting.stablehlo.table import all_lowerings
+
+__all__ = ["reason_from_types", "reason_not_constant"]
+
+
+def reason_from_types(node: NodeOp, obstacles: Obstacles) -> None:
+    """For a node without a lowering, or with a value that has no static type of StableHLO."""
+
+    def add(reason: str, *, follows_from_sizes: bool = False) -> None:
+        obstacles.add_node(node.node_name, node.op_type, reason, follows_from_sizes=follows_from_sizes)
+
+    dtypes = [*map(dtype_of, (*node.inputs, *node.outputs))]
+    lacking = next((dtype for dtype in dtypes if dtype and not is_element_type(dtype)), None)
+    if node.has_trait(Constant) and all(isinstance(use.operation, NodeOp) for use in node.results[0].uses):
+        return
+    if lacking == DType.VARIANT:
+        add(obstacles.reason_for_lists, follows_from_sizes=True)
+    elif lacking is not None:
+        add(f"tensors of {lacking} cannot be lowered")
+    elif not node.regions and node.op_type not in all_lowerings() and not _has_unknown_size_of_its_own(node):
+        add("it has no lowering")
+    elif _has_unknown_size_of_its_own(node):
+        reason = "its results differ in shape" if node.regions else "the size of its result depends on values"
+        add(reason, follows_from_sizes=node.regions != () or node.op_type in all_lowerings())
+
+
+def _has_unknown_size_of_its_own(node: NodeOp) -> bool:
+    given = [*node.inputs]
+    if isinstance(node, RegionOp) and not node.blocks[0].args:
+        given += [value for block in node.blocks for value in terminator_of(block).values]
+    is_unknown = any((shape := shape_of(value)) is None or None in shape for value in node.outputs)
+    return is_unknown and all(static_type(value.type) for value in given)
+
+
+def reason_not_constant(node: NodeOp, value: SSAValue, obstacles: Obstacles) -> None:
+    slots = zip(node.layout.inputs or (), node.inputs, strict=False)
+    name = next((f" '{slot.name}'" for slot, given in slots if given is value), "")
+    reason = f"its input{name} must be a constant; tfg-bind can give an input of the graph a value"
+    obstacles.add_node(node.node_name, node.op_type, reason, follows_from_sizes=True)
