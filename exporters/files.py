@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,7 +15,15 @@ from google.protobuf.message import EncodeError
 from tfg_dialect.errors import LOG, TfgError
 from tfg_dialect.proto.schemas import POOL, Proto, encode
 
-__all__ = ["Chunk", "check_size", "copy_file", "encode_message", "temporary_path", "write_file"]
+__all__ = [
+    "Chunk",
+    "check_size",
+    "copy_file",
+    "encode_message",
+    "temporary_path",
+    "write_file",
+    "write_files",
+]
 
 Chunk = bytes | memoryview
 
@@ -53,14 +61,32 @@ def _too_large(message: Proto) -> TfgError:
 
 
 def write_file(path: Path, *chunks: Chunk) -> None:
+    write_files({path: chunks})
+
+
+def write_files(files: Mapping[Path, Iterable[Chunk]]) -> None:
+    """No file is replaced before all are written."""
+    prepared: dict[Path, Path] = {}
     try:
-        if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
-            with path.open("wb") as file:
+        for path, chunks in files.items():
+            if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
+                with path.open("wb") as file:
+                    file.writelines(chunks)
+                continue
+            path = Path(os.path.realpath(path))
+            prepared[path] = temporary_path(path.parent)
+            with _new_file(prepared[path]) as file:
+                if path.exists():
+                    shutil.copymode(path, prepared[path])
                 file.writelines(chunks)
-        else:
-            _replace(Path(os.path.realpath(path)), chunks)
+        for path, temporary in prepared.items():
+            temporary.replace(path)
     except OSError as error:
         raise TfgError(f"cannot write it: {error.strerror}") from None
+    finally:
+        for temporary in prepared.values():
+            with suppress(OSError):
+                temporary.unlink()
 
 
 def copy_file(source: Path, target: Path) -> None:
@@ -75,18 +101,6 @@ def copy_file(source: Path, target: Path) -> None:
 
 def temporary_path(folder: Path) -> Path:
     return folder / f".tfg-{os.urandom(8).hex()}.tmp"
-
-
-def _replace(path: Path, chunks: Iterable[Chunk]) -> None:
-    temporary = temporary_path(path.parent)
-    try:
-        with _new_file(temporary) as file:
-            if path.exists():
-                shutil.copymode(path, temporary)
-            file.writelines(chunks)
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 @contextmanager

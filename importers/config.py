@@ -62,7 +62,15 @@ def entry_from_config(config: Proto) -> EntryPoint:
         with within(f"variable {number}"):
             sizes = [dim.size for dim in variable.shape.dim]
             shape = None if variable.shape.unknown_rank or min(sizes, default=0) < 0 else tuple(sizes)
-            variables.append(Port(TensorId(variable.node_name), variable.name, _dtype(variable.type), shape, variable.readonly))
+            variables.append(
+                Port(
+                    TensorId(variable.node_name),
+                    variable.name,
+                    _dtype(variable.type),
+                    shape,
+                    variable.readonly,
+                )
+            )
     targets = tuple(port.tensor.node for port in variables)
     return EntryPoint("user", Role.USER, tuple(feeds), tuple(fetches), targets, variables=tuple(variables))
 

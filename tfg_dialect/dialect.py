@@ -28,7 +28,7 @@ from tfg_dialect.ir.regions import REGION_CLASSES, ConditionOp, YieldOp
 from tfg_dialect.ir.signatures import tensorflow_op_names
 from tfg_dialect.ir.types import TF_TYPES
 
-__all__ = ["TFG", "TF_TYPE", "new_context", "tfg_with_tensorflow_ops"]
+__all__ = ["TFG", "TF_TYPE", "new_context", "stablehlo_dialect", "tfg_with_tensorflow_ops"]
 
 # Most runs neither read nor write text.
 hooks.parse_op.load_on_first_call("tfg_dialect.syntax.parser")
@@ -54,6 +54,12 @@ def tfg_with_tensorflow_ops() -> Dialect:
     return Dialect("tfg", [*_OPS, *map(node_class, tensorflow_op_names())], [RawAttr, RegionAttr])
 
 
+def stablehlo_dialect() -> Dialect:
+    from tfg_dialect.stablehlo.dialect import STABLEHLO  # Most runs do not need it.
+
+    return STABLEHLO
+
+
 class _TfgContext(Context):
     """Op names are open-ended, so a node's class is made when a pattern or a parser asks for it."""
 
@@ -67,6 +73,8 @@ def new_context(others: Mapping[str, Callable[[], Dialect]] = {}) -> Context:
     context = _TfgContext()
     for dialect in (Builtin, TFG, TF_TYPE):
         context.load_dialect(dialect)
-    for name in others.keys() - {Builtin.name, TFG.name, TF_TYPE.name}:
-        context.register_dialect(name, others[name])
+    # The passes here match the classes of their own StableHLO ops, whatever else is installed.
+    available = {**others, "stablehlo": stablehlo_dialect}
+    for name in available.keys() - {Builtin.name, TFG.name, TF_TYPE.name}:
+        context.register_dialect(name, available[name])
     return context

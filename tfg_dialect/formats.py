@@ -17,6 +17,7 @@ __all__ = [
     "MLIR",
     "PROTO_FORMATS",
     "SAVED_MODEL",
+    "STABLEHLO",
     "SUMMARY",
     "Format",
     "PathLike",
@@ -33,6 +34,8 @@ class Format:
     message_class: Any
     is_text: bool
     suffixes: tuple[str, ...] = ()
+    lowering: str = ""
+    """For another compiler's format, the pass that a module goes through before it is written."""
 
     @property
     def holds_model(self) -> bool:
@@ -46,6 +49,7 @@ class Format:
 
 
 MLIR = Format("mlir", None, True, (".mlir",))
+STABLEHLO = Format("stablehlo", None, True, lowering="tfg-lower-to-stablehlo")
 SUMMARY = Format("summary", None, True)
 DOT = Format("dot", None, True, (".dot", ".gv"))
 HTML = Format("html", None, True, (".html",))
@@ -63,7 +67,7 @@ PROTO_FORMATS = [
     Format("function", schemas.FunctionDef, False),
     Format("function-text", schemas.FunctionDef, True),
 ]
-FORMATS = {format.name: format for format in [MLIR, *PROTO_FORMATS, SUMMARY, DOT, HTML]}
+FORMATS = {format.name: format for format in [MLIR, *PROTO_FORMATS, STABLEHLO, SUMMARY, DOT, HTML]}
 
 
 def format_named(name: str) -> Format:

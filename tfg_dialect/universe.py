@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import IO, ClassVar
 
 from xdsl.context import Context
@@ -11,7 +12,7 @@ from xdsl.universe import Universe
 from xdsl.utils.frontend import Frontend
 
 from tfg_dialect.api.loading import decode
-from tfg_dialect.dialect import TF_TYPE, tfg_with_tensorflow_ops
+from tfg_dialect.dialect import TF_TYPE, stablehlo_dialect, tfg_with_tensorflow_ops
 from tfg_dialect.formats import format_named
 from tfg_dialect.transforms.infrastructure.registry import PASSES
 
@@ -37,8 +38,11 @@ class _TextGraphFrontend(_TextFrontend):
     name = format = "pbtxt"
 
 
+# xDSL refuses two dialects of one name, so stock tools get that of xdsl-jax if it is installed.
+_STABLEHLO = {} if find_spec("xdsl_jax") else {"stablehlo": stablehlo_dialect}
+
 UNIVERSE = Universe(
-    all_dialects={"tfg": tfg_with_tensorflow_ops, "tf_type": lambda: TF_TYPE},
+    all_dialects={"tfg": tfg_with_tensorflow_ops, "tf_type": lambda: TF_TYPE, **_STABLEHLO},
     all_passes=PASSES,
     all_frontends={
         "tfg": lambda: _TextFrontend,

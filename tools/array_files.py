@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import argparse
-import io
 import os
-import zipfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from tfg_dialect.errors import TfgError, within
+from tfg_dialect.exporters.arrays import npz_bytes
 from tfg_dialect.file_kinds import refuse_other_file
-from tfg_dialect.ir.tensor import MAX_TENSOR_BYTES
 from tfg_dialect.tools.command import whole_number
 from tfg_dialect.tools.output import output_path, write_output
 
-__all__ = ["add_array_arguments", "input_files", "npz_bytes", "read_assets", "read_inputs", "save_inputs"]
+__all__ = ["add_array_arguments", "input_files", "read_assets", "read_inputs", "save_inputs"]
 
 
 def add_array_arguments(group: Any) -> None:
@@ -78,24 +76,6 @@ def read_inputs(flags: Iterable[str]) -> dict[str, Any]:
                 raise TfgError(f"it has no array '{name}'")
             inputs |= {name: arrays[name]} if name else arrays
     return inputs
-
-
-def npz_bytes(arrays: Mapping[str, Any]) -> bytes:
-    """Strings become NumPy's bytes, and types that NumPy lacks become float32, so that no pickle is needed."""
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        for name, array in arrays.items():
-            if not isinstance(array, np.ndarray):
-                raise TfgError(f"'{name}' is a resource or a tensor list, which cannot be written")
-            if 0 in array.strides and array.nbytes > MAX_TENSOR_BYTES:
-                raise TfgError(f"'{name}' repeats values, and would take over 2 GiB when spelled out")
-            if array.dtype == object:
-                array = array.astype(bytes)
-            elif array.dtype.type.__module__ != "numpy":
-                array = array.astype(np.float32)
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
-    return content.getvalue()
 
 
 def save_inputs(inputs: Mapping[str, Any], file: str | None) -> str:

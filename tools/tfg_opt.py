@@ -91,6 +91,11 @@ class TfgOpt(xDSLOptMain):
             metavar="N",
             help="leave constants of over N elements out of TFG text",
         )
+        arg_parser.add_argument(
+            "--weights-as-arguments",
+            action="store_true",
+            help="with -t stablehlo, make the weights arguments and write them to a .npz file beside the output",
+        )
         checking = arg_parser.add_argument_group("checking passes")
         checking.add_argument(
             "--check", action="store_true", help="run the graph after each pass, and fail if a result changes"
@@ -134,6 +139,12 @@ class TfgOpt(xDSLOptMain):
             self._arg_parser.error("a SavedModel is a folder; name it with -o")
         if args.split_input_file and (not target.is_text or target.message_class is SavedModel):
             self._arg_parser.error("--split-input-file needs a text format as output")
+        is_one_file = self._output is not None and not args.split_input_file
+        if args.weights_as_arguments and not (target.lowering and is_one_file):
+            self._arg_parser.error("--weights-as-arguments needs -t stablehlo, and a file given with -o")
+        if target.lowering:
+            option = "{weights-as-arguments=true}" if args.weights_as_arguments else ""
+            self._passes += parse_passes(target.lowering + option)
         options = [
             args.input,
             args.asset,
@@ -151,7 +162,8 @@ class TfgOpt(xDSLOptMain):
         if args.tolerance is not None and not args.tolerance >= 0:
             self._arg_parser.error("--tolerance takes a number from 0")
         self._summaries: list[str] = []
-        self._target, self._writes_folder = target, target.message_class is SavedModel
+        self._target = target
+        self._writes_at_once = target.message_class is SavedModel or (bool(target.lowering) and is_one_file)
 
     def run(self) -> int:  # pyright: ignore[reportIncompatibleMethodOverride]
         args = self.args
@@ -163,7 +175,7 @@ class TfgOpt(xDSLOptMain):
         except ShrinkException:
             print("Success, can shrink")
             return 0
-        if any(chunks) or not (args.verify_diagnostics or args.parsing_diagnostics or self._writes_folder):
+        if any(chunks) or not (args.verify_diagnostics or args.parsing_diagnostics or self._writes_at_once):
             write_output(self._output, *chunks)
         if self._exported is not None and self._target.message_class is GraphDef:
             tell_of_lost_keys(self._exported)
@@ -246,9 +258,11 @@ class TfgOpt(xDSLOptMain):
                 run_pipeline(module, self._passes, self._between_passes, self.ctx)
 
     def _export(self, module: ModuleOp) -> Sequence[Chunk]:
-        """A folder is written at once, and leaves nothing more to write."""
+        """A folder, or a file that may have another beside it, is written at once and leaves nothing more to write."""
         with within(self._output or "standard output"):
-            if self._writes_folder and self._output is not None:
+            if self._writes_at_once and self._output is not None:
+                if self._target.lowering:
+                    _protect_from_values(module, self._output, input_files(self.args))
                 write(module, self._output, self._target)
                 return []
             if self._target == MLIR:
@@ -308,6 +322,13 @@ class TfgOpt(xDSLOptMain):
             print_debuginfo=args.print_debuginfo,
             print_properties_as_attributes=args.print_no_properties,
         )
+
+
+def _protect_from_values(module: ModuleOp, output: Path, inputs: Sequence[str | Path]) -> None:
+    from tfg_dialect.exporters.stablehlo import values_path  # Most runs need not load these.
+    from tfg_dialect.stablehlo.text import argument_values
+
+    protect_inputs(values_path(output) if argument_values(module) else None, *inputs)
 
 
 class _Unchosen(str):

@@ -10,6 +10,7 @@ import numpy as np
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import LOG, within
+from tfg_dialect.exporters.arrays import npz_bytes
 from tfg_dialect.formats import FORMATS
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.model.interface import EntryPoint, stated_interface
@@ -26,7 +27,6 @@ from tfg_dialect.semantics.running.random_inputs import random_inputs
 from tfg_dialect.tools.array_files import (
     add_array_arguments,
     input_files,
-    npz_bytes,
     read_assets,
     read_inputs,
 )

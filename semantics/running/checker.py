@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +13,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.bulk import collector_running
 from tfg_dialect.errors import ResultChanged, TfgError, some_of, within
+from tfg_dialect.forms.checked_form import is_checked_form, is_exported
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.snapshot import snapshot
 from tfg_dialect.ir.traits import Feedable
@@ -20,6 +22,7 @@ from tfg_dialect.model.interface import EntryPoint, stated_interface
 from tfg_dialect.semantics.ops.kernel_support.values import SessionState
 from tfg_dialect.semantics.running.checking.changes import Judge
 from tfg_dialect.semantics.running.checking.coverage import describe_place, rewritten_nodes, untested_rewrites
+from tfg_dialect.semantics.running.checking.exports import ExportCheck, exported_entries, graph_around_main
 from tfg_dialect.semantics.running.checking.graph_constants import GraphConstants
 from tfg_dialect.semantics.running.checking.initializers import initialize_the_rest
 from tfg_dialect.semantics.running.checking.interfaces import entries_of, follow_entries, placeholders_of
@@ -49,7 +52,9 @@ class Checker:
         strict: bool = False,
         assets: Iterable[str | os.PathLike[str]] = (),
     ) -> None:
-        self._module, self._seed, self._strict = module, seed, strict
+        self._watched, self._seed, self._strict = module, seed, strict
+        self._is_wrapped, self._export = is_checked_form(module), cast(ExportCheck | None, None)
+        self._module = module = graph_around_main(module) if self._is_wrapped else module
         self._judge = Judge(tolerance, signed_zeros=strict)
         self._report, self._checked, self._stand_ins = CheckReport(), dict[str, None](), set[str]()
         self._saved = SessionState()
@@ -69,6 +74,19 @@ class Checker:
             if name not in entered
         }
         fetches = (port for entry in self._entries.values() for port in entry.fetches)
+        if (export := self._export) is not None:
+            missed = [name for name in self._checked if name not in export.compared and name[0] != "^"]
+            unchecked = report.unchecked | (
+                export.unchecked or dict.fromkeys(missed, "the export was not compared on it")
+            )
+            return replace(
+                report,
+                checked=[name for name in export.compared if name not in unchecked],
+                unchecked=unchecked,
+                input_sets=export.input_sets,
+                ran_in_xla=export.ran_in_xla,
+                keys={port.tensor.with_port(): port.key for port in fetches if port.key},
+            )
         return replace(
             report,
             checked=[name for name in self._checked if name not in report.unchecked],
@@ -94,7 +112,7 @@ class Checker:
     def _start(self, inputs: Mapping[str, ArrayLike]) -> None:
         """Chooses the trials, on the module as it is now."""
         self._entries, self._given = dict(enumerate(entries_of(self._module))), inputs
-        self._open, self._snapshot = placeholders_of(self._module), snapshot(self._module)
+        self._open, self._snapshot = placeholders_of(self._module), snapshot(self._watched)
         self._results: dict[Trial, Result] = {}
         self._makers: dict[int, TrialMaker] = {}
         self._version = version = (
@@ -142,8 +160,12 @@ class Checker:
     @collector_running()
     def compare(self, pass_name: str) -> None:
         """Raises `ResultChanged` if the module no longer computes what it did before the pass."""
-        earlier, self._snapshot = self._snapshot, snapshot(self._module)
+        earlier, self._snapshot = self._snapshot, snapshot(self._watched)
         if earlier == self._snapshot:
+            return
+        if self._version is not None and (self._export or self._is_wrapped or is_exported(self._watched)):
+            self._export = self._export or self._export_check(self._version)
+            self._export.compare(self._watched, pass_name)
             return
         before, followed = self._version, follow_entries(self._entries, entries_of(self._module))
         if followed is None or self._has_bound_a_placeholder(followed[1]):
@@ -156,6 +178,13 @@ class Checker:
             self._version = after = Version(self._module, followed[0], self._saved, followed[1])
             self._compare_versions(before, after, pass_name)
             before.interpreter.state.clear()  # The collector may take long to come to its variables.
+
+    def _export_check(self, version: Version) -> ExportCheck:
+        """An export holds one signature."""
+        entries = self._entries if self._is_wrapped else exported_entries(version, self._watched)
+        self._forget_entries_except(entries, "the export")
+        trials = [trial for trial, result in self._results.items() if result.can_tell]
+        return ExportCheck(version, trials, self._judge, is_wrapped=self._is_wrapped)
 
     def _has_bound_a_placeholder(self, renamed: Mapping[str, str]) -> bool:
         """That changes the interface too, even if no entry point lists it among its feeds."""

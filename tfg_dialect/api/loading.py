@@ -19,7 +19,7 @@ from tfg_dialect.bulk import collector_paused
 from tfg_dialect.dialect import new_context
 from tfg_dialect.errors import TfgError, within
 from tfg_dialect.file_kinds import refuse_other_file, warn_of_pointers
-from tfg_dialect.formats import MLIR, Format, PathLike, format_named, format_of
+from tfg_dialect.formats import MLIR, STABLEHLO, Format, PathLike, format_named, format_of
 from tfg_dialect.importers.dangling_inputs import DanglingInputs
 from tfg_dialect.importers.files import (
     decode_message,
@@ -165,6 +165,7 @@ def decode(
 ) -> ModuleOp:
     """The module that a file's bytes hold."""
     load_installed_plugins()
+    format = MLIR if format == STABLEHLO else format
     with within(name):
         if format.message_class is None and format != MLIR:
             raise TfgError(f"the format '{format.name}' can be written, but not read")

@@ -7,15 +7,16 @@ from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
+from tfg_dialect.api.pipeline import run_passes
 from tfg_dialect.api.verifying import verify
-from tfg_dialect.errors import TfgError, within
+from tfg_dialect.errors import LOG, TfgError, within
 from tfg_dialect.exporters.files import Chunk, encode_message, write_file
 from tfg_dialect.exporters.graphdef.graph import to_graph_def
 from tfg_dialect.exporters.graphdef.graph_bytes import graph_def_chunks
 from tfg_dialect.exporters.saved_model.folder import write_saved_model
 from tfg_dialect.exporters.saved_model.meta_graph import to_meta_graph, to_saved_model
 from tfg_dialect.exporters.summary import summary
-from tfg_dialect.formats import DOT, HTML, MLIR, Format, PathLike, format_named, format_of
+from tfg_dialect.formats import DOT, HTML, MLIR, STABLEHLO, Format, PathLike, format_named, format_of
 from tfg_dialect.ir.verifier.nodes import NodeError
 from tfg_dialect.ir.verifier.tolerance import tolerate_faults, warn_of
 from tfg_dialect.model.keys import tell_of_lost_keys
@@ -36,7 +37,15 @@ def to_text(module: ModuleOp, *, generic: bool = False, elide_constants: int | N
 
 def to_bytes(module: ModuleOp, format: str = "pb") -> bytes:
     """The content of a file of `module` in the given `format`. For a SavedModel, that is its `saved_model.pb`."""
-    return b"".join(encode_chunks(module, format_named(format)))
+    found = format_named(format)
+    return b"".join(encode_chunks(_lowered_copy(module, found), found))
+
+
+def _lowered_copy(module: ModuleOp, format: Format) -> ModuleOp:
+    if not format.lowering:
+        return module
+    run_passes(copy := module.clone(), format.lowering)
+    return copy
 
 
 def encode_chunks(module: ModuleOp, format: Format) -> Sequence[Chunk]:
@@ -46,6 +55,12 @@ def encode_chunks(module: ModuleOp, format: Format) -> Sequence[Chunk]:
         from tfg_dialect.exporters.pictures.page import module_page
 
         return [(module_dot if format == DOT else module_page)(module).encode()]
+    if format == STABLEHLO:
+        from tfg_dialect.stablehlo.text import argument_values, module_pieces
+
+        if argument_values(module):
+            LOG.warning("the saved values of the arguments are left out; they are written only beside a file")
+        return [*module_pieces(module)]
     if format.message_class is None:
         return [(to_text(module) if format == MLIR else summary(module)).encode()]
     if format.name == "pb":
@@ -67,7 +82,7 @@ def _to_message(module: ModuleOp, kind: str) -> Proto:
 def save(module: ModuleOp, path: PathLike, format: str | None = None) -> None:
     """Writes `module` to a file or a SavedModel folder at `path`, whose name tells the `format` by default.
 
-    A failure leaves what was there untouched.
+    A failure leaves what was there untouched. For `stablehlo`, a copy of the module is lowered first.
     """
     with within(path):
         found = format_of(path) if format is None else format_named(format)
@@ -79,7 +94,7 @@ def save(module: ModuleOp, path: PathLike, format: str | None = None) -> None:
             # An attribute that TensorFlow ignores is no reason to refuse a graph.
             warn_of(tolerate_faults(module, only_harmless=True))
             verify(module)
-        write(module, Path(path), found)
+        write(_lowered_copy(module, found), Path(path), found)
     if found.message_class is GraphDef:
         tell_of_lost_keys(module)
 
@@ -87,5 +102,9 @@ def save(module: ModuleOp, path: PathLike, format: str | None = None) -> None:
 def write(module: ModuleOp, path: Path, format: Format) -> None:
     if format.message_class is SavedModel:
         write_saved_model(module, path.parent if path.name in format.suffixes else path, format.is_text)
+    elif format == STABLEHLO:
+        from tfg_dialect.exporters.stablehlo import write_stablehlo
+
+        write_stablehlo(module, path)
     else:
         write_file(path, *encode_chunks(module, format))

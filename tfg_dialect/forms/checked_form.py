@@ -16,7 +16,17 @@ from tfg_dialect.ir.attributes import text_of
 from tfg_dialect.ir.module import find_graph, functions_of
 from tfg_dialect.ir.ops import FuncOp
 
-__all__ = ["INITIAL_VALUE", "MAIN", "TENSOR", "VARIABLE", "lowered_main", "main_function", "parameter_attributes"]
+__all__ = [
+    "INITIAL_VALUE",
+    "MAIN",
+    "TENSOR",
+    "VARIABLE",
+    "is_checked_form",
+    "is_exported",
+    "lowered_main",
+    "main_function",
+    "parameter_attributes",
+]
 
 MAIN = "main"
 TENSOR = "tfg.tensor"
@@ -44,6 +54,17 @@ def lowered_main(module: ModuleOp) -> Operation | None:
         return None
     functions = (op for op in module.ops if op.name == "func.func")
     return next((op for op in functions if text_of(op.properties.get("sym_name")) == MAIN), None)
+
+
+def is_checked_form(module: ModuleOp) -> bool:
+    """Whether it has a function `main` in the place of a graph. That may since have lost the form's properties."""
+    function = functions_of(module).get(MAIN) if find_graph(module) is None else None
+    return function is not None and not function.is_generic
+
+
+def is_exported(module: ModuleOp) -> bool:
+    """Whether it is in the checked form, or lowered from that."""
+    return is_checked_form(module) or lowered_main(module) is not None
 
 
 def parameter_attributes(function: Operation) -> tuple[Sequence[Mapping[str, Attribute]], ...]:

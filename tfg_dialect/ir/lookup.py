@@ -18,6 +18,7 @@ from tfg_dialect.proto.schemas import OpList, Proto
 
 __all__ = [
     "CURRENT_PRODUCER",
+    "OP_LIST",
     "add_op_signatures",
     "copy_op_signatures",
     "embed_plugin_ops",
@@ -31,7 +32,7 @@ __all__ = [
 CURRENT_PRODUCER = 2474
 """The GraphDef version of the TensorFlow that the op signatures come from."""
 
-_OP_LIST = "tfg.op_list"
+OP_LIST = "tfg.op_list"
 
 
 def module_of(op: Operation) -> ModuleOp | None:
@@ -69,20 +70,20 @@ def _embedded_signatures(embedded: str) -> dict[str, Signature]:
 
 def add_op_signatures(module: ModuleOp, op_defs: Iterable[Proto]) -> None:
     """Makes custom ops known to the module. TensorFlow's own ops keep their signatures."""
-    known = {op_def.name: op_def for op_def in extract(module.attributes.get(_OP_LIST), OpList).op}
+    known = {op_def.name: op_def for op_def in extract(module.attributes.get(OP_LIST), OpList).op}
     known |= {op_def.name: op_def for op_def in op_defs if tensorflow_signature(op_def.name) is None}
     if known:
-        module.attributes[_OP_LIST] = embed(OpList(op=[known[name] for name in sorted(known)]))
+        module.attributes[OP_LIST] = embed(OpList(op=[known[name] for name in sorted(known)]))
 
 
 def copy_op_signatures(source: ModuleOp, module: ModuleOp) -> None:
     """Makes the custom ops of `source` known to `module`."""
-    add_op_signatures(module, extract(source.attributes.get(_OP_LIST), OpList).op)
+    add_op_signatures(module, extract(source.attributes.get(OP_LIST), OpList).op)
 
 
 def embed_plugin_ops(module: ModuleOp) -> None:
     """Lets the module carry the signatures of the plugins' ops that it uses, so that it opens without them."""
-    if absent := PLUGIN_OPS.keys() - _embedded_signatures(text_of(module.attributes.get(_OP_LIST))).keys():
+    if absent := PLUGIN_OPS.keys() - _embedded_signatures(text_of(module.attributes.get(OP_LIST))).keys():
         used = (
             absent
             & {getattr(op, "op_type", "") for op in module.walk()} - functions_in(module.body.block).keys()
@@ -100,4 +101,4 @@ def find_signature(place: Operation, op_type: str) -> Signature | None:
         return of_plugin
     if (function := functions_in(module.body.block).get(op_type)) is not None:
         return function.signature
-    return _embedded_signatures(text_of(module.attributes.get(_OP_LIST))).get(op_type, of_plugin)
+    return _embedded_signatures(text_of(module.attributes.get(OP_LIST))).get(op_type, of_plugin)

@@ -321,7 +321,11 @@ def _port_attribute(port: Port) -> Attribute:
         return to_attribute(port.tensor.with_port())
     shape = None if port.shape is None else ShapeAttr.of(port.shape)
     return _dictionary(
-        tensor=port.tensor.with_port(), key=port.key, dtype=port.dtype, shape=shape, read_only=port.is_read_only or None
+        tensor=port.tensor.with_port(),
+        key=port.key,
+        dtype=port.dtype,
+        shape=shape,
+        read_only=port.is_read_only or None,
     )
 
 

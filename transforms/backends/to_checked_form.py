@@ -52,7 +52,8 @@ class ToCheckedForm(TfgPass):
 
     optimize: bool = field(default=True, metadata={"help": "run tfg-optimize first, which changes rounding"})
     weights_as_arguments: bool = field(
-        default=False, metadata={"help": "make the weights arguments, as they were saved, instead of constants"}
+        default=False,
+        metadata={"help": "make the weights arguments, as they were saved, instead of constants"},
     )
 
     def run(self, module: ModuleOp) -> bool:
@@ -74,7 +75,9 @@ class ToCheckedForm(TfgPass):
             return checked_function(module, obstacles)
         variables = {node.node_name for node in nested_nodes(module) if node.has_trait(Variable)}
         self._prepare(module, has_variables=bool(variables))
-        is_weight: Callable[[NodeOp], bool] = partial(_is_weight, variables) if self.weights_as_arguments else lambda _: False
+        is_weight: Callable[[NodeOp], bool] = (
+            partial(_is_weight, variables) if self.weights_as_arguments else lambda _: False
+        )
         return checked_function(module, obstacles, is_weight)
 
     def _prepare(self, module: ModuleOp, *, has_variables: bool) -> None:
@@ -84,15 +87,24 @@ class ToCheckedForm(TfgPass):
         set_interface(module, Interface((entry, *(support if is_saved else ()))))
         with without_remarks():
             if has_variables and is_saved:
-                run_step(Freeze(keep_written=True, keep=tuple(port.tensor.node for port in entry.variables)), module)
+                run_step(
+                    Freeze(keep_written=True, keep=tuple(port.tensor.node for port in entry.variables)),
+                    module,
+                )
             initializers = [e for e in stated_interface(module).entries if e.role == Role.INITIALIZER]
             set_interface(module, Interface((entry, *initializers)))
             if not (has_variables and is_saved):
                 run_step(Prune(), module)
             self._functionalize(module)
-            run_step(Optimize() if self.optimize and not self.weights_as_arguments else OptimizeFunctions(), module)
+            run_step(
+                Optimize() if self.optimize and not self.weights_as_arguments else OptimizeFunctions(), module
+            )
         self._functionalize(module)
-        if not is_saved and any(node.has_trait(Variable) for node in nested_nodes(module)) and not entry.variables:
+        if (
+            not is_saved
+            and any(node.has_trait(Variable) for node in nested_nodes(module))
+            and not entry.variables
+        ):
             LOG.info("the graph has no checkpoint, so all its variables become arguments; see --checkpoint")
 
     @staticmethod

@@ -1,8 +1,6 @@
 from __future__ import annotations
 
-import logging
-from collections.abc import Generator, Hashable, Iterable
-from contextlib import contextmanager
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 

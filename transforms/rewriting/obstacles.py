@@ -38,14 +38,20 @@ class Obstacles:
 
     def add_input(self, name: str, shape: Shape) -> None:
         if shape is None:
-            self.inputs[name] = f"input '{name}' has an unknown rank; state its sizes with --feeds {_flag(name, 'SIZES')}"
+            self.inputs[name] = (
+                f"input '{name}' has an unknown rank; state its sizes with --feeds {_flag(name, 'SIZES')}"
+            )
         else:
             stated, example = _sizes(shape, "?"), _flag(name, _sizes(shape, "1"))
-            self.inputs[name] = f"input '{name}' has unknown sizes, {stated}; state them as in --feeds {example}"
+            self.inputs[name] = (
+                f"input '{name}' has unknown sizes, {stated}; state them as in --feeds {example}"
+            )
 
     def add_variable(self, name: str, dtype: DType | None) -> None:
         flag = _flag(name, f"SIZESx{element_type(dtype) if dtype else 'TYPE'}")
-        self.inputs[name] = f"variable '{name}' has unknown sizes; state them with --feeds {flag}, or in a --config"
+        self.inputs[name] = (
+            f"variable '{name}' has unknown sizes; state them with --feeds {flag}, or in a --config"
+        )
 
     def refuse(self, what: str) -> None:
         """Raises a `TfgError` that lists them, if there are any."""
@@ -53,7 +59,11 @@ class Obstacles:
         for name, (op_type, reason) in self.nodes.items():
             if not (self.inputs and name in self.follow_from_sizes):
                 alike.setdefault((op_type, _PARTICULARS.sub("", reason)), []).append(name)
-        lines = [*self.inputs.values(), *self.other_inputs, *(self._line(names) for _, names in sorted(alike.items()))]
+        lines = [
+            *self.inputs.values(),
+            *self.other_inputs,
+            *(self._line(names) for _, names in sorted(alike.items())),
+        ]
         if lines:
             raise TfgError("\n  ".join([f"{what}:", *lines]))
 

@@ -18,6 +18,7 @@ class CheckReport:
     `input_sets` counts the runs of each version, `rewritten_nodes_run` the changed nodes that they reached,
     and `functions_not_run` the functions of a SavedModel's object graph that they missed.
     `stand_ins` has the ops whose results were made up, and `keys` what a signature calls each result.
+    `ran_in_xla` says that the last version was StableHLO, and that XLA ran it.
     """
 
     checked: list[str] = field(default_factory=list)
@@ -28,6 +29,7 @@ class CheckReport:
     rewritten_nodes_run: int = 0
     functions_not_run: int = 0
     keys: dict[str, str] = field(default_factory=dict)
+    ran_in_xla: bool = False
 
     def __repr__(self) -> str:
         return f"<CheckReport: {self.summary()}>"
@@ -39,7 +41,9 @@ class CheckReport:
             verb = "is" if len(self.checked) == 1 else "are"
             text = f"{_count(len(self.checked), 'result')} ({some_of(names, 4)}) {verb} unchanged"
             text += f" on {_count(self.input_sets, 'set')} of inputs"
-            if self.rewritten_nodes_run:
+            if self.ran_in_xla:
+                text += ", in XLA"
+            elif self.rewritten_nodes_run:
                 text += f", which ran {_count(self.rewritten_nodes_run, 'rewritten node')}"
         else:
             text = "nothing was compared"

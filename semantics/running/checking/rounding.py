@@ -30,16 +30,20 @@ _FEW_ELEMENTS = 16
 
 
 def noisy_results(
-    before: Version, after: Version, trial: Trial, expected: Result, tolerance: float | None
+    before: Version, after: Version | None, trial: Trial, expected: Result, tolerance: float | None
 ) -> Iterator[Result]:
-    """With a `tolerance`, the noise is as large as that allows, and constants get it too."""
+    """With a `tolerance`, the noise is as large as that allows, and constants get it too.
+
+    Values that `after` reproduces get none. It is None for a version that the interpreter does not run.
+    """
     reproduced: set[Hashable] = set()
 
     def note(node: NodeOp, inputs: Sequence[Any], outputs: list[Any]) -> list[Any]:
         reproduced.update(digest(x) for x in outputs if _is_float(x))
         return outputs
 
-    after.run(trial, expected, note)
+    if after is not None:
+        after.run(trial, expected, note)
     for number in range(2 * _PAIRS_OF_RUNS):
         # Opposite noise in the two runs of a pair is sure to tip a near tie both ways.
         noise = _Noise(reproduced, np.random.default_rng(number // 2), (-1) ** number, tolerance)

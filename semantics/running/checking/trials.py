@@ -44,6 +44,8 @@ class Trial:
     """Whether its values are the user's own, or of the size that models are made for."""
     max_steps: int = MAX_STEPS
     max_bytes: float = float("inf")
+    is_one_run: bool = False
+    """Whether its targets and fetches run together, as they do in an exported function."""
 
     def describe(self) -> str:
         shapes = [f"{name} of shape {list(np.shape(array))}" for name, array in self.feeds.items()]

@@ -24,6 +24,7 @@ from tfg_dialect.semantics.running.checking.probe import NodeRoles, OutputHook, 
 from tfg_dialect.semantics.running.checking.real_shapes import ShapeClaims
 from tfg_dialect.semantics.running.checking.stand_ins import StandIns
 from tfg_dialect.semantics.running.checking.trials import Result, Trial
+from tfg_dialect.semantics.running.feeding import as_input
 from tfg_dialect.semantics.running.interpreter import Interpreter
 
 __all__ = ["Version"]
@@ -75,10 +76,11 @@ class Version:
         *,
         steers: bool = False,
         writes_first: bool | None = None,
+        keeps_values: bool = False,
     ) -> Result:
         """`earlier` is the result before the pass, whose stand-ins this run repeats.
 
-        Only such a run is sure to keep its values.
+        Only such a run, or one that `keeps_values`, is sure to keep large values.
         """
         interpreter, state, entry = self.interpreter, self.interpreter.state, self.entries[trial.entry]
         state.clear()
@@ -89,7 +91,7 @@ class Version:
         interpreter.executor.probe, interpreter.executor.max_steps = probe, trial.max_steps
         feeds, writes = self._feeds(trial, entry), state.write_counts()
         fed_shapes, values = self._fed_shapes(feeds, entry), dict[str, Any]()
-        for part in _runs_of(entry):
+        for part in [entry] if trial.is_one_run else _runs_of(entry):
             result.stand_ins.start_run()
             probe.shapes |= fed_shapes
             found = interpreter.attempt(part, feeds)
@@ -101,9 +103,22 @@ class Version:
                 result.wrong_shapes |= self.shape_claims.compare(probe.shapes)
             probe.shapes.clear()
         result.set_values(values | self._written(writes, probe.updated))
-        if earlier is None:
+        if earlier is None and not keeps_values:
             result.release_large_values()
         return result
+
+    @property
+    def initial_variables(self) -> Mapping[str, Any]:
+        return self._initial.variables()
+
+    def inputs_of(self, trial: Trial) -> dict[str, Any]:
+        """The arrays that a run feeds, by the present names of their tensors."""
+        entry, interpreter = self.entries[trial.entry], self.interpreter
+        return {
+            tensor.with_port(): as_input(array, interpreter.graph.value(tensor), np.shape(array))
+            for name, array in self._feeds(trial, entry).items()
+            for tensor in interpreter.fed_tensors(name, entry)
+        }
 
     def _feeds(self, trial: Trial, entry: EntryPoint) -> dict[str, Any]:
         """A placeholder that the interface does not name may go once nothing needs it."""

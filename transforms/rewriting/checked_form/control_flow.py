@@ -65,7 +65,9 @@ def _outer_writes(t: Tracer, written: dict[Resource, Traced]) -> dict[_Key, Trac
     return {key: value for key, value in written.items() if key.is_variable or key in t.state}
 
 
-def _add_step(t: Tracer, node: NodeOp, kind: str, name: str, inputs: list[Tensor], regions: list[Trace]) -> Step:
+def _add_step(
+    t: Tracer, node: NodeOp, kind: str, name: str, inputs: list[Tensor], regions: list[Trace]
+) -> Step:
     effects = [step for region in regions for step in region.effects]
     step = Step(node, name, inputs, [], bool(effects), kind=kind, regions=regions, needs=[*effects])
     t.g.trace.steps.append(step)
@@ -121,7 +123,9 @@ def _branch(
         outputs.append(Tensor(parts[0].dtype, reduce(join, [part.info for part in parts]), [step, *parts]))
         return outputs[-1]
 
-    values = {key: with_parts(found[0], [*map(merged, *map(parts_of, found))]) for key, found in alike.items()}
+    values = {
+        key: with_parts(found[0], [*map(merged, *map(parts_of, found))]) for key, found in alike.items()
+    }
     step.outputs = outputs
     return _finish(t, values)
 
@@ -146,12 +150,16 @@ class _Carried:
 
     def with_varying(self, parts: dict[tuple[_Key, int], Tensor]) -> dict[_Key, Traced]:
         return {
-            key: with_parts(value, [parts.get((key, index), part) for index, part in enumerate(parts_of(value))])
+            key: with_parts(
+                value, [parts.get((key, index), part) for index, part in enumerate(parts_of(value))]
+            )
             for key, value in self.initial.items()
         }
 
     def start_iteration(self) -> dict[_Key, Traced]:
-        self.arguments = {place: Tensor(self.start_of(place).dtype, info) for place, info in self._infos.items()}
+        self.arguments = {
+            place: Tensor(self.start_of(place).dtype, info) for place, info in self._infos.items()
+        }
         return self.with_varying(self.arguments)
 
     def start_of(self, place: tuple[_Key, int]) -> Tensor:
@@ -164,7 +172,9 @@ class _Carried:
             start, following[key] = made_alike([self.initial[key], value])
             is_news |= start is not self.initial[key]
             self.initial[key] = start
-            for index, (first, later) in enumerate(zip(parts_of(start), parts_of(following[key]), strict=True)):
+            for index, (first, later) in enumerate(
+                zip(parts_of(start), parts_of(following[key]), strict=True)
+            ):
                 if (place := (key, index)) in self._infos or not are_same(first, later):
                     known = self._infos.get(place)
                     joined = join(known or first.info, later.info, self._widened.setdefault(place, set()))
@@ -182,7 +192,9 @@ def _while(t: Tracer, node: NodeOp, *inputs: Traced) -> Task[list[Traced]]:
     def visit(callee: Callee, values: dict[_Key, Traced]) -> Task[tuple[Trace, dict[_Key, Traced]]]:
         with t.nested([*carried.arguments.values()]) as (region, written):
             results = yield t.call(callee, _finish(t, values), name)
-            require(len(results) == (len(inputs) if callee is body else 1), "a function does not fit the loop")
+            require(
+                len(results) == (len(inputs) if callee is body else 1), "a function does not fit the loop"
+            )
             if callee is condition:
                 t.g.scope = name
                 region.results.append(_to_predicate(t, node, results.pop()))
@@ -197,7 +209,9 @@ def _while(t: Tracer, node: NodeOp, *inputs: Traced) -> Task[list[Traced]]:
     while True:
         values = carried.start_iteration()
         iteration, following = yield visit(body, values)
-        carried.initial |= {key: t.read(key) for key in following if isinstance(key, Resource) and key not in values}
+        carried.initial |= {
+            key: t.read(key) for key in following if isinstance(key, Resource) and key not in values
+        }
         if not carried.learn(following):
             break
     test, _ = yield visit(condition, values)

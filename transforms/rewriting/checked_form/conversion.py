@@ -68,7 +68,9 @@ def checked_function(
         return _Conversion(Tracer(module, is_weight, keeps_lists=False), obstacles).function()
     except KeepsLists as reason:
         place = "".join(f" '{name}'" for name in getattr(reason, "__notes__", ())[:1])
-        obstacles.reason_for_lists = f"the lists stay lists because of {f'node{place}' if place else 'one'}: {reason}"
+        obstacles.reason_for_lists = (
+            f"the lists stay lists because of {f'node{place}' if place else 'one'}: {reason}"
+        )
         return _Conversion(Tracer(module, is_weight, keeps_lists=True), obstacles).function()
 
 
@@ -79,7 +81,9 @@ def replace_content(module: ModuleOp, function: FuncOp) -> None:
         for inner in op.walk():
             inner.attributes = {}  # Cycles would keep the weights alive until the collector runs.
     module.body.block.add_op(function)
-    module.attributes = {key: a for key, a in module.attributes.items() if key == OP_LIST or not key.startswith("tfg.")}
+    module.attributes = {
+        key: a for key, a in module.attributes.items() if key == OP_LIST or not key.startswith("tfg.")
+    }
 
 
 class _Conversion:
@@ -102,7 +106,11 @@ class _Conversion:
         needed = needed_by(trace)
         for name, node, resource in variables:
             # One that is assigned before it is read needs no argument, unless its result should fit one.
-            if resource.initial in needed or resource in self._listed or (resource in t.state and resource.initial.sizes is not None):
+            if (
+                resource.initial in needed
+                or resource in self._listed
+                or (resource in t.state and resource.initial.sizes is not None)
+            ):
                 value = self._values.get(variable_identity(node))
                 stated = {VARIABLE: _variable_name(node), **({INITIAL_VALUE: value} if value else {})}
                 self._arguments.add(resource.initial, name, stated)
@@ -112,20 +120,30 @@ class _Conversion:
         trace.arguments = self._arguments.tensors
         if t.dropped:
             kinds = some_of(sorted({node.op_type for node in t.dropped}))
-            LOG.info("the export leaves out %d of the graph's nodes, which only assert or print: %s", len(t.dropped), kinds)
-        return Emitter(needed, self._obstacles).function(MAIN, trace, self._arguments.parameters, self._results.parameters)
+            LOG.info(
+                "the export leaves out %d of the graph's nodes, which only assert or print: %s",
+                len(t.dropped),
+                kinds,
+            )
+        return Emitter(needed, self._obstacles).function(
+            MAIN, trace, self._arguments.parameters, self._results.parameters
+        )
 
     def _trace_function(self, function: FuncOp) -> None:
         for argument in function.arguments:
             tensor = Tensor(dtype_of(argument.type), TensorInfo.of_shape(shape_of(argument.type)))
             self._arguments.add(tensor, argument.name or "argument", argument.attributes)
-        results = complete(self._t.call(Callee(function.block, function.argument_values), self._arguments.tensors))
+        results = complete(
+            self._t.call(Callee(function.block, function.argument_values), self._arguments.tensors)
+        )
         for result, value in zip(function.returns, results, strict=True):
             self._results.add(value, result.name or "result", result.attributes)
 
     def _trace_graph(self, entry: EntryPoint) -> None:
         t, graph = self._t, Body(graph_of(self._t.module))
-        self._values = initial_values(graph, (e for e in graph.interface.entries if e.role == Role.INITIALIZER))
+        self._values = initial_values(
+            graph, (e for e in graph.interface.entries if e.role == Role.INITIALIZER)
+        )
         frame = Frame({})
         for port in entry.feeds:
             value = graph.value(port.tensor)
@@ -135,12 +153,16 @@ class _Conversion:
         fed = {*frame.values}
         fetched = (port.tensor.node for port in entry.fetches if graph.value(port.tensor) not in fed)
         order = schedule(graph.block, map(graph.node, [*fetched, *entry.targets]), t.may_write, fed)
-        fed_nodes = {node for port in entry.feeds if (node := graph.node(port.tensor.node)).has_trait(Feedable)}
+        fed_nodes = {
+            node for port in entry.feeds if (node := graph.node(port.tensor.node)).has_trait(Feedable)
+        }
         complete(t.run([op for op in order if op not in fed_nodes], frame, fed))
         for port in entry.fetches:
             with within(f"fetch '{port.tensor}'"):
                 value = t.settled(frame.values[graph.value(port.tensor)])
-            self._results.add(value, port.key or str(port.tensor), {TENSOR: StringAttr(port.tensor.with_port())})
+            self._results.add(
+                value, port.key or str(port.tensor), {TENSOR: StringAttr(port.tensor.with_port())}
+            )
 
     def _input(self, port: Port, value: SSAValue, node: NodeOp) -> Traced:
         name, dtype = port.key or str(port.tensor), port.dtype or apparent_dtype(value)

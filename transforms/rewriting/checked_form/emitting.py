@@ -44,11 +44,18 @@ class Emitter:
         self._values: dict[Tensor, SSAValue] = {}
         self._sources: dict[Hashable, NodeOp] = {}
 
-    def function(self, name: str, trace: Trace, arguments: Sequence[Parameter], results: Sequence[Parameter]) -> FuncOp:
-        function, self._names = FuncOp(name, arguments, results), NameScope(argument.name for argument in arguments)
+    def function(
+        self, name: str, trace: Trace, arguments: Sequence[Parameter], results: Sequence[Parameter]
+    ) -> FuncOp:
+        function, self._names = (
+            FuncOp(name, arguments, results),
+            NameScope(argument.name for argument in arguments),
+        )
         self._values.update(zip(trace.arguments, function.argument_values, strict=True))
         tokens = self._emit(trace, function.block)
-        function.block.add_op(ReturnOp([*map(self._value, trace.results)], {"effects": token for token in tokens}))
+        function.block.add_op(
+            ReturnOp([*map(self._value, trace.results)], {"effects": token for token in tokens})
+        )
         first = function.block.first_op
         assert first is not None
         function.block.insert_ops_before([*self._sources.values()], first)
@@ -63,7 +70,10 @@ class Emitter:
             # Only a node that is an obstacle has an operand of which nothing is known.
             op_type = "Placeholder" if value is None else "Const"
             attributes = {NAME: name_attr(self._names.fresh(tensor.name or op_type))}
-            stated = {"dtype": element_type(tensor.dtype or DType.RESOURCE), **({"value": value} if value else {})}
+            stated = {
+                "dtype": element_type(tensor.dtype or DType.RESOURCE),
+                **({"value": value} if value else {}),
+            }
             self._sources[key] = node_class(op_type)((type_of_tensor(tensor), CONTROL), attributes | stated)
         return self._sources[key].results[0]
 
@@ -94,7 +104,9 @@ class Emitter:
 
     def _note_obstacle(self, step: Step, node: NodeOp) -> None:
         if step.obstacle:
-            self._obstacles.add_node(node.node_name, node.op_type, step.obstacle, follows_from_sizes=step.lacks_size)
+            self._obstacles.add_node(
+                node.node_name, node.op_type, step.obstacle, follows_from_sizes=step.lacks_size
+            )
         elif any(tensor.shape is None for tensor in step.outputs if tensor in self._needed):
             given = [*step.inputs, *(result for region in step.regions for result in region.results)]
             if all(tensor.shape is not None for tensor in given):
@@ -119,7 +131,9 @@ class Emitter:
         blocks: list[Block] = []
         for region in step.regions:
             blocks.append(block := loop_block(types if is_loop else ()))
-            self._values.update(zip([slots[index] for index in kept if is_loop], data_arguments(block), strict=True))
+            self._values.update(
+                zip([slots[index] for index in kept if is_loop], data_arguments(block), strict=True)
+            )
             tokens = self._emit(region, block)
             if is_loop and region is step.regions[0]:
                 block.add_op(ConditionOp([self._value(region.results[0]), *data_arguments(block)], tokens))

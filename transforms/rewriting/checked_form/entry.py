@@ -35,17 +35,23 @@ def sole_entry(module: ModuleOp) -> EntryPoint:
     entries = serving_entries(module)
     signatures = [entry for entry in entries if entry.role == Role.SIGNATURE]
     if len(signatures) > 1:
-        raise TfgError(f"an export holds one signature; choose one of {', '.join(e.name for e in signatures)}")
+        raise TfgError(
+            f"an export holds one signature; choose one of {', '.join(e.name for e in signatures)}"
+        )
     feeds: dict[TensorId, Port] = {}
     for entry in entries:
         for port in _in_order(entry, entry.feeds):
             known = feeds.get(port.tensor, Port(port.tensor))
             shape = known.shape if port.shape is None else port.shape
-            feeds[port.tensor] = Port(port.tensor, known.key or port.key, None if signatures else port.dtype, shape)
+            feeds[port.tensor] = Port(
+                port.tensor, known.key or port.key, None if signatures else port.dtype, shape
+            )
     fetches = [replace(port, dtype=None) for entry in entries for port in _in_order(entry, entry.fetches)]
     targets = [name for entry in entries for name in entry.targets]
     variables = [port for entry in entries for port in entry.variables]
-    entry = EntryPoint("user", Role.USER, (*feeds.values(),), (*fetches,), (*targets,), variables=(*variables,))
+    entry = EntryPoint(
+        "user", Role.USER, (*feeds.values(),), (*fetches,), (*targets,), variables=(*variables,)
+    )
     return replace(entry, feeds=(*entry.feeds, *_open_placeholders(Body(graph_of(module)), entry)))
 
 
@@ -68,6 +74,9 @@ def initial_values(graph: Body, initializers: Iterable[EntryPoint]) -> dict[obje
     for node in reachable(list[Operation](roots), predecessors):
         variable = producer(node.inputs[0]) if isinstance(node, NodeOp) and node.inputs else None
         if variable is not None and variable.has_trait(Variable) and node.has_trait(AssignsVariable):
-            identity, value = variable_identity(variable), constant_of(source_across_flow(node.operands[1], graph), graph)
+            identity, value = (
+                variable_identity(variable),
+                constant_of(source_across_flow(node.operands[1], graph), graph),
+            )
             values[identity] = value if values.get(identity, value) == value else None
     return {identity: value for identity, value in values.items() if value is not None}

@@ -86,7 +86,11 @@ def with_item(t: Tracer, items: FixedList, index: Tensor, item: Tensor) -> Fixed
 def _require_room(items: FixedList, indices: Tensor) -> None:
     """For the ops that would make the list longer."""
     known = indices.constant.numpy() if indices.constant is not None else None
-    if known is None or items.length.info.integer != items.capacity or known.max(initial=-1) >= items.capacity:
+    if (
+        known is None
+        or items.length.info.integer != items.capacity
+        or known.max(initial=-1) >= items.capacity
+    ):
         raise KeepsLists("it may make a list longer")
 
 
@@ -122,7 +126,9 @@ def _scatter(t: Tracer, node: NodeOp, rows: Tensor, indices: Tensor, shape: Tens
 def _push(t: Tracer, _: NodeOp, items: FixedList, item: Tensor) -> FixedList:
     if not items.is_stack:
         raise KeepsLists("it may make a list longer")
-    is_alike = item.constant and (items.buffer is None or (items.only_item and are_same(items.only_item, item)))
+    is_alike = item.constant and (
+        items.buffer is None or (items.only_item and are_same(items.only_item, item))
+    )
     longer = with_item(t, items, items.length, item)
     return replace(longer, length=t.g.AddV2(items.length, 1), only_item=item if is_alike else None)
 
@@ -144,7 +150,11 @@ def _stack(t: Tracer, node: NodeOp, items: FixedList, hint: Tensor) -> Tensor:
 
 @traces("TensorListConcatV2", on=FixedList)
 def _concatenate(t: Tracer, _: NodeOp, items: FixedList, hint: Tensor, __: Tensor) -> list[Tensor]:
-    if items.buffer is None or len(sizes := items.buffer.sizes or ()) < 2 or items.length.info.integer != sizes[0]:
+    if (
+        items.buffer is None
+        or len(sizes := items.buffer.sizes or ()) < 2
+        or items.length.info.integer != sizes[0]
+    ):
         raise KeepsLists("the size of the list is not known")
     joined = t.g.Reshape(items.buffer, t.g.constant([sizes[0] * sizes[1], *sizes[2:]]))
     return [joined, filled(sizes[:1], sizes[1], DType.INT64)]

@@ -39,7 +39,9 @@ class _Recorded(np.lib.mixins.NDArrayOperatorsMixin):
         return _Recorded(self.g, getattr(self.g, _OPS[ufunc])(*tensors))
 
 
-@traces("ApplyGradientDescent", "ApplyMomentum", "ApplyAdagrad", "ApplyAdagradV2", "ApplyAdadelta", on=Variable)
+@traces(
+    "ApplyGradientDescent", "ApplyMomentum", "ApplyAdagrad", "ApplyAdagradV2", "ApplyAdadelta", on=Variable
+)
 @traces("ApplyRMSProp", "ApplyCenteredRMSProp", "ApplyAdam", "ApplyAdaMax", on=Variable)
 @traces("ResourceApplyGradientDescent", "ResourceApplyMomentum", "ResourceApplyKerasMomentum", on=Variable)
 @traces("ResourceApplyAdagrad", "ResourceApplyAdagradV2", "ResourceApplyAdadelta", on=Variable)

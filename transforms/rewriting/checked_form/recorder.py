@@ -50,7 +50,9 @@ class Recorder:
         tensors = [value if isinstance(value, Tensor) else self.constant(value, dtype) for value in inputs]
         key = op_type, *(tensor.dtype for tensor in tensors), *attrs.items()
         if key not in self._models:
-            operands: Sequence[SSAValue] = Block(arg_types=[tensor_type(tensor.dtype) for tensor in tensors]).args
+            operands: Sequence[SSAValue] = Block(
+                arg_types=[tensor_type(tensor.dtype) for tensor in tensors]
+            ).args
             self._models[key] = make_node(self._module, op_type, operands, attrs)
         return self.apply(self._models[key], tensors, f"{self.scope}/{op_type}")[0]
 
@@ -66,7 +68,13 @@ class Recorder:
         return [_as_constant(node, output, name) for output in outputs] if can_fold else outputs
 
     def add(
-        self, node: NodeOp, inputs: Sequence[Tensor], name: str, *, has_effects: bool = False, obstacle: str = ""
+        self,
+        node: NodeOp,
+        inputs: Sequence[Tensor],
+        name: str,
+        *,
+        has_effects: bool = False,
+        obstacle: str = "",
     ) -> Step:
         step = Step(node, name, inputs, (), has_effects, obstacle, needs=[*inputs])
         infos = [UNKNOWN] * len(node.outputs)

@@ -17,7 +17,10 @@ __all__ = ["schedule"]
 
 
 def schedule(
-    block: Block, roots: Iterable[Operation], writes: Callable[[Operation], bool], fed: Collection[SSAValue] = ()
+    block: Block,
+    roots: Iterable[Operation],
+    writes: Callable[[Operation], bool],
+    fed: Collection[SSAValue] = (),
 ) -> list[Operation]:
     """What `roots` need, each after its operands. Where the edges allow both, a read comes before a write.
 
@@ -27,7 +30,9 @@ def schedule(
 
     def sources_of(op: Operation) -> set[Operation]:
         values = incoming(op) if isinstance(op, TfgOp) else outer_values(op)
-        sources[op] = {v.op for v in values if isinstance(v, OpResult) and v.op.parent is block and v not in fed}
+        sources[op] = {
+            v.op for v in values if isinstance(v, OpResult) and v.op.parent is block and v not in fed
+        }
         return sources[op]
 
     needed = reachable(roots, sources_of)

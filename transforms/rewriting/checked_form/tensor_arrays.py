@@ -6,7 +6,6 @@ from typing import Any
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.semantics.errors import Unsupported
 from tfg_dialect.transforms.rewriting.checked_form.lists import gathered, new_list, with_item, with_items
 from tfg_dialect.transforms.rewriting.checked_form.rules import traces
 from tfg_dialect.transforms.rewriting.checked_form.trace import Tensor

@@ -88,4 +88,6 @@ def are_same(a: Tensor, b: Tensor) -> bool:
     if a is b or a.constant is None or b.constant is None:
         return a is b
     stored = a.constant.data.leading
-    return a.constant is b.constant or (stored is not None and len(stored) <= _MAX_COMPARED and a.constant == b.constant)
+    return a.constant is b.constant or (
+        stored is not None and len(stored) <= _MAX_COMPARED and a.constant == b.constant
+    )

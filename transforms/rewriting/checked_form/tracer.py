@@ -104,7 +104,11 @@ class Tracer:
         if self._depth == MAX_REGION_DEPTH:
             raise TfgError(f"branches and loops are nested more than {MAX_REGION_DEPTH} deep")
         outer, written = (self.g.trace, self.state, self._depth), dict[Resource, Traced]()
-        self.g.trace, self.state, self._depth = Trace(arguments), ChainMap(written, self.state), self._depth + 1
+        self.g.trace, self.state, self._depth = (
+            Trace(arguments),
+            ChainMap(written, self.state),
+            self._depth + 1,
+        )
         try:
             yield self.g.trace, written
         finally:
@@ -167,7 +171,9 @@ class Tracer:
             acts = self._effects.has_side_effects(node)
             step = self.g.add(node, tensors, name, has_effects=acts, obstacle=str(reason))
             step.lacks_size = isinstance(reason, UnknownSize) or any(
-                isinstance(source, Step) and source.lacks_size for tensor in tensors for source in tensor.needs
+                isinstance(source, Step) and source.lacks_size
+                for tensor in tensors
+                for source in tensor.needs
             )
             return step.outputs
         except KeepsLists as reason:
@@ -211,7 +217,9 @@ class Tracer:
         outputs = self.g.apply(node, tensors, name)
         if node.has_trait(traits.SharesBuffer) and inputs:
             first = inputs[0]
-            view = (first.resource, tensors[0]) if isinstance(first, Reference) else self._views.get(tensors[0])
+            view = (
+                (first.resource, tensors[0]) if isinstance(first, Reference) else self._views.get(tensors[0])
+            )
             self._views.update(dict.fromkeys(outputs, view) if view else {})
         return outputs
 

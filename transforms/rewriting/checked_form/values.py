@@ -95,7 +95,9 @@ Traced: TypeAlias = Tensor | Resource | Reference | FixedList | Bundle | Absent
 
 def filled(shape: Sequence[int], element: Any, dtype: DType) -> Tensor:
     element = b"" if dtype == DType.STRING else element
-    return constant_tensor(TensorAttr.of(np.broadcast_to(np.array(element, dtype.numpy), tuple(shape)), dtype))
+    return constant_tensor(
+        TensorAttr.of(np.broadcast_to(np.array(element, dtype.numpy), tuple(shape)), dtype)
+    )
 
 
 def parts_of(value: Traced) -> list[Tensor]:
@@ -108,7 +110,13 @@ def parts_of(value: Traced) -> list[Tensor]:
 def with_parts(value: Traced, parts: Sequence[Tensor]) -> Traced:
     if isinstance(value, FixedList):
         return replace(value, length=parts[0], buffer=parts[1] if len(parts) > 1 else None)
-    return parts[0] if isinstance(value, Tensor) else Bundle(tuple(parts)) if isinstance(value, Bundle) else value
+    return (
+        parts[0]
+        if isinstance(value, Tensor)
+        else Bundle(tuple(parts))
+        if isinstance(value, Bundle)
+        else value
+    )
 
 
 def made_alike(alternatives: Sequence[Traced]) -> list[Traced]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, UnrealizedConversionCastOp
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr
+from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
 from xdsl.rewriter import Rewriter
 from xdsl.transforms.common_subexpression_elimination import cse
@@ -16,14 +16,21 @@ from tfg_dialect.forms.checked_form import MAIN, VARIABLE
 from tfg_dialect.ir.attributes import text_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp, Parameter
-from tfg_dialect.ir.regions import CaseRegionOp, LoopRegionOp, RegionOp, data_arguments, nested_nodes, terminator_of
+from tfg_dialect.ir.regions import (
+    CaseRegionOp,
+    LoopRegionOp,
+    RegionOp,
+    data_arguments,
+    nested_nodes,
+    terminator_of,
+)
 from tfg_dialect.ir.tensor import Array, TensorAttr
 from tfg_dialect.ir.traits import Constant
 from tfg_dialect.ir.types import dtype_of, shape_of
 from tfg_dialect.ir.uses import redirect_uses
 from tfg_dialect.semantics.ops.core.faults import name_node
 from tfg_dialect.stablehlo import regions
-from tfg_dialect.stablehlo.base import dense_attribute, is_element_type, static_type
+from tfg_dialect.stablehlo.base import is_element_type, static_type
 from tfg_dialect.stablehlo.values import NotConstant, Value, building_in
 from tfg_dialect.transforms.rewriting.obstacles import Obstacles
 from tfg_dialect.transforms.rewriting.stablehlo.reasons import (
@@ -41,7 +48,9 @@ def lower_function(function: FuncOp, obstacles: Obstacles, ops: Collection[str] 
         _note_unknown_sizes(argument, obstacles)
     # Constants come last, so that lowerings find their values, and those that only they used need no copy.
     for pattern in (LowerNodes(obstacles, ops), LowerConstants(obstacles, ops)):
-        PatternRewriteWalker(pattern, apply_recursively=False, walk_regions_first=True).rewrite_region(function.regions[0])
+        PatternRewriteWalker(pattern, apply_recursively=False, walk_regions_first=True).rewrite_region(
+            function.regions[0]
+        )
         if pattern.bug is not None:
             raise pattern.bug
     if not obstacles and not nested_nodes(function):
@@ -86,7 +95,9 @@ class LowerNodes(RewritePattern):
         scratch, inputs = Block(), [Value(value, _elements_of(value)) for value in node.inputs]
         try:
             with building_in(scratch):
-                results = apply_lowering(node.op_type, inputs, node.attrs, [Value(v).type for v in node.outputs])
+                results = apply_lowering(
+                    node.op_type, inputs, node.attrs, [Value(v).type for v in node.outputs]
+                )
         except NotConstant as error:
             reason_not_constant(node, error.value.ssa, self._obstacles)
         except TfgError as reason:
@@ -95,14 +106,18 @@ class LowerNodes(RewritePattern):
             name_node(bug, node)
             self.bug = self.bug or bug
         else:
-            _replace(node, [*map(scratch.detach_op, [*scratch.ops])], [value.ssa for value in results], rewriter)
+            _replace(
+                node, [*map(scratch.detach_op, [*scratch.ops])], [value.ssa for value in results], rewriter
+            )
         scratch.drop_all_references()
 
 
 class LowerConstants(LowerNodes):
     def applies_to(self, node: NodeOp) -> bool:
         users = (use.operation for use in node.results[0].uses)
-        return node.has_trait(Constant) and (not self._ops or not all(op.name.startswith("tfg.") for op in users))
+        return node.has_trait(Constant) and (
+            not self._ops or not all(op.name.startswith("tfg.") for op in users)
+        )
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         if isinstance(op, NodeOp) and op.has_trait(Constant) and op.results[0].first_use is None:
@@ -117,11 +132,16 @@ def _elements_of(value: SSAValue) -> Array | None:
     return tensor.numpy() if isinstance(tensor, TensorAttr) and tensor.is_readable else None
 
 
-def _replace(node: NodeOp, ops: Sequence[Operation], results: Sequence[SSAValue | None], rewriter: PatternRewriter) -> None:
+def _replace(
+    node: NodeOp, ops: Sequence[Operation], results: Sequence[SSAValue | None], rewriter: PatternRewriter
+) -> None:
     """What waited for the node waits for the effect before it instead."""
     for use in [*node.control.uses]:
         user = use.operation
-        user.operands = [*(value for value in user.operands if value is not node.control), *node.control_inputs]
+        user.operands = [
+            *(value for value in user.operands if value is not node.control),
+            *node.control_inputs,
+        ]
         if "control_ret_attrs" in user.properties and not node.control_inputs:
             user.properties["control_ret_attrs"] = ArrayAttr(())
     rewriter.insert(ops)

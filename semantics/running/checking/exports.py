@@ -1,0 +1,199 @@
+"""Compares the checked form, and what it is lowered to, with the graph that it was made from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.ir import Attribute
+
+from tfg_dialect.editing.body import Body
+from tfg_dialect.errors import ResultChanged, TfgError
+from tfg_dialect.forms.checked_form import (
+    INITIAL_VALUE,
+    TENSOR,
+    VARIABLE,
+    lowered_main,
+    main_function,
+    parameter_attributes,
+)
+from tfg_dialect.forms.plain_form import Form, forms_of
+from tfg_dialect.ir.attributes import ShapeAttr, text_of
+from tfg_dialect.ir.attributes import Version as GraphVersion
+from tfg_dialect.ir.edges import TensorId
+from tfg_dialect.ir.lookup import CURRENT_PRODUCER
+from tfg_dialect.ir.ops import GraphOp
+from tfg_dialect.ir.stock_attributes import adopt_attribute
+from tfg_dialect.ir.tensor import Array, TensorAttr
+from tfg_dialect.ir.types import dtype_of, fits, shape_of
+from tfg_dialect.model.interface import EntryPoint, Interface, Port, Role, set_interface
+from tfg_dialect.semantics.errors import Unsupported
+from tfg_dialect.semantics.running.checking.changes import Judge
+from tfg_dialect.semantics.running.checking.rounding import noisy_results
+from tfg_dialect.semantics.running.checking.trials import Result, Trial
+from tfg_dialect.semantics.running.checking.version import Version
+from tfg_dialect.semantics.running.interpreter import Interpreter
+from tfg_dialect.semantics.running.xla_runtime import XlaError, XlaProgram
+from tfg_dialect.stablehlo.text import module_pieces
+
+__all__ = ["ExportCheck", "exported_entries", "graph_around_main"]
+
+_Attributes = Mapping[str, Attribute]
+_Runner = Callable[[Sequence[Array]], Sequence[Any]]
+
+
+def graph_around_main(module: ModuleOp) -> ModuleOp:
+    """A copy with a graph that calls the main function. Its feeds have the names of the arguments."""
+    copy = module.clone()
+    function = main_function(copy)
+    copy.body.block.add_op(graph := GraphOp(GraphVersion(CURRENT_PRODUCER)))
+    body, feeds, inputs = Body(graph), list[Port](), list[Any]()
+    for argument in function.arguments:
+        stated = {"dtype": dtype_of(argument.type), "shape": ShapeAttr.of(shape_of(argument.type))}
+        inputs.append(body.add("Placeholder", (), stated, name="argument"))
+        feeds.append(Port(TensorId(inputs[-1].node_name), argument.name))
+    call = body.add(function.sym_name, inputs, name="call")
+    fetches = [
+        Port(TensorId(call.node_name, index), result.name) for index, result in enumerate(function.returns)
+    ]
+    set_interface(copy, Interface((EntryPoint("user", Role.USER, tuple(feeds), tuple(fetches)),)))
+    return copy
+
+
+def exported_entries(version: Version, module: ModuleOp) -> dict[int, EntryPoint]:
+    """Those whose inputs and outputs the main function of `module` has."""
+    sides = parameter_attributes(lowered_main(module) or main_function(module))
+    fed, fetched = ({text_of(attributes.get(TENSOR)) for attributes in side} for side in sides)
+    return {
+        number: entry
+        for number, entry in version.entries.items()
+        if fed.issuperset(port.tensor.with_port() for port in entry.feeds)
+        and fetched.issuperset(port.tensor.with_port() for port in entry.fetches)
+    }
+
+
+def _runner(module: ModuleOp) -> _Runner:
+    if lowered_main(module) is not None:
+        return XlaProgram(b"".join(module_pieces(module))).run
+    if Form.MIXED in forms_of(module):
+        raise Unsupported(
+            "the function is only partly lowered, so neither the interpreter nor XLA can run it"
+        )
+    interpreter = Interpreter(graph_around_main(module), seed=None)
+    entry = interpreter.graph.interface.entries[0]
+
+    def run(arguments: Sequence[Array]) -> list[Any]:
+        values = interpreter.run_entry(
+            entry, {str(p.tensor): x for p, x in zip(entry.feeds, arguments, strict=True)}
+        )
+        return [values[port.tensor.with_port()] for port in entry.fetches]
+
+    return run
+
+
+class ExportCheck:
+    """`version` is the last that had a graph, and `trials` are those that told something of it.
+
+    With `is_wrapped` that graph is a `graph_around_main`, whose inputs and outputs go by position.
+    """
+
+    def __init__(self, version: Version, trials: Sequence[Trial], judge: Judge, *, is_wrapped: bool) -> None:
+        self._version, self._judge, self._is_wrapped = version, judge, is_wrapped
+        self._trials = [replace(trial, is_one_run=True) for trial in trials]
+        self.compared: dict[str, None] = {}
+        self.unchecked: dict[str, str] = {}
+        self.input_sets, self.ran_in_xla = 0, False
+
+    def compare(self, module: ModuleOp, pass_name: str) -> None:
+        """Raises `ResultChanged` on a difference. `compared` then has only what was run after this pass."""
+        self.compared, self.input_sets, self.ran_in_xla = {}, 0, False
+        try:
+            function = lowered_main(module) or main_function(module)
+            run = _runner(module)
+        except XlaError as error:
+            raise ResultChanged(f"{pass_name} gives a module that cannot run: {error}") from None
+        except TfgError as error:
+            self.unchecked[f"the result of {pass_name}"] = str(error)
+            return
+        arguments, results = parameter_attributes(function)
+        types = [value.type for value in function.regions[0].block.args[:: 1 if lowered_main(module) else 2]]
+        reason = "the interpreter ran the graph on no inputs of these shapes"
+        for trial in self._trials:
+            expected = self._version.run(trial, keeps_values=True)
+            if expected.stand_ins.op_types or expected.stand_ins.log.draws:
+                reason = "the graph has random ops, or ops without a kernel"
+            elif not expected.failures and (values := self._arguments(trial, arguments, types)) is not None:
+                try:
+                    found = self._run(run, values, results, expected)
+                except Unsupported as error:
+                    reason = str(error)
+                except TfgError as error:
+                    raise self._changed(trial, f"{pass_name} makes the graph fail: {error}") from None
+                else:
+                    self._judge_trial(trial, expected, found, pass_name)
+        self.ran_in_xla = bool(self.compared) and lowered_main(module) is not None
+        if not self.compared:
+            self.unchecked[f"the result of {pass_name}"] = reason
+
+    def _arguments(
+        self, trial: Trial, arguments: Sequence[_Attributes], types: Sequence[Attribute]
+    ) -> list[Array] | None:
+        """None if the trial does not fit the function."""
+        fed, values = self._version.inputs_of(trial), list[Array]()
+        feeds = self._version.entries[trial.entry].feeds
+        for position, type_ in enumerate(types):
+            attributes = arguments[position] if arguments else {}
+            saved = attributes.get(INITIAL_VALUE)
+            if self._is_wrapped:
+                value = fed.get(feeds[position].tensor.with_port()) if position < len(feeds) else None
+            elif saved is not None and isinstance(tensor := adopt_attribute(saved), TensorAttr):
+                value = tensor.numpy()
+            elif VARIABLE in attributes:
+                value = self._version.initial_variables.get(text_of(attributes[VARIABLE]))
+            else:
+                value = fed.get(text_of(attributes.get(TENSOR)))
+            if value is None or not fits(np.shape(value), shape_of(type_)):
+                return None
+            values.append(value)
+        return values
+
+    def _run(
+        self, run: _Runner, values: list[Array], results: Sequence[_Attributes], expected: Result
+    ) -> Result:
+        first_names = {new: old for old, new in self._version.renamed.items()}
+        found = Result(expected.stand_ins)
+        for position, value in enumerate(run(values)):
+            attributes = {TENSOR: StringAttr(f"call:{position}")} if self._is_wrapped else results[position]
+            name = text_of(attributes.get(TENSOR)) or f"variable {text_of(attributes.get(VARIABLE))}"
+            if (name := first_names.get(name, name)) not in expected.values and VARIABLE in attributes:
+                expected.values[name] = self._version.initial_variables.get(text_of(attributes[VARIABLE]))
+            found.values[name] = value
+        # A target gives no value, and another entry point's fetches are compared in its own trials.
+        found.values = {name: value for name, value in found.values.items() if name in expected.values}
+        found.values |= {name: None for name, value in expected.values.items() if value is None}
+        return found
+
+    def _judge_trial(self, trial: Trial, expected: Result, found: Result, pass_name: str) -> None:
+        version, judge = self._version, self._judge
+        changes = judge.changes(expected, found)
+        if changes:
+            raced = (version.run(trial, expected, writes_first=first) for first in (True, False))
+            changes = judge.beyond_noise(changes, expected, found, raced)
+        if changes and judge.tolerance != 0:
+            noisy = noisy_results(version, None, trial, expected, None if trial.is_tame else judge.tolerance)
+            changes = judge.beyond_noise(changes, expected, found, noisy)
+        for name, how in changes.items():
+            raise self._changed(trial, f"{pass_name} changed '{name}': {how}")
+        self.compared |= dict.fromkeys(
+            name for name, value in found.values.items() if name in expected.telling and value is not None
+        )
+        self.input_sets += 1
+
+    @staticmethod
+    def _changed(trial: Trial, message: str) -> ResultChanged:
+        error = ResultChanged(f"{message}\n  inputs: {trial.describe()}")
+        error.inputs = dict(trial.feeds)
+        return error
