@@ -203,18 +203,18 @@ def _while(t: Tracer, node: NodeOp, *inputs: Traced) -> Task[list[Traced]]:
             raise Unsupported("its condition writes a variable")
         return region, {**dict(enumerate(results)), **changed}
 
-    first_test, _ = yield visit(condition, carried.initial)
+    first_test, _ = yield from visit(condition, carried.initial)
     if (verdict := first_test.results[0].constant) and not first_test.effects and not np.any(verdict.numpy()):
         return [*inputs]
     while True:
         values = carried.start_iteration()
-        iteration, following = yield visit(body, values)
+        iteration, following = yield from visit(body, values)
         carried.initial |= {
             key: t.read(key) for key in following if isinstance(key, Resource) and key not in values
         }
         if not carried.learn(following):
             break
-    test, _ = yield visit(condition, values)
+    test, _ = yield from visit(condition, values)
     step = _add_step(t, node, "While", name, [*map(carried.start_of, carried.arguments)], [test, iteration])
     step.needs += test.results
     outputs: dict[tuple[_Key, int], Tensor] = {}

@@ -54,7 +54,7 @@ class Emitter:
         self._values.update(zip(trace.arguments, function.argument_values, strict=True))
         tokens = self._emit(trace, function.block)
         function.block.add_op(
-            ReturnOp([*map(self._value, trace.results)], {"effects": token for token in tokens})
+            ReturnOp([*map(self._value, trace.results)], {"effects": tokens[0]} if tokens else {})
         )
         first = function.block.first_op
         assert first is not None

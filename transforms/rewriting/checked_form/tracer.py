@@ -18,7 +18,7 @@ from tfg_dialect.ir.base_ops import TfgOp
 from tfg_dialect.ir.foreign import outer_values
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp, TerminatorOp
-from tfg_dialect.ir.regions import MAX_REGION_DEPTH
+from tfg_dialect.ir.regions import MAX_REGION_DEPTH, ConditionOp
 from tfg_dialect.ir.stock_attributes import adopt_attribute
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.types import dtype_of, is_control, shape_of
@@ -132,7 +132,8 @@ class Tracer:
         if block not in self._orders:
             self._orders[block] = schedule(block, [end, *filter(_always_runs, block.ops)], self.may_write)
         yield self.run(self._orders[block], frame)
-        return [self.settled(_value_in(frame, value)) for value in end.values]
+        results = end.values[:1] if isinstance(end, ConditionOp) else end.values
+        return [self.settled(_value_in(frame, value)) for value in results]
 
     def may_write(self, op: Operation) -> bool:
         if not isinstance(op, NodeOp) or op.has_trait(traits.ReadsState) or op.has_trait(traits.Variable):
