@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.types import Shape, dtype_of
@@ -149,15 +151,21 @@ def _stack(t: Tracer, node: NodeOp, items: FixedList, hint: Tensor) -> Tensor:
 
 
 @traces("TensorListConcatV2", on=FixedList)
-def _concatenate(t: Tracer, _: NodeOp, items: FixedList, hint: Tensor, __: Tensor) -> list[Tensor]:
-    if (
-        items.buffer is None
-        or len(sizes := items.buffer.sizes or ()) < 2
-        or items.length.info.integer != sizes[0]
-    ):
-        raise KeepsLists("the size of the list is not known")
-    joined = t.g.Reshape(items.buffer, t.g.constant([sizes[0] * sizes[1], *sizes[2:]]))
+def _concatenate(t: Tracer, _: NodeOp, items: FixedList, __: Tensor, unset_sizes: Tensor) -> list[Tensor]:
+    sizes, stated = (items.buffer and items.buffer.sizes) or (), unset_sizes.info.integers
+    if len(sizes) < 2 or items.length.info.integer != sizes[0] or stated is None or set(stated) - {sizes[1]}:
+        raise KeepsLists("the sizes of its items are not known")
+    joined = t.g.Reshape(buffer_of(items), t.g.constant([sizes[0] * sizes[1], *sizes[2:]]))
     return [joined, filled(sizes[:1], sizes[1], DType.INT64)]
+
+
+@traces("TensorListResize", on=FixedList)
+def _resize(t: Tracer, _: NodeOp, items: FixedList, count: Tensor) -> FixedList:
+    before, resized = items.length.info.integer, new_list(t, items.dtype, items.declared, count)
+    if before is None or resized is NotImplemented:
+        raise KeepsLists("the length of its list is not known")
+    kept = t.g.constant(np.arange(min(before, resized.capacity)))
+    return with_items(t, resized, kept, gathered(t, items, kept, None)) if items.buffer else resized
 
 
 @traces("TensorListLength", on=FixedList)

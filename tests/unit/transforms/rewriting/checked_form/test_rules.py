@@ -1,0 +1,67 @@
+"""The ops that the tracer carries out itself, against TensorFlow's answers to the recorded cases."""
+
+import numpy as np
+from support.exports import Export, assert_checked_form
+from support.op_cases.judging import LIBRARY, describe_case, differences, with_all_attributes
+from support.op_cases.recording import TOPICS, answer_from, cases_of, recorded
+from support.programs import graph_builder
+
+import tfg_dialect as tfg
+import tfg_dialect.transforms.rewriting.checked_form.conversion
+from tfg_dialect.ir.regions import REGION_CLASSES, nested_nodes
+from tfg_dialect.transforms.rewriting.checked_form.rules import RULES
+
+# test_control_flow.py has graphs for these.
+CONTROL_FLOW = {"BatchFunction", "FakeParam", "XlaIf", *REGION_CLASSES, *(c.op_type for c in REGION_CLASSES.values())}
+
+
+def graph_of_case(steps, answer):
+    """The steps run in order. Floats are fed, so that not everything is folded."""
+    completed = with_all_attributes(steps)
+    module = LIBRARY.clone() if "FuncAttr" in repr(completed) else tfg.new_module()
+    (body, g), nodes, feeds, expected, before = graph_builder(module), [], {}, {}, []
+
+    def operand(x):
+        if isinstance(x, list):
+            return [*map(operand, x)]
+        if isinstance(x, tuple):
+            return nodes[x[0]].outputs[x[1]]
+        if x.dtype.kind != "f":
+            return g.constant(x, None)
+        stated = {"dtype": tfg.DType.from_numpy(x.dtype), "shape": tfg.ShapeAttr.of(x.shape)}
+        feeds[(fed := body.add("Placeholder", (), stated)).node_name] = x
+        return fed.outputs[0]
+
+    for (op, inputs, attrs), outputs in zip(completed, answer["outputs"], strict=True):
+        nodes.append(body.add(op, operand(inputs), attrs, controls=before))
+        before = [nodes[-1].control]
+        for value, array in zip(nodes[-1].outputs, outputs, strict=True):
+            if array is not None and not op.startswith("TensorArrayV"):
+                copy = body.add("DeepCopy", [value], {"T": tfg.dtype_of(value).base})
+                expected[copy.node_name], before = array, [*before, copy.control]
+    tfg.choose_interface(module, fetches=expected, targets=[nodes[-1].node_name])
+    return module, feeds, expected
+
+
+def test_the_checked_form_gives_tensorflows_answers():
+    faults, carried_out, refused = [], set(), []
+    for topic in TOPICS:
+        for digest, steps in cases_of(topic).items():
+            ops, text = {op for op, _, _ in steps}, recorded(topic)[digest]
+            if ops.isdisjoint(RULES.keys() - {"AddN", "ZerosLike", "ToBool"}) or '"outputs"' not in text:
+                continue
+            if steps[-1][0].endswith("Initialized") and not answer_from(text)["outputs"][-1][0]:
+                continue  # A variable is an argument, so it always has a value.
+            module, feeds, expected = graph_of_case(steps, answer_from(text))
+            try:
+                tfg.run_passes(module, "tfg-to-checked-form{optimize=false}")
+            except tfg.TfgError as error:
+                refused.append(str(error))
+                continue
+            assert_checked_form(module)
+            carried_out |= ops - {node.op_type for node in nested_nodes(module)}
+            for name, got in Export(module).run(feeds).items():
+                if got.shape != expected[name].shape or np.any(differences(got, expected[name], exact=False)):
+                    faults.append(f"{describe_case(steps)}: {name} is {got}, not {expected[name]}")
+    assert not faults, "\n".join(faults)
+    assert RULES.keys() - carried_out - CONTROL_FLOW - {"AddN", "ZerosLike", "ToBool"} == set(), refused
