@@ -88,6 +88,7 @@ def cases():
     yield from joining()
     yield from older_handles()
     yield from nesting()
+    yield from of_known_sizes()
 
 
 def joining():
@@ -169,4 +170,34 @@ def nesting():
         step("TensorListPushBack", (1, 0), first),
         step("TensorListPopBack", (2, 0), -1, element_dtype=DType.VARIANT),
         step("TensorListStack", (3, 1), -1, element_dtype=FLOAT),
+    ]
+
+
+def of_known_sizes():
+    """Nothing in these keeps a list from becoming a tensor."""
+    first, second = (0, 0), (1, 0)
+    stack = step("TensorListStack", second, [2], element_dtype=FLOAT)
+    yield [
+        step("TensorListScatter", random(3, 2), [2, 0, 1], [2]),
+        step("TensorListScatterIntoExistingList", first, random(1, 2), [1]),
+        stack,
+    ]
+    yield [
+        step("TensorListFromTensor", random(3, 2, 2), [2, 2]),
+        step("TensorListConcatV2", first, [-1, 2], longs([]), element_dtype=FLOAT),
+    ]
+    yield [
+        step("OptionalFromValue", Many([random(2)])),
+        step("OptionalGetValue", first, output_types=[FLOAT], output_shapes=[(2,)]),
+    ]
+    yield [
+        step("TensorArrayV3", 2, dtype=FLOAT),
+        step("TensorArrayWriteV3", first, 1, random(2), (0, 1)),
+        step("TensorArrayReadV3", first, 1, second, dtype=FLOAT),
+        step("TensorArrayCloseV3", first),
+    ]
+    yield [
+        step("VariableV2", dtype=FLOAT, shape=(2,)),
+        step("Assign", first, random(2)),
+        step("IsVariableInitialized", first),
     ]

@@ -50,7 +50,7 @@ def test_the_checked_form_gives_tensorflows_answers():
             ops, text = {op for op, _, _ in steps}, recorded(topic)[digest]
             if ops.isdisjoint(RULES.keys() - {"AddN", "ZerosLike", "ToBool"}) or '"outputs"' not in text:
                 continue
-            if steps[-1][0].endswith("Initialized") and not answer_from(text)["outputs"][-1][0]:
+            if "Initialized" in steps[-1][0] and not answer_from(text)["outputs"][-1][0]:
                 continue  # A variable is an argument, so it always has a value.
             module, feeds, expected = graph_of_case(steps, answer_from(text))
             try:
