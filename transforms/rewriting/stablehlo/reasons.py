@@ -9,11 +9,14 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.regions import RegionOp, terminator_of
 from tfg_dialect.ir.traits import Constant
 from tfg_dialect.ir.types import dtype_of, shape_of
+from tfg_dialect.ir.uses import comes_from
 from tfg_dialect.stablehlo.base import is_element_type, static_type
 from tfg_dialect.transforms.rewriting.obstacles import Obstacles
 from tfg_dialect.transforms.rewriting.stablehlo.table import all_lowerings
 
 __all__ = ["reason_from_types", "reason_not_constant"]
+
+_HOW_TO_BIND = "tfg-bind can give an input of the graph a value"
 
 
 def reason_from_types(node: NodeOp, obstacles: Obstacles) -> None:
@@ -33,8 +36,17 @@ def reason_from_types(node: NodeOp, obstacles: Obstacles) -> None:
     elif not node.regions and node.op_type not in all_lowerings() and not _has_unknown_size_of_its_own(node):
         add("it has no lowering")
     elif _has_unknown_size_of_its_own(node):
-        reason = "its results differ in shape" if node.regions else "the size of its result depends on values"
-        add(reason, follows_from_sizes=node.regions != () or node.op_type in all_lowerings())
+        add(_why_unknown(node), follows_from_sizes=node.regions != () or node.op_type in all_lowerings())
+
+
+def _why_unknown(node: NodeOp) -> str:
+    if node.regions:
+        return "a value has different shapes in its branches or iterations"
+    slots = zip(node.layout.inputs or (), node.inputs, strict=False)
+    steering = [slot.name for slot, value in slots if slot.dtype and slot.dtype.is_integer and not comes_from(value, Constant)]
+    if steering and node.op_type in all_lowerings():
+        return f"the size of its result depends on its input '{steering[-1]}'; {_HOW_TO_BIND}"
+    return "the size of its result depends on values"
 
 
 def _has_unknown_size_of_its_own(node: NodeOp) -> bool:
@@ -48,5 +60,5 @@ def _has_unknown_size_of_its_own(node: NodeOp) -> bool:
 def reason_not_constant(node: NodeOp, value: SSAValue, obstacles: Obstacles) -> None:
     slots = zip(node.layout.inputs or (), node.inputs, strict=False)
     name = next((f" '{slot.name}'" for slot, given in slots if given is value), "")
-    reason = f"its input{name} must be a constant; tfg-bind can give an input of the graph a value"
+    reason = f"its input{name} must be a constant; {_HOW_TO_BIND}"
     obstacles.add_node(node.node_name, node.op_type, reason, follows_from_sizes=True)
