@@ -30,13 +30,13 @@ from tfg_dialect.semantics.ops.shape_support.common_rules import (
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__ = ["draw_between", "require_philox"]
+__all__ = ["PHILOX", "draw_between", "require_philox"]
 
-_PHILOX, _ANY_ALGORITHM = 1, 3
+PHILOX, _ANY_ALGORITHM = 1, 3
 
 
 def require_philox(algorithm: Array) -> None:
-    if scalar(algorithm) not in (_PHILOX, _ANY_ALGORITHM):
+    if scalar(algorithm) not in (PHILOX, _ANY_ALGORITHM):
         raise Unsupported(f"algorithm {algorithm} is not Philox, and only XLA has another")
 
 
@@ -62,7 +62,7 @@ def key_and_counter_shape(seed: TensorInfo) -> list[PartialShape]:
 
 
 def algorithm() -> Array:
-    return np.array(_PHILOX, np.int32)
+    return np.array(PHILOX, np.int32)
 
 
 def key_counter_and_algorithm(seed: Array) -> list[Array]:
