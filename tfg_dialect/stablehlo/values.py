@@ -64,7 +64,8 @@ class Value:
         if (found := static_type(ssa.type)) is None:
             raise TypeError(f"{ssa.type} is no tensor of StableHLO with known sizes")
         self.ssa, self.known, self.type = ssa, known, found
-        self.shape, self.dtype, self.rank, self.size = *found, found.rank, math.prod(found.shape)
+        self.shape, self.dtype = found.shape, found.dtype
+        self.rank, self.size = found.rank, math.prod(found.shape)
 
     def __repr__(self) -> str:
         return f"<Value: {self.type}>"
