@@ -12,13 +12,15 @@ import numpy as np
 from tfg_dialect.dtypes import DType
 from tfg_dialect.stablehlo import building as hlo
 from tfg_dialect.stablehlo.values import Value
-from tfg_dialect.transforms.rewriting.stablehlo.lowerings.numerics import in_float32, polynomial
+from tfg_dialect.transforms.rewriting.stablehlo.lowerings.numerics import in_float32, polynomial, with_sign_of
 from tfg_dialect.transforms.rewriting.stablehlo.table import lowering
 
 __all__: list[str] = []
 
 _KNEE = 3.0
 """Sizes from 0 to infinity are mapped to t = knee / (knee + size), in which erfc(size) * exp(size**2) is smooth."""
+_SATURATED = 3.92
+"""From here on, erf is 1 in float32."""
 
 
 def _fitted(function: Callable[[float], float], degree: int, low: float, high: float) -> list[float]:
@@ -39,10 +41,9 @@ def _tail_series(dtype: DType) -> list[float]:
 
 
 @cache
-def _central_series(dtype: DType) -> list[float]:
+def _central_series() -> list[float]:
     """The coefficients of erf(x) / x, in x**2, up to 1."""
-    degree = 11 if dtype == DType.FLOAT64 else 6
-    return _fitted(lambda square: math.erf(square**0.5) / square**0.5, degree, 0, 1)
+    return _fitted(lambda square: math.erf(square**0.5) / square**0.5, 11, 0, 1)
 
 
 def _tail(x: Value) -> Value:
@@ -58,9 +59,23 @@ def erfc(x: Value) -> Value:
     return hlo.select(x < 0, 2 - tail, tail)
 
 
+@cache
+def _whole_series() -> list[float]:
+    """The coefficients of erf(x) / x up to where float32 saturates, in 12 / (12 + x**2) - 1/2."""
+
+    def quotient(centered: float) -> float:
+        x = math.sqrt(12 / (centered + 0.5) - 12)
+        return math.erf(x) / x
+
+    return _fitted(quotient, 9, 12 / (12 + _SATURATED**2) - 0.5, 0.5)
+
+
 @lowering("Erf")
 @in_float32
 def erf(x: Value) -> Value:
-    square, tail = x * x, _tail(x)
-    central = x * polynomial(square, _central_series(x.dtype))
-    return hlo.select(square < 1, central, hlo.select(x < 0, tail - 1, 1 - tail))
+    square = x * x
+    if x.dtype == DType.FLOAT32:  # One formula without an exponential is accurate enough, and twice as quick.
+        moderate = hlo.clamp(-1, x * polynomial(12 / (12 + square) - 0.5, _whole_series()), 1)
+        return hlo.select(square < _SATURATED**2, moderate, hlo.sign(x))
+    central = x * polynomial(square, _central_series())
+    return hlo.select(square < 1, central, with_sign_of(x, 1 - _tail(x)))

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import reduce
 from itertools import product
 
 import numpy as np
 
+from tfg_dialect.dtypes import DType
 from tfg_dialect.semantics.errors import Unsupported
 from tfg_dialect.semantics.ops.geometry.windows import Window, spatial, windows
 from tfg_dialect.semantics.ops.kernel_support.type_sets import lowest
@@ -20,6 +22,8 @@ from tfg_dialect.transforms.rewriting.stablehlo.table import lowering
 __all__: list[str] = []
 
 _Sizes = Sequence[int]
+_FEW_PLACES = 16
+"""A window up to this size is searched place by place, since IREE has no select_and_scatter."""
 
 
 class _Pool:
@@ -66,6 +70,18 @@ class _Pool:
             counts = counts[..., None] * (inside[:1] if (inside == inside[:1]).all() else inside)
         return totals / (counts.item() if counts.size == 1 else counts)
 
+    @property
+    def places(self) -> list[tuple[int, ...]]:
+        """Those within a window."""
+        return [*product(*map(range, self.sizes))]
+
+    def pads_for(self, place: _Sizes) -> list[tuple[int, int]]:
+        """The padding that moves each element, when spread, to this `place` of its window."""
+        return [
+            (offset - before, size - 1 - offset - after)
+            for offset, size, (before, after) in zip(place, self.sizes, self.tight_pads, strict=True)
+        ]
+
     def spread(self, pooled: Value, pads: Sequence[tuple[int, int]]) -> Value:
         """Puts the elements as far apart as their windows are."""
         if pooled.shape != self.positions:
@@ -105,6 +121,24 @@ def average_pool(x: Value, *, ksize: _Sizes, strides: _Sizes, padding: str, data
     return pool.averaged(pool.reduce(x, hlo.add, 0))
 
 
+def _first_maxima(x: Value, pool: _Pool) -> Value:
+    """For each window, the number of the place that wins."""
+    padded = hlo.pad(x, pool.pads, least(x.dtype))
+    winners = hlo.full(pool.positions, 0, DType.INT32)
+    for axis, (before, _) in enumerate(pool.pads):  # The search starts at the first place that is no padding.
+        skipped = (
+            hlo.maximum(before - hlo.iota(pool.positions, axis) * pool.strides[axis], 0) if before else 0
+        )
+        winners = winners * pool.sizes[axis] + skipped
+    best = hlo.full(pool.positions, least(x.dtype), x.dtype)
+    for number, place in enumerate(pool.places):
+        steps = zip(place, pool.positions, pool.strides, strict=True)
+        new = padded[tuple(slice(start, start + count * stride, stride) for start, count, stride in steps)]
+        wins = hlo.equal(winners, number) | (new > best)
+        best, winners = hlo.select(wins, new, best), hlo.select(wins, number, winners)
+    return winners
+
+
 @lowering("MaxPoolGrad")
 @in_float32
 def max_pool_gradient(
@@ -122,7 +156,14 @@ def max_pool_gradient(
     pool = _Pool(x.shape, ksize, strides, padding, data_format, explicit_paddings)
     if not gradient.size:
         return hlo.full(x.shape, 0, x.dtype)
-    return hlo.select_and_scatter(x, gradient, ksize, strides, pool.pads, lambda best, other: ~(other > best))
+    if math.prod(ksize) > _FEW_PLACES:
+        return hlo.select_and_scatter(x, gradient, ksize, strides, pool.pads, lambda best, new: ~(new > best))
+    winners = _first_maxima(x, pool)
+    shares = [
+        pool.spread(hlo.select(hlo.equal(winners, number), gradient, 0), pool.pads_for(place))
+        for number, place in enumerate(pool.places)
+    ]
+    return reduce(hlo.add, shares)
 
 
 @lowering("MaxPoolGradV2")
@@ -154,11 +195,7 @@ def max_pool_3d_gradient(
 ) -> Value:
     """Unlike in two dimensions, every element that is close to its window's maximum gets the whole gradient."""
     pool, total = _Pool(x.shape, ksize, strides, padding, data_format), hlo.full(x.shape, 0, x.dtype)
-    for place in product(*map(range, ksize)) if gradient.size else ():
-        pads = [
-            (offset - before, size - 1 - offset - after)
-            for offset, size, (before, after) in zip(place, ksize, pool.tight_pads, strict=True)
-        ]
+    for pads in map(pool.pads_for, pool.places) if gradient.size else ():
         is_maximum = hlo.abs(x - pool.spread(pooled, pads)) < 1e-5
         total += hlo.select(is_maximum, pool.spread(gradient, pads), 0)
     return total
