@@ -16,5 +16,9 @@ def constant(*, value: Array) -> Value:
 
 
 @lowering("Identity", "IdentityN", "Snapshot", "StopGradient", "PreventGradient", "DeepCopy", "EnsureShape")
+@lowering("GuaranteeConst", "DebugGradientIdentity", "DebugIdentity", "DebugIdentityV2", "DebugIdentityV3")
+@lowering(
+    "Copy", "CopyHost", "_EagerConst", "_ListToArray", "_ArrayToList", "XlaSharding", "XlaOptimizationBarrier"
+)
 def forward(*inputs: Value) -> list[Value]:
     return [*inputs]
