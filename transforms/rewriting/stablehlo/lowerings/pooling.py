@@ -1,4 +1,4 @@
-"""Max and average pooling, and their gradients."""
+"""Max and average pooling."""
 
 from __future__ import annotations
 
@@ -6,27 +6,26 @@ import math
 from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import product
+from operator import add
 
 import numpy as np
 
-from tfg_dialect.dtypes import DType
 from tfg_dialect.semantics.errors import Unsupported
 from tfg_dialect.semantics.ops.geometry.windows import Window, spatial, windows
 from tfg_dialect.semantics.ops.kernel_support.type_sets import lowest
 from tfg_dialect.stablehlo import building as hlo
-from tfg_dialect.stablehlo.base import StaticType
 from tfg_dialect.stablehlo.values import Operand, Value
-from tfg_dialect.transforms.rewriting.stablehlo.lowerings.numerics import in_float32, least, widened
+from tfg_dialect.transforms.rewriting.stablehlo.lowerings.numerics import in_float32, least
 from tfg_dialect.transforms.rewriting.stablehlo.table import lowering
 
-__all__: list[str] = []
+__all__ = ["FEW_PLACES", "Pool"]
 
 _Sizes = Sequence[int]
-_FEW_PLACES = 16
-"""A window up to this size is searched place by place, since IREE has no select_and_scatter."""
+FEW_PLACES = 16
+"""A window up to this size can be searched place by place."""
 
 
-class _Pool:
+class Pool:
     """The windows over an image of a `shape`, with one for every axis, the batch and the channels too."""
 
     def __init__(
@@ -75,6 +74,14 @@ class _Pool:
         """Those within a window."""
         return [*product(*map(range, self.sizes))]
 
+    def taps(self, x: Value) -> list[Value]:
+        """For each place, what every window holds there. The padding is the least value."""
+        padded = hlo.pad(x, self.pads, least(x.dtype))
+        spans = [count * stride for count, stride in zip(self.positions, self.strides, strict=True)]
+        return [
+            padded[tuple(map(slice, place, map(add, place, spans), self.strides))] for place in self.places
+        ]
+
     def pads_for(self, place: _Sizes) -> list[tuple[int, int]]:
         """The padding that moves each element, when spread, to this `place` of its window."""
         return [
@@ -99,12 +106,18 @@ def max_pool(
     data_format: str,
     explicit_paddings: _Sizes = (),
 ) -> Value:
-    pool = _Pool(x.shape, ksize, strides, padding, data_format, explicit_paddings)
+    pool = Pool(x.shape, ksize, strides, padding, data_format, explicit_paddings)
     if ksize[data_format.index("C")] > 1:
         return pool.reduce(x, hlo.maximum, least(x.dtype))
     # TensorFlow's maximum starts from the least finite value, and passes over NaN.
     floor = lowest(x.dtype.numpy)
-    return pool.reduce(hlo.select(x > floor, x, floor) if x.dtype.is_floating else x, hlo.maximum, floor)
+    if not x.dtype.is_floating:
+        return pool.reduce(x, hlo.maximum, floor)
+    if tuple(ksize) == tuple(strides) and math.prod(ksize) <= FEW_PLACES:
+        # Where windows do not overlap, a pass of its own to take out NaN would cost as much as the pooling.
+        start = hlo.full(pool.positions, floor, x.dtype)
+        return reduce(lambda best, new: hlo.select(new > best, new, best), pool.taps(x), start)
+    return pool.reduce(hlo.select(x > floor, x, floor), hlo.maximum, floor)
 
 
 @lowering("MaxPoolV2")
@@ -117,107 +130,5 @@ def max_pool_v2(x: Value, ksize: Value, strides: Value, *, padding: str, data_fo
 @lowering("AvgPool", "AvgPool3D")
 @in_float32
 def average_pool(x: Value, *, ksize: _Sizes, strides: _Sizes, padding: str, data_format: str) -> Value:
-    pool = _Pool(x.shape, ksize, strides, padding, data_format)
+    pool = Pool(x.shape, ksize, strides, padding, data_format)
     return pool.averaged(pool.reduce(x, hlo.add, 0))
-
-
-def _first_maxima(x: Value, pool: _Pool) -> Value:
-    """For each window, the number of the place that wins."""
-    padded = hlo.pad(x, pool.pads, least(x.dtype))
-    winners = hlo.full(pool.positions, 0, DType.INT32)
-    for axis, (before, _) in enumerate(pool.pads):  # The search starts at the first place that is no padding.
-        skipped = (
-            hlo.maximum(before - hlo.iota(pool.positions, axis) * pool.strides[axis], 0) if before else 0
-        )
-        winners = winners * pool.sizes[axis] + skipped
-    best = hlo.full(pool.positions, least(x.dtype), x.dtype)
-    for number, place in enumerate(pool.places):
-        steps = zip(place, pool.positions, pool.strides, strict=True)
-        new = padded[tuple(slice(start, start + count * stride, stride) for start, count, stride in steps)]
-        wins = hlo.equal(winners, number) | (new > best)
-        best, winners = hlo.select(wins, new, best), hlo.select(wins, number, winners)
-    return winners
-
-
-@lowering("MaxPoolGrad")
-@in_float32
-def max_pool_gradient(
-    x: Value,
-    _pooled: Value,
-    gradient: Value,
-    *,
-    ksize: _Sizes,
-    strides: _Sizes,
-    padding: str,
-    data_format: str,
-    explicit_paddings: _Sizes = (),
-) -> Value:
-    """The first maximum of a window gets its gradient. A NaN wins only if it is first."""
-    pool = _Pool(x.shape, ksize, strides, padding, data_format, explicit_paddings)
-    if not gradient.size:
-        return hlo.full(x.shape, 0, x.dtype)
-    if math.prod(ksize) > _FEW_PLACES:
-        return hlo.select_and_scatter(x, gradient, ksize, strides, pool.pads, lambda best, new: ~(new > best))
-    winners = _first_maxima(x, pool)
-    shares = [
-        pool.spread(hlo.select(hlo.equal(winners, number), gradient, 0), pool.pads_for(place))
-        for number, place in enumerate(pool.places)
-    ]
-    return reduce(hlo.add, shares)
-
-
-@lowering("MaxPoolGradV2")
-def max_pool_gradient_v2(
-    x: Value, pooled: Value, gradient: Value, ksize: Value, strides: Value, *, padding: str, data_format: str
-) -> Value:
-    return max_pool_gradient(
-        x,
-        pooled,
-        gradient,
-        ksize=ksize.integers(),
-        strides=strides.integers(),
-        padding=padding,
-        data_format=data_format,
-    )
-
-
-@lowering("MaxPool3DGrad")
-@in_float32
-def max_pool_3d_gradient(
-    x: Value,
-    pooled: Value,
-    gradient: Value,
-    *,
-    ksize: _Sizes,
-    strides: _Sizes,
-    padding: str,
-    data_format: str,
-) -> Value:
-    """Unlike in two dimensions, every element that is close to its window's maximum gets the whole gradient."""
-    pool, total = _Pool(x.shape, ksize, strides, padding, data_format), hlo.full(x.shape, 0, x.dtype)
-    for pads in map(pool.pads_for, pool.places) if gradient.size else ():
-        is_maximum = hlo.abs(x - pool.spread(pooled, pads)) < 1e-5
-        total += hlo.select(is_maximum, pool.spread(gradient, pads), 0)
-    return total
-
-
-@lowering("AvgPoolGrad", "AvgPool3DGrad")
-def average_pool_gradient(
-    _sizes: Value,
-    gradient: Value,
-    *,
-    ksize: _Sizes,
-    strides: _Sizes,
-    padding: str,
-    data_format: str,
-    result: StaticType,
-) -> Value:
-    pool = _Pool(result.shape, ksize, strides, padding, data_format)
-    if not gradient.size:
-        return hlo.full(result.shape, 0, result.dtype)
-    pads = [
-        (size - 1 - before, size - 1 - after)
-        for size, (before, after) in zip(ksize, pool.tight_pads, strict=True)
-    ]
-    shares = pool.spread(pool.averaged(widened(gradient)), pads)
-    return hlo.convert(hlo.reduce_window(shares, ksize, hlo.add, 0), result.dtype)

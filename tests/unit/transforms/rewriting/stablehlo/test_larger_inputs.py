@@ -32,12 +32,13 @@ def convolutions():
 
 
 def pools():
-    for padding in "SAME", "VALID":
-        attrs = {"data_format": "NCHW", "padding": padding, "ksize": [1, 1, 3, 4], "strides": [1, 1, 2, 3]}
+    for padding, window in ("SAME", [3, 4]), ("VALID", [3, 4]), ("SAME", [2, 3]), ("SAME", [5, 5]):
+        attrs = {"data_format": "NCHW", "padding": padding, "ksize": [1, 1, *window], "strides": [1, 1, 2, 3]}
         x = np.rint(normal(2, 3, 12, 11)) - 2  # With ties, and mostly below the padding's zero.
         yield (forward := call_of("MaxPool", x, **attrs))
         dy = normal(*forward.outputs[0].shape)
         yield call_of("MaxPoolGrad", x, forward.outputs[0], dy, **attrs)
+        yield call_of("MaxPool", np.where(x < -1, np.float32("nan"), x), **attrs)
         yield call_of("AvgPool", x, **attrs)
         yield call_of("AvgPoolGrad", integers(*x.shape), dy, **attrs)
 
