@@ -24,7 +24,7 @@ from tfg_dialect.semantics.ops.kernel_support.resampling import (
 from tfg_dialect.semantics.ops.kernel_support.type_sets import REALS, type_set
 from tfg_dialect.semantics.ops.resizing import like_original_image, resize_shape
 
-__all__: list[str] = []
+__all__ = ["filter_taps"]
 
 
 class _Filter(NamedTuple):
@@ -54,7 +54,7 @@ _FILTERS = {
 }
 
 
-def _taps(
+def filter_taps(
     shape: Sequence[int], size: Array, scale: Array, translation: Array, kernel_type: str, antialias: bool
 ) -> Iterator[Taps]:
     require(kernel_type.lower() in _FILTERS, f"there is no filter '{kernel_type}'")
@@ -81,7 +81,7 @@ def _taps(
 def scale_and_translate(
     x: Array, size: Array, scale: Array, translation: Array, *, kernel_type: str, antialias: bool
 ) -> Array:
-    return resample(x, _taps(x.shape, size, scale, translation, kernel_type, antialias))
+    return resample(x, filter_taps(x.shape, size, scale, translation, kernel_type, antialias))
 
 
 def scale_and_translate_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
@@ -107,7 +107,7 @@ def transposed(
         gradient.ndim == 4 and gradient.shape[::3] == image.shape[::3],
         f"the gradient does not fit an image of shape {image.shape}",
     )
-    taps = _taps(image.shape, np.array(gradient.shape[1:3]), scale, translation, kernel_type, antialias)
+    taps = filter_taps(image.shape, np.array(gradient.shape[1:3]), scale, translation, kernel_type, antialias)
     return resample_transposed(gradient, taps, image.shape)
 
 

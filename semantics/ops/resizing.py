@@ -26,19 +26,29 @@ from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, REALS, re
 from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__ = ["like_original_image", "resize_shape"]
+__all__ = [
+    "area_taps",
+    "cubic_taps",
+    "like_original_image",
+    "linear_taps",
+    "nearest_pixels",
+    "resize_shape",
+    "source_positions",
+]
 
 _PIXELS = REALS - type_set("uint32 uint64")
 _CUBIC_STEPS = 1024
 """TensorFlow looks its bicubic weights up in a table with this many steps to a pixel."""
 
 
-def _nearest(positions: Array, scale: np.float32, align_corners: bool, half_pixel_centers: bool) -> Array:
+def nearest_pixels(
+    positions: Array, scale: np.float32, align_corners: bool, half_pixel_centers: bool
+) -> Array:
     source = ((positions + 0.5 * half_pixel_centers) * scale).astype(np.float64)
     return np.floor(source + 0.5 * align_corners).astype(np.intp)
 
 
-def _source(positions: Array, scale: np.float32, half_pixel_centers: bool) -> Array:
+def source_positions(positions: Array, scale: np.float32, half_pixel_centers: bool) -> Array:
     shift = 0.5 * half_pixel_centers
     return (positions + shift) * scale - shift
 
@@ -51,7 +61,7 @@ def resize_nearest(
     x: Array, size: Array, *, align_corners: bool = False, half_pixel_centers: bool = False
 ) -> Array:
     for axis, positions, scale in scales(x.shape, size, align_corners, half_pixel_centers):
-        x = x.take(_nearest(positions, scale, align_corners, half_pixel_centers), axis, mode="clip")
+        x = x.take(nearest_pixels(positions, scale, align_corners, half_pixel_centers), axis, mode="clip")
     return x
 
 
@@ -85,7 +95,7 @@ def nearest_transposed(
     taps = [
         Taps(
             axis,
-            _nearest(positions, scale, align_corners, half_pixel_centers)[:, None],
+            nearest_pixels(positions, scale, align_corners, half_pixel_centers)[:, None],
             np.ones((len(positions), 1), gradient.dtype),
         )
         for axis, positions, scale in scales(
@@ -112,7 +122,7 @@ def resize_bilinear(
     if x.shape[1:3] == tuple(size):
         return x
     for axis, positions, scale in reversed(axes):
-        source = _source(positions, scale, half_pixel_centers)
+        source = source_positions(positions, scale, half_pixel_centers)
         low, high = (x.take(edge(source).astype(np.intp), axis, mode="clip") for edge in (np.floor, np.ceil))
         x = low + (high - low) * (source - np.floor(source)).reshape(-1, *[1] * (3 - axis))
     return flush_subnormals(x)
@@ -132,22 +142,22 @@ define(
 )
 
 
-def _linear_taps(
+def linear_taps(
     shape: Sequence[int], size: Array, align_corners: bool, half_pixel_centers: bool
 ) -> Iterator[Taps]:
     for axis, positions, scale in scales(shape, size, align_corners, half_pixel_centers):
-        source = _source(positions, scale, half_pixel_centers)[:, None]
+        source = source_positions(positions, scale, half_pixel_centers)[:, None]
         indices = np.floor(source) + np.arange(2, dtype=np.float32)
         yield Taps(axis, indices, 1 - np.abs(source - indices))
 
 
-def _cubic_taps(
+def cubic_taps(
     shape: Sequence[int], size: Array, align_corners: bool, half_pixel_centers: bool
 ) -> Iterator[Taps]:
     """With half-pixel centres, the curve is Keys's, and pixels beyond the edge are left out, not repeated."""
     a, offsets = -0.5 if half_pixel_centers else -0.75, np.arange(-1, 3, dtype=np.float32)
     for axis, positions, scale in scales(shape, size, align_corners, half_pixel_centers):
-        source = _source(positions, scale, half_pixel_centers)[:, None]
+        source = source_positions(positions, scale, half_pixel_centers)[:, None]
         indices = np.floor(source) + offsets
         d = np.abs(np.rint((source - np.floor(source)) * _CUBIC_STEPS) / _CUBIC_STEPS - offsets)
         weights = np.where(d <= 1, ((a + 2) * d - (a + 3)) * d * d + 1, a * (((d - 5) * d + 8) * d - 4))
@@ -157,7 +167,7 @@ def _cubic_taps(
 
 
 def resize_bicubic(x: Array, size: Array, *, align_corners: bool, half_pixel_centers: bool) -> Array:
-    return resample(x, _cubic_taps(x.shape, size, align_corners, half_pixel_centers))
+    return resample(x, cubic_taps(x.shape, size, align_corners, half_pixel_centers))
 
 
 def resize_bicubic_gradient(g: Backward, node: NodeOp, dy: SSAValue) -> Gradients:
@@ -194,11 +204,11 @@ def like_original_image(gradient: TensorInfo, image: TensorInfo, *_: TensorInfo)
     return (batch, *image.dims(4)[1:3], channels)
 
 
-define("ResizeBilinearGrad", kernel=_transposed(_linear_taps), types=FLOATS, shape=like_original_image)
-define("ResizeBicubicGrad", kernel=_transposed(_cubic_taps), types=FLOATS, shape=like_original_image)
+define("ResizeBilinearGrad", kernel=_transposed(linear_taps), types=FLOATS, shape=like_original_image)
+define("ResizeBicubicGrad", kernel=_transposed(cubic_taps), types=FLOATS, shape=like_original_image)
 
 
-def _area_taps(axis: int, positions: Array, scale: np.float32) -> Taps:
+def area_taps(axis: int, positions: Array, scale: np.float32) -> Taps:
     """A pixel counts by how much of it the output pixel covers."""
     start, end = positions[:, None] * scale, (positions[:, None] + 1) * scale
     indices = np.floor(start) + np.arange(math.ceil(scale) + 1, dtype=np.float32)
@@ -211,7 +221,7 @@ def _area_taps(axis: int, positions: Array, scale: np.float32) -> Taps:
 
 
 def resize_area(x: Array, size: Array, *, align_corners: bool) -> Array:
-    return resample(x, [_area_taps(*axis) for axis in scales(x.shape, size, align_corners, False)])
+    return resample(x, [area_taps(*axis) for axis in scales(x.shape, size, align_corners, False)])
 
 
 define("ResizeArea", kernel=resize_area, types=REALS, sized_by_values=True, shape=resize_shape)
