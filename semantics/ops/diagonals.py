@@ -25,7 +25,7 @@ from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, SymbolicS
 from tfg_dialect.semantics.ops.shape_support.matrix_dims import matrix_dims, smaller
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__: list[str] = []
+__all__ = ["read_band", "set_band"]
 
 
 _TYPES = NUMBERS | BOOL
