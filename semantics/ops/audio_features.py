@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,10 @@ from tfg_dialect.semantics.ops.kernel_support.type_sets import type_set
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__: list[str] = []
+__all__ = ["LEAST_ENERGY", "cepstrum_tables"]
 
 
-_LEAST_ENERGY = 1e-12
+LEAST_ENERGY = 1e-12
 
 
 def _fft_length(window_size: int) -> int:
@@ -72,6 +73,24 @@ def _mel_filters(bins: Array, hertz_per_bin: float, lower: float, upper: float, 
     return np.maximum(1 - np.abs(_mel(bins * hertz_per_bin)[:, None] - edges[1:-1]) / spacing, 0)
 
 
+def cepstrum_tables(
+    shape: Sequence[int], rate: int, lower: float, upper: float, channels: int, count: int
+) -> tuple[Array, Array, Array]:
+    """The bins of a spectrogram that count, the matrix from them to the channels, and the one to the coefficients."""
+    require(len(shape) == 3 and shape[2] > 1, f"shape {shape} is not that of a spectrogram")
+    require(rate > 0 and 0 <= lower < upper, "the rate or the frequency limits are not valid")
+    require(0 < count <= channels, f"{channels} channels give no {count} coefficients")
+    hertz_per_bin = 0.5 * rate / (shape[2] - 1)
+    first, last = int(1.5 + lower / hertz_per_bin), int(upper / hertz_per_bin)
+    if last >= shape[2]:
+        raise Unsupported("the upper frequency limit lies beyond the spectrogram")
+    bins = np.arange(first, last + 1)
+    filters = _mel_filters(bins, hertz_per_bin, lower, upper, channels)
+    limit_elements((math.prod(shape[:2]) + count, channels))
+    angles = np.outer(np.arange(channels) + 0.5, np.arange(count)) * (np.pi / channels)
+    return bins, filters, np.cos(angles) * math.sqrt(2 / channels)
+
+
 def mfcc(
     power: Array,
     sample_rate: Array,
@@ -81,24 +100,13 @@ def mfcc(
     filterbank_channel_count: int,
     dct_coefficient_count: int,
 ) -> Array:
-    lower, upper, channels = lower_frequency_limit, upper_frequency_limit, filterbank_channel_count
-    require(power.ndim == 3 and power.shape[2] > 1, f"shape {power.shape} is not that of a spectrogram")
-    require(scalar(sample_rate) > 0 and 0 <= lower < upper, "the rate or the frequency limits are not valid")
-    require(
-        0 < dct_coefficient_count <= channels,
-        f"{channels} channels give no {dct_coefficient_count} coefficients",
+    limits, counts = (
+        (lower_frequency_limit, upper_frequency_limit),
+        (filterbank_channel_count, dct_coefficient_count),
     )
-    hertz_per_bin = 0.5 * scalar(sample_rate) / (power.shape[2] - 1)
-    first, last = int(1.5 + lower / hertz_per_bin), int(upper / hertz_per_bin)
-    if last >= power.shape[2]:
-        raise Unsupported("the upper frequency limit lies beyond the spectrogram")
-    bins = np.arange(first, last + 1)
-    filters = _mel_filters(bins, hertz_per_bin, lower, upper, channels)
-    limit_elements((math.prod(power.shape[:2]) + dct_coefficient_count, channels))
+    bins, filters, cosines = cepstrum_tables(power.shape, scalar(sample_rate), *limits, *counts)
     energies = np.sqrt(power[..., bins].astype(np.float64)) @ filters
-    angles = np.outer(np.arange(channels) + 0.5, np.arange(dct_coefficient_count)) * (np.pi / channels)
-    cepstrum = np.log(np.maximum(energies, _LEAST_ENERGY)) @ np.cos(angles) * math.sqrt(2 / channels)
-    return cepstrum.astype(np.float32)
+    return (np.log(np.maximum(energies, LEAST_ENERGY)) @ cosines).astype(np.float32)
 
 
 def mfcc_shape(power: TensorInfo, sample_rate: TensorInfo, *, dct_coefficient_count: int) -> PartialShape:

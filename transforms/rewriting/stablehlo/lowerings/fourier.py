@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
+from tfg_dialect.dtypes import DType
 from tfg_dialect.semantics.errors import require
 from tfg_dialect.stablehlo import building as hlo
 from tfg_dialect.stablehlo.base import StaticType
@@ -34,11 +37,28 @@ def _cropped(x: Value, lengths: Sequence[int]) -> Value:
     return x[(..., *map(slice, lengths))]
 
 
+_LONGEST_PRODUCT = 512
+
+
+def _as_product(x: Value) -> Value:
+    """IREE transforms only lengths that are powers of two, and for a short signal a matrix is quick too."""
+    basis = np.fft.rfft(np.eye(x.shape[-1]))
+    real, imaginary = (
+        hlo.dot_general(x, hlo.constant(part, x.dtype), ([x.rank - 1], [0]))
+        for part in (basis.real, basis.imag)
+    )
+    return hlo.complex(real, imaginary)
+
+
 @lowering("RFFT", "RFFT2D", "RFFT3D")
 def real_transform(x: Value, fft_length: Value, *, result: StaticType) -> Value:
     if not x.size:
         return hlo.full(result.shape, 0, result.dtype)
-    return hlo.fft(_cropped(x, fft_length.integers()), "RFFT", fft_length.integers())
+    *outer, length = lengths = fft_length.integers()
+    x = _cropped(x, lengths)
+    if x.dtype == DType.FLOAT32 and not outer and length.bit_count() > 1 and length <= _LONGEST_PRODUCT:
+        return _as_product(x)
+    return hlo.fft(x, "RFFT", lengths)
 
 
 @lowering("IRFFT", "IRFFT2D", "IRFFT3D")

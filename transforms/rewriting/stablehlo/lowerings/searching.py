@@ -25,8 +25,10 @@ def largest_first(x: Value, count: int) -> list[Value]:
 
 @lowering("TopKV2")
 def top_k(x: Value, k: Value, *, results: Sequence[StaticType]) -> list[Value]:
-    values, indices = largest_first(x, results[0].shape[-1])
-    return [values, hlo.convert(indices, results[1].dtype)]
+    # XLA turns the sort into a search of its own, in which -0 is less than 0.
+    keys = hlo.select(hlo.equal(x, 0), 0, x) if x.dtype.is_floating else x
+    _, indices = largest_first(keys, results[0].shape[-1])
+    return [take_in_batches(x, indices, x.rank - 1), hlo.convert(indices, results[1].dtype)]
 
 
 @lowering("NthElement")
