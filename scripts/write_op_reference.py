@@ -12,6 +12,8 @@ from tfg_dialect.semantics.ops.core.meanings import MeaningKind, meaning_kind
 from tfg_dialect.semantics.ops.core.record_table import all_records
 from tfg_dialect.semantics.ops.core.records import OpRecord
 from tfg_dialect.semantics.ops.kernel_support.attribute_tests import always
+from tfg_dialect.transforms.rewriting.checked_form.rule_files import RULES
+from tfg_dialect.transforms.rewriting.stablehlo.table import all_lowerings
 
 ROOT = Path(__file__).resolve().parents[1]
 HEAD = """# Ops
@@ -30,8 +32,9 @@ The tools read, keep and write any op. This page lists the {count} ops of which 
 "No floats" means that only integers, booleans and strings fold. "Exact floats" adds the floats that are sure to have
 TensorFlow's bits on the inputs at hand. A decomposition folds as far as its steps do.
 Of an "uninterpreted" op, a proof knows only that it is an elementwise function of floats.
+A "traced" op is gone from the [checked form](stablehlo.md#the-steps). Any op is lowered if all its inputs are constants.
 """
-COLUMNS = "| op | runs by | shape | gradient | SMT | folds |\n|---|---|---|---|---|---|\n"
+COLUMNS = "| op | runs by | shape | gradient | SMT | folds | StableHLO |\n|---|---|---|---|---|---|---|\n"
 EXTRA = "Some of these need the extra `ops`, for {}."
 
 
@@ -79,11 +82,23 @@ def meaning(record: OpRecord) -> str:
     return {MeaningKind.STATED: "yes", MeaningKind.UNINTERPRETED: "uninterpreted", None: ""}[kind]
 
 
+def lowering(record: OpRecord) -> str:
+    node_class = tfg.node_class(record.name)
+    if record.name in all_lowerings():
+        return "yes"
+    if node_class.has_trait(traits.Debugging):
+        return "left out"
+    is_gone = any(map(node_class.has_trait, (traits.Forwards, traits.MeasuresShape, traits.FillsLike)))
+    if is_gone or record.name in RULES or node_class.has_trait(traits.Feedable):
+        return "traced"
+    return "by its steps" if record.decomposition else ""
+
+
 def row(record: OpRecord) -> str:
     derived = "by its steps" if record.decomposition else ""
     runs_by = "kernel" if record.kernel else "decomposition" if record.decomposition else ""
     rules = ["yes" if rule else derived for rule in (record.shape, record.gradient)]
-    return f"| {' | '.join([record.name, runs_by, *rules, meaning(record), folding(record)])} |\n"
+    return f"| {' | '.join([record.name, runs_by, *rules, meaning(record), folding(record), lowering(record)])} |\n"
 
 
 def section(file: Path, records: dict[str, OpRecord]) -> str:

@@ -17,7 +17,13 @@ WITH_STRINGS = ["recommender", "text"]
 SMALL = ["audio", "bigru", "convnext", "detector", "lstm", "small_cnn", "unet"]
 LARGE = ["efficientnet", "mobilenet_v2", "resnet50", "transformer"]
 IN_IREE = [*SMALL, *LARGE] if os.environ.get("TFG_FULL") else ["bigru", "small_cnn"]
-STEPS = ["train_step", "gradient_of_a_branch", "gradient_of_a_scan", "embedding_with_momentum", "convolutional_step"]
+STEPS = [
+    "train_step",
+    "gradient_of_a_branch",
+    "gradient_of_a_scan",
+    "embedding_with_momentum",
+    "convolutional_step",
+]
 
 
 def feed(name, array, dtype=None):
@@ -32,7 +38,17 @@ def feeds_of(folder):
 @pytest.mark.parametrize("name", [*SMALL, *LARGE])
 def test_a_zoo_model_gives_tensorflows_answer(reference, zoo, tmp_path, name):
     lowered, flags = tmp_path / "model.mlir", ["--check"] if name in ("bigru", "detector") else []
-    done = run("tfg-opt", zoo / name / "saved_model", "--feeds", feeds_of(zoo / name), "-t", "stablehlo", "-o", lowered, *flags)
+    done = run(
+        "tfg-opt",
+        zoo / name / "saved_model",
+        "--feeds",
+        feeds_of(zoo / name),
+        "-t",
+        "stablehlo",
+        "-o",
+        lowered,
+        *flags,
+    )
     assert ("in XLA" in done.stderr) == bool(flags)
     for client in ["xla", "iree"] if name in IN_IREE else ["xla"]:
         checker = reference.folder / "client-python", reference.folder / "check_exported.py"
@@ -157,6 +173,8 @@ def test_a_trap_is_refused_or_keeps_its_results(traps):
     outcomes = Counter()
     for source in sorted([*traps.glob("cases/*.pbtxt"), *traps.glob("found/*.pbtxt")]):
         case = json.loads(source.with_suffix(".json").read_text())
-        outcomes.update(outcome_of_trap(source, case, r) for r in case["runs"] if isinstance(r.get("expect"), list))
+        outcomes.update(
+            outcome_of_trap(source, case, r) for r in case["runs"] if isinstance(r.get("expect"), list)
+        )
     print(outcomes)
     assert outcomes.keys() == {"same", "refused"} and outcomes["same"] > 2 * outcomes["refused"]

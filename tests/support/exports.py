@@ -45,7 +45,10 @@ class Export:
             names = names_of(module)[0]
             self._run = lambda values: [*interpreter.run(dict(zip(names, values, strict=True))).values()]
             saved = {a["tfg.name"].data: a["tfg.value"].numpy() for a in self.arguments if "tfg.value" in a}
-            self.variables, self._types = saved | variables, [argument.type for argument in function.arguments]
+            self.variables, self._types = (
+                saved | variables,
+                [argument.type for argument in function.arguments],
+            )
 
     def run(self, feeds=()):
         """`feeds` are by the names of arguments or of tensors. A variable without a value gets zeros."""

@@ -48,7 +48,9 @@ def gradient_of_a_branch():
     w = tf.Variable(normal(3, 3))
 
     def loss(x):
-        return tf.reduce_sum(tf.cond(tf.reduce_sum(w) > 0, lambda: tf.tanh(x @ w), lambda: tf.square(x @ w @ w)))
+        return tf.reduce_sum(
+            tf.cond(tf.reduce_sum(w) > 0, lambda: tf.tanh(x @ w), lambda: tf.square(x @ w @ w))
+        )
 
     return descending(w, loss)
 
@@ -75,13 +77,17 @@ def embedding_with_momentum():
 def convolutional_step():
     layers = keras.layers
     stack = [layers.Conv2D(4, 3, 2, "same"), layers.BatchNormalization(), layers.ReLU(), layers.MaxPool2D()]
-    model = keras.Sequential([keras.Input((8, 8, 2)), *stack, layers.Dropout(0.3, seed=1), layers.Flatten(), layers.Dense(3)])
+    model = keras.Sequential(
+        [keras.Input((8, 8, 2)), *stack, layers.Dropout(0.3, seed=1), layers.Flatten(), layers.Dense(3)]
+    )
     optimizer = keras.optimizers.SGD(0.1, momentum=0.9)
     optimizer.build(model.trainable_variables)
 
     def step(x):
         with tf.GradientTape() as tape:
-            loss = tf.reduce_mean(tf.nn.sparse_softmax_cross_entropy_with_logits([0, 2], model(x, training=True)))
+            loss = tf.reduce_mean(
+                tf.nn.sparse_softmax_cross_entropy_with_logits([0, 2], model(x, training=True))
+            )
         optimizer.apply(tape.gradient(loss, model.trainable_variables))
         return loss
 
@@ -115,12 +121,20 @@ def write_tf1(folder):
         variables = {variable.op.name: variable for variable in v1.global_variables()}
         v1.train.Saver().save(session, str(folder / "model"))
         np.savez(folder / "before.npz", x=value, **session.run(variables))
-        result = [session.run([loss, graph.get_operation_by_name("train")], {x: value})[0] for _ in range(2)][-1]
+        result = [session.run([loss, graph.get_operation_by_name("train")], {x: value})[0] for _ in range(2)][
+            -1
+        ]
         np.savez(folder / "after.npz", loss=result, **session.run(variables))
 
 
 if __name__ == "__main__":
-    for build in (train_step, gradient_of_a_branch, gradient_of_a_scan, embedding_with_momentum, convolutional_step):
+    for build in (
+        train_step,
+        gradient_of_a_branch,
+        gradient_of_a_scan,
+        embedding_with_momentum,
+        convolutional_step,
+    ):
         keras.utils.set_random_seed(0)
         (folder := Path(sys.argv[1], build.__name__)).mkdir(parents=True)
         write(*build(), folder)

@@ -179,6 +179,7 @@ def interface_held_fixed(module: ModuleOp) -> Generator[None]:
         with _constants_held(module, before):
             yield
         return
+    stated = module.attributes.get(ENTRIES)
     set_interface(module, interface_of(module))
     held = module.attributes.get(ENTRIES)
     try:
@@ -186,6 +187,8 @@ def interface_held_fixed(module: ModuleOp) -> Generator[None]:
     finally:
         if module.attributes.get(ENTRIES) is held:
             set_interface(module, replace(stated_interface(module), entries=before.entries))
+            if stated is not None:  # An outer hold knows its interface by this very object.
+                module.attributes[ENTRIES] = stated
 
 
 @contextmanager

@@ -108,8 +108,8 @@ class ExportCheck:
         self.input_sets, self.ran_in_xla = 0, False
 
     def compare(self, module: ModuleOp, pass_name: str) -> None:
-        """Raises `ResultChanged` on a difference. `compared` then has only what was run after this pass."""
-        self.compared, self.input_sets, self.ran_in_xla = {}, 0, False
+        """Raises `ResultChanged` on a difference. Each result is compared with the graph, so only the last counts."""
+        self.compared, self.unchecked, self.input_sets, self.ran_in_xla = {}, {}, 0, False
         try:
             function = lowered_main(module) or main_function(module)
             run = _runner(module)

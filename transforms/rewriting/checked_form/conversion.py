@@ -8,10 +8,6 @@ from dataclasses import dataclass, field
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.ir import Attribute, SSAValue
 
-# These fill the table of rules.
-import tfg_dialect.transforms.rewriting.checked_form.control_flow
-import tfg_dialect.transforms.rewriting.checked_form.optimizers
-import tfg_dialect.transforms.rewriting.checked_form.tensor_arrays  # noqa: F401
 from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import LOG, TfgError, some_of, within
@@ -32,6 +28,7 @@ from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 from tfg_dialect.trampoline import complete
 from tfg_dialect.transforms.rewriting.checked_form.emitting import Emitter, needed_by, type_of_tensor
 from tfg_dialect.transforms.rewriting.checked_form.entry import initial_values
+from tfg_dialect.transforms.rewriting.checked_form.rule_files import RULES
 from tfg_dialect.transforms.rewriting.checked_form.schedule import schedule
 from tfg_dialect.transforms.rewriting.checked_form.trace import Tensor
 from tfg_dialect.transforms.rewriting.checked_form.tracer import Callee, Frame, Tracer
@@ -65,13 +62,13 @@ def checked_function(
 ) -> FuncOp:
     """For a graph, the interface must start with its `sole_entry`. The function is valid unless `obstacles` grows."""
     try:
-        return _Conversion(Tracer(module, is_weight, keeps_lists=False), obstacles).function()
+        return _Conversion(Tracer(module, RULES, is_weight, keeps_lists=False), obstacles).function()
     except KeepsLists as reason:
         place = "".join(f" '{name}'" for name in getattr(reason, "__notes__", ())[:1])
         obstacles.reason_for_lists = (
             f"the lists stay lists because of {f'node{place}' if place else 'one'}: {reason}"
         )
-        return _Conversion(Tracer(module, is_weight, keeps_lists=True), obstacles).function()
+        return _Conversion(Tracer(module, RULES, is_weight, keeps_lists=True), obstacles).function()
 
 
 def replace_content(module: ModuleOp, function: FuncOp) -> None:

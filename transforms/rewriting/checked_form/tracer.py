@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Callable, Generator, Hashable, MutableMapping, Sequence
+from collections.abc import Callable, Generator, Hashable, Mapping, MutableMapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -30,7 +30,7 @@ from tfg_dialect.semantics.errors import KernelError, Unsupported
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 from tfg_dialect.trampoline import Task
 from tfg_dialect.transforms.rewriting.checked_form.recorder import Recorder
-from tfg_dialect.transforms.rewriting.checked_form.rules import RULES
+from tfg_dialect.transforms.rewriting.checked_form.rules import Rule
 from tfg_dialect.transforms.rewriting.checked_form.schedule import schedule
 from tfg_dialect.transforms.rewriting.checked_form.trace import Step, Tensor, Trace, constant_tensor
 from tfg_dialect.transforms.rewriting.checked_form.values import (
@@ -65,7 +65,14 @@ class Callee(NamedTuple):
 class Tracer:
     """Rules use `g` to compute, and `read` and `write` for what a resource holds."""
 
-    def __init__(self, module: ModuleOp, is_weight: Callable[[NodeOp], bool], *, keeps_lists: bool) -> None:
+    def __init__(
+        self,
+        module: ModuleOp,
+        rules: Mapping[str, Rule],
+        is_weight: Callable[[NodeOp], bool],
+        *,
+        keeps_lists: bool,
+    ) -> None:
         self.module, self.g, self.keeps_lists = module, Recorder(module), keeps_lists
         self.frame = Frame({})
         self.state: MutableMapping[Resource, Traced] = ChainMap()
@@ -76,7 +83,7 @@ class Tracer:
         self.varying: dict[NodeOp, set[Any]] = {}
         """What changes from one iteration of a loop to the next, as far as earlier visits have shown."""
         self._is_weight, self._effects, self._instances = is_weight, Effects(module), Instances()
-        self._recursive = CallGraph(module).recursive()
+        self._rules, self._recursive = rules, CallGraph(module).recursive()
         self._orders: dict[Block, list[Operation]] = {}
         self._views: dict[Tensor, tuple[Resource, Traced]] = {}
         self._count = self._depth = 0
@@ -186,7 +193,9 @@ class Tracer:
             if self._is_weight(node):
                 return self.weights.setdefault(node, Tensor(value.dtype, TensorInfo(value.shape)))
             return constant_tensor(value, name)
-        if (rule := RULES.get(node.op_type)) and (not inputs or isinstance(inputs[0], rule.first_input)):
+        if (rule := self._rules.get(node.op_type)) and (
+            not inputs or isinstance(inputs[0], rule.first_input)
+        ):
             kept = len([slot for slot in node.layout.inputs or () if slot.is_ref])
             return rule.function(self, node, *inputs[:kept], *map(self.settled, inputs[kept:]))
         if node.has_trait(traits.Debugging):

@@ -87,7 +87,7 @@ class LowerNodes(RewritePattern):
             reason_from_types(op, self._obstacles)
         elif not isinstance(op, RegionOp):
             self._lower_node(op, rewriter)
-        elif all(node.has_trait(Constant) for node in nested_nodes(op)):
+        elif not nested_nodes(op):
             lowered = _lowered_control_flow(op)
             _replace(op, [lowered], lowered.results, rewriter)
 

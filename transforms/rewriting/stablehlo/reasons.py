@@ -43,7 +43,11 @@ def _why_unknown(node: NodeOp) -> str:
     if node.regions:
         return "a value has different shapes in its branches or iterations"
     slots = zip(node.layout.inputs or (), node.inputs, strict=False)
-    steering = [slot.name for slot, value in slots if slot.dtype and slot.dtype.is_integer and not comes_from(value, Constant)]
+    steering = [
+        slot.name
+        for slot, value in slots
+        if slot.dtype and slot.dtype.is_integer and not comes_from(value, Constant)
+    ]
     if steering and node.op_type in all_lowerings():
         return f"the size of its result depends on its input '{steering[-1]}'; {_HOW_TO_BIND}"
     return "the size of its result depends on values"

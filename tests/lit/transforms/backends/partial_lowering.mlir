@@ -14,7 +14,7 @@
 // MOST-NEXT: = Qr(
 // MOST-NEXT: stablehlo.tanh
 
-// GRAPH: function 'main': {{.*}}stablehlo.negate
+// GRAPH: function 'main' holds stablehlo.negate
 
 // CHECKED: unchecked: the result of tfg-lower-to-stablehlo: the function is only partly lowered
 // CHECKED: nothing was compared

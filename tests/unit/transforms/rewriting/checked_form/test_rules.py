@@ -7,12 +7,17 @@ from support.op_cases.recording import TOPICS, answer_from, cases_of, recorded
 from support.programs import graph_builder
 
 import tfg_dialect as tfg
-import tfg_dialect.transforms.rewriting.checked_form.conversion
 from tfg_dialect.ir.regions import REGION_CLASSES, nested_nodes
-from tfg_dialect.transforms.rewriting.checked_form.rules import RULES
+from tfg_dialect.transforms.rewriting.checked_form.rule_files import RULES
 
 # test_control_flow.py has graphs for these.
-CONTROL_FLOW = {"BatchFunction", "FakeParam", "XlaIf", *REGION_CLASSES, *(c.op_type for c in REGION_CLASSES.values())}
+CONTROL_FLOW = {
+    "BatchFunction",
+    "FakeParam",
+    "XlaIf",
+    *REGION_CLASSES,
+    *(c.op_type for c in REGION_CLASSES.values()),
+}
 
 
 def graph_of_case(steps, answer):
