@@ -32,7 +32,8 @@ The tools read, keep and write any op. This page lists the {count} ops of which 
 "No floats" means that only integers, booleans and strings fold. "Exact floats" adds the floats that are sure to have
 TensorFlow's bits on the inputs at hand. A decomposition folds as far as its steps do.
 Of an "uninterpreted" op, a proof knows only that it is an elementwise function of floats.
-A "traced" op is gone from the [checked form](stablehlo.md#the-steps). Any op is lowered if all its inputs are constants.
+A "traced" op is gone from the [checked form](stablehlo.md#the-steps).
+An op whose inputs are all constants is computed there, and needs no lowering.
 """
 COLUMNS = "| op | runs by | shape | gradient | SMT | folds | StableHLO |\n|---|---|---|---|---|---|---|\n"
 EXTRA = "Some of these need the extra `ops`, for {}."

@@ -9,7 +9,7 @@ from support.commands import ROOT, run
 from support.manual import BLOCK
 
 import tfg_dialect as tfg
-from tfg_dialect import analysis, proving, rewriting, rules
+from tfg_dialect import analysis, lowering, proving, rewriting, rules
 
 PAGES = [
     page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if BLOCK.search(page.read_text())
@@ -26,7 +26,9 @@ def test_examples(page, tmp_path):
 def test_the_api_page_lists_the_public_names():
     listed = set(re.findall(r"`(?:@)?(\w+)", (ROOT / "docs/api.md").read_text()))
     assert (
-        not {name for module in (tfg, rules, proving, analysis, rewriting) for name in module.__all__}
+        not {
+            name for module in (tfg, rules, lowering, proving, analysis, rewriting) for name in module.__all__
+        }
         - listed
     )
 

@@ -22,6 +22,8 @@ HELPER_FOLDERS = {"infrastructure", "proving", "rewriting", "rules"}
 PATTERNS = {
     "transforms/rules/terms.py": {"Add", "AddV2"},
     "tfg_dialect/ir/marks.py": {"_XlaCompile"},  # An attribute that has the name of an op.
+    "tfg_dialect/stablehlo/attributes.py": {"FFT", "IFFT", "IRFFT", "RFFT"},  # StableHLO's words, not ops.
+    "tfg_dialect/stablehlo/contractions.py": {"IRFFT", "RFFT"},
     "transforms/cutting/tensor_list_const.py": {"EmptyTensorList"},
     "transforms/folding/fold_weights.py": {"Conv2D", "DepthwiseConv2dNative", "MatMul", "Mul", "RealDiv", "Sub"},
     "transforms/rewriting/folding/folder.py": {"Reshape"},

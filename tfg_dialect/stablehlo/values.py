@@ -184,7 +184,7 @@ def build(
 def constant(values: Any, dtype: DType | None = None) -> Value:
     """A constant of `values`, as `dtype` if that is given. A broadcast array is stored as its one element."""
     with np.errstate(all="ignore"):
-        array = np.asarray(values, dtype and dtype.numpy)
+        array = np.asarray(values, None if dtype is None else dtype.numpy)
     is_splat = array.size > 1 and not any(array.strides)
     value = build(ConstantOp, value=array[(0,) * array.ndim + (...,)] if is_splat else array)
     return Value(broadcast_to(value, array.shape).ssa, array)

@@ -10,7 +10,7 @@ from support.commands import ROOT
 from xdsl.ir import Operation
 
 import tfg_dialect as tfg
-from tfg_dialect import analysis, proving, rewriting, rules, traits
+from tfg_dialect import analysis, lowering, proving, rewriting, rules, traits
 
 
 def _is_own(found):
@@ -20,7 +20,9 @@ def _is_own(found):
 
 
 PUBLIC = {
-    name: getattr(m, name) for m in (tfg, analysis, proving, rewriting, rules, traits) for name in m.__all__
+    name: getattr(m, name)
+    for m in (tfg, analysis, lowering, proving, rewriting, rules, traits)
+    for name in m.__all__
 }
 OWN = {name: found for name, found in PUBLIC.items() if _is_own(found)}
 CLASSES = {name: found for name, found in OWN.items() if inspect.isclass(found)}

@@ -228,4 +228,4 @@ def _while(t: Tracer, node: NodeOp, *inputs: Traced) -> Task[list[Traced]]:
 
 @traces("BatchFunction")
 def _call_alone(t: Tracer, node: NodeOp, *inputs: Traced) -> Task[list[Traced]]:
-    return t.call(*_callees(t, node, "f"), inputs, t.g.scope)
+    return t.call(_callees(t, node, "f")[0], inputs, t.g.scope)

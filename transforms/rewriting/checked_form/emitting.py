@@ -69,7 +69,7 @@ class Emitter:
         if key not in self._sources:
             # Only a node that is an obstacle has an operand of which nothing is known.
             op_type = "Placeholder" if value is None else "Const"
-            attributes = {NAME: name_attr(self._names.fresh(tensor.name or op_type))}
+            attributes: dict[str, Attribute] = {NAME: name_attr(self._names.fresh(tensor.name or op_type))}
             stated = {
                 "dtype": element_type(tensor.dtype or DType.RESOURCE),
                 **({"value": value} if value else {}),
