@@ -18,14 +18,18 @@ class XlaError(TfgError):
 
 
 class XlaProgram:
-    """The function `main` of a module's `text`, compiled. Without `optimize` it compiles sooner and runs slower."""
+    """The function `main` of a module's `text`, compiled.
+
+    Without `optimize` it compiles sooner, and XLA does not simplify `x + 0` or `1 / (1 / x)`.
+    """
 
     def __init__(self, text: bytes, *, optimize: bool = True) -> None:
         self._jax, backends = library("jax", "xla"), library("jax.extend.backend", "xla")
         self._device = self._jax.devices("cpu")[0]
         options = backends.get_compile_options(num_replicas=1, num_partitions=1)
         if not optimize:
-            options.executable_build_options.debug_options.xla_backend_optimization_level = 0
+            settings = options.executable_build_options.debug_options
+            settings.xla_backend_optimization_level, settings.xla_disable_hlo_passes = 0, "algsimp"
         try:
             self._executable = backends.get_backend("cpu").compile_and_load(text, [self._device], options)
         except RuntimeError as error:

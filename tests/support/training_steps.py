@@ -69,7 +69,7 @@ def embedding_with_momentum():
         tf.raw_ops.ResourceApplyKerasMomentum(
             var=table.handle, accum=velocity.handle, lr=0.1, grad=table * 2, momentum=0.9
         )
-        return tf.reduce_sum(tf.gather(table, rows))
+        return tf.reduce_sum(tf.gather(table, rows)) + velocity[0, 0]
 
     return tf.function(step), normal(4, 3)
 

@@ -222,6 +222,14 @@ def reverse(x: Value, axes: Sequence[int]) -> Value:
 
 
 def binary(name: str, x: Operand, y: Operand) -> Value:
+    if (
+        name in ("divide", "remainder")
+        and isinstance(y, Value)
+        and y.dtype.is_integer
+        and y.known is not None
+    ):
+        # The result is unspecified, but XLA crashes when it folds this, even in a branch that is never taken.
+        y = y if y.known.all() else constant(np.where(y.known == 0, 1, y.known), y.dtype)
     return build(BINARY[name], *broadcast_together(x, y))
 
 
