@@ -119,16 +119,24 @@ def test_a_tf1_checkpoint_goes_on_training(steps):
     assert_close(after, fetched | variables)
 
 
-NOT_LOWERED = set()
+HUGE_LAYERS = "AugMix", "RandAugment"
+WITH_TABLES_OR_STRINGS = "HashedCrossing", "Hashing", "IntegerLookup", "StringLookup", "TextVectorization"
+# These draw from a gamma distribution, or a size.
+NOT_IN_TRAINING = "CutMix", "MixUp", "RandomCrop", "RandomElasticTransform"
+NOT_LOWERED = {
+    *(f"{name}.infer" for name in WITH_TABLES_OR_STRINGS),
+    *(f"{name}.train" for name in NOT_IN_TRAINING),
+}
 
 
 @pytest.mark.parametrize("part", range(2))
 def test_keras_layers(reference, part):
     folder = reference.written_by(ROOT / "tests/support/keras_layers.py")
+    left_out = () if os.environ.get("TFG_FULL") else HUGE_LAYERS
     saved = [name for name, reason in json.loads((folder / "layers.json").read_text()).items() if not reason]
     faults, refusals, count = {}, {}, 0
-    for name in saved[part::2]:
-        feeds = dict(np.load(folder / name / "input.npz"))
+    for name in [name for name in saved if name not in left_out][part::2]:
+        feeds, variables = dict(np.load(folder / name / "input.npz")), {}
         for mode in ["infer", "train"] if (folder / name / "train.npz").exists() else ["infer"]:
             module = tfg.load(folder / name / "model", signature=mode)
             try:
@@ -136,7 +144,8 @@ def test_keras_layers(reference, part):
             except tfg.TfgError as error:
                 refusals[f"{name}.{mode}"] = str(error)
                 continue
-            found, count = Export(module).run(feeds), count + 1
+            export = Export(module, **variables)  # TensorFlow ran both on the same seeds, in this order.
+            found, variables, count = export.run(feeds), export.variables, count + 1
             for key, expected in np.load(folder / name / f"{mode}.npz").items():
                 if how := difference(expected, found[key]):
                     faults[f"{name}.{mode}"] = how
@@ -151,6 +160,8 @@ def array_of(tensor):
 
 
 def outcome_of_trap(source, case, one_run):
+    if source.stem in ("add_zero_sign", "topk_unsorted"):
+        return "up to the compiler"  # XLA drops `+ 0`, and TensorFlow leaves the order of an unsorted top k open.
     if any(tensor["dtype"] == "string" for tensor in [*one_run["feeds"].values(), *one_run["expect"]]):
         return "refused"
     feeds = {name: array_of(tensor) for name, tensor in one_run["feeds"].items()}
@@ -180,4 +191,7 @@ def test_a_trap_is_refused_or_keeps_its_results(traps):
             outcome_of_trap(source, case, r) for r in case["runs"] if isinstance(r.get("expect"), list)
         )
     print(outcomes)
-    assert outcomes.keys() == {"same", "refused", "too large"} and outcomes["same"] > 2 * outcomes["refused"]
+    assert (
+        outcomes.keys() == {"same", "refused", "too large", "up to the compiler"}
+        and outcomes["same"] > 2 * outcomes["refused"]
+    )

@@ -76,7 +76,12 @@ def embedding_with_momentum():
 
 def convolutional_step():
     layers = keras.layers
-    stack = [layers.Conv2D(4, 3, 2, "same"), layers.BatchNormalization(), layers.ReLU(), layers.MaxPool2D()]
+    stack = [
+        layers.Conv2D(4, 3, 2, "same", use_bias=False),
+        layers.BatchNormalization(),
+        layers.ReLU(),
+        layers.MaxPool2D(),
+    ]
     model = keras.Sequential(
         [keras.Input((8, 8, 2)), *stack, layers.Dropout(0.3, seed=1), layers.Flatten(), layers.Dense(3)]
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, cast
 
 import numpy as np
 from xdsl.dialects.builtin import (
@@ -53,7 +53,7 @@ class StaticType(NamedTuple):
     dtype: DType
 
     def __str__(self) -> str:
-        return str(self.attribute)
+        return _text(self)
 
     @property
     def rank(self) -> int:
@@ -68,7 +68,17 @@ class StaticType(NamedTuple):
         return _tensor_type(self.dtype, self.shape)
 
 
-_tensor_type = lru_cache(maxsize=4096)(tensor_type)
+_MOST_REMEMBERED = 2**14
+_tensor_type = lru_cache(_MOST_REMEMBERED)(tensor_type)
+_STATIC_TYPES: dict[int, tuple[Attribute, StaticType | None]] = {}
+"""By the id of a type, which the entry keeps alive. Hashing the type itself is slower than reading it."""
+
+
+@lru_cache(_MOST_REMEMBERED)
+def _text(type_: StaticType) -> str:
+    """Each check spells out its complaint, whether or not it holds."""
+    return str(type_.attribute)
+
 
 Signature = tuple[Sequence[StaticType], Sequence[StaticType]]
 """What a region takes, and what it returns."""
@@ -81,10 +91,13 @@ def is_element_type(dtype: DType | None) -> bool:
 
 def static_type(type_: Attribute) -> StaticType | None:
     """None if a size is unknown, or StableHLO has no such elements."""
-    shape, dtype = shape_of(type_), dtype_of(type_)
-    if shape is None or None in shape or dtype is None or not is_element_type(dtype):
-        return None
-    return StaticType(shape, dtype)  # pyright: ignore[reportArgumentType]
+    if id(type_) not in _STATIC_TYPES:
+        if len(_STATIC_TYPES) == _MOST_REMEMBERED:
+            _STATIC_TYPES.clear()
+        shape, dtype = cast(Any, shape_of(type_)), dtype_of(type_)
+        is_static = shape is not None and None not in shape and is_element_type(dtype)
+        _STATIC_TYPES[id(type_)] = type_, StaticType(shape, dtype) if dtype and is_static else None
+    return _STATIC_TYPES[id(type_)][1]
 
 
 def check(condition: object, complaint: str) -> None:
@@ -137,11 +150,13 @@ def _decoded(attribute: Attribute) -> Any:
 
 
 def _static_types(types: Iterable[Attribute]) -> list[StaticType]:
-    found = [(type_, static_type(type_)) for type_ in types]
-    for type_, static in found:
-        check(static or isinstance(type_, TensorType), f"{type_} is not a ranked tensor")
-        check(static, f"{type_} has an unknown size, or elements that StableHLO lacks")
-    return [static for _, static in found if static]
+    found: list[StaticType] = []
+    for type_ in types:
+        if (static := static_type(type_)) is None:
+            check(isinstance(type_, TensorType), f"{type_} is not a ranked tensor")
+            raise VerifyException(f"{type_} has an unknown size, or elements that StableHLO lacks")
+        found.append(static)
+    return found
 
 
 class StableHloOp(IRDLOperation):

@@ -2,6 +2,7 @@
 
 from tfg_dialect.transforms.rewriting.checked_form import (  # noqa: F401
     control_flow,
+    known_results,
     lists,
     optimizers,
     tensor_arrays,

@@ -36,6 +36,7 @@ from tfg_dialect.transforms.rewriting.obstacles import Obstacles
 from tfg_dialect.transforms.rewriting.stablehlo.reasons import (
     reason_from_types,
     reason_not_constant,
+    waiting_for_sizes,
 )
 from tfg_dialect.transforms.rewriting.stablehlo.table import all_lowerings, apply_lowering
 
@@ -53,8 +54,14 @@ def lower_function(function: FuncOp, obstacles: Obstacles, ops: Collection[str] 
         )
         if pattern.bug is not None:
             raise pattern.bug
-    if not obstacles and not nested_nodes(function):
+    left = nested_nodes(function)
+    if not left and not obstacles:
         _lower_signature(function)
+    # An obstacle that only follows from another is no help to the user, unless it is all that there is to say.
+    for node in waiting_for_sizes(left):
+        obstacles.nodes.pop(node.node_name, None)
+    for node in () if obstacles else left:
+        obstacles.add_node(node.node_name, node.op_type, "its operands are not all tensors of known sizes")
 
 
 def _note_unknown_sizes(argument: Parameter, obstacles: Obstacles) -> None:

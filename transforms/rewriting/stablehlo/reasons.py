@@ -2,21 +2,37 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from xdsl.ir import SSAValue
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.regions import RegionOp, terminator_of
-from tfg_dialect.ir.traits import Constant
+from tfg_dialect.ir.traits import Constant, FillsLike, MeasuresShape
 from tfg_dialect.ir.types import dtype_of, shape_of
-from tfg_dialect.ir.uses import comes_from
+from tfg_dialect.ir.uses import comes_from, producer
 from tfg_dialect.stablehlo.base import is_element_type, static_type
 from tfg_dialect.transforms.rewriting.obstacles import Obstacles
 from tfg_dialect.transforms.rewriting.stablehlo.table import all_lowerings
 
-__all__ = ["reason_from_types", "reason_not_constant"]
+__all__ = ["reason_from_types", "reason_not_constant", "waiting_for_sizes"]
 
 _HOW_TO_BIND = "tfg-bind can give an input of the graph a value"
+
+
+def waiting_for_sizes(nodes: Iterable[NodeOp]) -> set[NodeOp]:
+    """Those of the sorted `nodes` that would have been folded if all sizes were known."""
+    waiting: set[NodeOp] = set()
+    for node in nodes:
+        sources = [producer(value) for value in node.inputs if not comes_from(value, Constant)]
+        if (
+            node.has_trait(MeasuresShape)
+            or node.has_trait(FillsLike)
+            or (sources and waiting.issuperset(sources))
+        ):
+            waiting.add(node)
+    return waiting
 
 
 def reason_from_types(node: NodeOp, obstacles: Obstacles) -> None:

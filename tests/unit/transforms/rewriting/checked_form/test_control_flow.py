@@ -189,3 +189,19 @@ def test_a_batched_function_is_a_plain_call():
     settings = {"num_batch_threads": 1, "max_batch_size": 4, "batch_timeout_micros": 0, "Tout": [F32]}
     batched = p.g.BatchFunction([x], [], f=p.function([x], lambda g, x: g.Neg(x)), **settings)
     assert [node.op_type for node in p.converted(batched)] == ["Neg"]
+
+
+@pytest.mark.parametrize(("least", "ops"), [(4, ["Reshape"]), (3, ["Maximum", "Minimum", "Pack", "Reshape"])])
+def test_a_size_that_is_clipped_to_one_number_is_known(least, ops):
+    p = Program()
+    size = p.g.Minimum(p.g.constant(4), p.g.Maximum(p.g.constant(least), p.input(I32, ())))
+    nodes = p.converted(p.g.Reshape(p.input(shape=(2, 2)), p.g.Pack([size])))
+    assert [node.op_type for node in nodes if node.op_type != "Const"] == ops
+
+
+def test_the_scratch_output_of_a_batch_norm_is_no_obstacle():
+    p = Program()
+    x, scale = p.input(shape=(2, 1, 1, 2)), p.input()
+    y, *_, mean, variance, scratch = p.g.node("FusedBatchNormV3", x, *[scale] * 4).outputs
+    p.converted(p.g.FusedBatchNormGradV3(y, x, scale, mean, variance, scratch))
+    assert tfg.check_passes(p.module, "tfg-lower-to-stablehlo").ran_in_xla
