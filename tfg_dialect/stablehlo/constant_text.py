@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import binascii
 from collections.abc import Iterator
 
 import numpy as np
@@ -17,11 +18,11 @@ __all__ = ["hexadecimal", "print_dense"]
 _PIECE_BYTES = 2**20
 
 
-def hexadecimal(array: Array) -> Iterator[str]:
+def hexadecimal(array: Array) -> Iterator[bytes]:
     """The digits of the array's bytes, in pieces."""
     raw = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
     for start in range(0, len(raw), _PIECE_BYTES):
-        yield raw[start : start + _PIECE_BYTES].data.hex()
+        yield binascii.hexlify(raw[start : start + _PIECE_BYTES].data)
 
 
 def _is_listed(array: Array) -> bool:
@@ -43,6 +44,6 @@ def print_dense(array: Array, printer: Printer) -> None:
         if (print_later := getattr(printer, "print_hexadecimal", None)) is not None:
             print_later(array)
         else:
-            printer.print_string("".join(hexadecimal(array)))
+            printer.print_string(b"".join(hexadecimal(array)).decode())
         printer.print_string('">')
     printer.print_string(f" : {tensor_type(dtype, array.shape)}")

@@ -74,7 +74,7 @@ def _encoded(pieces: list[str | Array]) -> Iterator[bytes]:
         else:
             yield "".join(texts).encode()
             texts.clear()
-            yield from (digits.encode() for digits in hexadecimal(piece))
+            yield from hexadecimal(piece)
     yield "".join(texts).encode()
 
 
