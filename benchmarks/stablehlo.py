@@ -1,4 +1,4 @@
-"""Lowering the zoo as whole processes, beside TensorFlow, and how fast XLA runs each result. Prints a Markdown table."""
+"""Lowering the zoo as whole processes, beside TensorFlow, and each result's time in XLA. Prints a Markdown table."""
 
 import argparse
 import statistics

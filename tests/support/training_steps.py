@@ -114,13 +114,24 @@ def write(function, x, folder):
 
 
 def write_tf1(folder):
-    """A loop over a tensor array, a branch, and Adam on reference variables."""
+    """A loop over a tensor array, branches with a gradient and with an update, and Adam on reference variables."""
     v1.disable_control_flow_v2()
     with tf.Graph().as_default() as graph, v1.Session() as session:
         x, value = v1.placeholder(tf.float32, (None, 3), "x"), normal(4, 3)
         rows = tf.map_fn(lambda row: tf.cond(row[0] > 0, lambda: tf.sin(row), lambda: row * 2), x)
         w = v1.Variable(normal(3, 2), name="w", use_resource=False)
-        loss = tf.reduce_mean(tf.square(tf.stop_gradient(rows) @ w), name="loss")
+        count, y = (
+            v1.Variable(0, name="count", trainable=False, use_resource=False),
+            tf.stop_gradient(rows) @ w,
+        )
+
+        def counted():
+            with tf.control_dependencies([v1.assign_add(count, 2)]):
+                return tf.cond(
+                    y[0, 0] > 100, lambda: y * 3, lambda: tf.gather(y, [1, 0, 3, 3]) + tf.sin(w[0])
+                )
+
+        loss = tf.reduce_mean(tf.square(tf.cond(x[0, 0] < 100, counted, lambda: tf.tanh(y))), name="loss")
         v1.train.AdamOptimizer(0.1).minimize(loss, name="train")
         session.run(v1.global_variables_initializer())
         variables = {variable.op.name: variable for variable in v1.global_variables()}

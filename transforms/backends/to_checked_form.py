@@ -99,7 +99,7 @@ class ToCheckedForm(TfgPass):
             run_step(
                 Optimize() if self.optimize and not self.weights_as_arguments else OptimizeFunctions(), module
             )
-        self._functionalize(module)
+            self._functionalize(module)
         if (
             not is_saved
             and any(node.has_trait(Variable) for node in nested_nodes(module))
@@ -110,7 +110,8 @@ class ToCheckedForm(TfgPass):
     @staticmethod
     def _functionalize(module: ModuleOp) -> None:
         if any(node.has_trait(V1ControlFlow) for node in nested_nodes(module)):
-            run_step(Functionalize(), module)
+            with without_remarks():  # The tracer takes the conditionals that this leaves.
+                run_step(Functionalize(), module)
 
 
 def _is_weight(variables: set[str], constant: NodeOp) -> bool:

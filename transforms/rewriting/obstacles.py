@@ -36,11 +36,10 @@ class Obstacles:
             self.nodes[name] = op_type, reason
             self.follow_from_sizes.update([name] if follows_from_sizes else [])
 
-    def add_input(self, name: str, shape: Shape) -> None:
+    def add_input(self, name: str, shape: Shape, dtype: DType | None) -> None:
         if shape is None:
-            self.inputs[name] = (
-                f"input '{name}' has an unknown rank; state its sizes with --feeds {_flag(name, 'SIZES')}"
-            )
+            flags = f"{_flag(name, 'SIZES')}, or {_flag(name, _element(dtype))} for a scalar"
+            self.inputs[name] = f"input '{name}' has an unknown rank; state its sizes with --feeds {flags}"
         else:
             stated, example = _sizes(shape, "?"), _flag(name, _sizes(shape, "1"))
             self.inputs[name] = (
@@ -48,7 +47,7 @@ class Obstacles:
             )
 
     def add_variable(self, name: str, dtype: DType | None) -> None:
-        flag = _flag(name, f"SIZESx{element_type(dtype) if dtype else 'TYPE'}")
+        flag = _flag(name, f"SIZESx{_element(dtype)}")
         self.inputs[name] = (
             f"variable '{name}' has unknown sizes; state them with --feeds {flag}, or in a --config"
         )
@@ -75,6 +74,10 @@ class Obstacles:
 
 def _sizes(shape: Sequence[int | None], unknown: str) -> str:
     return "x".join(unknown if size is None else str(size) for size in shape)
+
+
+def _element(dtype: DType | None) -> str:
+    return "TYPE" if dtype is None else str(element_type(dtype) if dtype.is_numeric else dtype)
 
 
 def _flag(name: str, type_: str) -> str:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -30,7 +30,7 @@ from tfg_dialect.transforms.rewriting.checked_form.values import (
     with_parts,
 )
 
-__all__: list[str] = []
+__all__ = ["branch"]
 
 _Key = int | Resource
 """The position of a result, or a resource for what it holds."""
@@ -41,6 +41,10 @@ def _callees(t: Tracer, node: NodeOp, *keys: str) -> list[Callee]:
         return [Callee(block, data_arguments(block), t.frame) for block in node.blocks]
     references = [node.attributes.get(key) for key in keys] or branches_of(node)
     return [t.callee(resolve_reference(t.module, reference)) for reference in references]
+
+
+def _calls(t: Tracer, callees: Sequence[Callee], inputs: Sequence[Traced]) -> list[Callable[[], Task[Any]]]:
+    return [partial(t.call, callee, inputs, t.g.scope) for callee in callees]
 
 
 @traces("ToBool")
@@ -86,7 +90,7 @@ def _if(t: Tracer, node: NodeOp, condition: Traced, *inputs: Traced) -> Task[lis
     callees, predicate = _callees(t, node, "then_branch", "else_branch"), _to_predicate(t, node, condition)
     if predicate.constant is not None:
         return t.call(callees[not predicate.constant.numpy()], inputs, t.g.scope)
-    return _branch(t, node, "If", predicate, callees, inputs)
+    return branch(t, node, "If", predicate, _calls(t, callees, inputs))
 
 
 @traces("Case", "StatelessCase", "CaseRegion", "StatelessCaseRegion", "StatefulCaseRegion", on=Tensor)
@@ -96,16 +100,17 @@ def _case(t: Tracer, node: NodeOp, index: Tensor, *inputs: Traced) -> Task[list[
     if index.constant is not None:
         number = int(index.constant.numpy())
         return t.call(callees[number if 0 <= number < len(callees) else -1], inputs, t.g.scope)
-    return _branch(t, node, "Case", index, callees, inputs)
+    return branch(t, node, "Case", index, _calls(t, callees, inputs))
 
 
-def _branch(
-    t: Tracer, node: NodeOp, kind: str, selector: Tensor, callees: Sequence[Callee], inputs: Sequence[Traced]
+def branch(
+    t: Tracer, node: NodeOp, kind: str, selector: Tensor, alternatives: Sequence[Callable[[], Task[Any]]]
 ) -> Task[list[Traced]]:
+    """Writes down an If or a Case for `node`. Each of the `alternatives` traces one branch."""
     name, regions, outcomes = t.g.scope, list[Trace](), list[dict[_Key, Traced]]()
-    for callee in callees:
+    for alternative in alternatives:
         with t.nested() as (region, written):
-            results = yield t.call(callee, inputs, name)
+            results = yield from alternative()
         require(len(results) == len(node.outputs), f"a branch gives {len(results)} results")
         regions.append(region)
         outcomes.append({**dict(enumerate(results)), **_outer_writes(t, written)})

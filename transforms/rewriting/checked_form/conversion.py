@@ -28,11 +28,12 @@ from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 from tfg_dialect.trampoline import complete
 from tfg_dialect.transforms.rewriting.checked_form.emitting import Emitter, needed_by, type_of_tensor
 from tfg_dialect.transforms.rewriting.checked_form.entry import initial_values
+from tfg_dialect.transforms.rewriting.checked_form.guards import GuardingTracer
 from tfg_dialect.transforms.rewriting.checked_form.rule_files import RULES
 from tfg_dialect.transforms.rewriting.checked_form.schedule import schedule
 from tfg_dialect.transforms.rewriting.checked_form.trace import Tensor
 from tfg_dialect.transforms.rewriting.checked_form.tracer import Callee, Frame, Tracer
-from tfg_dialect.transforms.rewriting.checked_form.values import KeepsLists, Resource, Traced
+from tfg_dialect.transforms.rewriting.checked_form.values import Absent, KeepsLists, Resource, Traced
 from tfg_dialect.transforms.rewriting.checked_form.variables import variable_of
 from tfg_dialect.transforms.rewriting.obstacles import Obstacles
 
@@ -50,7 +51,9 @@ class _Side:
     def add(self, value: Traced, name: str, attributes: Mapping[str, Attribute]) -> None:
         if isinstance(value, Resource):
             raise TfgError(f"'{name}' is a handle, which cannot be a result; fetch the variable's value")
-        if not isinstance(value, Tensor):
+        if isinstance(value, Absent) and value.stand_in is None:
+            raise TfgError(f"'{name}' never has a value")
+        if not isinstance(value := value.stand_in if isinstance(value, Absent) else value, Tensor):
             raise KeepsLists("it is fetched")
         self.tensors.append(value)
         named = {**attributes, "tfg.name": StringAttr(self.names.fresh(name))}
@@ -62,13 +65,13 @@ def checked_function(
 ) -> FuncOp:
     """For a graph, the interface must start with its `sole_entry`. The function is valid unless `obstacles` grows."""
     try:
-        return _Conversion(Tracer(module, RULES, is_weight, keeps_lists=False), obstacles).function()
+        return _Conversion(GuardingTracer(module, RULES, is_weight, keeps_lists=False), obstacles).function()
     except KeepsLists as reason:
         place = "".join(f" '{name}'" for name in getattr(reason, "__notes__", ())[:1])
         obstacles.reason_for_lists = (
             f"the lists stay lists because of {f'node{place}' if place else 'one'}: {reason}"
         )
-        return _Conversion(Tracer(module, RULES, is_weight, keeps_lists=True), obstacles).function()
+        return _Conversion(GuardingTracer(module, RULES, is_weight, keeps_lists=True), obstacles).function()
 
 
 def replace_content(module: ModuleOp, function: FuncOp) -> None:
@@ -141,7 +144,7 @@ class _Conversion:
         self._values = initial_values(
             graph, (e for e in graph.interface.entries if e.role == Role.INITIALIZER)
         )
-        frame = Frame({})
+        frame = Frame({}, {})
         for port in entry.feeds:
             value = graph.value(port.tensor)
             frame.values[value] = self._input(port, value, graph.node(port.tensor.node))
@@ -172,7 +175,7 @@ class _Conversion:
         shape = _merged(port.shape, declared_shape(node) if node.has_trait(Feedable) else shape_of(value))
         tensor = Tensor(dtype.base, TensorInfo.of_shape(shape))
         if shape is None:
-            self._obstacles.add_input(name, None)
+            self._obstacles.add_input(name, None, dtype.base)
         self._arguments.add(tensor, name, {TENSOR: StringAttr(port.tensor.with_port())})
         return tensor
 

@@ -51,6 +51,8 @@ class Frame(NamedTuple):
     """One call: what its values are, and what the names of its steps start with."""
 
     values: dict[SSAValue, Traced]
+    guards: dict[SSAValue, Any]
+    """For the values in and after TF1 conditionals, when they are live."""
     prefix: str = ""
 
 
@@ -74,7 +76,7 @@ class Tracer:
         keeps_lists: bool,
     ) -> None:
         self.module, self.g, self.keeps_lists = module, Recorder(module), keeps_lists
-        self.frame = Frame({})
+        self.frame = Frame({}, {})
         self.state: MutableMapping[Resource, Traced] = ChainMap()
         self.variables: dict[Hashable, tuple[NodeOp, Resource]] = {}
         self.weights: dict[NodeOp, Tensor] = {}
@@ -134,7 +136,7 @@ class Tracer:
         assert isinstance(end, TerminatorOp)
         if len(inputs) != len(callee.arguments):
             raise KernelError(f"it passes {len(inputs)} values to a function of {len(callee.arguments)}")
-        frame = callee.frame or Frame({}, name and f"{name}/")
+        frame = callee.frame or Frame({}, {}, name and f"{name}/")
         frame.values.update(zip(callee.arguments, map(self.settled, inputs), strict=True))
         if block not in self._orders:
             self._orders[block] = schedule(block, [end, *filter(_always_runs, block.ops)], self.may_write)
@@ -167,26 +169,32 @@ class Tracer:
         try:
             if is_opaque(node):
                 raise Unsupported("it does not match a known signature")
-            if (found := self._by_rule(node, inputs, name)) is NotImplemented:
-                return self._plain(node, inputs, name)
-            found = (yield found) if isinstance(found, Generator) else found
-            outputs = [*found] if isinstance(found, Sequence) else [] if found is None else [found]
-            if len(outputs) != len(node.outputs):
-                raise KernelError(f"its function gives {len(outputs)} results, not {len(node.outputs)}")
-            return outputs
-        except (Unsupported, KernelError, ValueError) as reason:
+            for given, value in zip(inputs, node.inputs, strict=True):
+                _require_dtype(given, value)
+            return (yield from self.outputs_of(node, inputs, frame))
+        except (Unsupported, KernelError, ValueError, KeepsLists) as reason:
+            if isinstance(reason, KeepsLists) and not self.keeps_lists:
+                reason.add_note(name)
+                raise
             tensors = [value if isinstance(value, Tensor) else Tensor(None) for value in inputs]
             acts = self._effects.has_side_effects(node)
             step = self.g.add(node, tensors, name, has_effects=acts, obstacle=str(reason))
-            step.lacks_size = isinstance(reason, UnknownSize) or any(
+            step.lacks_size = isinstance(reason, UnknownSize | KeepsLists) or any(
                 isinstance(source, Step) and source.lacks_size
                 for tensor in tensors
                 for source in tensor.needs
             )
             return step.outputs
-        except KeepsLists as reason:
-            reason.add_note(name)
-            raise
+
+    def outputs_of(self, node: NodeOp, inputs: Sequence[Traced], frame: Frame) -> Task[Sequence[Traced]]:
+        name = self.g.scope
+        if (found := self._by_rule(node, inputs, name)) is NotImplemented:
+            return self._plain(node, inputs, name)
+        found = (yield found) if isinstance(found, Generator) else found
+        outputs = [*found] if isinstance(found, Sequence) else [] if found is None else [found]
+        if len(outputs) != len(node.outputs):
+            raise KernelError(f"its function gives {len(outputs)} results, not {len(node.outputs)}")
+        return outputs
 
     def _by_rule(self, node: NodeOp, inputs: Sequence[Traced], name: str) -> Any:
         if node.has_trait(traits.Constant) and isinstance(value := node.attributes.get("value"), TensorAttr):
@@ -209,7 +217,9 @@ class Tracer:
 
     def _plain(self, node: NodeOp, inputs: Sequence[Traced], name: str) -> Sequence[Tensor]:
         if node.has_trait(traits.V1ControlFlow):
-            raise Unsupported("this TF1 control flow could not be converted; tfg-functionalize says why")
+            raise Unsupported(
+                "this TF1 control flow could not be converted; the pass tfg-functionalize says why"
+            )
         if node.has_trait(traits.Placeholder):
             raise Unsupported("nothing can feed it")
         if node.signature is None:
@@ -262,6 +272,13 @@ class Tracer:
 def _value_in(frame: Frame, value: SSAValue) -> Traced:
     """Nothing is known of what comes round a TF1 loop, or is picked from an unknown op."""
     return frame.values.get(value) or Tensor(dtype_of(value))
+
+
+def _require_dtype(given: Traced, value: SSAValue) -> None:
+    """The verifier does not hold a call against the types of its function."""
+    stated = dtype_of(value)
+    if isinstance(given, Tensor) and given.dtype and stated and given.dtype != stated.base:
+        raise KernelError(f"it is given {given.dtype} for an input of {stated}")
 
 
 def _always_runs(op: Operation) -> bool:

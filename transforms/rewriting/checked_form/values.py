@@ -11,7 +11,7 @@ import numpy as np
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.types import Shape
-from tfg_dialect.semantics.errors import Unsupported
+from tfg_dialect.semantics.errors import KernelError, Unsupported
 from tfg_dialect.transforms.rewriting.checked_form.trace import Tensor, are_same, constant_tensor
 
 __all__ = [
@@ -78,7 +78,7 @@ class FixedList:
 
 @dataclass(frozen=True)
 class Bundle:
-    """An optional that has `parts`."""
+    """An optional. The first of its `parts` says whether it has a value, and the others are that value."""
 
     parts: tuple[Tensor, ...]
 
@@ -125,7 +125,7 @@ def made_alike(alternatives: Sequence[Traced]) -> list[Traced]:
     One that needs no change is returned itself.
     """
     model = next((value for value in alternatives if not isinstance(value, Absent)), alternatives[0])
-    values = [_zeros_like(model) if isinstance(value, Absent) else value for value in alternatives]
+    values = [_stand_in_for(model) if isinstance(value, Absent) else value for value in alternatives]
     if any(isinstance(value, Resource) and value is not model for value in values) or (
         isinstance(model, Resource) and any(value is not model for value in values)
     ):
@@ -134,18 +134,25 @@ def made_alike(alternatives: Sequence[Traced]) -> list[Traced]:
         raise KeepsLists("it meets a list of unknown size")
     if isinstance(model, FixedList):
         return _lists_made_alike(values)  # pyright: ignore[reportArgumentType]
-    if len({len(parts_of(value)) for value in values}) > 1:
+    if isinstance(model, Bundle) and len({tuple(part.dtype for part in parts_of(v)) for v in values}) > 1:
         raise KeepsLists("its optionals differ")
+    if len({value.dtype for value in values if isinstance(value, Tensor)} - {None}) > 1:
+        raise KernelError("a value has different types in its branches or iterations")
     return values
 
 
-def _zeros_like(model: Traced) -> Traced:
-    def zeros(part: Tensor) -> Tensor:
-        if part.shape is None or part.dtype is None or not part.dtype.is_numeric:
-            raise KeepsLists("a value of unknown rank leaves only one branch")
-        return filled([size or 0 for size in part.shape], 0, part.dtype)
+def _stand_in_for(model: Traced) -> Traced:
+    """A constant stands in for itself, so that it is still known after the branch."""
 
-    return with_parts(model, [*map(zeros, parts_of(model))])
+    def stand_in(part: Tensor) -> Tensor:
+        if part.dtype is None or part.dtype in (DType.VARIANT, DType.RESOURCE) or part.shape is None:
+            raise KeepsLists("a value of unknown type or rank leaves only one branch")
+        return part if part.constant else filled([size or 0 for size in part.shape], 0, part.dtype)
+
+    parts = [*map(stand_in, parts_of(model))]
+    if isinstance(model, Bundle):
+        parts[0] = filled((), False, DType.BOOL)
+    return with_parts(model, parts)
 
 
 def _lists_made_alike(lists: Sequence[FixedList]) -> list[Traced]:

@@ -71,7 +71,7 @@ def _note_unknown_sizes(argument: Parameter, obstacles: Obstacles) -> None:
     elif VARIABLE in argument.attributes and (shape is None or None in shape):
         obstacles.add_variable(text_of(argument.attributes[VARIABLE]), dtype)
     elif shape is None or None in shape:
-        obstacles.add_input(argument.name, shape)
+        obstacles.add_input(argument.name, shape, dtype)
 
 
 class LowerNodes(RewritePattern):

@@ -9,7 +9,7 @@ from xdsl.ir import SSAValue
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.regions import RegionOp, terminator_of
-from tfg_dialect.ir.traits import Constant, FillsLike, MeasuresShape
+from tfg_dialect.ir.traits import Constant, FillsLike, MeasuresShape, Placeholder
 from tfg_dialect.ir.types import dtype_of, shape_of
 from tfg_dialect.ir.uses import comes_from, producer
 from tfg_dialect.stablehlo.base import is_element_type, static_type
@@ -44,6 +44,8 @@ def reason_from_types(node: NodeOp, obstacles: Obstacles) -> None:
     dtypes = [*map(dtype_of, (*node.inputs, *node.outputs))]
     lacking = next((dtype for dtype in dtypes if dtype and not is_element_type(dtype)), None)
     if node.has_trait(Constant) and all(isinstance(use.operation, NodeOp) for use in node.results[0].uses):
+        return
+    if node.has_trait(Placeholder):  # It stands in for an operand of an obstacle.
         return
     if lacking == DType.VARIANT:
         add(obstacles.reason_for_lists, follows_from_sizes=True)

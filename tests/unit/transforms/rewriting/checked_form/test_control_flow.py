@@ -3,7 +3,7 @@
 import itertools
 
 import pytest
-from support.exports import assert_checked_form
+from support.exports import Export, assert_checked_form, names_of
 from support.programs import define, graph_builder
 
 import tfg_dialect as tfg
@@ -191,11 +191,11 @@ def test_a_batched_function_is_a_plain_call():
     assert [node.op_type for node in p.converted(batched)] == ["Neg"]
 
 
-@pytest.mark.parametrize(("least", "ops"), [(4, ["Reshape"]), (3, ["Maximum", "Minimum", "Pack", "Reshape"])])
+@pytest.mark.parametrize(("least", "ops"), [(4, ["Fill"]), (3, ["Maximum", "Minimum", "Pack", "Fill"])])
 def test_a_size_that_is_clipped_to_one_number_is_known(least, ops):
     p = Program()
     size = p.g.Minimum(p.g.constant(4), p.g.Maximum(p.g.constant(least), p.input(I32, ())))
-    nodes = p.converted(p.g.Reshape(p.input(shape=(2, 2)), p.g.Pack([size])))
+    nodes = p.converted(p.g.Fill(p.g.Pack([size]), p.input(shape=())))
     assert [node.op_type for node in nodes if node.op_type != "Const"] == ops
 
 
@@ -205,3 +205,38 @@ def test_the_scratch_output_of_a_batch_norm_is_no_obstacle():
     y, *_, mean, variance, scratch = p.g.node("FusedBatchNormV3", x, *[scale] * 4).outputs
     p.converted(p.g.FusedBatchNormGradV3(y, x, scale, mean, variance, scratch))
     assert tfg.check_passes(p.module, "tfg-lower-to-stablehlo").ran_in_xla
+
+
+def test_a_call_that_passes_another_type_is_refused():
+    p = Program()
+    callee = p.function([p.input()], lambda g, x: g.Mul(x, 2))
+    with pytest.raises(tfg.TfgError, match="it is given int32 for an input of float32"):
+        p.converted(p.g.PartitionedCall([p.input(I32)], f=callee, Tout=[F32]))
+
+
+def test_a_tf1_branch_that_assigns_or_may_fail_runs_only_if_it_is_taken():
+    p = Program()
+    variable, divisor = p.g.VariableV2(dtype=I32, shape=()), p.input(I32, ())
+    is_zero = p.g.Equal(divisor, 0)
+    other, zero = p.g.node("Switch", divisor, is_zero).outputs
+    reference = p.g.node("RefSwitch", variable, is_zero, T=I32).outputs[0]
+    added = p.g.Identity(p.g.AssignAdd(reference, p.g.FloorDiv(12, other), T=I32), T=I32)
+    merged, index = p.g.node("Merge", [added, zero]).outputs
+    p.body.add("Identity", [p.g.AddV2(merged, index)], name="out")
+    tfg.choose_interface(p.module, fetches="out")
+    tfg.run_passes(p.module, CONVERT)
+    assert_checked_form(p.module)
+    export, name = Export(p.module), names_of(p.module)[0][0]
+    assert [export.run({name: n})["out"] for n in (4, 0, 6)] == [3, 1, 5]
+
+
+def test_a_value_may_leave_a_tf1_branch_for_another_of_the_same_predicate():
+    """The gradient of a conditional is wired like this."""
+    p = Program()
+    x, outer, inner = p.input(), p.input(BOOL, ()), p.input(BOOL, ())
+    unused, taken = p.g.node("Switch", x, outer).outputs
+    low, high = p.g.node("Switch", forward := p.g.Exp(taken), inner).outputs
+    y = p.g.Merge([p.g.Neg(unused), p.g.Merge([p.g.Sin(low), p.g.Cos(high)])])
+    other, again = p.g.node("Switch", y, outer).outputs
+    nodes = p.converted(p.g.Merge([p.g.Mul(again, forward), p.g.Abs(other)]))
+    assert [node.op_type for node in nodes].count("SelectV2") == 2
