@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +12,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.bulk import collector_running
 from tfg_dialect.errors import ResultChanged, TfgError, some_of, within
-from tfg_dialect.forms.checked_form import is_checked_form, is_exported
+from tfg_dialect.forms.checked_form import is_exported
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.ir.snapshot import snapshot
 from tfg_dialect.ir.traits import Feedable
@@ -22,7 +21,12 @@ from tfg_dialect.model.interface import EntryPoint, stated_interface
 from tfg_dialect.semantics.ops.kernel_support.values import SessionState
 from tfg_dialect.semantics.running.checking.changes import Judge
 from tfg_dialect.semantics.running.checking.coverage import describe_place, rewritten_nodes, untested_rewrites
-from tfg_dialect.semantics.running.checking.exports import ExportCheck, exported_entries, graph_around_main
+from tfg_dialect.semantics.running.checking.exports import (
+    ExportCheck,
+    can_be_wrapped,
+    exported_entries,
+    graph_around_main,
+)
 from tfg_dialect.semantics.running.checking.graph_constants import GraphConstants
 from tfg_dialect.semantics.running.checking.initializers import initialize_the_rest
 from tfg_dialect.semantics.running.checking.interfaces import entries_of, follow_entries, placeholders_of
@@ -53,7 +57,8 @@ class Checker:
         assets: Iterable[str | os.PathLike[str]] = (),
     ) -> None:
         self._watched, self._seed, self._strict = module, seed, strict
-        self._is_wrapped, self._export = is_checked_form(module), cast(ExportCheck | None, None)
+        self._is_wrapped = can_be_wrapped(module)
+        self._export: ExportCheck | None = None
         self._module = module = graph_around_main(module) if self._is_wrapped else module
         self._judge = Judge(tolerance, signed_zeros=strict)
         self._report, self._checked, self._stand_ins = CheckReport(), dict[str, None](), set[str]()
@@ -74,20 +79,7 @@ class Checker:
             if name not in entered
         }
         fetches = (port for entry in self._entries.values() for port in entry.fetches)
-        if (export := self._export) is not None:
-            missed = [name for name in self._checked if name not in export.compared and name[0] != "^"]
-            unchecked = report.unchecked | (
-                export.unchecked or dict.fromkeys(missed, "the export was not compared on it")
-            )
-            return replace(
-                report,
-                checked=[name for name in export.compared if name not in unchecked],
-                unchecked=unchecked,
-                input_sets=export.input_sets,
-                ran_in_xla=export.ran_in_xla,
-                keys={port.tensor.with_port(): port.key for port in fetches if port.key},
-            )
-        return replace(
+        report = replace(
             report,
             checked=[name for name in self._checked if name not in report.unchecked],
             left_out=report.left_out | outside,
@@ -96,6 +88,7 @@ class Checker:
             functions_not_run=len(outside),
             keys={port.tensor.with_port(): port.key for port in fetches if port.key},
         )
+        return report if self._export is None else self._export.amended(report)
 
     def _telling_trials(self) -> int:
         return sum(result.can_tell for result in self._results.values())

@@ -31,6 +31,7 @@ PIPELINES = [
     "tfg-lift-graph-to-func,tfg-consolidate-attrs,tfg-lift-legacy-call,tfg-cse,tfg-name-compress,tfg-lower-func-to-graph",
 ]
 NEED_MORE_THAN_A_GRAPH = {"tfg-bind", "tfg-extract-function", "tfg-feed-placeholders"}
+REPLACE_THE_GRAPH = {"tfg-lower-to-stablehlo", "tfg-to-checked-form"}
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +85,7 @@ def test_every_layer_is_fused(built):
     assert (counts["_FusedMatMul"], counts["_FusedConv2D"], counts["BiasAdd"], counts["Elu"]) == (5, 5, 0, 0)
 
 
-@pytest.mark.parametrize("name", sorted(PASSES.keys() - NEED_MORE_THAN_A_GRAPH))
+@pytest.mark.parametrize("name", sorted(PASSES.keys() - NEED_MORE_THAN_A_GRAPH - REPLACE_THE_GRAPH))
 def test_every_pass_keeps_results_on_regions(built, name):
     """Passes get different shares of the graphs. Those that move code between regions get all."""
     sources = sorted(built.glob("v2_*.pbtxt"))

@@ -106,7 +106,10 @@ def test_two_steps_leave_the_variables_that_tensorflow_leaves(steps, name):
 @pytest.mark.parametrize("name", STEPS[1:])
 def test_a_signature_that_trains_starts_from_its_checkpoint(steps, name):
     x, after = np.load(steps / name / "before.npz")["x"], dict(np.load(steps / name / "after.npz"))
-    fetched, variables = after_two_steps(tfg.load(steps / name / "model", feeds=feed("x", x)), x)
+    module = tfg.load(steps / name / "model", feeds=feed("x", x))
+    if name.startswith("gradient"):  # It makes no difference whether the user has frozen it already.
+        tfg.run_passes(module, "tfg-freeze{keep-written=true}")
+    fetched, variables = after_two_steps(module, x)
     assert not difference(after.pop("Identity"), fetched["output_0"])
     for value in variables.values():
         assert any(not difference(expected, value, 2e-4) for expected in after.values())

@@ -12,6 +12,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation
 
 from tfg_dialect.errors import TfgError
+from tfg_dialect.forms.lifting import lifted_function
 from tfg_dialect.ir.attributes import text_of
 from tfg_dialect.ir.module import find_graph, functions_of
 from tfg_dialect.ir.ops import FuncOp
@@ -59,7 +60,7 @@ def lowered_main(module: ModuleOp) -> Operation | None:
 def is_checked_form(module: ModuleOp) -> bool:
     """Whether it has a function `main` in the place of a graph. That may since have lost the form's properties."""
     function = functions_of(module).get(MAIN) if find_graph(module) is None else None
-    return function is not None and not function.is_generic
+    return function is not None and not function.is_generic and lifted_function(module) is None
 
 
 def is_exported(module: ModuleOp) -> bool:

@@ -66,5 +66,7 @@ def _decomposed(module: ModuleOp, function: FuncOp, obstacles: Obstacles) -> Fun
         return function
     revision_of(module).note_edit()
     if run_step(Decompose(keep=tuple(filter(record_of, lowerings))), module):
-        replace_content(module, function := checked_function(module, obstacles))
+        # Known obstacles would only be found again, together with the stand-ins for their operands.
+        function = checked_function(module, Obstacles() if obstacles.nodes else obstacles)
+        replace_content(module, function)
     return function

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -16,7 +15,7 @@ from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import V1ControlFlow, Variable
-from tfg_dialect.model.interface import Interface, Role, set_interface, stated_interface
+from tfg_dialect.model.interface import EntryPoint, Interface, Role, set_interface, stated_interface
 from tfg_dialect.model.parts import model_of
 from tfg_dialect.transforms.cleanup.prune import Prune
 from tfg_dialect.transforms.functions.optimize_functions import OptimizeFunctions
@@ -71,47 +70,48 @@ class ToCheckedForm(TfgPass):
             restate_attributes(module)
         untag_calls(module)
         if find_graph(module) is None:
-            self._functionalize(module)
+            with without_remarks():
+                _functionalize(module)
             return checked_function(module, obstacles)
-        variables = {node.node_name for node in nested_nodes(module) if node.has_trait(Variable)}
-        self._prepare(module, has_variables=bool(variables))
-        is_weight: Callable[[NodeOp], bool] = (
-            partial(_is_weight, variables) if self.weights_as_arguments else lambda _: False
-        )
-        return checked_function(module, obstacles, is_weight)
-
-    def _prepare(self, module: ModuleOp, *, has_variables: bool) -> None:
-        entry, model = sole_entry(module), model_of(module)
-        support = [e for e in stated_interface(module).entries if e.role in (Role.INITIALIZER, Role.SAVER)]
-        is_saved = model is not None and model.checkpoint is not None
-        set_interface(module, Interface((entry, *(support if is_saved else ()))))
+        variables = {node.node_name for node in _variables_in(module)}
         with without_remarks():
-            if has_variables and is_saved:
-                run_step(
-                    Freeze(keep_written=True, keep=tuple(port.tensor.node for port in entry.variables)),
-                    module,
-                )
-            initializers = [e for e in stated_interface(module).entries if e.role == Role.INITIALIZER]
-            set_interface(module, Interface((entry, *initializers)))
-            if not (has_variables and is_saved):
-                run_step(Prune(), module)
-            self._functionalize(module)
-            run_step(
-                Optimize() if self.optimize and not self.weights_as_arguments else OptimizeFunctions(), module
-            )
-            self._functionalize(module)
-        if (
-            not is_saved
-            and any(node.has_trait(Variable) for node in nested_nodes(module))
-            and not entry.variables
-        ):
+            is_frozen = _keep_one_entry(module, has_variables=bool(variables))
+            _functionalize(module)
+            can_fold = self.optimize and not self.weights_as_arguments
+            run_step(Optimize() if can_fold else OptimizeFunctions(), module)
+            _functionalize(module)  # Optimizing may have taken out what was in the way.
+        if not is_frozen and _variables_in(module) and not stated_interface(module).entries[0].variables:
             LOG.info("the graph has no checkpoint, so all its variables become arguments; see --checkpoint")
+        if self.weights_as_arguments:
+            return checked_function(module, obstacles, partial(_is_weight, variables))
+        return checked_function(module, obstacles)
 
-    @staticmethod
-    def _functionalize(module: ModuleOp) -> None:
-        if any(node.has_trait(V1ControlFlow) for node in nested_nodes(module)):
-            with without_remarks():  # The tracer takes the conditionals that this leaves.
-                run_step(Functionalize(), module)
+
+def _variables_in(module: ModuleOp) -> list[NodeOp]:
+    return [node for node in nested_nodes(module) if node.has_trait(Variable)]
+
+
+def _keep_one_entry(module: ModuleOp, *, has_variables: bool) -> bool:
+    """Freezes or prunes the graph for it, and returns whether it froze. The initializer tells the saved values."""
+
+    def entries(*roles: Role) -> list[EntryPoint]:
+        return [entry for entry in stated_interface(module).entries if entry.role in roles]
+
+    entry, model = sole_entry(module), model_of(module)
+    can_freeze = has_variables and model is not None and model.checkpoint is not None
+    if can_freeze:
+        set_interface(module, Interface((entry, *entries(Role.INITIALIZER, Role.SAVER))))
+        run_step(Freeze(keep_written=True, keep=tuple(port.tensor.node for port in entry.variables)), module)
+    set_interface(module, Interface((entry, *entries(Role.INITIALIZER))))
+    if not can_freeze:
+        run_step(Prune(), module)
+    return can_freeze
+
+
+def _functionalize(module: ModuleOp) -> None:
+    """The tracer takes the conditionals that this leaves."""
+    if any(node.has_trait(V1ControlFlow) for node in nested_nodes(module)):
+        run_step(Functionalize(), module)
 
 
 def _is_weight(variables: set[str], constant: NodeOp) -> bool:

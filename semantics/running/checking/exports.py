@@ -10,12 +10,14 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.ir import Attribute
 
+from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import ResultChanged, TfgError
 from tfg_dialect.forms.checked_form import (
     INITIAL_VALUE,
     TENSOR,
     VARIABLE,
+    is_checked_form,
     lowered_main,
     main_function,
     parameter_attributes,
@@ -32,6 +34,7 @@ from tfg_dialect.ir.types import dtype_of, fits, shape_of
 from tfg_dialect.model.interface import EntryPoint, Interface, Port, Role, set_interface
 from tfg_dialect.semantics.errors import Unsupported
 from tfg_dialect.semantics.running.checking.changes import Judge
+from tfg_dialect.semantics.running.checking.report import CheckReport
 from tfg_dialect.semantics.running.checking.rounding import noisy_results
 from tfg_dialect.semantics.running.checking.trials import Result, Trial
 from tfg_dialect.semantics.running.checking.version import Version
@@ -39,10 +42,18 @@ from tfg_dialect.semantics.running.interpreter import Interpreter
 from tfg_dialect.semantics.running.xla_runtime import XlaError, XlaProgram
 from tfg_dialect.stablehlo.text import module_pieces
 
-__all__ = ["ExportCheck", "exported_entries", "graph_around_main"]
+__all__ = ["ExportCheck", "can_be_wrapped", "exported_entries", "graph_around_main"]
 
 _Attributes = Mapping[str, Attribute]
 _Runner = Callable[[Sequence[Array]], Sequence[Any]]
+
+
+def can_be_wrapped(module: ModuleOp) -> bool:
+    """Whether the module is a checked form whose arguments the check can make."""
+    if not is_checked_form(module):
+        return False
+    dtypes = [dtype_of(argument.type) for argument in main_function(module).arguments]
+    return all(dtype is not None and (dtype.is_numeric or dtype == DType.STRING) for dtype in dtypes)
 
 
 def graph_around_main(module: ModuleOp) -> ModuleOp:
@@ -103,20 +114,36 @@ class ExportCheck:
     def __init__(self, version: Version, trials: Sequence[Trial], judge: Judge, *, is_wrapped: bool) -> None:
         self._version, self._judge, self._is_wrapped = version, judge, is_wrapped
         self._trials = [replace(trial, is_one_run=True) for trial in trials]
-        self.compared: dict[str, None] = {}
-        self.unchecked: dict[str, str] = {}
-        self.input_sets, self.ran_in_xla = 0, False
+        self._compared: dict[str, None] = {}
+        self._unchecked: dict[str, str] = {}
+        self._input_sets, self._ran_in_xla = 0, False
+
+    def amended(self, report: CheckReport) -> CheckReport:
+        """`report` is that of the passes on the graph. Only what the export was compared on stays checked."""
+        missed = [name for name in report.checked if name not in self._compared and not name.startswith("^")]
+        unchecked = report.unchecked | (
+            self._unchecked or dict.fromkeys(missed, "the export was not compared on it")
+        )
+        checked = [name for name in self._compared if name not in unchecked]
+        return replace(
+            report,
+            checked=checked,
+            unchecked=unchecked,
+            input_sets=self._input_sets,
+            ran_in_xla=self._ran_in_xla,
+            rewritten_nodes_run=0,
+        )
 
     def compare(self, module: ModuleOp, pass_name: str) -> None:
         """Raises `ResultChanged` on a difference. Each result is compared with the graph, so only the last counts."""
-        self.compared, self.unchecked, self.input_sets, self.ran_in_xla = {}, {}, 0, False
+        self._compared, self._unchecked, self._input_sets, self._ran_in_xla = {}, {}, 0, False
         try:
             function = lowered_main(module) or main_function(module)
             run = _runner(module)
         except XlaError as error:
             raise ResultChanged(f"{pass_name} gives a module that cannot run: {error}") from None
         except TfgError as error:
-            self.unchecked[f"the result of {pass_name}"] = str(error)
+            self._unchecked[f"the result of {pass_name}"] = str(error)
             return
         arguments, results = parameter_attributes(function)
         types = [value.type for value in function.regions[0].block.args[:: 1 if lowered_main(module) else 2]]
@@ -134,9 +161,9 @@ class ExportCheck:
                     raise self._changed(trial, f"{pass_name} makes the graph fail: {error}") from None
                 else:
                     self._judge_trial(trial, expected, found, pass_name)
-        self.ran_in_xla = bool(self.compared) and lowered_main(module) is not None
-        if not self.compared:
-            self.unchecked[f"the result of {pass_name}"] = reason
+        self._ran_in_xla = bool(self._compared) and lowered_main(module) is not None
+        if not self._compared:
+            self._unchecked[f"the result of {pass_name}"] = reason
 
     def _arguments(
         self, trial: Trial, arguments: Sequence[_Attributes], types: Sequence[Attribute]
@@ -187,10 +214,10 @@ class ExportCheck:
             changes = judge.beyond_noise(changes, expected, found, noisy)
         for name, how in changes.items():
             raise self._changed(trial, f"{pass_name} changed '{name}': {how}")
-        self.compared |= dict.fromkeys(
+        self._compared |= dict.fromkeys(
             name for name, value in found.values.items() if name in expected.telling and value is not None
         )
-        self.input_sets += 1
+        self._input_sets += 1
 
     @staticmethod
     def _changed(trial: Trial, message: str) -> ResultChanged:

@@ -43,7 +43,7 @@ class CheckReport:
             text += f" on {_count(self.input_sets, 'set')} of inputs"
             if self.ran_in_xla:
                 text += ", in XLA"
-            elif self.rewritten_nodes_run:
+            if self.rewritten_nodes_run:
                 text += f", which ran {_count(self.rewritten_nodes_run, 'rewritten node')}"
         else:
             text = "nothing was compared"

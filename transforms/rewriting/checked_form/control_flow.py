@@ -196,7 +196,7 @@ def _while(t: Tracer, node: NodeOp, *inputs: Traced) -> Task[list[Traced]]:
 
     def visit(callee: Callee, values: dict[_Key, Traced]) -> Task[tuple[Trace, dict[_Key, Traced]]]:
         with t.nested([*carried.arguments.values()]) as (region, written):
-            results = yield t.call(callee, _finish(t, values), name)
+            results = yield from t.call(callee, _finish(t, values), name)
             require(
                 len(results) == (len(inputs) if callee is body else 1), "a function does not fit the loop"
             )

@@ -14,7 +14,7 @@ from tfg_dialect.errors import LOG, TfgError, some_of, within
 from tfg_dialect.forms.checked_form import INITIAL_VALUE, MAIN, TENSOR, VARIABLE, main_function
 from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.lookup import OP_LIST
-from tfg_dialect.ir.module import find_graph, graph_of
+from tfg_dialect.ir.module import bodies_of, find_graph, graph_of
 from tfg_dialect.ir.names import NameScope
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp, Parameter
@@ -54,7 +54,7 @@ class _Side:
         if isinstance(value, Absent) and value.stand_in is None:
             raise TfgError(f"'{name}' never has a value")
         if not isinstance(value := value.stand_in if isinstance(value, Absent) else value, Tensor):
-            raise KeepsLists("it is fetched")
+            raise KeepsLists("it is fetched", culprit=name)
         self.tensors.append(value)
         named = {**attributes, "tfg.name": StringAttr(self.names.fresh(name))}
         self.parameters.append(Parameter(type_of_tensor(value), named))
@@ -67,16 +67,13 @@ def checked_function(
     try:
         return _Conversion(GuardingTracer(module, RULES, is_weight, keeps_lists=False), obstacles).function()
     except KeepsLists as reason:
-        place = "".join(f" '{name}'" for name in getattr(reason, "__notes__", ())[:1])
-        obstacles.reason_for_lists = (
-            f"the lists stay lists because of {f'node{place}' if place else 'one'}: {reason}"
-        )
+        obstacles.reason_for_lists = f"lists cannot become tensors because of '{reason.culprit}': {reason}"
         return _Conversion(GuardingTracer(module, RULES, is_weight, keeps_lists=True), obstacles).function()
 
 
 def replace_content(module: ModuleOp, function: FuncOp) -> None:
-    """The interface and the other parts of a model go too, since they speak of the graph."""
-    for op in [*module.ops]:
+    """Only ops of other dialects stay. The interface and a model's other parts go, since they speak of the graph."""
+    for op in bodies_of(module):
         op.detach()
         for inner in op.walk():
             inner.attributes = {}  # Cycles would keep the weights alive until the collector runs.
@@ -148,6 +145,9 @@ class _Conversion:
         for port in entry.feeds:
             value = graph.value(port.tensor)
             frame.values[value] = self._input(port, value, graph.node(port.tensor.node))
+        for node in graph.nodes if self._values else ():
+            if node.has_trait(Variable) and (value := self._values.get(variable_identity(node))):
+                self._variable(node, value.shape)
         for port in entry.variables:
             self._list_variable(port, graph.node(port.tensor.node))
         fed = {*frame.values}
@@ -182,11 +182,15 @@ class _Conversion:
     def _list_variable(self, port: Port, node: NodeOp) -> None:
         if not node.has_trait(Variable):
             raise TfgError(f"the config lists {node.describe()} as a variable, which it is not")
+        self._listed[self._variable(node, port.shape)] = port
+
+    def _variable(self, node: NodeOp, shape: Shape) -> Resource:
+        """`shape` counts if the node does not state all sizes."""
         variable_of(self._t, node)
         resource = self._t.variables[variable_identity(node)][1]
-        if resource.initial.sizes is None and port.shape is not None:
-            resource.initial.info = TensorInfo.of_shape(port.shape)
-        self._listed[resource] = port
+        if resource.initial.sizes is None and shape is not None:
+            resource.initial.info = TensorInfo.of_shape(shape)
+        return resource
 
     def _sorted_variables(self) -> list[tuple[str, NodeOp, Resource]]:
         """Those that a config lists come first, in its order."""

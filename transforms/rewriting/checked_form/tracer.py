@@ -174,7 +174,7 @@ class Tracer:
             return (yield from self.outputs_of(node, inputs, frame))
         except (Unsupported, KernelError, ValueError, KeepsLists) as reason:
             if isinstance(reason, KeepsLists) and not self.keeps_lists:
-                reason.add_note(name)
+                reason.culprit = reason.culprit or name
                 raise
             tensors = [value if isinstance(value, Tensor) else Tensor(None) for value in inputs]
             acts = self._effects.has_side_effects(node)
@@ -190,7 +190,7 @@ class Tracer:
         name = self.g.scope
         if (found := self._by_rule(node, inputs, name)) is NotImplemented:
             return self._plain(node, inputs, name)
-        found = (yield found) if isinstance(found, Generator) else found
+        found = (yield from found) if isinstance(found, Generator) else found
         outputs = [*found] if isinstance(found, Sequence) else [] if found is None else [found]
         if len(outputs) != len(node.outputs):
             raise KernelError(f"its function gives {len(outputs)} results, not {len(node.outputs)}")

@@ -33,6 +33,11 @@ __all__ = [
 class KeepsLists(Exception):
     """A tensor list cannot become a tensor. Tracing starts again, and leaves the ops on lists as they are."""
 
+    def __init__(self, reason: str, culprit: str = "") -> None:
+        super().__init__(reason)
+        self.culprit = culprit
+        """The name of the node or the result."""
+
 
 class UnknownSize(Unsupported):
     """A node that might be traced if the sizes of the graph's inputs were known."""

@@ -16,6 +16,7 @@ from tfg_dialect.transforms.infrastructure.registry import PASSES
 
 # These need options, end the object graph, or leave no graph to write.
 OTHER_PASSES = {"tfg-bind", "tfg-extract-function", "tfg-freeze", "tfg-lower-func-to-graph"}
+OTHER_PASSES |= {"tfg-lower-to-stablehlo", "tfg-to-checked-form"}
 
 
 def written(name, folder, *flags):

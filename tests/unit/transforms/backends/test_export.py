@@ -257,3 +257,27 @@ def test_another_stablehlo_dialect_does_not_clash(tmp_path):
         "stablehlo.multiply"
         in run("bash", "-o", "pipefail", "-c", script, env={"PYTHONPATH": str(tmp_path)}).stdout
     )
+
+
+def test_a_variable_of_an_open_shape_takes_that_of_its_feed_or_its_saved_value():
+    body = tfg.Body(tfg.graph_of(module := counter()))
+    body.node("total").set_attr("shape", tfg.ShapeAttr.of((None,)))
+    with pytest.raises(tfg.TfgError, match="--feeds total=SIZESxf32"):
+        tfg.run_passes(module.clone(), LOWER)
+    tfg.choose_interface(fed := module.clone(), feeds="total=2xf32")
+    body.add("AssignVariableOp", [body.node("total"), body.constant([5.0, 6.0])], name="start")
+    serving = tfg.EntryPoint("user", tfg.Role.USER, fetches=(tfg.Port(tfg.TensorId("out")),))
+    tfg.set_interface(
+        module, tfg.Interface((serving, tfg.EntryPoint("start", tfg.Role.INITIALIZER, targets=("start",))))
+    )
+    for each, expected in [(fed, [1, 2]), (module, [6, 8])]:
+        tfg.run_passes(each, LOWER)
+        assert Export(each, rate=[1, 1]).run({"x": [1, 2]})["out"].tolist() == expected
+
+
+def test_the_operands_of_an_obstacle_are_not_reported_after_a_decomposition():
+    body, g = graph_builder(module := tfg.new_module())
+    g.node("DestroyResourceOp", g.VarHandleOp(dtype=F32, shape=(2,), shared_name="v"))
+    g.Softsign(placeholder(body, "x"))
+    with pytest.raises(tfg.TfgError, match=r"StableHLO:\n  DestroyResourceOp \(1 node[^\n]*$"):
+        tfg.run_passes(module, LOWER)

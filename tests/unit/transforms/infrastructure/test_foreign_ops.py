@@ -10,6 +10,7 @@ from tfg_dialect.ir.foreign import foreign_ops
 from tfg_dialect.transforms.infrastructure.registry import PASSES
 
 NEED_OPTIONS = {"tfg-bind", "tfg-extract-function"}
+REPLACE_THE_GRAPH = {"tfg-lower-to-stablehlo", "tfg-to-checked-form"}
 STOCK = ["cse", "dce", "canonicalize", "reconcile-unrealized-casts"]
 
 
@@ -26,7 +27,7 @@ def assert_sound(module):
 @pytest.mark.parametrize("name", MIXED)
 def test_every_pass_keeps_them(name):
     original = tfg.parse(MIXED[name])
-    for passes in sorted(PASSES.keys() - NEED_OPTIONS):
+    for passes in sorted(PASSES.keys() - NEED_OPTIONS - REPLACE_THE_GRAPH):
         tfg.run_passes(module := original.clone(), passes)
         assert kinds(module) == kinds(original), passes
         assert tfg.functions_of(module).get("called") or "called" not in tfg.functions_of(original), passes
