@@ -29,4 +29,4 @@ def write_stablehlo(module: ModuleOp, path: Path) -> None:
         files[values_path(path)] = [npz_bytes(values)]
     write_files(files)
     if values:
-        LOG.info("%s has the values of %d arguments, by their names", values_path(path), len(values))
+        LOG.info("%s has the saved values of the arguments, by their names", values_path(path))

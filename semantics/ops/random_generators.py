@@ -21,9 +21,9 @@ from tfg_dialect.semantics.ops.shape_support.dims import PartialShape, SymbolicS
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 from tfg_dialect.semantics.ops.variables import store, tensor_in
 
-__all__: list[str] = []
+__all__ = ["BLOCKS_PER_SAMPLE"]
 
-_BLOCKS_PER_SAMPLE = 256
+BLOCKS_PER_SAMPLE = 256
 
 
 def _reserve(handle: Variable, algorithm: Array, count: int) -> Philox:
@@ -33,7 +33,7 @@ def _reserve(handle: Variable, algorithm: Array, count: int) -> Philox:
     require(old.ndim == 1 and old.size >= 3, "the state must be a vector of at least three numbers")
     low, high, key = old[:3].tolist()
     stream = Philox.of(key, low, high)
-    counter = stream.skip(count * _BLOCKS_PER_SAMPLE % 2**64).counter
+    counter = stream.skip(count * BLOCKS_PER_SAMPLE % 2**64).counter
     halves = np.array(divmod(counter, 2**64)[::-1], np.uint64)
     store(handle, np.concatenate([halves.view(np.int64), old[2:]]))
     return stream

@@ -27,6 +27,8 @@ class XlaProgram:
         self._jax, backends = library("jax", "xla"), library("jax.extend.backend", "xla")
         self._device = self._jax.devices("cpu")[0]
         options = backends.get_compile_options(num_replicas=1, num_partitions=1)
+        # Or XLA would skip the rounding of a cast to 16 bits and back.
+        options.env_option_overrides = [("xla_allow_excess_precision", False)]
         if not optimize:
             settings = options.executable_build_options.debug_options
             settings.xla_backend_optimization_level, settings.xla_disable_hlo_passes = 0, "algsimp"

@@ -22,6 +22,8 @@ STEPS = [
     "train_step",
     "gradient_of_a_branch",
     "gradient_of_a_scan",
+    "gradient_of_nested_control_flow",
+    "cache_and_generator",
     "embedding_with_momentum",
     "convolutional_step",
 ]

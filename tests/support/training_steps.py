@@ -60,6 +60,41 @@ def gradient_of_a_scan():
     return descending(w, lambda x: tf.reduce_mean(tf.scan(lambda h, row: tf.tanh(h @ w + row), x[:, None])))
 
 
+def gradient_of_nested_control_flow():
+    """The branches keep values of different shapes for their gradients, in the same optionals."""
+    w = tf.Variable(normal(3, 3))
+
+    def repeat(count, step, start):
+        return tf.while_loop(
+            lambda i, _: i < count, lambda i, h: (i + 1, step(i, h)), (0, start), maximum_iterations=3
+        )[1]
+
+    def either(flag, h):
+        return tf.cond(flag, lambda: tf.tanh(h @ w), lambda: h * tf.sin(tf.reduce_sum(w)))
+
+    def loss(x):
+        x = tf.ensure_shape(x, (4, 3))
+        in_loops = repeat(3, lambda i, h: repeat(i, lambda j, g: either(j > 0, g), h), x)
+        y = tf.cond(
+            x[0, 0] < 100, lambda: repeat(2, lambda _, h: tf.sin(h @ w), either(x[0, 1] > 0, x)), lambda: x
+        )
+        return tf.reduce_mean(in_loops * y)
+
+    return descending(w, loss)
+
+
+def cache_and_generator():
+    cache, position = tf.Variable(normal(3, 4, 3)), tf.Variable(0)
+    noise = tf.random.Generator.from_state([-100, 1, 2], alg="philox")
+
+    def step(x):
+        cache[position].assign(x + noise.normal((4, 3)))
+        position.assign_add(1)
+        return tf.reduce_sum(cache) + 0 * tf.cast(noise.state[2], tf.float32)
+
+    return tf.function(step), normal(4, 3)
+
+
 def embedding_with_momentum():
     table, velocity = tf.Variable(normal(5, 3)), tf.Variable(normal(5, 3))
 
@@ -148,6 +183,8 @@ if __name__ == "__main__":
         train_step,
         gradient_of_a_branch,
         gradient_of_a_scan,
+        gradient_of_nested_control_flow,
+        cache_and_generator,
         embedding_with_momentum,
         convolutional_step,
     ):

@@ -44,6 +44,8 @@ class LowerToStablehlo(TfgPass):
             if name not in known:
                 raise TfgError(f"'{name}' has no lowering{did_you_mean(name, known)}")
         if lowered_main(module) is not None:
+            if self.weights_as_arguments:
+                raise TfgError("the module is lowered already; give the option to the pass that lowers it")
             return False
         obstacles, is_partial = Obstacles(), self.partial or bool(self.ops)
         function = ToCheckedForm(weights_as_arguments=self.weights_as_arguments).convert(module, obstacles)

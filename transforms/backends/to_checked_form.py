@@ -25,8 +25,9 @@ from tfg_dialect.transforms.pipelines.optimize import Optimize
 from tfg_dialect.transforms.regions.functionalize import Functionalize
 from tfg_dialect.transforms.rewriting.checked_form.conversion import checked_function, replace_content
 from tfg_dialect.transforms.rewriting.checked_form.entry import sole_entry
+from tfg_dialect.transforms.rewriting.checked_form.tracer import UNCONVERTED
 from tfg_dialect.transforms.rewriting.obstacles import Obstacles
-from tfg_dialect.transforms.rewriting.remarks import without_remarks
+from tfg_dialect.transforms.rewriting.remarks import Remark, without_remarks
 
 __all__ = ["ToCheckedForm"]
 
@@ -69,22 +70,26 @@ class ToCheckedForm(TfgPass):
         if Form.CONSOLIDATED in forms_of(module):
             restate_attributes(module)
         untag_calls(module)
-        if find_graph(module) is None:
-            with without_remarks():
-                _functionalize(module)
-            return checked_function(module, obstacles)
         variables = {node.node_name for node in _variables_in(module)}
+        if find_graph(module) is not None:
+            self._prepare(module, has_variables=bool(variables))
+        refusals = _functionalize(module)  # Optimizing may have taken out what was in the way before.
+        is_weight = partial(_is_weight, variables) if self.weights_as_arguments else None
+        function = checked_function(module, obstacles, is_weight)
+        for name, (op_type, reason) in obstacles.nodes.items():
+            if reason == UNCONVERTED and refusals:
+                obstacles.nodes[name] = op_type, f"{reason}: {refusals[0].reason.partition(': ')[2]}"
+        return function
+
+    def _prepare(self, module: ModuleOp, *, has_variables: bool) -> None:
         with without_remarks():
-            is_frozen = _keep_one_entry(module, has_variables=bool(variables))
+            is_frozen = _keep_one_entry(module, has_variables=has_variables)
             _functionalize(module)
-            can_fold = self.optimize and not self.weights_as_arguments
-            run_step(Optimize() if can_fold else OptimizeFunctions(), module)
-            _functionalize(module)  # Optimizing may have taken out what was in the way.
+            run_step(
+                Optimize() if self.optimize and not self.weights_as_arguments else OptimizeFunctions(), module
+            )
         if not is_frozen and _variables_in(module) and not stated_interface(module).entries[0].variables:
             LOG.info("the graph has no checkpoint, so all its variables become arguments; see --checkpoint")
-        if self.weights_as_arguments:
-            return checked_function(module, obstacles, partial(_is_weight, variables))
-        return checked_function(module, obstacles)
 
 
 def _variables_in(module: ModuleOp) -> list[NodeOp]:
@@ -108,10 +113,12 @@ def _keep_one_entry(module: ModuleOp, *, has_variables: bool) -> bool:
     return can_freeze
 
 
-def _functionalize(module: ModuleOp) -> None:
-    """The tracer takes the conditionals that this leaves."""
-    if any(node.has_trait(V1ControlFlow) for node in nested_nodes(module)):
-        run_step(Functionalize(), module)
+def _functionalize(module: ModuleOp) -> list[Remark]:
+    """Gives the reasons why some control flow stays. The tracer takes the conditionals among that."""
+    with without_remarks() as refusals:
+        if any(node.has_trait(V1ControlFlow) for node in nested_nodes(module)):
+            run_step(Functionalize(), module)
+    return [*refusals]
 
 
 def _is_weight(variables: set[str], constant: NodeOp) -> bool:

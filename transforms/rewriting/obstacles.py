@@ -26,7 +26,7 @@ class Obstacles:
     """The nodes that are left out of the report while some input has an unknown size."""
     other_inputs: list[str] = field(default_factory=list)
     """A line for each input of a type that the target lacks."""
-    reason_for_lists: str = "the size of its list is not known; a loop may need maximum_iterations"
+    reason_for_lists: str = "its list has no known size; the gradient of a loop needs maximum_iterations"
 
     def __bool__(self) -> bool:
         return bool(self.inputs or self.other_inputs or self.nodes)

@@ -65,16 +65,16 @@ def remarks_once(is_wanted: Callable[[Remark], bool] = lambda _: True) -> Genera
 
 
 @contextmanager
-def without_remarks() -> Generator[None]:
+def without_remarks() -> Generator[Iterable[Remark]]:
     """For the steps of a pass: why a node was not folded is of no use to a user who did not ask for folding."""
 
     def is_wanted(record: logging.LogRecord) -> bool:
         return record.levelno != logging.INFO
 
     LOG.addFilter(is_wanted)
-    token = _HELD.set({})
+    token = _HELD.set(withheld := {})
     try:
-        yield
+        yield withheld
     finally:
         _HELD.reset(token)
         LOG.removeFilter(is_wanted)

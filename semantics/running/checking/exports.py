@@ -147,12 +147,16 @@ class ExportCheck:
             return
         arguments, results = parameter_attributes(function)
         types = [value.type for value in function.regions[0].block.args[:: 1 if lowered_main(module) else 2]]
-        reason = "the interpreter ran the graph on no inputs of these shapes"
+        reason = "the interpreter could not run the graph"
         for trial in self._trials:
             expected = self._version.run(trial, keeps_values=True)
             if expected.stand_ins.op_types or expected.stand_ins.log.draws:
                 reason = "the graph has random ops, or ops without a kernel"
-            elif not expected.failures and (values := self._arguments(trial, arguments, types)) is not None:
+            elif expected.failures:
+                continue
+            elif (values := self._arguments(trial, arguments, types)) is None:
+                reason = "no inputs of the graph fit the function's arguments"
+            else:
                 try:
                     found = self._run(run, values, results, expected)
                 except Unsupported as error:

@@ -19,13 +19,13 @@ from tfg_dialect.semantics.ops.shape_support.dims import Symbol
 from tfg_dialect.semantics.ops.shape_support.lattice import join
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 from tfg_dialect.trampoline import Task
+from tfg_dialect.transforms.rewriting.checked_form.merging import made_alike
 from tfg_dialect.transforms.rewriting.checked_form.rules import traces
 from tfg_dialect.transforms.rewriting.checked_form.trace import Step, Tensor, Trace, are_same
 from tfg_dialect.transforms.rewriting.checked_form.tracer import Callee, Tracer
 from tfg_dialect.transforms.rewriting.checked_form.values import (
     Resource,
     Traced,
-    made_alike,
     parts_of,
     with_parts,
 )
@@ -108,8 +108,9 @@ def branch(
 ) -> Task[list[Traced]]:
     """Writes down an If or a Case for `node`. Each of the `alternatives` traces one branch."""
     name, regions, outcomes = t.g.scope, list[Trace](), list[dict[_Key, Traced]]()
-    for alternative in alternatives:
+    for number, alternative in enumerate(alternatives):
         with t.nested() as (region, written):
+            t.branches |= {(selector, number)}
             results = yield from alternative()
         require(len(results) == len(node.outputs), f"a branch gives {len(results)} results")
         regions.append(region)
@@ -175,7 +176,10 @@ class _Carried:
         is_news = False
         for key, value in following.items():
             start, following[key] = made_alike([self.initial[key], value])
-            is_news |= start is not self.initial[key]
+            if start is not self.initial[key]:
+                is_news = True
+                for index in range(len(parts_of(start))):  # Its parts may have moved.
+                    self._infos.pop((key, index), None)
             self.initial[key] = start
             for index, (first, later) in enumerate(
                 zip(parts_of(start), parts_of(following[key]), strict=True)

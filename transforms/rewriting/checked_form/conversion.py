@@ -61,7 +61,7 @@ class _Side:
 
 
 def checked_function(
-    module: ModuleOp, obstacles: Obstacles, is_weight: Callable[[NodeOp], bool] = lambda _: False
+    module: ModuleOp, obstacles: Obstacles, is_weight: Callable[[NodeOp], bool] | None = None
 ) -> FuncOp:
     """For a graph, the interface must start with its `sole_entry`. The function is valid unless `obstacles` grows."""
     try:
@@ -200,7 +200,12 @@ class _Conversion:
             for node, resource in self._t.variables.values()
         ]
         named = [(key or _variable_name(node).data, node, resource) for key, node, resource in named]
-        return sorted(named, key=lambda item: (positions.get(item[2], len(positions)), item[0]))
+        named.sort(key=lambda item: (positions.get(item[2], len(positions)), item[0]))
+        # A variable's argument and its result have one name, which no input or output has.
+        names = NameScope(
+            parameter.name for parameter in (*self._arguments.parameters, *self._results.parameters)
+        )
+        return [(names.fresh(name), node, resource) for name, node, resource in named]
 
     def _add_variable_result(self, name: str, node: NodeOp, resource: Resource) -> None:
         listed, is_written = self._listed.get(resource), resource in self._t.state

@@ -21,13 +21,13 @@ from tfg_dialect.semantics.analysis.calls import referenced_names
 from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.trampoline import Task
 from tfg_dialect.transforms.rewriting.checked_form.control_flow import branch
+from tfg_dialect.transforms.rewriting.checked_form.merging import made_alike
 from tfg_dialect.transforms.rewriting.checked_form.trace import Tensor, are_same
 from tfg_dialect.transforms.rewriting.checked_form.tracer import Frame, Tracer
 from tfg_dialect.transforms.rewriting.checked_form.values import (
     Absent,
     Traced,
     UnknownSize,
-    made_alike,
     parts_of,
     with_parts,
 )

@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.types import Shape, dtype_of
+from tfg_dialect.ir.types import Shape
 from tfg_dialect.semantics.errors import require
 from tfg_dialect.semantics.ops.tensor_lists import merge_element_shapes, partial_shape
+from tfg_dialect.transforms.rewriting.checked_form.merging import made_alike, typical_item, with_model
 from tfg_dialect.transforms.rewriting.checked_form.rules import traces
 from tfg_dialect.transforms.rewriting.checked_form.trace import Tensor, are_same
 from tfg_dialect.transforms.rewriting.checked_form.tracer import Tracer
 from tfg_dialect.transforms.rewriting.checked_form.values import (
-    Absent,
-    Bundle,
+    Column,
     FixedList,
     KeepsLists,
+    NestedStack,
     Traced,
     filled,
     parts_of,
+    with_parts,
 )
 
 __all__ = ["buffer_of", "gathered", "new_list", "with_item", "with_items"]
@@ -47,6 +50,8 @@ def _reserve(t: Tracer, node: NodeOp, shape: Tensor, count: Tensor) -> Any:
 
 @traces("EmptyTensorList")
 def _empty(t: Tracer, node: NodeOp, shape: Tensor, capacity: Tensor) -> Any:
+    if node.attr("element_dtype") == DType.VARIANT and not t.keeps_lists and (capacity.info.integer or 0) > 0:
+        return NestedStack(capacity.info.integer or 0, t.g.constant(0))
     items = _reserve(t, node, shape, capacity)
     return items if items is NotImplemented else replace(items, length=t.g.constant(0), is_stack=True)
 
@@ -82,6 +87,8 @@ def with_items(t: Tracer, items: FixedList, indices: Tensor, rows: Tensor) -> Fi
 
 
 def with_item(t: Tracer, items: FixedList, index: Tensor, item: Tensor) -> FixedList:
+    if not isinstance(item, Tensor):
+        raise KeepsLists("it holds another list")
     return with_items(t, items, index, t.g.ExpandDims(item, t.g.constant(0)))
 
 
@@ -124,19 +131,25 @@ def _scatter(t: Tracer, node: NodeOp, rows: Tensor, indices: Tensor, shape: Tens
     return items if items is NotImplemented else with_items(t, items, indices, rows)
 
 
-@traces("TensorListPushBack", on=FixedList)
-def _push(t: Tracer, _: NodeOp, items: FixedList, item: Tensor) -> FixedList:
+@traces("TensorListPushBack", on=FixedList | NestedStack)
+def _push(t: Tracer, _: NodeOp, items: FixedList | NestedStack, item: Any) -> Traced:
+    return _pushed(t, items, item) if isinstance(items, FixedList) else _push_nested(t, items, item)
+
+
+def _pushed(t: Tracer, items: FixedList, item: Tensor) -> FixedList:
     if not items.is_stack:
         raise KeepsLists("it may make a list longer")
-    is_alike = item.constant and (
-        items.buffer is None or (items.only_item and are_same(items.only_item, item))
-    )
     longer = with_item(t, items, items.length, item)
-    return replace(longer, length=t.g.AddV2(items.length, 1), only_item=item if is_alike else None)
+    is_alike = items.buffer is None or (items.only_item and are_same(items.only_item, item))
+    return replace(
+        longer, length=t.g.AddV2(items.length, 1), only_item=item if item.constant and is_alike else None
+    )
 
 
-@traces("TensorListPopBack", on=FixedList)
-def _pop(t: Tracer, _: NodeOp, items: FixedList, hint: Tensor) -> list[Traced]:
+@traces("TensorListPopBack", on=FixedList | NestedStack)
+def _pop(t: Tracer, _: NodeOp, items: FixedList | NestedStack, hint: Tensor) -> list[Traced]:
+    if isinstance(items, NestedStack):
+        return _pop_nested(t, items)
     last = t.g.Sub(items.length, 1)
     return [replace(items, length=last), items.only_item or gathered(t, items, last, _stated_shape(hint))]
 
@@ -192,28 +205,28 @@ def _add(t: Tracer, _: NodeOp, *lists: FixedList) -> FixedList:
     return replace(lists[0], buffer=t.g.AddN(*buffers) if buffers else None, is_stack=False, only_item=None)
 
 
-@traces("OptionalFromValue")
-def _optional(t: Tracer, _: NodeOp, *values: Traced) -> Any:
-    """The gradient of a branch gets the values of the branch in optionals."""
-    if t.keeps_lists:
-        return NotImplemented
-    if not all(isinstance(value, Tensor) for value in values):
-        raise KeepsLists("it puts a list into an optional")
-    return Bundle((t.g.constant(True, DType.BOOL), *(part for value in values for part in parts_of(value))))
+def _column_as_list(stack: NestedStack, dtype: DType | None, column: Column | None) -> FixedList:
+    assert dtype is not None
+    buffer, only_item = column or (None, None)
+    return FixedList(dtype, stack.capacity, None, stack.length, buffer, is_stack=True, only_item=only_item)
 
 
-@traces("OptionalNone", "FakeParam")
-def _absent(t: Tracer, node: NodeOp) -> Any:
-    dtype, shape = dtype_of(node.outputs[0]), node.attr("shape") or ()
-    stand_in = filled([size or 0 for size in shape], 0, dtype) if dtype and dtype.is_numeric else None
-    return NotImplemented if t.keeps_lists else Absent(stand_in)
+def _push_nested(t: Tracer, stack: NestedStack, item: Traced) -> NestedStack:
+    if isinstance(item, Tensor):
+        raise KeepsLists("it holds a list of unknown size")
+    if stack.model is not None:
+        typical = typical_item(stack)
+        model, item = made_alike([typical, item])
+        stack = with_model(stack, typical, model)
+    pairs = zip_longest(parts_of(item), stack.columns)
+    pushed = [_pushed(t, _column_as_list(stack, part.dtype, column), part) for part, column in pairs]
+    columns = tuple(Column(buffer_of(items), items.only_item) for items in pushed)
+    return NestedStack(stack.capacity, t.g.AddV2(stack.length, 1), item, columns)
 
 
-@traces("OptionalHasValue", on=Bundle | Absent)
-def _has_value(t: Tracer, _: NodeOp, optional: Bundle | Absent) -> Tensor:
-    return optional.parts[0] if isinstance(optional, Bundle) else t.g.constant(False, DType.BOOL)
-
-
-@traces("OptionalGetValue", on=Bundle)
-def _get_value(t: Tracer, _: NodeOp, optional: Bundle) -> list[Tensor]:
-    return [*optional.parts[1:]]
+def _pop_nested(t: Tracer, stack: NestedStack) -> list[Traced]:
+    if stack.model is None:
+        raise KeepsLists("it reads a list that is always empty")
+    last = t.g.Sub(stack.length, 1)
+    parts = [only or t.g.GatherV2(buffer, last, t.g.constant(0)) for buffer, only in stack.columns]
+    return [replace(stack, length=last), with_parts(stack.model, parts)]

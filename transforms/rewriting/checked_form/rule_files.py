@@ -5,6 +5,7 @@ from tfg_dialect.transforms.rewriting.checked_form import (  # noqa: F401
     known_results,
     lists,
     optimizers,
+    optionals,
     tensor_arrays,
     variables,
 )

@@ -42,8 +42,9 @@ from tfg_dialect.transforms.rewriting.checked_form.values import (
     UnknownSize,
 )
 
-__all__ = ["Callee", "Frame", "Tracer"]
+__all__ = ["UNCONVERTED", "Callee", "Frame", "Tracer"]
 
+UNCONVERTED = "this TF1 control flow cannot be converted"
 _MAX_TRACED = 2_000_000
 
 
@@ -71,7 +72,7 @@ class Tracer:
         self,
         module: ModuleOp,
         rules: Mapping[str, Rule],
-        is_weight: Callable[[NodeOp], bool],
+        is_weight: Callable[[NodeOp], bool] | None,
         *,
         keeps_lists: bool,
     ) -> None:
@@ -82,6 +83,8 @@ class Tracer:
         self.weights: dict[NodeOp, Tensor] = {}
         self.dropped: dict[NodeOp, None] = {}
         """The asserts and prints."""
+        self.branches = frozenset[tuple[Tensor, int]]()
+        """Those around the node that is being traced, each by its selector and its number."""
         self.varying: dict[NodeOp, set[Any]] = {}
         """What changes from one iteration of a loop to the next, as far as earlier visits have shown."""
         self._is_weight, self._effects, self._instances = is_weight, Effects(module), Instances()
@@ -112,7 +115,7 @@ class Tracer:
         """Gives the trace of a region, and what is written in it. Outside, those writes have not happened."""
         if self._depth == MAX_REGION_DEPTH:
             raise TfgError(f"branches and loops are nested more than {MAX_REGION_DEPTH} deep")
-        outer, written = (self.g.trace, self.state, self._depth), dict[Resource, Traced]()
+        outer, written = (self.g.trace, self.state, self._depth, self.branches), dict[Resource, Traced]()
         self.g.trace, self.state, self._depth = (
             Trace(arguments),
             ChainMap(written, self.state),
@@ -121,7 +124,7 @@ class Tracer:
         try:
             yield self.g.trace, written
         finally:
-            self.g.trace, self.state, self._depth = outer
+            self.g.trace, self.state, self._depth, self.branches = outer
 
     def callee(self, call: Call | None) -> Callee:
         if call is None:
@@ -198,7 +201,7 @@ class Tracer:
 
     def _by_rule(self, node: NodeOp, inputs: Sequence[Traced], name: str) -> Any:
         if node.has_trait(traits.Constant) and isinstance(value := node.attributes.get("value"), TensorAttr):
-            if self._is_weight(node):
+            if self._is_weight and self._is_weight(node):
                 return self.weights.setdefault(node, Tensor(value.dtype, TensorInfo(value.shape)))
             return constant_tensor(value, name)
         if (rule := self._rules.get(node.op_type)) and (
@@ -217,9 +220,7 @@ class Tracer:
 
     def _plain(self, node: NodeOp, inputs: Sequence[Traced], name: str) -> Sequence[Tensor]:
         if node.has_trait(traits.V1ControlFlow):
-            raise Unsupported(
-                "this TF1 control flow could not be converted; the pass tfg-functionalize says why"
-            )
+            raise Unsupported(UNCONVERTED)
         if node.has_trait(traits.Placeholder):
             raise Unsupported("nothing can feed it")
         if node.signature is None:

@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.types import Shape
-from tfg_dialect.semantics.errors import KernelError, Unsupported
-from tfg_dialect.transforms.rewriting.checked_form.trace import Tensor, are_same, constant_tensor
+from tfg_dialect.semantics.errors import Unsupported
+from tfg_dialect.transforms.rewriting.checked_form.trace import Tensor, constant_tensor
 
 __all__ = [
     "Absent",
-    "Bundle",
+    "Column",
+    "Content",
     "FixedList",
     "KeepsLists",
+    "NestedStack",
+    "Optional",
     "Reference",
     "Resource",
     "Traced",
     "UnknownSize",
     "filled",
-    "made_alike",
     "parts_of",
     "with_parts",
 ]
@@ -81,11 +84,38 @@ class FixedList:
         return self
 
 
-@dataclass(frozen=True)
-class Bundle:
-    """An optional. The first of its `parts` says whether it has a value, and the others are that value."""
+class Column(NamedTuple):
+    """For one part of the items of a `NestedStack`, what a `FixedList` has for its whole items."""
 
-    parts: tuple[Tensor, ...]
+    buffer: Tensor
+    only_item: Tensor | None
+
+
+@dataclass(frozen=True, eq=False)
+class NestedStack:
+    """A stack of lists or optionals, as the gradient of a loop has for the control flow within it."""
+
+    capacity: int
+    length: Tensor
+    model: Traced | None = None
+    """Like all the items, but for its parts. None until one is pushed."""
+    columns: tuple[Column, ...] = ()
+
+
+class Content(NamedTuple):
+    """The `values` that one node puts into an optional, and whether the optional holds these."""
+
+    is_held: Tensor
+    values: tuple[Traced, ...]
+    branches: frozenset[tuple[Tensor, int]]
+    """The branches in which it was made, each by its selector and its number."""
+
+
+@dataclass(frozen=True, eq=False)
+class Optional:
+    """Each branch may put something of another shape into the same optional, so their `contents` stay apart."""
+
+    contents: Mapping[NodeOp, Content]
 
 
 @dataclass(frozen=True)
@@ -95,7 +125,7 @@ class Absent:
     stand_in: Tensor | None = None
 
 
-Traced: TypeAlias = Tensor | Resource | Reference | FixedList | Bundle | Absent
+Traced: TypeAlias = Tensor | Resource | Reference | FixedList | NestedStack | Optional | Absent
 
 
 def filled(shape: Sequence[int], element: Any, dtype: DType) -> Tensor:
@@ -107,70 +137,43 @@ def filled(shape: Sequence[int], element: Any, dtype: DType) -> Tensor:
 
 def parts_of(value: Traced) -> list[Tensor]:
     """The tensors that control flow must carry for `value`."""
-    if isinstance(value, FixedList):
-        return [value.length] if value.buffer is None else [value.length, value.buffer]
-    return [value] if isinstance(value, Tensor) else [*value.parts] if isinstance(value, Bundle) else []
+    match value:
+        case Tensor():
+            return [value]
+        case FixedList():
+            return [value.length] if value.buffer is None else [value.length, value.buffer]
+        case NestedStack():
+            return [value.length, *(column.buffer for column in value.columns)]
+        case Optional():
+            held = (
+                item for content in value.contents.values() for item in (content.is_held, *content.values)
+            )
+            return [part for item in held for part in parts_of(item)]
+        case _:
+            return []
 
 
-def with_parts(value: Traced, parts: Sequence[Tensor]) -> Traced:
-    if isinstance(value, FixedList):
-        return replace(value, length=parts[0], buffer=parts[1] if len(parts) > 1 else None)
-    return (
-        parts[0]
-        if isinstance(value, Tensor)
-        else Bundle(tuple(parts))
-        if isinstance(value, Bundle)
-        else value
-    )
-
-
-def made_alike(alternatives: Sequence[Traced]) -> list[Traced]:
-    """The values that meet after a branch or an iteration, such that they differ only in their parts.
-
-    One that needs no change is returned itself.
-    """
-    model = next((value for value in alternatives if not isinstance(value, Absent)), alternatives[0])
-    values = [_stand_in_for(model) if isinstance(value, Absent) else value for value in alternatives]
-    if any(isinstance(value, Resource) and value is not model for value in values) or (
-        isinstance(model, Resource) and any(value is not model for value in values)
-    ):
-        raise Unsupported("it chooses between variables while it runs")
-    if any(type(value) is not type(model) for value in values):
-        raise KeepsLists("it meets a list of unknown size")
-    if isinstance(model, FixedList):
-        return _lists_made_alike(values)  # pyright: ignore[reportArgumentType]
-    if isinstance(model, Bundle) and len({tuple(part.dtype for part in parts_of(v)) for v in values}) > 1:
-        raise KeepsLists("its optionals differ")
-    if len({value.dtype for value in values if isinstance(value, Tensor)} - {None}) > 1:
-        raise KernelError("a value has different types in its branches or iterations")
-    return values
-
-
-def _stand_in_for(model: Traced) -> Traced:
-    """A constant stands in for itself, so that it is still known after the branch."""
-
-    def stand_in(part: Tensor) -> Tensor:
-        if part.dtype is None or part.dtype in (DType.VARIANT, DType.RESOURCE) or part.shape is None:
-            raise KeepsLists("a value of unknown type or rank leaves only one branch")
-        return part if part.constant else filled([size or 0 for size in part.shape], 0, part.dtype)
-
-    parts = [*map(stand_in, parts_of(model))]
-    if isinstance(model, Bundle):
-        parts[0] = filled((), False, DType.BOOL)
-    return with_parts(model, parts)
-
-
-def _lists_made_alike(lists: Sequence[FixedList]) -> list[Traced]:
-    if len({(items.dtype, items.capacity) for items in lists}) > 1:
-        raise KeepsLists("it chooses between lists of different sizes")
-    is_stack, held = all(items.is_stack for items in lists), [items for items in lists if items.buffer]
-    only = held[0].only_item if held and is_stack else None
-    if only is not None and not all(items.only_item and are_same(items.only_item, only) for items in held):
-        only = None
-    alike: list[Traced] = []
-    for items in lists:
-        if held and (shape := held[0].buffer and held[0].buffer.sizes):
-            items = items.with_rows(shape[1:])
-        fits = items.is_stack == is_stack and (items.only_item is None) == (only is None)
-        alike.append(items if fits else replace(items, is_stack=is_stack, only_item=only))
-    return alike
+def with_parts(value: Traced, parts: Iterable[Tensor]) -> Traced:
+    """`value` with other `parts`. Of an iterator it takes only as many as it needs."""
+    parts = iter(parts)
+    match value:
+        case Tensor():
+            return next(parts)
+        case FixedList():
+            return replace(value, length=next(parts), buffer=value.buffer and next(parts))
+        case NestedStack():
+            return replace(
+                value,
+                length=next(parts),
+                columns=tuple(c._replace(buffer=next(parts)) for c in value.columns),
+            )
+        case Optional():
+            contents = {
+                node: Content(
+                    next(parts), tuple(with_parts(item, parts) for item in content.values), content.branches
+                )
+                for node, content in value.contents.items()
+            }
+            return Optional(contents)
+        case _:
+            return value

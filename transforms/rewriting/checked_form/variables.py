@@ -11,6 +11,7 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.traits import ReferenceVariable
 from tfg_dialect.semantics.analysis.handle_flows import variable_identity
 from tfg_dialect.semantics.errors import Unsupported, require
+from tfg_dialect.semantics.ops.random_generators import BLOCKS_PER_SAMPLE
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 from tfg_dialect.transforms.rewriting.checked_form.rules import traces
 from tfg_dialect.transforms.rewriting.checked_form.trace import Tensor
@@ -20,6 +21,7 @@ from tfg_dialect.transforms.rewriting.checked_form.values import Reference, Reso
 __all__ = ["Variable", "store", "variable_of"]
 
 Variable = Resource | Reference
+_PHILOX = 1
 
 
 @traces("VarHandleOp", "VariableV2", "Variable")
@@ -38,6 +40,12 @@ def _read(t: Tracer, node: NodeOp, *variables: Resource) -> list[Tensor]:
     for value, slot in zip(values, node.layout.outputs or (), strict=True):
         require(value.dtype == slot.dtype, f"the variable holds {value.dtype}, not {slot.dtype}")
     return values
+
+
+@traces("Snapshot")
+def _snapshot(t: Tracer, _: NodeOp, value: Traced) -> Traced:
+    """Unlike an Identity of a TF1 variable, it does not show later writes."""
+    return t.settled(value)
 
 
 @traces("VarIsInitializedOp", "IsVariableInitialized", on=Variable)
@@ -84,6 +92,26 @@ def store(t: Tracer, variable: Variable, value: Traced) -> Reference | None:
 @traces("AssignVariableOp", "Assign", on=Variable)
 def _assign(t: Tracer, _: NodeOp, variable: Variable, value: Traced) -> Reference | None:
     return store(t, variable, value)
+
+
+@traces("ResourceStridedSliceAssign", "StridedSliceAssign", on=Variable)
+def _assign_slice(t: Tracer, node: NodeOp, variable: Variable, *operands: Tensor) -> Reference | None:
+    masks = {name: node.attr(name) for name in node.attrs if name.endswith("_mask")}
+    return store(t, variable, t.g.TensorStridedSliceUpdate(t.read(variable), *operands, **masks))
+
+
+@traces("RngReadAndSkip", on=Resource)
+def _read_and_skip(t: Tracer, _: NodeOp, generator: Resource, algorithm: Tensor, count: Tensor) -> Tensor:
+    """Philox's state is a counter of 128 bits and a key. The counter moves on for each number."""
+    g, state = t.g, t.read(generator)
+    if algorithm.info.integer != _PHILOX or state.sizes != (3,):
+        raise Unsupported("only a generator that is known to use Philox can be lowered")
+    words = g.Bitcast(state, type=DType.UINT64)
+    low, high, key = (g.GatherV2(words, g.constant(index), g.constant(0)) for index in range(3))
+    moved = g.AddV2(low, g.Mul(g.Reshape(count, g.constant([])), BLOCKS_PER_SAMPLE))
+    carry = g.Cast(g.Less(moved, low), DstT=DType.UINT64)
+    store(t, generator, g.Bitcast(g.Pack(moved, g.AddV2(high, carry), key), type=DType.INT64))
+    return state
 
 
 def _update(op_type: str) -> Callable[..., Any]:

@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
 from xdsl.rewriter import Rewriter
-from xdsl.transforms.common_subexpression_elimination import cse
+from xdsl.transforms.dead_code_elimination import region_dce
 
 from tfg_dialect.errors import OpBug, TfgError
 from tfg_dialect.forms.checked_form import MAIN, VARIABLE
@@ -184,7 +184,7 @@ def _lowered_control_flow(op: RegionOp) -> Operation:
 def _lower_signature(function: FuncOp) -> None:
     arguments, results = function.arguments, function.returns
     body = _moved(function.block, function.argument_values, func.ReturnOp(*function.return_op.values))
-    cse(body)
+    region_dce(body)
     lowered = func.FuncOp(
         MAIN,
         ([argument.type for argument in arguments], [result.type for result in results]),

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from xdsl.ir import SSAValue
+from xdsl.ir import BlockArgument, SSAValue
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.regions import RegionOp, terminator_of
 from tfg_dialect.ir.traits import Constant, FillsLike, MeasuresShape, Placeholder
 from tfg_dialect.ir.types import dtype_of, shape_of
@@ -17,8 +18,6 @@ from tfg_dialect.transforms.rewriting.obstacles import Obstacles
 from tfg_dialect.transforms.rewriting.stablehlo.table import all_lowerings
 
 __all__ = ["reason_from_types", "reason_not_constant", "waiting_for_sizes"]
-
-_HOW_TO_BIND = "tfg-bind can give an input of the graph a value"
 
 
 def waiting_for_sizes(nodes: Iterable[NodeOp]) -> set[NodeOp]:
@@ -51,24 +50,25 @@ def reason_from_types(node: NodeOp, obstacles: Obstacles) -> None:
         add(obstacles.reason_for_lists, follows_from_sizes=True)
     elif lacking is not None:
         add(f"tensors of {lacking} cannot be lowered")
-    elif not node.regions and node.op_type not in all_lowerings() and not _has_unknown_size_of_its_own(node):
-        add("it has no lowering")
+    elif not node.regions and node.op_type not in all_lowerings():
+        also = ", and the size of its result is not known" if _has_unknown_size_of_its_own(node) else ""
+        add(f"it has no lowering{also}")
     elif _has_unknown_size_of_its_own(node):
-        add(_why_unknown(node), follows_from_sizes=node.regions != () or node.op_type in all_lowerings())
+        add(_why_unknown(node), follows_from_sizes=True)
 
 
 def _why_unknown(node: NodeOp) -> str:
     if node.regions:
         return "a value has different shapes in its branches or iterations"
-    slots = zip(node.layout.inputs or (), node.inputs, strict=False)
-    steering = [
-        slot.name
-        for slot, value in slots
-        if slot.dtype and slot.dtype.is_integer and not comes_from(value, Constant)
-    ]
-    if steering and node.op_type in all_lowerings():
-        return f"the size of its result depends on its input '{steering[-1]}'; {_HOW_TO_BIND}"
+    for slot, value in reversed([*zip(node.layout.inputs or (), node.inputs, strict=False)]):
+        if slot.dtype and slot.dtype.is_integer and not comes_from(value, Constant):
+            return f"the size of its result depends on its input '{slot.name}'{_how_to_fix(value)}"
     return "the size of its result depends on values"
+
+
+def _how_to_fix(value: SSAValue) -> str:
+    is_input = isinstance(value, BlockArgument) and isinstance(value.block.parent_op(), FuncOp)
+    return "; tfg-bind can give that a value" if is_input else ""
 
 
 def _has_unknown_size_of_its_own(node: NodeOp) -> bool:
@@ -82,5 +82,5 @@ def _has_unknown_size_of_its_own(node: NodeOp) -> bool:
 def reason_not_constant(node: NodeOp, value: SSAValue, obstacles: Obstacles) -> None:
     slots = zip(node.layout.inputs or (), node.inputs, strict=False)
     name = next((f" '{slot.name}'" for slot, given in slots if given is value), "")
-    reason = f"its input{name} must be a constant; {_HOW_TO_BIND}"
+    reason = f"its input{name} must be a constant{_how_to_fix(value)}"
     obstacles.add_node(node.node_name, node.op_type, reason, follows_from_sizes=True)

@@ -9,7 +9,7 @@
 // CHECK-NEXT: AsString (2 nodes, such as 's1'): tensors of string cannot be lowered
 // CHECK-NEXT: Qr (1 node, 'qr'): it has no lowering
 // CHECK-NEXT: Transpose (1 node, 't'): the size of its result depends on its input 'perm'
-// CHECK-NEXT: Unique (1 node, 'u'): the size of its result depends on values
+// CHECK-NEXT: Unique (1 node, 'u'): it has no lowering, and the size of its result is not known
 // CHECK-NOT: Neg
 tfg.graph #tf_type.version<producer = 2474, min_consumer = 0> {
   %x, %c0 = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<2x3>} : () -> (!f)

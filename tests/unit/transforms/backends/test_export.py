@@ -281,3 +281,17 @@ def test_the_operands_of_an_obstacle_are_not_reported_after_a_decomposition():
     g.Softsign(placeholder(body, "x"))
     with pytest.raises(tfg.TfgError, match=r"StableHLO:\n  DestroyResourceOp \(1 node[^\n]*$"):
         tfg.run_passes(module, LOWER)
+
+
+def test_a_variable_has_one_name_on_both_sides():
+    body = tfg.Body(tfg.graph_of(module := counter()))
+    body.node("total").set_attr("shared_name", "out")
+    tfg.run_passes(module, LOWER)
+    assert names_of(module) == [["x", "out_1", "rate"], ["out", "out_1"]]
+
+
+def test_a_large_constant_of_a_checked_form_becomes_an_argument_too():
+    body, g = graph_builder(module := tfg.new_module())
+    g.Mul(placeholder(body, "x", (300,)), body.constant(np.arange(300), F32, name="w").outputs[0])
+    tfg.run_passes(module, f"tfg-to-checked-form,{LOWER}{{weights-as-arguments=true}}")
+    assert names_of(module)[0] == ["x", "w"] and Export(module).variables["w"][-1] == 299

@@ -240,3 +240,55 @@ def test_a_value_may_leave_a_tf1_branch_for_another_of_the_same_predicate():
     other, again = p.g.node("Switch", y, outer).outputs
     nodes = p.converted(p.g.Merge([p.g.Mul(again, forward), p.g.Abs(other)]))
     assert [node.op_type for node in nodes].count("SelectV2") == 2
+
+
+def test_a_snapshot_of_a_tf1_variable_does_not_show_a_later_write():
+    p = Program()
+    variable = p.g.VariableV2(dtype=F32, shape=(2,))
+    snapshot = p.g.node("Snapshot", variable, T=F32)
+    added = p.body.add("AssignAdd", [variable, p.input()], {"T": F32}, controls=[snapshot.control])
+    nodes = p.converted(p.body.add("Neg", [snapshot], controls=[added.control]).outputs[0])
+    assert tfg.producer(nodes[-1].inputs[0]) is None
+
+
+def test_an_optional_is_read_from_the_branch_that_made_it():
+    p = Program()
+    x, flag = p.input(), p.input(BOOL, ())
+
+    def either(then, otherwise, dtype, value):
+        functions = {"then_branch": p.function([value], then), "else_branch": p.function([value], otherwise)}
+        return p.g.If(flag, [value], Tout=[dtype], **functions)
+
+    def total(g, optional):
+        return g.Sum(g.OptionalGetValue(optional, output_types=[F32], output_shapes=[(None,)]), g.constant(0))
+
+    kept = either(
+        lambda g, x: g.OptionalFromValue([g.Exp(x)]),
+        lambda g, x: g.OptionalFromValue([g.Tile(x, g.constant([2]))]),
+        LIST,
+        x,
+    )
+    nodes = p.converted(either(total, total, F32, kept))
+    assert [tfg.shape_of(node.inputs[0]) for node in nodes if node.op_type == "Sum"] == [(2,), (4,)]
+
+
+def test_a_stack_may_hold_stacks():
+    p = Program()
+
+    def empty(g, dtype):
+        return g.EmptyTensorList(g.constant(-1), g.constant(3), element_dtype=dtype)
+
+    def pop(g, stack, dtype):
+        return g.node("TensorListPopBack", stack, g.constant(-1), element_dtype=dtype).outputs
+
+    def forward(g, _, x, outer):
+        x, inner = p.repeat(g, 2, lambda g, _, x, s: [g.Sin(x), g.TensorListPushBack(s, x)], x, empty(g, F32))
+        return [x, g.TensorListPushBack(outer, inner)]
+
+    def backward(g, _, x, outer):
+        outer, inner = pop(g, outer, LIST)
+        return [g.AddV2(g.Mul(x, 3), pop(g, inner, F32)[1]), outer]
+
+    filled = p.repeat(p.g, 3, forward, p.input(), empty(p.g, LIST))
+    nodes = p.converted(p.repeat(p.g, 3, backward, *filled)[0])
+    assert LIST not in [tfg.dtype_of(value) for node in nodes for value in node.outputs]
