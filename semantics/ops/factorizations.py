@@ -49,7 +49,8 @@ def _cholesky_or_nan(x: Array) -> Array:
     try:
         return np.linalg.cholesky(x)
     except np.linalg.LinAlgError:
-        return np.tril(np.full_like(x, np.nan)) if x.ndim == 2 else _matrix_by_matrix(_cholesky_or_nan, x)
+        filler = 0 if np.iscomplexobj(x) else np.nan  # In C++, the NaN of a complex type is 0.
+        return np.tril(np.full_like(x, filler)) if x.ndim == 2 else _matrix_by_matrix(_cholesky_or_nan, x)
 
 
 @arithmetic

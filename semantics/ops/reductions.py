@@ -192,7 +192,13 @@ def running_log_sum_exp(x: Array, axis: Array, *, exclusive: bool, reverse: bool
     along, order = positive_axis(scalar(axis), x.ndim), slice(None, None, -1 if reverse else 1)
     rows = np.moveaxis(x, along, 0)[order]
     start = np.full((1, *rows.shape[1:]), -np.inf, x.dtype)
-    totals = np.logaddexp.accumulate(np.concatenate([start, rows]))
+    totals = np.concatenate([start, rows])
+    if np.isnan(rows).any():
+        # TensorFlow's maximum and minimum both pass over a NaN, so that it adds the total to itself.
+        for i in range(1, len(totals)):
+            totals[i] = np.logaddexp(totals[i - 1], np.where(np.isnan(totals[i]), totals[i - 1], totals[i]))
+    else:
+        totals = np.logaddexp.accumulate(totals)
     return np.moveaxis((totals[:-1] if exclusive else totals[1:])[order], 0, along)
 
 

@@ -8,15 +8,15 @@ from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements
 from tfg_dialect.semantics.ops.kernel_support.philox import Draws, Philox, box_muller, fractions
 
-__all__ = ["draw_gamma"]
+__all__ = ["BLOCKS_PER_GAMMA", "draw_gamma"]
 
-_BLOCKS_RESERVED = 256
+BLOCKS_PER_GAMMA = 256
 
 
 def draw_gamma(stream: Philox, alpha: Array) -> Array:
     """One sample for each element of a vector of positive float64s."""
     limit_elements([16 * alpha.size])
-    next_blocks = np.arange(alpha.size) * _BLOCKS_RESERVED  # Both distributions advance it.
+    next_blocks = np.arange(alpha.size) * BLOCKS_PER_GAMMA  # Both distributions advance it.
     normal, uniform = Draws(stream, next_blocks, box_muller), Draws(stream, next_blocks, fractions)
     samples, is_done = np.zeros(alpha.size), alpha == 1
     samples[is_done] = -np.log1p(-uniform.take(np.flatnonzero(is_done)))

@@ -18,6 +18,7 @@ from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements, limi
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar
 
 __all__ = [
+    "BLOCKS_RESERVED",
     "FACTORS",
     "KEY_STEPS",
     "MANTISSA_BITS",
@@ -34,7 +35,7 @@ FACTORS = 0xD2511F53, 0xCD9E8D57
 KEY_STEPS = 0x9E3779B9, 0xBB67AE85
 SEEDING_KEY = 0x02461E29_3EC8F720
 MANTISSA_BITS = {DType.BFLOAT16: 7, DType.FLOAT16: 10, DType.FLOAT32: 23}
-_BLOCKS_RESERVED = 64
+BLOCKS_RESERVED = 64
 """For each sample of a distribution that rejects some."""
 
 
@@ -101,7 +102,7 @@ class Philox(NamedTuple):
         groups = np.zeros((-(-count // size), size), dtype.numpy)
         pending, tried = np.arange(len(groups)), 2
         while pending.size:
-            words = self.blocks(pending[:, None] * size * _BLOCKS_RESERVED + np.arange(tried))
+            words = self.blocks(pending[:, None] * size * BLOCKS_RESERVED + np.arange(tried))
             samples = box_muller(words.ravel(), dtype).reshape(len(pending), -1)
             is_kept = np.abs(samples) < 2
             groups[pending] = np.take_along_axis(

@@ -113,6 +113,8 @@ def formulas():
             exclusive=exclusive,
             reverse=reverse,
         )
+    with_nan = [[1.0, NAN, 3.0, NAN, 2.0], [NAN, -INF, NAN, 1.0, NAN], [1.0, INF, NAN, INF, 2.0]]
+    yield from (case("CumulativeLogsumexp", with_nan, 1, exclusive=on, reverse=on) for on in (False, True))
 
 
 def ranking():

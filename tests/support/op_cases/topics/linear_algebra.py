@@ -43,6 +43,7 @@ def systems():
         ops, (dominant(2, 3, 3), pivoted, np.ones((2, 2), F32), random(2, 0, 0), random(2, 3))
     ):
         yield case(op, x)
+    yield case("Cholesky", np.array([[[4, 9j], [1 + 2j, 5]], [[1, 0], [3j, 1]]], C64))
     yield case("MatrixSolve", dominant(2, 3, 3), random(3, 1))
     yield case("MatrixTriangularSolve", [[0.0]], [[1.0]])
     for fast, (rows, columns) in itertools.product((False, True), ((4, 2), (2, 4))):
@@ -90,6 +91,9 @@ def special_functions():
     ]
     others = "Lgamma Digamma Erfinv Ndtri Dawsn Expint FresnelCos FresnelSin Spence"
     yield from (case(op, points) for op in others.split())
+    chances = np.array([1e-30, 1e-8, 0.1, 0.25, 0.26, 0.49, 0.5, 0.75, 0.99, 1 - 2**-23])
+    yield case("Ndtri", chances)
+    yield case("Erfinv", -chances[2:].astype(F32))
     yield from (case(op, points[points != 0]) for op in bessel)
     yield from (case("Lgamma", fractions(3).astype(dtype)) for dtype in (F16, F64))
     yield from (differentiated(step(op, fractions(3))) for op in ("Lgamma", "Digamma"))

@@ -34,6 +34,7 @@ def cases():
         yield from (case(op, shape, *source, [0.3, 1.0, 1.1, 20.0]) for shape in ([30, 4], [4, 3]))
     for logits in random(3, 5), [[0.0, -INF, NAN, 1.0]], random(2, 0):
         yield case("StatelessMultinomial", logits, 7, SEED)
+    yield from (case("StatelessMultinomial", x, 20, SEED) for x in (random(1, 70), [[-INF, NAN]]))
     yield from (
         case("StatelessShuffle", x, *STREAM, 1) for x in (np.arange(20, dtype=I32), random(5, 2), 1.0)
     )

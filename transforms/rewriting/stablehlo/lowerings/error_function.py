@@ -1,4 +1,4 @@
-"""Erf and Erfc, from polynomials that are fitted to Python's functions on first use."""
+"""Erf, Erfc and their inverses, from polynomials that are fitted to Python's functions on first use."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from tfg_dialect.stablehlo.values import Value
 from tfg_dialect.transforms.rewriting.stablehlo.lowerings.numerics import in_float32, polynomial, with_sign_of
 from tfg_dialect.transforms.rewriting.stablehlo.table import lowering
 
-__all__: list[str] = []
+__all__ = ["erfinv"]
 
 _KNEE = 3.0
 """Sizes from 0 to infinity are mapped to t = knee / (knee + size), in which erfc(size) * exp(size**2) is smooth."""
@@ -79,3 +79,32 @@ def erf(x: Value) -> Value:
         return hlo.select(square < _SATURATED**2, moderate, hlo.sign(x))
     central = x * polynomial(square, _central_series())
     return hlo.select(square < 1, central, with_sign_of(x, 1 - _tail(x)))
+
+
+def _inverse(y: Value, rest: Value) -> Value:
+    """Where erf is `y`, by Newton's method. `rest` is 1 - |y|, with the digits that `y` has lost."""
+    inverse_slope = math.sqrt(math.pi) / 2  # Of erf at 0.
+    log_rest = hlo.log(rest)
+    central, tail = y * inverse_slope, hlo.sqrt(-log_rest)
+    for _ in range(5 if y.dtype == DType.FLOAT64 else 4):
+        square = central * central
+        central -= (
+            (central * polynomial(square, _central_series()) - y) * hlo.exponential(square) * inverse_slope
+        )
+        # The logarithm of erfc is nearly a parabola, and does not underflow.
+        t = _KNEE / (_KNEE + tail)
+        scaled = polynomial(t - 0.5, _tail_series(y.dtype)) * t
+        tail += (hlo.log(scaled) - tail * tail - log_rest) * scaled * inverse_slope
+    return hlo.select(rest > 0.5, central, with_sign_of(y, hlo.select(hlo.equal(rest, 0), math.inf, tail)))
+
+
+@lowering("Erfinv")
+@in_float32
+def erfinv(y: Value) -> Value:
+    return _inverse(y, 1 - hlo.abs(y))
+
+
+@lowering("Ndtri")
+@in_float32
+def normal_quantile(p: Value) -> Value:
+    return math.sqrt(2) * _inverse(2 * p - 1, 2 * hlo.minimum(p, 1 - p))

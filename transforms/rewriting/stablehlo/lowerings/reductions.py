@@ -15,6 +15,7 @@ from tfg_dialect.stablehlo.elementwise import kind_of
 from tfg_dialect.stablehlo.values import Value
 from tfg_dialect.transforms.rewriting.stablehlo.lowerings.numerics import (
     greatest,
+    is_nan,
     least,
     log_add_exp,
     sum_over,
@@ -22,7 +23,7 @@ from tfg_dialect.transforms.rewriting.stablehlo.lowerings.numerics import (
 )
 from tfg_dialect.transforms.rewriting.stablehlo.table import lowering
 
-__all__ = ["first_maximum"]
+__all__ = ["first_maximum", "running_sum"]
 
 
 def _reduction(reducer: Callable[[Value, Sequence[int]], Value]) -> Callable[..., Value]:
@@ -102,17 +103,33 @@ def _running(x: Value, axis: int, combine: _Combine, neutral: float) -> Value:
     return hlo.reshape(totals, padded.shape)[(*outer, slice(length))]
 
 
-def _scan(combine: _Combine, neutral: float) -> Callable[..., Value]:
+def running_sum(x: Value, axis: int) -> Value:
+    return _running(x, axis, hlo.add, 0)
+
+
+def _running_product(x: Value, axis: int) -> Value:
+    return _running(x, axis, hlo.multiply, 1)
+
+
+def _running_log_sum_exp(x: Value, axis: int) -> Value:
+    """In TensorFlow a NaN doubles the sum so far. That is not associative, so the doublings are factored out."""
+    numbers = hlo.select(is_nan(x), -math.inf, x)
+    has_begun = _running(numbers, axis, hlo.maximum, -math.inf) > -math.inf
+    growth = running_sum(hlo.convert(is_nan(x) & has_begun, x.dtype), axis) * math.log(2)
+    return _running(numbers - growth, axis, log_add_exp, -math.inf) + growth
+
+
+def _scan(running: Callable[[Value, int], Value], neutral: float) -> Callable[..., Value]:
     def scan(x: Value, axis: Value, *, exclusive: bool, reverse: bool) -> Value:
         along = positive_axis(axis.integers()[0], x.rank)
         flipped = [along] if reverse else []
-        totals = _running(hlo.reverse(widened(x), flipped), along, combine, neutral)
+        totals = running(hlo.reverse(widened(x), flipped), along)
         totals = _delayed(totals, along, neutral) if exclusive else totals
         return hlo.convert(hlo.reverse(totals, flipped), x.dtype)
 
     return scan
 
 
-lowering("Cumsum")(_scan(hlo.add, 0))
-lowering("Cumprod")(_scan(hlo.multiply, 1))
-lowering("CumulativeLogsumexp")(_scan(log_add_exp, -math.inf))
+lowering("Cumsum")(_scan(running_sum, 0))
+lowering("Cumprod")(_scan(_running_product, 1))
+lowering("CumulativeLogsumexp")(_scan(_running_log_sum_exp, -math.inf))

@@ -15,7 +15,7 @@ from tfg_dialect.stablehlo.base import StaticType
 from tfg_dialect.stablehlo.values import Value
 from tfg_dialect.transforms.rewriting.stablehlo.table import lowering
 
-__all__: list[str] = []
+__all__ = ["Stream", "box_muller", "fractions_of"]
 
 _WORD, _LONG = DType.UINT32, DType.UINT64
 
@@ -33,7 +33,25 @@ def _interleaved(vectors: Sequence[Value]) -> Value:
     return hlo.reshape(hlo.concatenate([vector[:, None] for vector in vectors], 1), [-1])
 
 
-class _Philox(NamedTuple):
+def fractions_of(words: Sequence[Value], dtype: DType) -> list[Value]:
+    """The low bits become the mantissa of a number in [0, 1). A float64 takes two words."""
+    if dtype == DType.FLOAT64:
+        longs = map(_joined, words[1::2], words[::2])
+        return [hlo.convert(long & 2**52 - 1, dtype) * 2.0**-52 for long in longs]
+    steps = 2 ** MANTISSA_BITS[dtype]
+    return [hlo.convert(hlo.convert(word & steps - 1, DType.FLOAT32) * (1 / steps), dtype) for word in words]
+
+
+def box_muller(fractions: Sequence[Value]) -> list[Value]:
+    """The method of Box and Muller, which makes two normal samples of each two fractions."""
+    samples: list[Value] = []
+    for size, turn in zip(fractions[::2], fractions[1::2], strict=True):
+        radius, angle = hlo.sqrt(-2 * hlo.log(hlo.maximum(size, 1e-7))), math.tau * turn
+        samples += [hlo.sine(angle) * radius, hlo.cosine(angle) * radius]
+    return samples
+
+
+class Stream(NamedTuple):
     """A stream of blocks, each of four words. The key and the two halves of the counter are 64-bit scalars."""
 
     key: Value
@@ -41,21 +59,24 @@ class _Philox(NamedTuple):
     high: Value
 
     @staticmethod
-    def of(*source: Value) -> _Philox:
+    def of(*source: Value) -> Stream:
         """From a seed, or from a key, a counter and an algorithm."""
         if len(source) == 1:
             require(source[0].shape == (2,), "the seed must have two elements")
             seed = hlo.convert(hlo.convert(source[0], DType.INT64), _LONG)
-            a, b, c, d = _Philox(hlo.constant(SEEDING_KEY, _LONG), seed[0], seed[1]).blocks(1)
-            return _Philox(_joined(a, b)[0], hlo.constant(0, _LONG), _joined(c, d)[0])
+            a, b, c, d = Stream(hlo.constant(SEEDING_KEY, _LONG), seed[0], seed[1]).blocks(1)
+            return Stream(_joined(a, b)[0], hlo.constant(0, _LONG), _joined(c, d)[0])
         key, counter, algorithm = source
         require_philox(algorithm.constant())
         require(key.size == 1 and counter.size >= 2, "it needs a key of one number, and a counter of two")
-        return _Philox(key[0], counter[0], counter[1])
+        return Stream(key[0], counter[0], counter[1])
 
     def blocks(self, count: int) -> list[Value]:
+        return self.blocks_at(hlo.iota([count], dtype=_LONG))
+
+    def blocks_at(self, offsets: Value) -> list[Value]:
         """The first word of each block, the second of each, and so on."""
-        low = self.low + hlo.iota([count], dtype=_LONG)
+        low = self.low + offsets
         high = self.high + hlo.convert(low < self.low, _LONG)
         (a, b), (c, d), keys = _halves(low), _halves(high), _halves(self.key)
         for _ in range(10):
@@ -75,12 +96,10 @@ class _Philox(NamedTuple):
         return _joined(words[::2], words[1::2])
 
     def fractions(self, count: int, dtype: DType) -> Value:
-        """The low bits become the mantissa of a number in [0, 1)."""
         if dtype == DType.FLOAT64:
             words = self.words(2 * count)
-            return hlo.convert(_joined(words[1::2], words[::2]) & 2**52 - 1, dtype) * 2.0**-52
-        steps = 2 ** MANTISSA_BITS[dtype]
-        return hlo.convert(hlo.convert(self.words(count) & steps - 1, DType.FLOAT32) * (1 / steps), dtype)
+            return fractions_of([words[::2], words[1::2]], dtype)[0]
+        return fractions_of([self.words(count)], dtype)[0]
 
 
 @lowering("StatelessRandomGetAlg")
@@ -90,7 +109,7 @@ def algorithm() -> Value:
 
 @lowering("StatelessRandomGetKeyCounter")
 def key_and_counter(seed: Value) -> list[Value]:
-    key, low, high = _Philox.of(seed)
+    key, low, high = Stream.of(seed)
     return [key[None], hlo.concatenate([low[None], high[None]], 0)]
 
 
@@ -101,28 +120,26 @@ def key_counter_and_algorithm(seed: Value) -> list[Value]:
 
 @lowering("StatelessRandomUniform", "StatelessRandomUniformV2")
 def uniform(_shape: Value, *source: Value, result: StaticType) -> Value:
-    return hlo.reshape(_Philox.of(*source).fractions(math.prod(result.shape), result.dtype), result.shape)
+    return hlo.reshape(Stream.of(*source).fractions(math.prod(result.shape), result.dtype), result.shape)
 
 
 @lowering("StatelessRandomNormal", "StatelessRandomNormalV2")
 def normal(_shape: Value, *source: Value, result: StaticType) -> Value:
-    """By the method of Box and Muller, which makes two samples of two fractions."""
     count, wide = math.prod(result.shape), DType.FLOAT64 if result.dtype == DType.FLOAT64 else DType.FLOAT32
-    fractions = _Philox.of(*source).fractions(count + count % 2, wide)
-    radius, angle = hlo.sqrt(-2 * hlo.log(hlo.maximum(fractions[::2], 1e-7))), math.tau * fractions[1::2]
-    samples = _interleaved([hlo.sine(angle) * radius, hlo.cosine(angle) * radius])[:count]
+    fractions = Stream.of(*source).fractions(count + count % 2, wide)
+    samples = _interleaved(box_muller([fractions[::2], fractions[1::2]]))[:count]
     return hlo.reshape(hlo.convert(samples, result.dtype), result.shape)
 
 
 @lowering("StatelessRandomUniformFullInt", "StatelessRandomUniformFullIntV2")
 def any_integers(_shape: Value, *source: Value, result: StaticType) -> Value:
-    numbers = _Philox.of(*source).integers(math.prod(result.shape), result.dtype)
+    numbers = Stream.of(*source).integers(math.prod(result.shape), result.dtype)
     return hlo.reshape(hlo.convert(numbers, result.dtype), result.shape)
 
 
 @lowering("StatelessRandomUniformInt", "StatelessRandomUniformIntV2")
 def integers_between(_shape: Value, *operands: Value, result: StaticType) -> Value:
     *source, low, high = operands
-    numbers = _Philox.of(*source).integers(math.prod(result.shape), result.dtype)
+    numbers = Stream.of(*source).integers(math.prod(result.shape), result.dtype)
     width = hlo.convert(high, numbers.dtype) - hlo.convert(low, numbers.dtype)
     return hlo.reshape(hlo.convert(numbers % width, result.dtype) + low, result.shape)

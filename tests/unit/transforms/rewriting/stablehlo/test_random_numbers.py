@@ -34,3 +34,15 @@ def test_normal_floats_are_finite(dtype):
 def test_uniform_integers_fill_their_range(dtype):
     samples, _ = two_draws("RandomUniformInt", np.array(-3, dtype), np.array(9, dtype))
     assert np.unique(samples).tolist() == [*range(-3, 9)]
+
+
+def test_truncated_normal_floats_stay_within_two_deviations():
+    assert 1.99 < np.abs(two_draws("TruncatedNormal", dtype=DType.FLOAT32)).max() < 2
+
+
+def test_classes_are_drawn_by_their_finite_logits():
+    logits = np.array([[-np.inf, 0, 1, np.nan, -1, 0.5, np.inf]], np.float32)
+    (call,) = calls_in([("Multinomial", [logits, np.array(20000, np.int32)], {})])
+    ((classes,),) = run_together([lowered(call)])
+    assert is_drawn_alike(classes, call.outputs[0])
+    assert np.unique(classes).tolist() == [1, 2, 4, 5]
