@@ -126,8 +126,7 @@ def test_a_tf1_checkpoint_goes_on_training(steps):
 
 HUGE_LAYERS = "AugMix", "RandAugment"
 WITH_TABLES_OR_STRINGS = "HashedCrossing", "Hashing", "IntegerLookup", "StringLookup", "TextVectorization"
-# These draw from a gamma distribution, or a size.
-NOT_IN_TRAINING = "CutMix", "MixUp", "RandomCrop", "RandomElasticTransform"
+NOT_IN_TRAINING = "RandomCrop", "RandomElasticTransform"  # A size depends on random numbers.
 NOT_LOWERED = {
     *(f"{name}.infer" for name in WITH_TABLES_OR_STRINGS),
     *(f"{name}.train" for name in NOT_IN_TRAINING),
@@ -156,7 +155,7 @@ def test_keras_layers(reference, part):
                     faults[f"{name}.{mode}"] = how
     print(count, "signatures agree; refused:", *(f"{k}: {v}" for k, v in refusals.items()), sep="\n")
     assert not faults
-    assert refusals.keys() <= NOT_LOWERED
+    assert refusals.keys() <= NOT_LOWERED and count > 80
 
 
 def array_of(tensor):

@@ -126,18 +126,18 @@ def run_together(batch):
     return [[*islice(results, len(item.results))] for item in batch]
 
 
-def faults_in(batch, is_excused):
+def faults_in(batch):
     try:
         results = run_together(batch)
     except XlaError as error:
         if len(batch) == 1:
             return [f"{batch[0].call}: {error}"]
         half = len(batch) // 2
-        return faults_in(batch[:half], is_excused) + faults_in(batch[half:], is_excused)
+        return faults_in(batch[:half]) + faults_in(batch[half:])
     faults = []
     for (call, *_), found in zip(batch, results, strict=True):
         for index, (got, expected) in enumerate(zip(found, call.outputs, strict=True)):
-            wrong = np.asarray(differences(got, expected, exact=False) & ~np.asarray(is_excused(call)))
+            wrong = np.asarray(differences(got, expected, exact=False))
             if not is_scratch(call.op, call.attrs, index) and wrong.any():
                 at = [np.broadcast_to(x, got.shape)[wrong][:6] for x in call.inputs if broadcasts(x, got)]
                 faults.append(
@@ -150,11 +150,8 @@ def broadcasts(x, result):
     return x.ndim == result.ndim and all(a in (1, b) for a, b in zip(x.shape, result.shape, strict=True))
 
 
-def compare_lowerings(ops, is_excused=lambda call: False):
-    """The faults, the calls that were compared, and those that a lowering declined, with its reasons.
-
-    `is_excused` gives for a call the elements of its results that may differ.
-    """
+def compare_lowerings(ops):
+    """The faults, the calls that were compared, and those that a lowering declined, with its reasons."""
     ready, faults, declined = [], [], []
     for call in recorded_calls(ops):
         try:
@@ -164,5 +161,5 @@ def compare_lowerings(ops, is_excused=lambda call: False):
         except TfgError as error:
             faults.append(f"{call}: TensorFlow has an answer, but: {error}")
     for start in range(0, len(ready), CALLS_PER_MODULE):
-        faults += faults_in(ready[start : start + CALLS_PER_MODULE], is_excused)
+        faults += faults_in(ready[start : start + CALLS_PER_MODULE])
     return faults, [item.call for item in ready], declined

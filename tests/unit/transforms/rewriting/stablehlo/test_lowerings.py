@@ -1,8 +1,6 @@
 """Each lowering, run in XLA, against its kernel on the recorded cases."""
 
-import importlib
 from collections import Counter
-from importlib.util import find_spec
 
 import pytest
 from support.commands import EXAMPLES
@@ -18,16 +16,10 @@ for name, part in all_lowerings().items():
         FAMILIES.setdefault(part.function.__module__.rpartition(".")[2], set()).add(name)
 
 
-def excuses_for(family):
-    """A family whose ops cannot keep every element of TensorFlow's says which in `support/op_cases/excuses/`."""
-    name = f"support.op_cases.excuses.{family}"
-    return [importlib.import_module(name).is_excused] if find_spec(name) else []
-
-
 @pytest.mark.parametrize("family", FAMILIES)
 def test_xla_gives_what_the_kernel_gives(family, monkeypatch):
     monkeypatch.chdir(EXAMPLES)
-    faults, compared, declined = compare_lowerings(FAMILIES[family], *excuses_for(family))
+    faults, compared, declined = compare_lowerings(FAMILIES[family])
     print(len(compared), "compared; declined:", Counter(f"{call.op}: {reason}" for call, reason in declined))
     assert not faults, "\n".join(faults)
     assert FAMILIES[family] == {call.op for call in compared if any(x.size for x in call.outputs)}
