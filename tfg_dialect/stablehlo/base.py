@@ -94,9 +94,10 @@ def static_type(type_: Attribute) -> StaticType | None:
     if id(type_) not in _STATIC_TYPES:
         if len(_STATIC_TYPES) == _MOST_REMEMBERED:
             _STATIC_TYPES.clear()
-        shape, dtype = cast(Any, shape_of(type_)), dtype_of(type_)
+        shape, dtype = shape_of(type_), dtype_of(type_)
         is_static = shape is not None and None not in shape and is_element_type(dtype)
-        _STATIC_TYPES[id(type_)] = type_, StaticType(shape, dtype) if dtype and is_static else None
+        found = StaticType(cast(Axes, shape), dtype) if dtype and is_static else None
+        _STATIC_TYPES[id(type_)] = type_, found
     return _STATIC_TYPES[id(type_)][1]
 
 

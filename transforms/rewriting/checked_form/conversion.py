@@ -51,9 +51,11 @@ class _Side:
     def add(self, value: Traced, name: str, attributes: Mapping[str, Attribute]) -> None:
         if isinstance(value, Resource):
             raise TfgError(f"'{name}' is a handle, which cannot be a result; fetch the variable's value")
-        if isinstance(value, Absent) and value.stand_in is None:
-            raise TfgError(f"'{name}' never has a value")
-        if not isinstance(value := value.stand_in if isinstance(value, Absent) else value, Tensor):
+        if isinstance(value, Absent):
+            if value.stand_in is None:
+                raise TfgError(f"'{name}' never has a value")
+            value = value.stand_in
+        if not isinstance(value, Tensor):
             raise KeepsLists("it is fetched", culprit=name)
         self.tensors.append(value)
         named = {**attributes, "tfg.name": StringAttr(self.names.fresh(name))}

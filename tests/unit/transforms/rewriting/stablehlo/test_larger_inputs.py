@@ -74,7 +74,7 @@ def quantized():
 
 @pytest.mark.parametrize("calls", [convolutions, pools, long_axes, systems, seeded, quantized])
 def test_xla_gives_what_the_kernel_gives(calls):
-    assert not faults_in([*map(lowered, calls())], lambda call: False)
+    assert not faults_in([*map(lowered, calls())])
 
 
 @pytest.mark.parametrize(("dtype", "limit", "tolerance"), [(np.float32, 9, 6e-6), (np.float64, 26, 1e-13)])
