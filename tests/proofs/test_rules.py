@@ -3,13 +3,11 @@
 import pytest
 from support import known_mistakes
 from support.commands import ROOT
-from support.reference import IS_FULL
 
 import tfg_dialect as tfg
 from tfg_dialect.proving import Status, prove, rules_of
 from tfg_dialect.rules import RulePass
 from tfg_dialect.transforms.infrastructure.registry import PASSES
-from tfg_dialect.transforms.proving.prover import CASES
 
 RULE_PASSES = [found() for found in (load() for load in PASSES.values()) if issubclass(found, RulePass)]
 BUILT_IN = [rule for one in RULE_PASSES if one.name != "tfg-apply-rules" for rule in rules_of(one)]
@@ -18,13 +16,11 @@ ONLY_TESTED = {
     "negate_the_factor", "double_reciprocal", "gather_constants", "fold_step", "fold_batch_norm", "fuse_bias",
     "fuse_activation",
 }  # fmt: skip
-# Few of the graphs that are drawn for its patterns can run.
-FEW_CASES = {"fold_batch_norm": 75}
 
 
 @pytest.mark.parametrize("rule", BUILT_IN, ids=lambda rule: rule.name)
 def test_a_built_in_rule_holds(rule):
-    verdict = prove(rule, cases=CASES if IS_FULL else FEW_CASES.get(rule.name, 30))
+    verdict = prove(rule)
     assert verdict.status is (Status.TESTED if rule.name in ONLY_TESTED else Status.PROVED), str(verdict)
     assert not [note for note in verdict.notes if "never fired" in note]
 

@@ -43,7 +43,8 @@ def systems():
         ops, (dominant(2, 3, 3), pivoted, np.ones((2, 2), F32), random(2, 0, 0), random(2, 3))
     ):
         yield case(op, x)
-    yield case("Cholesky", np.array([[[4, 9j], [1 + 2j, 5]], [[1, 0], [3j, 1]]], C64))
+    # Where a complex matrix has no factor, TensorFlow leaves the upper triangle unset, so that case has none.
+    yield from (case("Cholesky", np.array(x, C64)) for x in ([[4, 9j], [1 + 2j, 5]], [[[4]], [[-1]]]))
     yield case("MatrixSolve", dominant(2, 3, 3), random(3, 1))
     yield case("MatrixTriangularSolve", [[0.0]], [[1.0]])
     for fast, (rows, columns) in itertools.product((False, True), ((4, 2), (2, 4))):
