@@ -16,7 +16,7 @@ parser.add_argument("--zoo", type=Path, required=True, help="the folder that mak
 parser.add_argument(
     "--reference", type=Path, required=True, help="the folder with tf-python and client-python"
 )
-parser.add_argument("--runs", type=int, default=3, help="how often each command runs")
+parser.add_argument("--runs", type=int, default=2, help="how often each command runs")
 parser.add_argument("names", nargs="*", help="the models; by default, all without strings")
 args = parser.parse_args()
 peer = [args.reference / "tf-python", Path(__file__).with_name("stablehlo_peer.py")]

@@ -2,13 +2,13 @@
 
 import json
 import math
-import os
 from collections import Counter
 
 import numpy as np
 import pytest
 from support.commands import ROOT, run
 from support.exports import Export, names_of
+from support.reference import IS_FULL
 
 import tfg_dialect as tfg
 from tfg_dialect.semantics.running.comparison import difference
@@ -17,7 +17,7 @@ LOWER = "tfg-lower-to-stablehlo"
 WITH_STRINGS = ["recommender", "text"]
 SMALL = ["audio", "bigru", "convnext", "detector", "lstm", "small_cnn", "unet"]
 LARGE = ["efficientnet", "mobilenet_v2", "resnet50", "transformer"]
-IN_IREE = [*SMALL, *LARGE] if os.environ.get("TFG_FULL") else ["bigru", "small_cnn"]
+NOT_IN_IREE = [] if IS_FULL else ["resnet50"]
 STEPS = [
     "train_step",
     "gradient_of_a_branch",
@@ -53,7 +53,7 @@ def test_a_zoo_model_gives_tensorflows_answer(reference, zoo, tmp_path, name):
         *flags,
     )
     assert ("in XLA" in done.stderr) == bool(flags)
-    for client in ["xla", "iree"] if name in IN_IREE else ["xla"]:
+    for client in ["xla"] if name in NOT_IN_IREE else ["xla", "iree"]:
         checker = reference.folder / "client-python", reference.folder / "check_exported.py"
         assert run(*checker, client, zoo / name, lowered, cold=True).stdout.endswith(" ms\n")
 
@@ -136,7 +136,7 @@ NOT_LOWERED = {
 @pytest.mark.parametrize("part", range(2))
 def test_keras_layers(reference, part):
     folder = reference.written_by(ROOT / "tests/support/keras_layers.py")
-    left_out = () if os.environ.get("TFG_FULL") else HUGE_LAYERS
+    left_out = () if IS_FULL else HUGE_LAYERS
     saved = [name for name, reason in json.loads((folder / "layers.json").read_text()).items() if not reason]
     faults, refusals, count = {}, {}, 0
     for name in [name for name in saved if name not in left_out][part::2]:
