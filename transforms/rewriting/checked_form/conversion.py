@@ -27,10 +27,9 @@ from tfg_dialect.semantics.analysis.handle_flows import variable_identity
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 from tfg_dialect.trampoline import complete
 from tfg_dialect.transforms.rewriting.checked_form.emitting import Emitter, needed_by, type_of_tensor
-from tfg_dialect.transforms.rewriting.checked_form.entry import initial_values
+from tfg_dialect.transforms.rewriting.checked_form.entry import fed_values, initial_values, ops_run_by
 from tfg_dialect.transforms.rewriting.checked_form.guards import GuardingTracer
 from tfg_dialect.transforms.rewriting.checked_form.rule_files import RULES
-from tfg_dialect.transforms.rewriting.checked_form.schedule import schedule
 from tfg_dialect.transforms.rewriting.checked_form.trace import Tensor
 from tfg_dialect.transforms.rewriting.checked_form.tracer import Callee, Frame, Tracer
 from tfg_dialect.transforms.rewriting.checked_form.values import Absent, KeepsLists, Resource, Traced
@@ -152,9 +151,7 @@ class _Conversion:
                 self._variable(node, value.shape)
         for port in entry.variables:
             self._list_variable(port, graph.node(port.tensor.node))
-        fed = {*frame.values}
-        fetched = (port.tensor.node for port in entry.fetches if graph.value(port.tensor) not in fed)
-        order = schedule(graph.block, map(graph.node, [*fetched, *entry.targets]), t.may_write, fed)
+        fed, order = fed_values(graph, entry), ops_run_by(graph, entry, t.may_write)
         fed_nodes = {
             node for port in entry.feeds if (node := graph.node(port.tensor.node)).has_trait(Feedable)
         }

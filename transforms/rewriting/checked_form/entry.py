@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
@@ -23,7 +23,7 @@ from tfg_dialect.semantics.analysis.handle_flows import variable_identity
 from tfg_dialect.transforms.rewriting.checked_form.schedule import schedule
 from tfg_dialect.transforms.rewriting.freezing.entry_points import serving_entries
 
-__all__ = ["initial_values", "sole_entry"]
+__all__ = ["fed_values", "initial_values", "ops_run_by", "sole_entry"]
 
 
 def sole_entry(module: ModuleOp) -> EntryPoint:
@@ -59,10 +59,19 @@ def _in_order(entry: EntryPoint, ports: Sequence[Port]) -> Sequence[Port]:
     return sorted(ports, key=lambda port: port.key) if entry.role == Role.SIGNATURE else ports
 
 
-def _open_placeholders(graph: Body, entry: EntryPoint) -> list[Port]:
-    fed = {graph.value(port.tensor) for port in entry.feeds}
+def fed_values(graph: Body, entry: EntryPoint) -> set[SSAValue]:
+    return {graph.value(port.tensor) for port in entry.feeds}
+
+
+def ops_run_by(graph: Body, entry: EntryPoint, writes: Callable[[Operation], bool]) -> list[Operation]:
+    """What the fetches and targets need besides the feeds, in the order of `schedule`."""
+    fed = fed_values(graph, entry)
     fetched = (port.tensor.node for port in entry.fetches if graph.value(port.tensor) not in fed)
-    running = schedule(graph.block, map(graph.node, [*fetched, *entry.targets]), lambda _: False, fed)
+    return schedule(graph.block, map(graph.node, [*fetched, *entry.targets]), writes, fed)
+
+
+def _open_placeholders(graph: Body, entry: EntryPoint) -> list[Port]:
+    fed, running = fed_values(graph, entry), ops_run_by(graph, entry, writes=lambda _: False)
     nodes = (op for op in running if isinstance(op, NodeOp) and op.has_trait(Placeholder))
     return [Port(TensorId(name)) for name in sorted(n.node_name for n in nodes if n.results[0] not in fed)]
 

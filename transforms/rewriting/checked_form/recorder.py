@@ -98,11 +98,14 @@ def _computed(node: NodeOp, inputs: Sequence[Tensor]) -> list[TensorAttr] | None
         return None
 
 
+def _stated(node: NodeOp) -> list[TensorInfo]:
+    return [TensorInfo.of_shape(shape_of(value)) for value in node.outputs]
+
+
 def _inferred(node: NodeOp, inputs: Sequence[Tensor]) -> list[TensorInfo]:
     """Where no rule tells a shape, the type of the result is believed."""
-    stated = [TensorInfo.of_shape(shape_of(value)) for value in node.outputs]
     if not has_shape_rule(node.op_type):
-        return stated
+        return _stated(node)
     try:
         infos = infer(node.op_type, [tensor.info for tensor in inputs], node.attrs, node.signature)
         check_output_count(node, len(infos), PartKind.SHAPE_RULE)
@@ -112,7 +115,7 @@ def _inferred(node: NodeOp, inputs: Sequence[Tensor]) -> list[TensorInfo]:
         name_node(bug, node, with_function=True)
         raise
     except TfgError:
-        return stated
+        return _stated(node)
     return infos
 
 
