@@ -42,7 +42,8 @@ class ToCheckedForm(TfgPass):
     That function is sorted, has ranked types and regions, and has no calls, no TF1 control flow and
     no tokens on pure nodes. The graph is first frozen, if it has a checkpoint, and optimized.
     Variables that remain become arguments, and results too if they are written. Tensor lists of a
-    known size become tensors. Asserts and prints are left out, with a remark.
+    known size become tensors. Other lists stay, and TF1's tensor arrays become such lists.
+    Asserts and prints are left out, with a remark.
 
     All that stands in the way, such as an unknown op or an input of unknown rank, is listed in one error.
     """
@@ -55,6 +56,7 @@ class ToCheckedForm(TfgPass):
         default=False,
         metadata={"help": "make the weights arguments, as they were saved, instead of constants"},
     )
+    keep_lists: bool = field(default=False, metadata={"help": "let no tensor list become a tensor"})
 
     def run(self, module: ModuleOp) -> bool:
         obstacles = Obstacles()
@@ -75,7 +77,7 @@ class ToCheckedForm(TfgPass):
             self._prepare(module, has_variables=bool(variables))
         refusals = _functionalize(module)  # Optimizing may have taken out what was in the way before.
         is_weight = partial(_is_weight, variables) if self.weights_as_arguments else None
-        function = checked_function(module, obstacles, is_weight)
+        function = checked_function(module, obstacles, is_weight, keep_lists=self.keep_lists)
         for name, (op_type, reason) in obstacles.nodes.items():
             if reason == UNCONVERTED and refusals:
                 obstacles.nodes[name] = op_type, f"{reason}: {refusals[0].reason.partition(': ')[2]}"

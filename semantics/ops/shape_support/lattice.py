@@ -56,9 +56,9 @@ def _join_handles(a: Handle | None, b: Handle | None) -> Handle | None:
         return None
     length = a.length if a.length == b.length else None
     variable = a.variable if a.variable == b.variable else None
-    return Handle(
-        a.dtype, join_partial(a.shape, b.shape), length, join_partial(a.declared, b.declared), variable
-    )
+    shape = join_partial(a.shape, b.shape) if a.is_blank == b.is_blank else (b if a.is_blank else a).shape
+    declared = join_partial(a.declared, b.declared)
+    return Handle(a.dtype, shape, length, declared, variable, a.is_blank and b.is_blank)
 
 
 def merge(a: TensorInfo, b: TensorInfo) -> TensorInfo:

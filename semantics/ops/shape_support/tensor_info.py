@@ -39,6 +39,7 @@ class Handle:
     """What a resource or a tensor list holds. A size of None may differ between reads or between items.
 
     `declared` is the element shape that a list was made with. `variable` tells variables apart.
+    A list that `is_blank` has no item set yet, so it says nothing against the items of another.
     """
 
     dtype: DType
@@ -46,6 +47,7 @@ class Handle:
     length: Dim | None = None
     declared: PartialShape = None
     variable: Hashable | None = None
+    is_blank: bool = field(default=False, repr=False)
 
 
 @dataclass(frozen=True)

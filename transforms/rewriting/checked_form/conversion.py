@@ -62,14 +62,29 @@ class _Side:
 
 
 def checked_function(
-    module: ModuleOp, obstacles: Obstacles, is_weight: Callable[[NodeOp], bool] | None = None
+    module: ModuleOp,
+    obstacles: Obstacles,
+    is_weight: Callable[[NodeOp], bool] | None = None,
+    *,
+    keep_lists: bool = False,
 ) -> FuncOp:
-    """For a graph, the interface must start with its `sole_entry`. The function is valid unless `obstacles` grows."""
+    """For a graph, the interface must start with its `sole_entry`. The function is valid unless `obstacles` grows.
+
+    With `keep_lists` no tensor list becomes a tensor, even if its size is known.
+    """
+
+    def traced(*, keeps_lists: bool) -> FuncOp:
+        return _Conversion(
+            GuardingTracer(module, RULES, is_weight, keeps_lists=keeps_lists), obstacles
+        ).function()
+
+    if keep_lists:
+        return traced(keeps_lists=True)
     try:
-        return _Conversion(GuardingTracer(module, RULES, is_weight, keeps_lists=False), obstacles).function()
+        return traced(keeps_lists=False)
     except KeepsLists as reason:
         obstacles.reason_for_lists = f"lists cannot become tensors because of '{reason.culprit}': {reason}"
-        return _Conversion(GuardingTracer(module, RULES, is_weight, keeps_lists=True), obstacles).function()
+        return traced(keeps_lists=True)
 
 
 def replace_content(module: ModuleOp, function: FuncOp) -> None:

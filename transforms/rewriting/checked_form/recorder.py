@@ -23,6 +23,7 @@ from tfg_dialect.semantics.ops.core.faults import check_output_count, name_node
 from tfg_dialect.semantics.ops.core.inference import has_shape_rule, infer
 from tfg_dialect.semantics.ops.core.op_parts import PartKind
 from tfg_dialect.semantics.ops.shape_support.tensor_info import UNKNOWN, TensorInfo
+from tfg_dialect.transforms.rewriting.checked_form.item_shapes import with_item_shapes
 from tfg_dialect.transforms.rewriting.checked_form.trace import Step, Tensor, Trace, constant_tensor
 from tfg_dialect.transforms.rewriting.checked_form.values import filled
 from tfg_dialect.transforms.rewriting.folding.evaluation import Declined, Evaluator, stored_bytes
@@ -46,6 +47,9 @@ class Recorder:
         return partial(self._first_output, op_type)
 
     def _first_output(self, op_type: str, /, *inputs: Tensor | float, **attrs: Any) -> Tensor:
+        return self.outputs(op_type, *inputs, **attrs)[0]
+
+    def outputs(self, op_type: str, /, *inputs: Tensor | float, **attrs: Any) -> Sequence[Tensor]:
         dtype = next(value.dtype for value in inputs if isinstance(value, Tensor))
         tensors = [value if isinstance(value, Tensor) else self.constant(value, dtype) for value in inputs]
         key = op_type, *(tensor.dtype for tensor in tensors), *attrs.items()
@@ -54,7 +58,7 @@ class Recorder:
                 arg_types=[tensor_type(tensor.dtype) for tensor in tensors]
             ).args
             self._models[key] = make_node(self._module, op_type, operands, attrs)
-        return self.apply(self._models[key], tensors, f"{self.scope}/{op_type}")[0]
+        return self.apply(self._models[key], tensors, f"{self.scope}/{op_type}")
 
     def constant(self, values: Any, dtype: DType | None = DType.INT32) -> Tensor:
         return constant_tensor(TensorAttr.of(values, dtype))
@@ -106,8 +110,9 @@ def _inferred(node: NodeOp, inputs: Sequence[Tensor]) -> list[TensorInfo]:
     """Where no rule tells a shape, the type of the result is believed."""
     if not has_shape_rule(node.op_type):
         return _stated(node)
+    given = [tensor.info for tensor in inputs]
     try:
-        infos = infer(node.op_type, [tensor.info for tensor in inputs], node.attrs, node.signature)
+        infos = infer(node.op_type, given, node.attrs, node.signature)
         check_output_count(node, len(infos), PartKind.SHAPE_RULE)
     except ShapeError:
         raise
@@ -116,7 +121,7 @@ def _inferred(node: NodeOp, inputs: Sequence[Tensor]) -> list[TensorInfo]:
         raise
     except TfgError:
         return _stated(node)
-    return infos
+    return with_item_shapes(node, given, infos)
 
 
 def _as_constant(node: NodeOp, output: Tensor, name: str) -> Tensor:
