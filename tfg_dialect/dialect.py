@@ -24,6 +24,7 @@ from tfg_dialect.ir.attributes import (
 from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.node import node_class, node_class_for_ir_name
 from tfg_dialect.ir.ops import FuncOp, GraphOp, ReturnOp
+from tfg_dialect.ir.own_ops import OWN_OPS
 from tfg_dialect.ir.regions import REGION_CLASSES, ConditionOp, YieldOp
 from tfg_dialect.ir.signatures import tensorflow_op_names
 from tfg_dialect.ir.types import TF_TYPES
@@ -51,7 +52,9 @@ TF_TYPE = Dialect("tf_type", [], [*TF_TYPES, FullTypeAttr, FuncAttr, Placeholder
 
 def tfg_with_tensorflow_ops() -> Dialect:
     """For xDSL's own parser, which reads the generic form of an op only if its name is registered."""
-    return Dialect("tfg", [*_OPS, *map(node_class, tensorflow_op_names())], [RawAttr, RegionAttr])
+    return Dialect(
+        "tfg", [*_OPS, *map(node_class, [*tensorflow_op_names(), *OWN_OPS])], [RawAttr, RegionAttr]
+    )
 
 
 def stablehlo_dialect() -> Dialect:

@@ -16,6 +16,7 @@ from tfg_dialect.ir.embedding import extract
 from tfg_dialect.ir.module import body_of
 from tfg_dialect.ir.node import DEVICE, NAME, NODE_FIELDS, UNKNOWN_FIELDS, NodeOp, attribute_name
 from tfg_dialect.ir.ops import BodyOp, ReturnOp
+from tfg_dialect.ir.own_ops import OWN_OPS
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.tensor_protos import encode_tensor
 from tfg_dialect.proto.debug_info import encode_debug_info
@@ -35,6 +36,11 @@ def to_node_def(node: NodeOp, name_of: Callable[[SSAValue], str] | None = None) 
 def exported_nodes(body: BodyOp) -> Iterator[NodeOp]:
     for op in ops_in(body.block):
         if isinstance(op, NodeOp):
+            if op.op_type in OWN_OPS:
+                raise TfgError(
+                    f"{op.describe()} is an op of tfg-opt's own, which TensorFlow cannot load; "
+                    "write the module as text, or run tfg-decompose first"
+                )
             yield op
         elif not isinstance(op, GetResultOp | ReturnOp):
             raise TfgError(f"{op.name} has no counterpart in a GraphDef")

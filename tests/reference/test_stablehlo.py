@@ -62,7 +62,7 @@ def test_a_zoo_model_gives_tensorflows_answer(reference, zoo, tmp_path, name):
 def test_a_model_with_strings_is_refused_with_all_its_ops(zoo, tmp_path, name):
     command = "tfg-opt", zoo / name / "saved_model", "-t", "stablehlo", "-o", tmp_path / "model.mlir"
     said = run(*command, check=False).stderr
-    assert "LookupTableFindV2 (1 node, " in said and "tensors of string cannot be lowered" in said
+    assert "_Lookup (1 node, " in said and "tensors of string cannot be lowered" in said
     assert not any(tmp_path.iterdir())
 
 

@@ -13,6 +13,7 @@ from xdsl.ir import Attribute
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attribute_protos import AttrDecoder
+from tfg_dialect.ir.own_ops import OWN_OPS, own_op_def
 from tfg_dialect.ir.types import CONTROL, dtype_of, tensor_type
 from tfg_dialect.proto.schemas import OpList, Proto, read_data_file
 
@@ -210,7 +211,8 @@ def _tensorflow_op_defs() -> dict[str, Proto]:
 
 
 def tensorflow_op_def(op_name: str) -> Proto | None:
-    return _tensorflow_op_defs().get(op_name)
+    """The few `OWN_OPS` count as TensorFlow's, everywhere but in a GraphDef and in `tensorflow_op_names`."""
+    return own_op_def(op_name) if op_name in OWN_OPS else _tensorflow_op_defs().get(op_name)
 
 
 def tensorflow_op_names() -> list[str]:

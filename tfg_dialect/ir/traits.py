@@ -49,6 +49,7 @@ __all__ = [
     "MeasuresShape",
     "Merge",
     "MovesData",
+    "NamedTable",
     "NeverRunsFunctions",
     "NextIteration",
     "NotCompilable",
@@ -229,7 +230,11 @@ class ReferenceVariable(Variable, UsesNodeName):
     """It gives the buffer of a TensorFlow 1 variable, which is read only when a user runs."""
 
 
-class ImmutableTable(OpTrait):
+class NamedTable(OpTrait):
+    """It stands for a lookup table that lasts from one run to the next, under its shared name or its own."""
+
+
+class ImmutableTable(NamedTable):
     """It stands for a lookup table that an initializer fills once, and that no checkpoint holds."""
 
 

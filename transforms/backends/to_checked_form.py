@@ -14,9 +14,10 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.tensor import TensorAttr
-from tfg_dialect.ir.traits import V1ControlFlow, Variable
+from tfg_dialect.ir.traits import NamedTable, V1ControlFlow, Variable
 from tfg_dialect.model.interface import EntryPoint, Interface, Role, set_interface, stated_interface
 from tfg_dialect.model.parts import model_of
+from tfg_dialect.semantics.ops.kernel_support.tables import Table
 from tfg_dialect.transforms.cleanup.prune import Prune
 from tfg_dialect.transforms.functions.optimize_functions import OptimizeFunctions
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, run_step
@@ -26,6 +27,7 @@ from tfg_dialect.transforms.regions.functionalize import Functionalize
 from tfg_dialect.transforms.rewriting.checked_form.conversion import checked_function, replace_content
 from tfg_dialect.transforms.rewriting.checked_form.entry import sole_entry
 from tfg_dialect.transforms.rewriting.checked_form.tracer import UNCONVERTED
+from tfg_dialect.transforms.rewriting.checked_form.values import TableKey
 from tfg_dialect.transforms.rewriting.obstacles import Obstacles
 from tfg_dialect.transforms.rewriting.remarks import Remark, without_remarks
 
@@ -43,6 +45,7 @@ class ToCheckedForm(TfgPass):
     no tokens on pure nodes. The graph is first frozen, if it has a checkpoint, and optimized.
     Variables that remain become arguments, and results too if they are written. Tensor lists of a
     known size become tensors. Other lists stay, and TF1's tensor arrays become such lists.
+    A lookup in a table that is never written becomes a `_Lookup` in constants.
     Asserts and prints are left out, with a remark.
 
     All that stands in the way, such as an unknown op or an input of unknown rank, is listed in one error.
@@ -57,6 +60,9 @@ class ToCheckedForm(TfgPass):
         metadata={"help": "make the weights arguments, as they were saved, instead of constants"},
     )
     keep_lists: bool = field(default=False, metadata={"help": "let no tensor list become a tensor"})
+    assets: tuple[str, ...] = field(
+        default=(), metadata={"help": "files that a table's initializer may read, besides a SavedModel's own"}
+    )
 
     def run(self, module: ModuleOp) -> bool:
         obstacles = Obstacles()
@@ -73,15 +79,27 @@ class ToCheckedForm(TfgPass):
             restate_attributes(module)
         untag_calls(module)
         variables = {node.node_name for node in _variables_in(module)}
+        tables: dict[TableKey, Table | str] = {}
         if find_graph(module) is not None:
+            tables = self._tables(module)
             self._prepare(module, has_variables=bool(variables))
         refusals = _functionalize(module)  # Optimizing may have taken out what was in the way before.
         is_weight = partial(_is_weight, variables) if self.weights_as_arguments else None
-        function = checked_function(module, obstacles, is_weight, keep_lists=self.keep_lists)
+        function = checked_function(module, obstacles, is_weight, keep_lists=self.keep_lists, tables=tables)
         for name, (op_type, reason) in obstacles.nodes.items():
             if reason == UNCONVERTED and refusals:
                 obstacles.nodes[name] = op_type, f"{reason}: {refusals[0].reason.partition(': ')[2]}"
         return function
+
+    def _tables(self, module: ModuleOp) -> dict[TableKey, Table | str]:
+        """They are read first, since pruning drops the saver and the initializers that nothing names."""
+        if not (nodes := [node for node in nested_nodes(module) if node.has_trait(NamedTable)]):
+            return {}
+        # Most models have no table, and need not load the interpreter.
+        from tfg_dialect.transforms.rewriting.checked_form.table_contents import table_contents
+
+        with without_remarks():
+            return table_contents(module, sole_entry(module), nodes, self.assets)
 
     def _prepare(self, module: ModuleOp, *, has_variables: bool) -> None:
         with without_remarks():

@@ -134,6 +134,10 @@ class SessionState:
             self._resources[key] = create()
         return self._resources[key]
 
+    def find(self, kind: str, container: str, name: str) -> Resource | None:
+        """The resource of this kind and name, if something has made it."""
+        return self._resources.get((kind, container or DEFAULT_CONTAINER, name))
+
     def remove(self, kind: str, container: str, name: str) -> Resource | None:
         return self._resources.pop((kind, container or DEFAULT_CONTAINER, name), None)
 

@@ -24,6 +24,7 @@ from tfg_dialect.ir.types import Shape, dtype_of, shape_of
 from tfg_dialect.ir.uses import apparent_dtype
 from tfg_dialect.model.interface import EntryPoint, Port, Role, stated_interface
 from tfg_dialect.semantics.analysis.handle_flows import variable_identity
+from tfg_dialect.semantics.ops.kernel_support.tables import Table
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 from tfg_dialect.trampoline import complete
 from tfg_dialect.transforms.rewriting.checked_form.emitting import Emitter, needed_by, type_of_tensor
@@ -32,7 +33,13 @@ from tfg_dialect.transforms.rewriting.checked_form.guards import GuardingTracer
 from tfg_dialect.transforms.rewriting.checked_form.rule_files import RULES
 from tfg_dialect.transforms.rewriting.checked_form.trace import Tensor
 from tfg_dialect.transforms.rewriting.checked_form.tracer import Callee, Frame, Tracer
-from tfg_dialect.transforms.rewriting.checked_form.values import Absent, KeepsLists, Resource, Traced
+from tfg_dialect.transforms.rewriting.checked_form.values import (
+    Absent,
+    KeepsLists,
+    Resource,
+    TableKey,
+    Traced,
+)
 from tfg_dialect.transforms.rewriting.checked_form.variables import variable_of
 from tfg_dialect.transforms.rewriting.obstacles import Obstacles
 
@@ -67,15 +74,16 @@ def checked_function(
     is_weight: Callable[[NodeOp], bool] | None = None,
     *,
     keep_lists: bool = False,
+    tables: Mapping[TableKey, Table | str] | None = None,
 ) -> FuncOp:
     """For a graph, the interface must start with its `sole_entry`. The function is valid unless `obstacles` grows.
 
-    With `keep_lists` no tensor list becomes a tensor, even if its size is known.
+    With `keep_lists` no tensor list becomes a tensor, even if its size is known. `tables` are the `table_contents`.
     """
 
     def traced(*, keeps_lists: bool) -> FuncOp:
         return _Conversion(
-            GuardingTracer(module, RULES, is_weight, keeps_lists=keeps_lists), obstacles
+            GuardingTracer(module, RULES, is_weight, keeps_lists=keeps_lists, tables=tables or {}), obstacles
         ).function()
 
     if keep_lists:

@@ -22,6 +22,7 @@ from tfg_dialect.transforms.rewriting.checked_form.values import (
     NestedStack,
     Optional,
     Resource,
+    TableHandle,
     Traced,
     filled,
     parts_of,
@@ -36,7 +37,8 @@ def made_alike(alternatives: Sequence[Traced]) -> list[Traced]:
     model = next((value for value in alternatives if not isinstance(value, Absent)), alternatives[0])
     values: Any = [_stand_in_for(model) if isinstance(value, Absent) else value for value in alternatives]
     if any(isinstance(value, Resource) for value in values) and any(value is not model for value in values):
-        raise Unsupported("it chooses between variables while it runs")
+        kind = "tables" if isinstance(model, TableHandle) else "variables"
+        raise Unsupported(f"it chooses between {kind} while it runs")
     if any(type(value) is not type(model) for value in values):
         raise KeepsLists("it meets a list of unknown size")
     if isinstance(model, Tensor) and len({value.dtype for value in values} - {None}) > 1:

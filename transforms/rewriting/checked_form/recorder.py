@@ -49,7 +49,9 @@ class Recorder:
     def _first_output(self, op_type: str, /, *inputs: Tensor | float, **attrs: Any) -> Tensor:
         return self.outputs(op_type, *inputs, **attrs)[0]
 
-    def outputs(self, op_type: str, /, *inputs: Tensor | float, **attrs: Any) -> Sequence[Tensor]:
+    def outputs(
+        self, op_type: str, /, *inputs: Tensor | float, name: str = "", **attrs: Any
+    ) -> Sequence[Tensor]:
         dtype = next(value.dtype for value in inputs if isinstance(value, Tensor))
         tensors = [value if isinstance(value, Tensor) else self.constant(value, dtype) for value in inputs]
         key = op_type, *(tensor.dtype for tensor in tensors), *attrs.items()
@@ -58,7 +60,7 @@ class Recorder:
                 arg_types=[tensor_type(tensor.dtype) for tensor in tensors]
             ).args
             self._models[key] = make_node(self._module, op_type, operands, attrs)
-        return self.apply(self._models[key], tensors, f"{self.scope}/{op_type}")
+        return self.apply(self._models[key], tensors, name or f"{self.scope}/{op_type}")
 
     def constant(self, values: Any, dtype: DType | None = DType.INT32) -> Tensor:
         return constant_tensor(TensorAttr.of(values, dtype))

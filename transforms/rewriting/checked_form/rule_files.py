@@ -6,6 +6,7 @@ from tfg_dialect.transforms.rewriting.checked_form import (  # noqa: F401
     lists,
     optimizers,
     optionals,
+    tables,
     tensor_arrays,
     variables,
 )

@@ -27,6 +27,7 @@ from tfg_dialect.semantics.analysis.direct_calls import is_opaque
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.instances import Instances
 from tfg_dialect.semantics.errors import KernelError, Unsupported
+from tfg_dialect.semantics.ops.kernel_support.tables import Table
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 from tfg_dialect.trampoline import Task
 from tfg_dialect.transforms.rewriting.checked_form.recorder import Recorder
@@ -38,6 +39,8 @@ from tfg_dialect.transforms.rewriting.checked_form.values import (
     KeepsLists,
     Reference,
     Resource,
+    TableHandle,
+    TableKey,
     Traced,
     UnknownSize,
 )
@@ -75,11 +78,13 @@ class Tracer:
         is_weight: Callable[[NodeOp], bool] | None,
         *,
         keeps_lists: bool,
+        tables: Mapping[TableKey, Table | str],
     ) -> None:
         self.module, self.g, self.keeps_lists = module, Recorder(module), keeps_lists
         self.frame = Frame({}, {})
         self.state: MutableMapping[Resource, Traced] = ChainMap()
         self.variables: dict[Hashable, tuple[NodeOp, Resource]] = {}
+        self.tables, self.table_handles = tables, dict[TableKey, TableHandle]()
         self.weights: dict[NodeOp, Tensor] = {}
         self.dropped: dict[NodeOp, None] = {}
         """The asserts and prints."""

@@ -25,10 +25,13 @@ __all__ = [
     "Optional",
     "Reference",
     "Resource",
+    "TableHandle",
+    "TableKey",
     "Traced",
     "UnknownSize",
     "filled",
     "parts_of",
+    "table_key",
     "with_parts",
 ]
 
@@ -52,6 +55,23 @@ class Resource:
 
     initial: Any
     is_variable: bool
+
+
+@dataclass(eq=False)
+class TableHandle(Resource):
+    """A lookup table. `initial` is the filled `Table`, or the reason why its contents are not known."""
+
+    name: str
+    columns: Sequence[Tensor] = ()
+    """Its keys and its values, once a lookup has needed them."""
+
+
+TableKey: TypeAlias = tuple[str, str]
+
+
+def table_key(node: NodeOp) -> TableKey:
+    """The container and the name that the table has in a session."""
+    return node.attr("container"), node.attr("shared_name") or node.node_name
 
 
 @dataclass(frozen=True)

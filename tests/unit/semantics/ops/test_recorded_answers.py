@@ -8,6 +8,7 @@ from support.op_cases.judging import faults
 from support.op_cases.recording import FOLDER, TOPICS, answer_from, cases_of, digest_of, recorded
 from support.op_cases.stand_ins import STAND_INS
 
+from tfg_dialect.ir.own_ops import OWN_OPS
 from tfg_dialect.ir.signatures import tensorflow_signature
 from tfg_dialect.semantics.ops.core.computing import has_kernel
 from tfg_dialect.semantics.ops.core.record_table import all_records
@@ -65,6 +66,9 @@ def test_each_part_of_each_record_has_a_case():
             (record.shape, shaped),
             (record.gradient, differentiated),
         )
-        if part is not None and name not in covered and name not in STAND_INS
+        if part is not None
+        and name not in covered
+        and name not in STAND_INS
+        and name not in OWN_OPS  # TensorFlow has no answer for these; see test_own_ops.py.
     ]
     assert uncovered == [], "add a case that TensorFlow runs to tests/support/op_cases/topics/"

@@ -10,6 +10,7 @@ from tfg_dialect import DType, traits
 from tfg_dialect.ir import op_facts
 from tfg_dialect.ir import traits as t
 from tfg_dialect.ir.op_traits import op_has_trait, ops_with_trait
+from tfg_dialect.ir.own_ops import OWN_OPS
 from tfg_dialect.ir.signatures import tensorflow_op_names, tensorflow_signature
 
 BUILT_IN = runpy.run_path(op_facts.__file__)["OP_FACTS"]  # Without what other tests have declared.
@@ -20,7 +21,8 @@ def signatures(trait):
 
 
 def test_each_row_is_of_an_op_of_tensorflow():
-    assert BUILT_IN.keys() <= set(tensorflow_op_names())
+    assert BUILT_IN.keys() <= {*tensorflow_op_names(), *OWN_OPS}
+    assert OWN_OPS.keys().isdisjoint(tensorflow_op_names())
 
 
 def test_facts_agree_with_signatures():

@@ -4,6 +4,7 @@ import pytest
 
 import tfg_dialect as tfg
 from tfg_dialect import DType
+from tfg_dialect.ir.own_ops import OWN_OPS
 from tfg_dialect.rules import RulePass, fusion
 from tfg_dialect.semantics.ops.core.record_table import all_records
 
@@ -68,7 +69,7 @@ REFUSED = {
 
 def test_every_decomposition_has_a_case():
     decomposable = {name for name, record in all_records().items() if record.decomposition}
-    assert decomposable - {case[0] for case in CASES} == REFUSED.keys()
+    assert decomposable - {case[0] for case in CASES} - OWN_OPS.keys() == REFUSED.keys()
 
 
 @pytest.mark.parametrize("op_type", REFUSED)

@@ -19,6 +19,9 @@ CONTROL_FLOW = {
     *(c.op_type for c in REGION_CLASSES.values()),
 }
 
+# A case fills its tables as it runs, so test_tables.py has graphs for these.
+ON_TABLES = {name for name in RULES if "Table" in name}
+
 ALSO_PLAIN = {"AddN", "ZerosLike", "ToBool", "FusedBatchNormV3", "Minimum"}
 
 
@@ -55,7 +58,7 @@ def test_the_checked_form_gives_tensorflows_answers():
     for topic in TOPICS:
         for digest, steps in cases_of(topic).items():
             ops, text = {op for op, _, _ in steps}, recorded(topic)[digest]
-            if ops.isdisjoint(RULES.keys() - ALSO_PLAIN) or '"outputs"' not in text:
+            if ops.isdisjoint(RULES.keys() - ALSO_PLAIN - ON_TABLES) or '"outputs"' not in text:
                 continue
             if "Initialized" in steps[-1][0] and not answer_from(text)["outputs"][-1][0]:
                 continue  # A variable is an argument, so it always has a value.
@@ -71,4 +74,4 @@ def test_the_checked_form_gives_tensorflows_answers():
                 if got.shape != expected[name].shape or np.any(differences(got, expected[name], exact=False)):
                     faults.append(f"{describe_case(steps)}: {name} is {got}, not {expected[name]}")
     assert not faults, "\n".join(faults)
-    assert RULES.keys() - carried_out - CONTROL_FLOW - ALSO_PLAIN == set(), refused
+    assert RULES.keys() - carried_out - CONTROL_FLOW - ON_TABLES - ALSO_PLAIN == set(), refused
