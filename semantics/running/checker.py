@@ -29,7 +29,12 @@ from tfg_dialect.semantics.running.checking.exports import (
 )
 from tfg_dialect.semantics.running.checking.graph_constants import GraphConstants
 from tfg_dialect.semantics.running.checking.initializers import initialize_the_rest
-from tfg_dialect.semantics.running.checking.interfaces import entries_of, follow_entries, placeholders_of
+from tfg_dialect.semantics.running.checking.interfaces import (
+    entries_of,
+    follow_entries,
+    permuted_placeholders,
+    placeholders_of,
+)
 from tfg_dialect.semantics.running.checking.report import CheckReport
 from tfg_dialect.semantics.running.checking.rounding import noisy_results
 from tfg_dialect.semantics.running.checking.steering import steer
@@ -106,6 +111,7 @@ class Checker:
         """Chooses the trials, on the module as it is now."""
         self._entries, self._given = dict(enumerate(entries_of(self._module))), inputs
         self._open, self._snapshot = placeholders_of(self._module), snapshot(self._watched)
+        self._permutations = permuted_placeholders(self._module)
         self._results: dict[Trial, Result] = {}
         self._makers: dict[int, TrialMaker] = {}
         self._version = version = (
@@ -144,11 +150,18 @@ class Checker:
     def _inputs_that_remain(self) -> dict[str, ArrayLike]:
         ports = [port for entry in entries_of(self._module) for port in entry.feeds]
         keys, fed, is_open = {p.key for p in ports}, {p.tensor for p in ports}, placeholders_of(self._module)
+        relaid = self._placeholders_in_another_layout()
+        relaid.update([port.key for port in ports if port.tensor.node in relaid])
         return {
             name: array
             for name, array in self._given.items()
             if name in keys or (tensor := TensorId.parse(name)) in fed or is_open.get(tensor.node)
+            if name not in relaid and name.removesuffix(":0") not in relaid
         }
+
+    def _placeholders_in_another_layout(self) -> set[str]:
+        now = permuted_placeholders(self._module).items()
+        return {name for name, axes in now if self._permutations.get(name, axes) != axes}
 
     @collector_running()
     def compare(self, pass_name: str) -> None:
@@ -161,7 +174,11 @@ class Checker:
             self._export.compare(self._watched, pass_name)
             return
         before, followed = self._version, follow_entries(self._entries, entries_of(self._module))
-        if followed is None or self._has_bound_a_placeholder(followed[1]):
+        if (
+            followed is None
+            or self._has_bound_a_placeholder(followed[1])
+            or self._placeholders_in_another_layout()
+        ):
             reason = "it changes the interface; later passes are compared with its result"
             self._report.unchecked[pass_name] = reason
             self._report.input_sets = self.report.input_sets

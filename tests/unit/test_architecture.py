@@ -27,6 +27,12 @@ PATTERNS = {
     "transforms/cutting/tensor_list_const.py": {"EmptyTensorList"},
     "transforms/folding/fold_weights.py": {"Conv2D", "DepthwiseConv2dNative", "MatMul", "Mul", "RealDiv", "Sub"},
     "transforms/rewriting/folding/folder.py": {"Reshape"},
+    "transforms/rewriting/layout/building.py": {"Pack"},
+    "transforms/rewriting/layout/followers.py": {
+        "BatchToSpaceND", "ExpandDims", "Rank", "Reshape", "Shape", "Size", "SpaceToBatchND", "Squeeze", "StridedSlice",
+    },
+    "transforms/rewriting/layout/reshapes.py": {"MatMul", "_FusedMatMul"},
+    "transforms/rewriting/layout/transposes.py": {"Transpose"},
     "semantics/analysis/restoring.py": {"Reshape"},
     "transforms/rewriting/freezing/handles_to_values.py": {
         "DisableCopyOnRead", "IsVariableInitialized", "ReadVariableOp", "ResourceGather", "ResourceGatherNd",

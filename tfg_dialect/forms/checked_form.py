@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import DenseArrayBase, ModuleOp
 from xdsl.ir import Attribute, Operation
 
 from tfg_dialect.errors import TfgError
@@ -20,6 +20,8 @@ from tfg_dialect.ir.ops import FuncOp
 __all__ = [
     "INITIAL_VALUE",
     "MAIN",
+    "PERMUTATION",
+    "PLACEHOLDER_PERMUTATION",
     "TENSOR",
     "VARIABLE",
     "is_checked_form",
@@ -27,6 +29,7 @@ __all__ = [
     "lowered_main",
     "main_function",
     "parameter_attributes",
+    "permutation_of",
 ]
 
 MAIN = "main"
@@ -36,6 +39,10 @@ VARIABLE = "tfg.variable"
 """The variable whose value it is, before or after the run."""
 INITIAL_VALUE = "tfg.value"
 """A weight, or the saved value of a variable."""
+PERMUTATION = "tfg.permutation"
+"""A dense array of i64, on an argument that takes `tensor.transpose(permutation)` in the place of the tensor."""
+PLACEHOLDER_PERMUTATION = "_tfg_permutation"
+"""The same as a list, on a placeholder of a graph."""
 
 
 def main_function(module: ModuleOp) -> FuncOp:
@@ -74,3 +81,9 @@ def parameter_attributes(function: Operation) -> tuple[Sequence[Mapping[str, Att
         return [p.attributes for p in function.arguments], [p.attributes for p in function.returns]
     sides: Any = [function.properties.get(key, ()) for key in ("arg_attrs", "res_attrs")]
     return tuple([entry.data for entry in side] for side in sides)
+
+
+def permutation_of(attributes: Mapping[str, Attribute]) -> tuple[int, ...]:
+    """The `PERMUTATION` among the attributes of an argument. It is empty if there is none."""
+    found: Any = attributes.get(PERMUTATION)
+    return tuple(map(int, found.iter_values())) if isinstance(found, DenseArrayBase) else ()

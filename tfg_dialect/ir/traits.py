@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from xdsl.traits import Commutative, OpTrait
 
 __all__ = [
+    "AddsBias",
     "AssignsVariable",
     "BatchesCalls",
     "BoundToName",
@@ -36,6 +37,7 @@ __all__ = [
     "Freezable",
     "FunctionBoundary",
     "HadNoScalarShape",
+    "HasDataFormat",
     "HasEffects",
     "Idempotent",
     "Identity",
@@ -44,6 +46,7 @@ __all__ = [
     "ImmutableTable",
     "Involution",
     "Irreplaceable",
+    "KeepsPositions",
     "LoopCondition",
     "MayGiveReference",
     "MeasuresShape",
@@ -60,6 +63,7 @@ __all__ = [
     "ReadsInputPipeline",
     "ReadsState",
     "ReadsVariable",
+    "Reduces",
     "ReferenceTwin",
     "ReferenceVariable",
     "Reinterprets",
@@ -72,12 +76,14 @@ __all__ = [
     "Switch",
     "SwitchN",
     "SymbolicGradient",
+    "TakesEntryPerAxis",
     "TrainingMarker",
     "Trigger",
     "UsesNodeName",
     "V1ControlFlow",
     "Variable",
     "While",
+    "WorksAlongAxes",
     "WritesInPlace",
     "WritesVariable",
 ]
@@ -130,6 +136,48 @@ class FlopsPerElement(OpTrait):
 
 class DoesNothing(OpTrait):
     """It has no inputs, outputs or effects, and exists for its control edges."""
+
+
+# How an op refers to the axes of its inputs
+
+
+@dataclass(frozen=True)
+class HasDataFormat(OpTrait):
+    """Its attribute `data_format` names the axes of the input `image` and of its first output.
+
+    The inputs `per_axis` have an entry for each axis. Those from `extras` on are vectors or further images.
+    """
+
+    image: int = 0
+    per_axis: tuple[int, ...] = ()
+    extras: int | None = None
+
+
+class AddsBias(OpTrait):
+    """It adds a vector along the second or the last axis of its first input, as `data_format` says."""
+
+
+class KeepsPositions(OpTrait):
+    """It is elementwise but does not broadcast: each input is a single number or has the shape of the result."""
+
+
+@dataclass(frozen=True)
+class TakesEntryPerAxis(OpTrait):
+    """It treats all axes of its first input alike, and its `inputs` have an entry or a row for each."""
+
+    inputs: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class WorksAlongAxes(OpTrait):
+    """It keeps the rank of its input `data` (None: all others), and works along the axes in its input `axes`."""
+
+    axes: int
+    data: int | None = None
+
+
+class Reduces(OpTrait):
+    """It reduces its first input over the axes in its second, and drops them unless `keep_dims` is set."""
 
 
 # Whether an op passes its input on

@@ -37,6 +37,7 @@ _FAMILIES_AND_CLASSES = {
     "tfg-inline": ("functions", "Inline"),
     "tfg-inline-symbolic-gradient": ("functions", "InlineSymbolicGradient"),
     "tfg-instantiate": ("functions", "Instantiate"),
+    "tfg-layout": ("layout", "Layout"),
     "tfg-lift-graph-to-func": ("export", "LiftGraphToFunc"),
     "tfg-lift-legacy-call": ("export", "LiftLegacyCall"),
     "tfg-lower-func-to-graph": ("export", "LowerFuncToGraph"),

@@ -21,6 +21,7 @@ from tfg_dialect.forms.checked_form import (
     lowered_main,
     main_function,
     parameter_attributes,
+    permutation_of,
 )
 from tfg_dialect.forms.plain_form import Form, forms_of
 from tfg_dialect.ir.attributes import ShapeAttr, text_of
@@ -186,10 +187,20 @@ class ExportCheck:
                 value = self._version.initial_variables.get(text_of(attributes[VARIABLE]))
             else:
                 value = fed.get(text_of(attributes.get(TENSOR)))
+            if value is not None:
+                value = self._in_layout(value, position, attributes)
             if value is None or not fits(np.shape(value), shape_of(type_)):
                 return None
             values.append(value)
         return values
+
+    def _in_layout(self, value: Array, position: int, attributes: _Attributes) -> Array:
+        """Transposes an input as its argument asks. A wrapped function may have asked for that already."""
+        if self._is_wrapped:
+            earlier = permutation_of(main_function(self._version.module).arguments[position].attributes)
+            value = np.transpose(value, np.argsort(earlier)) if earlier else value
+        permutation = permutation_of(attributes)
+        return np.transpose(value, permutation) if permutation else value
 
     def _run(
         self, run: _Runner, values: list[Array], results: Sequence[_Attributes], expected: Result

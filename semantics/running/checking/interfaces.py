@@ -6,13 +6,14 @@ from collections.abc import Mapping, Sequence
 
 from xdsl.dialects.builtin import ModuleOp
 
+from tfg_dialect.forms.checked_form import PLACEHOLDER_PERMUTATION
 from tfg_dialect.ir.module import find_graph
 from tfg_dialect.ir.traits import Feedable
 from tfg_dialect.model.interface import EntryPoint, Port, stated_interface
 from tfg_dialect.model.meta_graph_interface import UNCONSUMED
 from tfg_dialect.semantics.running.interpreter import runnable_entries
 
-__all__ = ["entries_of", "follow_entries", "placeholders_of"]
+__all__ = ["entries_of", "follow_entries", "permuted_placeholders", "placeholders_of"]
 
 
 def entries_of(module: ModuleOp) -> list[EntryPoint]:
@@ -26,6 +27,13 @@ def placeholders_of(module: ModuleOp) -> dict[str, bool]:
     """For each node of the graph, whether it may be fed without being among the feeds."""
     graph = find_graph(module)
     return {node.node_name: node.has_trait(Feedable) for node in graph.nodes} if graph else {}
+
+
+def permuted_placeholders(module: ModuleOp) -> dict[str, tuple[int, ...]]:
+    """For each placeholder, how `tfg-layout` has permuted its axes. That is empty for most."""
+    graph = find_graph(module)
+    placeholders = [node for node in graph.nodes if node.has_trait(Feedable)] if graph else []
+    return {node.node_name: node.attr(PLACEHOLDER_PERMUTATION, ()) for node in placeholders}
 
 
 def follow_entries(

@@ -1,0 +1,1 @@
+"""Passes that change the order of the axes of tensors."""

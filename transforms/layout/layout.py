@@ -1,0 +1,63 @@
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.editing.body import Body
+from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.regions import nested_nodes
+from tfg_dialect.ir.traits import AddsBias, HasDataFormat
+from tfg_dialect.semantics.analysis.manager import holding_analyses
+from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_every_block
+from tfg_dialect.transforms.rewriting.layout.applying import apply_plan
+from tfg_dialect.transforms.rewriting.layout.inputs import permute_inputs
+from tfg_dialect.transforms.rewriting.layout.planning import plan_layout
+from tfg_dialect.transforms.rewriting.layout.transposes import is_transpose
+from tfg_dialect.transforms.rewriting.layout.values import Shapes, Values
+
+__all__ = ["Layout"]
+
+
+@dataclass(frozen=True)
+class Layout(TfgPass):
+    """Switches convolutions, pooling and batch norms to NCHW or NHWC, with few Transposes between them.
+
+    The ops in between, such as activations, Pad, Concat and reductions, follow where that saves Transposes,
+    and those that the graph had cancel too. A plain CNN keeps one, at its input. Fed and fetched tensors keep
+    their layout, unless `inputs` names them. Sums may be rounded differently.
+
+    TensorFlow's CPU kernels refuse NCHW for convolutions and pooling, unless oneDNN takes their place.
+    """
+
+    name = "tfg-layout"
+    forms = Form.REGIONS
+
+    to: Literal["NCHW", "NHWC"] = field(
+        default="NCHW", metadata={"help": "the layout, which for volumes means NCDHW or NDHWC"}
+    )
+    inputs: tuple[str, ...] = field(
+        default=(),
+        metadata={"help": "the inputs that are to be fed in that layout, or `all` for those of rank 4 or 5"},
+    )
+
+    def run(self, module: ModuleOp) -> bool:
+        if not self.inputs and not any(map(_has_layout, nested_nodes(module))):
+            return False
+        channels_first = self.to == "NCHW"
+        with holding_analyses(module):
+            shapes = Shapes(module)
+
+            def edit(body: Body) -> None:
+                apply_plan(plan_layout(Values(body, shapes, channels_first=channels_first)))
+
+            changed = False
+            if self.inputs:
+                changed = permute_inputs(module, self.inputs, shapes, channels_first=channels_first)
+            return edit_every_block(module, edit, generic=False) or changed
+
+
+def _has_layout(node: NodeOp) -> bool:
+    return node.has_trait(HasDataFormat) or node.has_trait(AddsBias) or is_transpose(node)
