@@ -26,6 +26,14 @@ PATTERNS = {
     "tfg_dialect/stablehlo/contractions.py": {"IRFFT", "RFFT"},
     "transforms/cutting/tensor_list_const.py": {"EmptyTensorList"},
     "transforms/folding/fold_weights.py": {"Conv2D", "DepthwiseConv2dNative", "MatMul", "Mul", "RealDiv", "Sub"},
+    "transforms/rewriting/composites/activations.py": {"Abs", "ClipByValue", "Maximum", "Minimum", "Relu", "Relu6"},
+    "transforms/rewriting/composites/expansion.py": {
+        "Add", "AddV2", "BiasAdd", "Identity", "Mul", "Neg", "Pow", "RealDiv", "Square", "SquaredDifference",
+        "StopGradient", "Sub",
+    },
+    "transforms/rewriting/composites/norms.py": {
+        "Maximum", "Mean", "RealDiv", "Reciprocal", "Reshape", "Rsqrt", "Sqrt",
+    },
     "transforms/rewriting/folding/folder.py": {"Reshape"},
     "transforms/rewriting/layout/building.py": {"Pack"},
     "transforms/rewriting/layout/followers.py": {

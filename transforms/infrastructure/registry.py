@@ -33,6 +33,7 @@ _FAMILIES_AND_CLASSES = {
     "tfg-freeze": ("pipelines", "Freeze"),
     "tfg-functional-to-region": ("regions", "FunctionalToRegion"),
     "tfg-functionalize": ("regions", "Functionalize"),
+    "tfg-fuse-composites": ("simplify", "FuseComposites"),
     "tfg-hoist-loop-invariants": ("regions", "HoistLoopInvariants"),
     "tfg-inline": ("functions", "Inline"),
     "tfg-inline-symbolic-gradient": ("functions", "InlineSymbolicGradient"),

@@ -1,0 +1,1 @@
+"""Recognizes the formulas that layers and activations are spelled out as."""
