@@ -29,7 +29,7 @@ class Layout(TfgPass):
     and those that the graph had cancel too. A plain CNN keeps one, at its input. Fed and fetched tensors keep
     their layout, unless `inputs` names them. Sums may be rounded differently.
 
-    TensorFlow's CPU kernels refuse NCHW for convolutions and pooling, unless oneDNN takes their place.
+    TensorFlow's plain CPU kernels refuse NCHW for convolutions and pooling.
     """
 
     name = "tfg-layout"

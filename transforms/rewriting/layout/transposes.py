@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from xdsl.ir import Operation, SSAValue
 
 from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.traits import Identity
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.transforms.rewriting.layout.permutations import UNCHANGED, Order, compose, order_of
 from tfg_dialect.transforms.rewriting.layout.values import Values
@@ -62,6 +63,14 @@ class Transposes:
         if values.rank(tensor) is None and not order_of(axes):
             return None
         # The constant may order the node or make it dead, unless it only waits for the tensor.
-        origin = producer(tensor)
-        implied = [origin.control] if origin is not None and body.has_own_token(tensor) else []
-        return order_of(axes) if all(token in implied for token in values.awaited_by(permutation)) else None
+        is_free = all(self._stands_for(token, tensor) for token in values.awaited_by(permutation))
+        return order_of(axes) if is_free else None
+
+    def _stands_for(self, token: SSAValue, tensor: SSAValue) -> bool:
+        """Whether it is what `control_of` gives for the tensor."""
+        node, body = producer(token), self._values.body
+        if node is None or body.is_fed(node):
+            return False
+        if node is producer(tensor):
+            return body.has_own_token(tensor)
+        return node.has_trait(Identity) and tuple(node.operands) == (tensor,)
