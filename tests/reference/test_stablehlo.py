@@ -125,7 +125,7 @@ def test_a_tf1_checkpoint_goes_on_training(steps):
 
 
 HUGE_LAYERS = "AugMix", "RandAugment"
-WITH_TABLES_OR_STRINGS = "HashedCrossing", "Hashing", "IntegerLookup", "StringLookup", "TextVectorization"
+WITH_TABLES_OR_STRINGS = "HashedCrossing", "Hashing", "StringLookup", "TextVectorization"
 NOT_IN_TRAINING = "RandomCrop", "RandomElasticTransform"  # A size depends on random numbers.
 NOT_LOWERED = {
     *(f"{name}.infer" for name in WITH_TABLES_OR_STRINGS),

@@ -30,6 +30,7 @@ __all__ = [
     "Exit",
     "Feedable",
     "FillsLike",
+    "FillsTable",
     "FlopsPerElement",
     "For",
     "Forwards",
@@ -284,6 +285,10 @@ class NamedTable(OpTrait):
 
 class ImmutableTable(NamedTable):
     """It stands for a lookup table that an initializer fills once, and that no checkpoint holds."""
+
+
+class FillsTable(OpTrait):
+    """It gives a lookup table all its contents at once."""
 
 
 class CreatesList(OpTrait):

@@ -61,7 +61,8 @@ class ToCheckedForm(TfgPass):
     )
     keep_lists: bool = field(default=False, metadata={"help": "let no tensor list become a tensor"})
     assets: tuple[str, ...] = field(
-        default=(), metadata={"help": "files that a table's initializer may read, besides a SavedModel's own"}
+        default=(),
+        metadata={"help": "files that fill a bare graph's tables, each FILE or NAME=FILE as for --asset"},
     )
 
     def run(self, module: ModuleOp) -> bool:

@@ -6,7 +6,7 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.op_traits import ops_with_trait
 from tfg_dialect.ir.tensor import TensorAttr
-from tfg_dialect.ir.traits import NamedTable
+from tfg_dialect.ir.traits import FillsTable, NamedTable
 from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.ops.kernel_support.tables import Table
 from tfg_dialect.transforms.rewriting.checked_form.rules import traces
@@ -53,12 +53,7 @@ def _size(t: Tracer, _: NodeOp, handle: TableHandle) -> Tensor:
 
 
 @traces(
-    "InitializeTableV2",
-    "InitializeTable",
-    "InitializeTableFromTextFileV2",
-    "InitializeTableFromTextFile",
-    "LookupTableImportV2",
-    "LookupTableImport",
+    *ops_with_trait(FillsTable),
     "LookupTableInsertV2",
     "LookupTableInsert",
     "LookupTableRemoveV2",

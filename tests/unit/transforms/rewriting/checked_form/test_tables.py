@@ -1,8 +1,10 @@
 """Lookup tables in the checked form."""
 
+import numpy as np
 import pytest
 from support.exports import Export, assert_checked_form
 from support.programs import graph_builder
+from support.stored_models import MODELS, X, answer, rewritten
 
 import tfg_dialect as tfg
 from tfg_dialect.ir.regions import nested_nodes
@@ -77,3 +79,36 @@ def test_a_file_is_read_only_if_it_is_given(tmp_path):
 def test_a_table_without_contents(op, reason):
     with pytest.raises(tfg.TfgError, match=f"table 'table' are not known: .*{reason}"):
         Model(op).run([])
+
+
+@pytest.mark.parametrize("name", ["mutable_table", "dense_table"])
+def test_a_saved_models_table(name):
+    np.testing.assert_allclose(Export(rewritten(name, CONVERT)).run({"x": X})["y"], answer(name), rtol=1e-5)
+
+
+def test_a_placeholder_is_given_the_path_of_a_file(tmp_path):
+    (tmp_path / "words.txt").write_text("x\ny\n")
+
+    def model():
+        made = Model(keys=STRING)
+        path = made.body.add("Placeholder", (), {"dtype": STRING}, name="path").outputs[0]
+        made.g.node("InitializeTableFromTextFileV2", made.table, path, key_index=-2, value_index=-1)
+        return made
+
+    with pytest.raises(tfg.TfgError, match='assets="path=FILE"'):
+        model().run([])
+    assert model().run([b"y", b"x", b"z"], f'{CONVERT}{{assets="path={tmp_path}/words.txt"}}') == [3, 2, -7]
+
+
+def test_a_table_that_is_written_is_refused():
+    body, g = graph_builder(module := tfg.load(MODELS / "mutable_table"))
+    (table,) = (node for node in body.nodes if node.op_type == "MutableHashTableV2")
+    body.add("LookupTableRemoveV2", [table, g.constant([1], I64)], name="remove")
+    tfg.choose_interface(module, fetches=["y"], targets=["remove"])
+    with pytest.raises(tfg.TfgError, match=r"'remove'\): it writes table"):
+        tfg.run_passes(module, CONVERT)
+
+
+def test_a_table_of_a_tf1_meta_graph():
+    module = rewritten("with_table/model.meta", CONVERT, fetches=["y"])
+    np.testing.assert_allclose(Export(module).run({"x": X})["y"], answer("with_table"), rtol=1e-5)
