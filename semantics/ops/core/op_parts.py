@@ -23,10 +23,14 @@ class PartKind(Enum):
     DECOMPOSITION = "decomposition"
     SMT = "SMT meaning"
     LOWERING = "lowering"
+    ONNX_RULE = "ONNX rule"
 
 
 _LEADING_PARAMETERS = {PartKind.GRADIENT: ("g", "node"), PartKind.DECOMPOSITION: ("g",)}
-_OTHER_KEYWORDS = {PartKind.KERNEL: ("state", "node_name"), PartKind.LOWERING: ("result", "results")}
+_OTHER_KEYWORDS = {
+    PartKind.KERNEL: ("state", "node_name"),
+    **dict.fromkeys((PartKind.LOWERING, PartKind.ONNX_RULE), ("result", "results")),
+}
 
 
 class Arguments(NamedTuple):

@@ -1,0 +1,1 @@
+"""The checked form, into an ONNX model."""
