@@ -16,10 +16,12 @@ from tfg_dialect.errors import LOG, TfgError
 from tfg_dialect.proto.schemas import POOL, Proto, encode
 
 __all__ = [
+    "MAX_MESSAGE_BYTES",
     "Chunk",
     "check_size",
     "copy_file",
     "encode_message",
+    "encoded_field",
     "temporary_path",
     "write_file",
     "write_files",
@@ -27,7 +29,7 @@ __all__ = [
 
 Chunk = bytes | memoryview
 
-_MAX_MESSAGE_BYTES = 2**31 - 1
+MAX_MESSAGE_BYTES = 2**31 - 1
 
 
 def encode_message(message: Proto, is_text: bool) -> bytes:
@@ -43,6 +45,15 @@ def encode_message(message: Proto, is_text: bool) -> bytes:
     return content
 
 
+def encoded_field(descriptor: Proto, name: str, chunks: list[Chunk]) -> list[Chunk]:
+    """A length-delimited field with a number below 16."""
+    head, length = [descriptor.fields_by_name[name].number << 3 | 2], sum(map(len, chunks))
+    while length > 0x7F:
+        head.append(length & 0x7F | 0x80)
+        length >>= 7
+    return [bytes([*head, length]), *chunks]
+
+
 def _has_unknown_fields(message: Proto) -> bool:
     known = type(message)()
     known.CopyFrom(message)
@@ -52,7 +63,7 @@ def _has_unknown_fields(message: Proto) -> bool:
 
 
 def check_size(size: int, message: Proto) -> None:
-    if size > _MAX_MESSAGE_BYTES:
+    if size > MAX_MESSAGE_BYTES:
         raise _too_large(message)
 
 

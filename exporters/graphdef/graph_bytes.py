@@ -8,7 +8,7 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.bulk import collector_paused
-from tfg_dialect.exporters.files import Chunk, check_size, encode_message
+from tfg_dialect.exporters.files import Chunk, check_size, encode_message, encoded_field
 from tfg_dialect.exporters.graphdef.edge_names import EdgeNames
 from tfg_dialect.exporters.graphdef.graph import export_all_but_nodes
 from tfg_dialect.exporters.graphdef.nodes import NodeExporter, exported_nodes
@@ -60,21 +60,12 @@ def _node_chunks(graph: GraphOp, exporter: NodeExporter) -> Iterator[Chunk]:
 def _with_value(node_def: Proto, tensor: TensorAttr, content: memoryview) -> list[Chunk]:
     """An entry of `GraphDef.node`. Protobuf itself would copy the content three times."""
     encode_tensor_type(tensor, header := TensorProto())
-    proto = [_encoded(header), *_field(TensorProto.DESCRIPTOR, "tensor_content", [content])]
-    value = _field(AttrValue.DESCRIPTOR, "tensor", proto)
-    entry = _field(_ATTR_ENTRY, "key", [b"value"]) + _field(_ATTR_ENTRY, "value", value)
-    return _field(
-        GraphDef.DESCRIPTOR, "node", [_encoded(node_def), *_field(NodeDef.DESCRIPTOR, "attr", entry)]
+    proto = [_encoded(header), *encoded_field(TensorProto.DESCRIPTOR, "tensor_content", [content])]
+    value = encoded_field(AttrValue.DESCRIPTOR, "tensor", proto)
+    entry = encoded_field(_ATTR_ENTRY, "key", [b"value"]) + encoded_field(_ATTR_ENTRY, "value", value)
+    return encoded_field(
+        GraphDef.DESCRIPTOR, "node", [_encoded(node_def), *encoded_field(NodeDef.DESCRIPTOR, "attr", entry)]
     )
-
-
-def _field(descriptor: Proto, name: str, chunks: list[Chunk]) -> list[Chunk]:
-    """A length-delimited field with a number below 16."""
-    head, length = [descriptor.fields_by_name[name].number << 3 | 2], sum(map(len, chunks))
-    while length > 0x7F:
-        head.append(length & 0x7F | 0x80)
-        length >>= 7
-    return [bytes([*head, length]), *chunks]
 
 
 def _encoded(message: Proto) -> bytes:

@@ -40,7 +40,16 @@ from tfg_dialect.exporters.onnx.sizes import (
     shape_of,
     vector,
 )
-from tfg_dialect.exporters.onnx.values import Operand, Size, Value, add_node, cast, constant, current_scope, op
+from tfg_dialect.exporters.onnx.values import (
+    Operand,
+    Size,
+    Value,
+    add_node,
+    cast,
+    constant,
+    current_scope,
+    op,
+)
 
 __all__ = [
     "add_node",

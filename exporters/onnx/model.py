@@ -119,5 +119,7 @@ class _Assembler:
 
     def _tensor(self, array: Array, name: str) -> Any:
         if DType.from_numpy(array.dtype) == DType.STRING:
-            return self._ir.StringTensor(array.reshape(-1).tolist(), shape=self._ir.Shape(array.shape), name=name)
+            return self._ir.StringTensor(
+                array.reshape(-1).tolist(), shape=self._ir.Shape(array.shape), name=name
+            )
         return self._ir.Tensor(array, name=name)

@@ -141,7 +141,10 @@ def pad(x: Value, margins: Sequence[tuple[Size, Size]], value: Operand | None = 
     flat = [margin[side] for side in (0, 1) for margin in margins]
     if are_known(flat) and not any(flat):
         return x
-    kept = [size if are_known(pair) and not any(pair) else None for size, pair in zip(x.shape, margins, strict=True)]
+    kept = [
+        size if are_known(pair) and not any(pair) else None
+        for size, pair in zip(x.shape, margins, strict=True)
+    ]
     return op.Pad(x, vector(flat), value).with_shape(kept)
 
 
@@ -190,7 +193,12 @@ def _sliced(x: Value, slices: dict[int, slice]) -> Value:
 
 def _bounds(x: Value, axis: int, entry: slice) -> tuple[Size, Size, Size] | None:
     """Those of ONNX's Slice, or None if the whole axis is kept."""
-    start, stop, step, length = entry.start, entry.stop, 1 if entry.step is None else entry.step, x.shape[axis]
+    start, stop, step, length = (
+        entry.start,
+        entry.stop,
+        1 if entry.step is None else entry.step,
+        x.shape[axis],
+    )
     if length is not None and not any(isinstance(bound, Value) for bound in (start, stop, step)):
         picked = range(length)[entry]
         if picked == range(length):

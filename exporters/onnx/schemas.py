@@ -32,7 +32,11 @@ ELEMENT_TYPES = {
     DType.FLOAT32: "float",
     DType.FLOAT64: "double",
     **{DType[name.upper()]: name for name in ("bool", "string", "float16", "bfloat16")},
-    **{DType[f"{sign}INT{bits}"]: f"{sign}int{bits}".lower() for sign in ("", "U") for bits in (8, 16, 32, 64)},
+    **{
+        DType[f"{sign}INT{bits}"]: f"{sign}int{bits}".lower()
+        for sign in ("", "U")
+        for bits in (8, 16, 32, 64)
+    },
 }
 """Those that a tensor of the file can have, with ONNX's names for them."""
 
@@ -51,7 +55,9 @@ def onnx_library(name: str = "onnx") -> Any:
     try:
         return __import__(name)
     except ImportError:
-        raise TfgError(f"the export to ONNX needs {name}; install it with: pip install 'tfg-opt[onnx]'") from None
+        raise TfgError(
+            f"the export to ONNX needs {name}; install it with: pip install 'tfg-opt[onnx]'"
+        ) from None
 
 
 def element_type_number(dtype: DType) -> int:

@@ -9,17 +9,28 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import OpBug, TfgError, describe_exception
 from tfg_dialect.exporters.onnx.complex_values import PART_TYPES, ComplexValue
-from tfg_dialect.exporters.onnx.values import Value
+from tfg_dialect.exporters.onnx.schemas import ELEMENT_TYPES
+from tfg_dialect.exporters.onnx.values import Value, constant
 from tfg_dialect.ir.plugin_ops import PLUGIN_OPS
 from tfg_dialect.ir.signatures import tensorflow_op_def
 from tfg_dialect.ir.types import Shape
 from tfg_dialect.semantics.errors import KernelError, Unsupported
 from tfg_dialect.semantics.ops.core.op_parts import Arguments, Part, PartKind
 
-__all__ = ["PLUGIN_RULES", "ResultType", "all_rules", "apply_rule", "complex_rule", "complex_rules", "onnx_rule"]
+__all__ = [
+    "PLUGIN_RULES",
+    "ResultType",
+    "all_rules",
+    "apply_rule",
+    "complex_rule",
+    "complex_rules",
+    "onnx_rule",
+]
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 _FAMILIES = f"{__package__}.rules"
@@ -103,9 +114,14 @@ def apply_rule(
     """
     if op_name not in all_rules():
         raise Unsupported("it has no ONNX form")
+    takes_list = any(x.dtype == DType.VARIANT for x in inputs)
+    if takes_list and op_name not in PLUGIN_RULES and not op_name.startswith("TensorList"):
+        raise Unsupported("it has no ONNX form for lists")
     is_complex = any(x.dtype in PART_TYPES for x in (*inputs, *results))
     if is_complex and op_name not in _FOR_COMPLEX:
         raise Unsupported("it has no ONNX form for complex numbers")
+    if results and all(result.dtype in ELEMENT_TYPES and _is_empty(result.shape) for result in results):
+        return [constant(np.zeros(result.shape or (), result.dtype.numpy)) for result in results]
     part = (_FOR_COMPLEX if is_complex else all_rules())[op_name]
     offered: Any = ChainMap({"results": results, "result": results[0] if results else None}, attrs)  # pyright: ignore
     try:
@@ -124,6 +140,11 @@ def apply_rule(
         for tensor in _tensors_in(value):
             tensor.with_shape(result.shape)
     return values
+
+
+def _is_empty(shape: Shape) -> bool:
+    """ONNX Runtime fails on some ops whose result has no elements."""
+    return shape is not None and 0 in shape and None not in shape
 
 
 def _tensors_in(value: Any) -> Sequence[Value]:

@@ -14,7 +14,13 @@ import numpy as np
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError
-from tfg_dialect.exporters.onnx.schemas import ELEMENT_TYPES, Schema, ValueType, element_type_number, schema_of
+from tfg_dialect.exporters.onnx.schemas import (
+    ELEMENT_TYPES,
+    Schema,
+    ValueType,
+    element_type_number,
+    schema_of,
+)
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.types import Shape
 from tfg_dialect.semantics.errors import Unsupported
@@ -333,7 +339,10 @@ def _build(op_type: str, *operands: Operand | None, outputs: int | None = None, 
     known = {
         index: x.known
         for index, x in enumerate(inputs)
-        if x is not None and x.known is not None and x.known.size <= _SMALL and (index or not x.dtype.is_floating)
+        if x is not None
+        and x.known is not None
+        and x.known.size <= _SMALL
+        and (index or not x.dtype.is_floating)
     }
     types = schema.infer([None if x is None else x.type for x in inputs], known, attrs, outputs or 1)
     results = [

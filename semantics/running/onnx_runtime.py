@@ -29,7 +29,9 @@ class OnnxProgram:
         options = runtime.SessionOptions()
         options.log_severity_level, options.intra_op_num_threads = _FATAL_ONLY, 1
         try:
-            self._session = runtime.InferenceSession(model, options, ["CPUExecutionProvider"], enable_fallback=0)
+            self._session = runtime.InferenceSession(
+                model, options, ["CPUExecutionProvider"], enable_fallback=0
+            )
         except Exception as error:  # Its exceptions have no common base.
             raise OnnxRuntimeError(f"ONNX Runtime refuses the model: {_cause(error)}") from None
 

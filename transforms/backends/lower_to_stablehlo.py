@@ -5,19 +5,16 @@ from dataclasses import dataclass, field
 from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.errors import TfgError, did_you_mean
-from tfg_dialect.forms.checked_form import lowered_main
+from tfg_dialect.forms.checked_form import lowered_main, main_function
+from tfg_dialect.forms.obstacles import Obstacles
 from tfg_dialect.forms.plain_form import Form
-from tfg_dialect.ir.ops import FuncOp
-from tfg_dialect.ir.regions import REGION_CLASSES, nested_nodes
-from tfg_dialect.ir.revision import revision_of
-from tfg_dialect.semantics.ops.core.record_table import record_of
+from tfg_dialect.ir.regions import REGION_CLASSES
+from tfg_dialect.transforms.backends.decomposition import decompose_all_but
 from tfg_dialect.transforms.backends.to_checked_form import ToCheckedForm
-from tfg_dialect.transforms.infrastructure.passes import TfgPass, run_step
-from tfg_dialect.transforms.rewriting.checked_form.conversion import checked_function, replace_content
-from tfg_dialect.transforms.rewriting.obstacles import Obstacles
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.transforms.rewriting.checked_form.conversion import replace_content
 from tfg_dialect.transforms.rewriting.stablehlo.patterns import lower_function
 from tfg_dialect.transforms.rewriting.stablehlo.table import all_lowerings
-from tfg_dialect.transforms.simplify.decompose import Decompose
 
 __all__ = ["LowerToStablehlo"]
 
@@ -53,22 +50,8 @@ class LowerToStablehlo(TfgPass):
             obstacles.refuse("the graph has no checked form")
         replace_content(module, function)
         if not self.ops:
-            function = _decomposed(module, function, obstacles)
-        lower_function(function, obstacles, self.ops)
+            decompose_all_but(all_lowerings(), module, obstacles)
+        lower_function(main_function(module), obstacles, self.ops)
         if not is_partial:
             obstacles.refuse("the graph cannot be lowered to StableHLO")
         return True
-
-
-def _decomposed(module: ModuleOp, function: FuncOp, obstacles: Obstacles) -> FuncOp:
-    """The steps of a decomposition have no shapes, so the checked form is made again."""
-    lowerings = all_lowerings()
-    records = map(record_of, {node.op_type for node in nested_nodes(function)}.difference(lowerings))
-    if not any(record and record.decomposition for record in records):
-        return function
-    revision_of(module).note_edit()
-    if run_step(Decompose(keep=tuple(filter(record_of, lowerings))), module):
-        # Known obstacles would only be found again, together with the stand-ins for their operands.
-        function = checked_function(module, Obstacles() if obstacles.nodes else obstacles)
-        replace_content(module, function)
-    return function

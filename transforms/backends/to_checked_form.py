@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import ModuleOp
 from tfg_dialect.errors import LOG
 from tfg_dialect.forms.consolidation import restate_attributes
 from tfg_dialect.forms.lifting import lifted_function, lower_function
+from tfg_dialect.forms.obstacles import Obstacles
 from tfg_dialect.forms.plain_form import Form, forms_of, untag_calls
 from tfg_dialect.ir.module import find_graph
 from tfg_dialect.ir.node import NodeOp
@@ -28,7 +29,6 @@ from tfg_dialect.transforms.rewriting.checked_form.conversion import checked_fun
 from tfg_dialect.transforms.rewriting.checked_form.entry import sole_entry
 from tfg_dialect.transforms.rewriting.checked_form.tracer import UNCONVERTED
 from tfg_dialect.transforms.rewriting.checked_form.values import TableKey
-from tfg_dialect.transforms.rewriting.obstacles import Obstacles
 from tfg_dialect.transforms.rewriting.remarks import Remark, without_remarks
 
 __all__ = ["ToCheckedForm"]

@@ -17,10 +17,9 @@ onnx_rule("Mul")(lambda x, y: x * y)
 onnx_rule("MulNoNan")(lambda x, y: ox.select(ox.equal(y, 0), 0, x * y))
 onnx_rule("Neg")(lambda x: -x)
 onnx_rule("Abs")(lambda x: op.Abs(x))
-onnx_rule("Sign")(lambda x: op.Sign(x))
+onnx_rule("Sign")(ox.in_float32(lambda x: op.Sign(x)))
 onnx_rule("Square")(lambda x: x * x)
 onnx_rule("AddN")(lambda *terms: reduce(op.Add, terms))
-onnx_rule("Div", "RealDiv")(lambda x, y: x / y)
 onnx_rule("DivNoNan")(lambda x, y: ox.select(ox.equal(y, 0), 0, x / y))
 onnx_rule("Reciprocal", "Inv")(lambda x: op.Reciprocal(x) if x.dtype.is_floating else 1 / x)
 
@@ -57,9 +56,18 @@ def bias_add_grad(gradient: Value, *, data_format: str) -> Value:
     return ox.reduce("Sum", gradient, [axis for axis in range(gradient.rank) if axis != kept])
 
 
+@onnx_rule("Div", "RealDiv")
+def divide(x: Value, y: Value) -> Value:
+    """The least integer divided by -1 would stop ONNX Runtime's process."""
+    if x.dtype not in (DType.INT32, DType.INT64) or (y.known is not None and (y.known != -1).all()):
+        return x / y
+    negates = ox.equal(y, -1)
+    return ox.select(negates, -x, x / ox.select(negates, 1, y))
+
+
 @onnx_rule("TruncateDiv")
 def truncate_divide(x: Value, y: Value) -> Value:
-    quotient = x / y
+    quotient = divide(x, y)
     if x.dtype.is_integer:
         return quotient
     return ox.select(quotient < 0, op.Ceil(quotient), op.Floor(quotient))
@@ -68,7 +76,7 @@ def truncate_divide(x: Value, y: Value) -> Value:
 @onnx_rule("Mod", "TruncateMod")
 def truncate_mod(x: Value, y: Value) -> Value:
     """ONNX Runtime's `fmod` takes integers through float64."""
-    return x - x / y * y if x.dtype.is_integer else op.Mod(x, y, fmod=1)
+    return x - divide(x, y) * y if x.dtype.is_integer else op.Mod(x, y, fmod=1)
 
 
 def _was_rounded_up(rest: Value, y: Value) -> Value:
@@ -80,7 +88,9 @@ def _was_rounded_up(rest: Value, y: Value) -> Value:
 def floor_divide(x: Value, y: Value) -> Value:
     if x.dtype.is_floating:
         return op.Floor(x / y)
-    return x / y if is_unsigned(x) else x / y - ox.cast(_was_rounded_up(truncate_mod(x, y), y), x.dtype)
+    return (
+        x / y if is_unsigned(x) else divide(x, y) - ox.cast(_was_rounded_up(truncate_mod(x, y), y), x.dtype)
+    )
 
 
 @onnx_rule("FloorMod")

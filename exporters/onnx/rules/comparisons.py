@@ -72,12 +72,3 @@ def cast(x: Value, *, DstT: DType, Truncate: bool) -> Value:
     if DstT.is_floating and DstT.numpy.itemsize == 2 and x.dtype.numpy.itemsize > 2:
         x = ox.cast(x, DType.FLOAT32)  # TensorFlow rounds twice too.
     return ox.cast(x, DstT)
-
-
-@onnx_rule("Bitcast")
-def bitcast(x: Value, *, type: DType) -> Value:
-    if x.dtype != type and not (
-        x.dtype.is_integer and type.is_integer and x.dtype.numpy.itemsize == type.numpy.itemsize
-    ):
-        raise Unsupported("ONNX can reinterpret only integers, and only as others of their width")
-    return ox.cast(x, type)

@@ -15,7 +15,7 @@ from tfg_dialect.exporters.onnx.rules.window_geometry import (
     to_onnx_layout,
 )
 from tfg_dialect.exporters.onnx.table import ResultType, onnx_rule
-from tfg_dialect.exporters.onnx.values import Size, Value, op
+from tfg_dialect.exporters.onnx.values import NotKnown, Size, Value, op
 from tfg_dialect.semantics.ops.geometry.windows import Window, windows
 
 __all__: list[str] = []
@@ -117,12 +117,12 @@ def _lengths(sizes: Value, gradient: Value, axes: Sequence[Window], data_format:
     lengths = [stated[place] for place in places]
     if symbols and gradient.info.shape and not ox.are_known(lengths):
         pairs = [(symbols[p], gradient.info.shape[p] * w.stride) for p, w in zip(places, axes, strict=True)]
-        if all(is_same_size(length, multiple) for length, multiple in pairs) and axes[0].pads is None:
+        if all(_is_same_size(length, multiple) for length, multiple in pairs) and axes[0].pads is None:
             return [window.stride * window.span for window in axes]
     return lengths
 
 
-def is_same_size(a: object, b: object) -> bool:
+def _is_same_size(a: object, b: object) -> bool:
     """Sizes that the graph has multiplied are symbols of another class."""
     return a is not None and repr(a) == repr(b)
 
@@ -144,6 +144,8 @@ def _transposed_convolution(*, is_depthwise: bool) -> Callable[..., Value]:
         window = [*map(weights.known_size, range(2, weights.rank))]
         axes = windows(window, strides, padding, data_format, explicit_paddings, dilations)
         channels = result.shape and result.shape[data_format.index("C")]
+        if channels is None and not is_depthwise:
+            raise NotKnown(sizes)
         groups = depth if is_depthwise else (channels or depth) // depth
         lengths = _lengths(sizes, gradient, axes, data_format)
         image = _spread(to_onnx_layout(gradient, data_format), weights, axes, lengths, groups)

@@ -20,7 +20,7 @@ _CHECKING = "EnsureShape", "CheckNumerics", "CheckNumericsV2"
 
 
 @onnx_rule(*_FORWARDING, *_CHECKING)
-@complex_rule("Identity", "IdentityN", "EnsureShape")
+@complex_rule("Identity")
 def forward(*inputs: Value) -> list[Value]:
     """ONNX has no way to fail on purpose."""
     return [*inputs]

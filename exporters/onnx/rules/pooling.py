@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from typing import Any
@@ -111,6 +112,8 @@ def patches(
     x: Value, *, ksizes: Sequence[int], strides: Sequence[int], padding: str, rates: Sequence[int] = ()
 ) -> Value:
     layout = "NHWC" if len(ksizes) == 4 else "NDHWC"
+    if layout == "NDHWC" and padding == "SAME" and any(map(operator.lt, ksizes, strides)):
+        raise Unsupported("SAME padding with a stride that exceeds the window is not implemented")
     return ox.concatenate(
         _taps(x, windows(spatial(ksizes, layout), strides, padding, layout, (), rates), 0), -1
     )

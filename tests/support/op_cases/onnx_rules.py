@@ -36,7 +36,10 @@ def can_be_stated(call):
     arrays = [*call.inputs, *call.outputs]
     if not all(isinstance(x, np.ndarray) for x in arrays):
         return False
-    dtypes = [*(a for a in call.attrs.values() if isinstance(a, DType)), *(DType.from_numpy(x.dtype) for x in arrays)]
+    dtypes = [
+        *(a for a in call.attrs.values() if isinstance(a, DType)),
+        *(DType.from_numpy(x.dtype) for x in arrays),
+    ]
     has_types = all(dtype in ELEMENT_TYPES or dtype in PART_TYPES for dtype in dtypes)
     return has_types and all(is_text(x) for x in arrays if x.dtype == object)
 
@@ -75,7 +78,9 @@ def converted(call, mode, scope):
             values.append(constant_of_any_type(array) if index in fixed else fed(array, shape, scope, feeds))
             infos.append(TensorInfo.of_constant(array) if index in fixed else TensorInfo.of_shape(shape))
         try:
-            return Converted(call, mode, feeds, apply_rule(call.op, values, call.attrs, result_types(call, infos)))
+            return Converted(
+                call, mode, feeds, apply_rule(call.op, values, call.attrs, result_types(call, infos))
+            )
         except NotKnown as error:
             owners = [i for i, value in enumerate(values) if error.value in parts_of(value)]
             assert attempt < 50, f"{call}: the rule asks for ever more"
@@ -87,19 +92,30 @@ def converted(call, mode, scope):
                 raise Unsupported("a value that the rule has computed is not known") from None
 
 
+def flushed(array):
+    """TensorFlow takes subnormal numbers for zero, and ONNX Runtime does not."""
+    if array.dtype not in (np.float32, np.float64):
+        return array
+    return np.where(np.abs(array) < np.finfo(array.dtype).tiny, np.copysign(0, array), array).astype(
+        array.dtype
+    )
+
+
 def fed(array, shape, scope, feeds):
     values = []
     for part in parts_of(array):
         dtype = DType.from_numpy(part.dtype)
         value = scope.add_input(ValueType(plain_type(dtype), tuple(shape)))
-        feeds[value] = part.astype(plain_type(dtype).numpy)
+        feeds[value] = flushed(part.astype(plain_type(dtype).numpy))
         values.append(cast(value, dtype))
     return ComplexValue(*values) if len(values) == 2 else values[0]
 
 
 def result_types(call, infos):
     """The shapes that the checked form would state."""
-    found = infer(call.op, infos, call.attrs) if has_shape_rule(call.op) else [TensorInfo()] * len(call.outputs)
+    found = (
+        infer(call.op, infos, call.attrs) if has_shape_rule(call.op) else [TensorInfo()] * len(call.outputs)
+    )
     return [
         ResultType(DType.from_numpy(x.dtype), (None,) * x.ndim if info.shape is None else info.static_shape)
         for x, info in zip(call.outputs, found, strict=True)
@@ -119,7 +135,9 @@ def run_together(batch, scope):
     onnx.checker.check_model(proto, full_check=True)
     arrays = {end.name: array for end, array in zip(inputs, feeds.values(), strict=True)}
     found = iter(OnnxProgram(proto.SerializeToString()).run(arrays))
-    return [[joined([*islice(found, len(parts_of(x)))], x.dtype) for x in item.call.outputs] for item in batch]
+    return [
+        [joined([*islice(found, len(parts_of(x)))], x.dtype) for x in item.call.outputs] for item in batch
+    ]
 
 
 def joined(parts, dtype):

@@ -12,6 +12,7 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import LOG, TfgError, some_of, within
 from tfg_dialect.forms.checked_form import INITIAL_VALUE, MAIN, TENSOR, VARIABLE, main_function
+from tfg_dialect.forms.obstacles import Obstacles
 from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.lookup import OP_LIST
 from tfg_dialect.ir.module import bodies_of, find_graph, graph_of
@@ -41,7 +42,6 @@ from tfg_dialect.transforms.rewriting.checked_form.values import (
     Traced,
 )
 from tfg_dialect.transforms.rewriting.checked_form.variables import variable_of
-from tfg_dialect.transforms.rewriting.obstacles import Obstacles
 
 __all__ = ["checked_function", "replace_content"]
 

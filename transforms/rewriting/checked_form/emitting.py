@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import IntegerAttr, UnrealizedConversionCastOp, i64
 from xdsl.ir import Attribute, Block, SSAValue
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.forms.obstacles import Obstacles
 from tfg_dialect.ir.attributes import name_attr
 from tfg_dialect.ir.foreign import outer_values
 from tfg_dialect.ir.names import NameScope
@@ -18,7 +19,6 @@ from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.regions import REGION_CLASSES, ConditionOp, YieldOp, data_arguments, loop_block
 from tfg_dialect.ir.types import CONTROL, element_type, tensor_type
 from tfg_dialect.transforms.rewriting.checked_form.trace import Step, Tensor, Trace
-from tfg_dialect.transforms.rewriting.obstacles import Obstacles
 
 __all__ = ["Emitter", "needed_by", "type_of_tensor"]
 

@@ -13,6 +13,7 @@ from xdsl.transforms.dead_code_elimination import region_dce
 
 from tfg_dialect.errors import OpBug, TfgError
 from tfg_dialect.forms.checked_form import MAIN, VARIABLE
+from tfg_dialect.forms.obstacles import Obstacles
 from tfg_dialect.ir.attributes import text_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp, Parameter
@@ -32,7 +33,6 @@ from tfg_dialect.semantics.ops.core.faults import name_node
 from tfg_dialect.stablehlo import regions
 from tfg_dialect.stablehlo.base import is_element_type, static_type
 from tfg_dialect.stablehlo.values import NotConstant, Value, building_in
-from tfg_dialect.transforms.rewriting.obstacles import Obstacles
 from tfg_dialect.transforms.rewriting.stablehlo.reasons import (
     reason_from_types,
     reason_not_constant,

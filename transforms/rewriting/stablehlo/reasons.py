@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from xdsl.ir import BlockArgument, SSAValue
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.forms.obstacles import Obstacles
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.regions import RegionOp, terminator_of
@@ -14,7 +15,6 @@ from tfg_dialect.ir.traits import Constant, FillsLike, MeasuresShape, Placeholde
 from tfg_dialect.ir.types import dtype_of, shape_of
 from tfg_dialect.ir.uses import comes_from, producer
 from tfg_dialect.stablehlo.base import is_element_type, static_type
-from tfg_dialect.transforms.rewriting.obstacles import Obstacles
 from tfg_dialect.transforms.rewriting.stablehlo.table import all_lowerings
 
 __all__ = ["reason_from_types", "reason_not_constant", "waiting_for_sizes"]
