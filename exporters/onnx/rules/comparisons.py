@@ -37,10 +37,11 @@ def clip(x: Value, low: Value, high: Value) -> Value:
 
 @onnx_rule("Equal")
 def equal(x: Value, y: Value, *, incompatible_shape_error: bool) -> Value:
-    """Without the error, shapes that do not broadcast give one False. Unknown sizes are taken to broadcast."""
-    pairs = zip(x.shape[::-1], y.shape[::-1], strict=False)
-    if not incompatible_shape_error and any(len({m, n} - {None, 1}) > 1 for m, n in pairs):
-        return ox.constant(False)
+    """Without the error, shapes that do not broadcast give one False. Only known sizes can tell that."""
+    if not incompatible_shape_error:
+        for axis in range(-min(x.rank, y.rank), 0):
+            if 1 not in (x.shape[axis], y.shape[axis]) and x.known_size(axis) != y.known_size(axis):
+                return ox.constant(False)
     if x.dtype == DType.STRING and ox.opset() < 19:
         raise Unsupported("it needs --opset 19 or later")
     return ox.equal(x, y)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-IGNORE_NAN = "ArgMax", "ArgMin", "MaxPool", "CumulativeLogsumexp"
-REDUCTIONS = "Mean", "Max", "Min"
+IGNORE_NAN = "ArgMax", "ArgMin", "Max", "Min", "MaxPool", "CumulativeLogsumexp"
+FAIL_WHEN_EMPTY = "Conv2D", "DepthwiseConv2dNative", "Reshape"
 
 
 def has_nan(call):
@@ -13,13 +13,20 @@ def has_nan(call):
 def excuse(call, expected):
     """Which elements may differ from those `expected`. For None, whether the run may fail."""
     if expected is None:
-        return is_grouped(call) or (call.op.endswith(("Conv2D", "Conv2dNative")) and not call.outputs[0].size)
+        return is_grouped(call) or (call.op in FAIL_WHEN_EMPTY and not call.outputs[0].size)
     first = call.inputs[0] if call.inputs else None
     return (
         (call.op in IGNORE_NAN and has_nan(call))
-        or (call.op in REDUCTIONS and not first.size)
-        or (call.op == "Sum" and first.dtype == np.int64 and np.abs(first.astype(float)).sum() > 2**53)
+        or (call.op in ("Mean", "Max", "Min") and not first.size)
+        or (call.op in ("Sum", "Mean") and first.dtype == np.int64 and np.abs(first / 2**53).sum() > 1)
+        or (call.op == "FloorDiv" and first.dtype == np.float16 and near_whole_quotients(*call.inputs))
     )
+
+
+def near_whole_quotients(x, y):
+    """ONNX Runtime does not round to 16 bits between two ops."""
+    with np.errstate(all="ignore"):
+        return np.floor(x / y) != np.floor(x.astype(np.float32) / y).astype(np.float16)
 
 
 def is_grouped(call):

@@ -22,6 +22,17 @@ def _batch_norm(t: Tracer, node: NodeOp, *inputs: Tensor) -> list[Tensor]:
     return [*outputs, filled((), 0, node.attr("U"))]
 
 
+@traces("Equal", "NotEqual", on=Tensor)
+def _comparison(t: Tracer, node: NodeOp, x: Tensor, y: Tensor) -> Any:
+    """Python's `==` gives one scalar for shapes that do not broadcast. Unknown sizes are taken to broadcast."""
+    if node.attr("incompatible_shape_error") or x.shape is None or y.shape is None:
+        return NotImplemented
+    sizes = [{m, n} - {1} for m, n in zip(x.shape[::-1], y.shape[::-1], strict=False)]
+    if any(len(pair - {None}) > 1 for pair in sizes) or not any(None in pair for pair in sizes):
+        return NotImplemented
+    return getattr(t.g, node.op_type)(x, y)
+
+
 @traces("Minimum", on=Tensor)
 def _clipped_to_one_number(t: Tracer, _: NodeOp, *inputs: Tensor) -> Any:
     """A bincount gets its size as `min(most, max(least, n))`, where Keras gives the same for both bounds."""
