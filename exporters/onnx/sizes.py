@@ -56,8 +56,9 @@ def vector(sizes: Iterable[Size]) -> Value:
     sizes, parts = [*sizes], list[Value]()
     if are_known(sizes):
         return constant(sizes, DType.INT64)
-    for is_value, run in groupby(sizes, lambda size: isinstance(size, Value)):
-        parts += [op.Unsqueeze(size, [0]) for size in run] if is_value else [constant([*run], DType.INT64)]
+    for is_value, group in groupby(sizes, lambda size: isinstance(size, Value)):
+        run = [*group]
+        parts += [op.Unsqueeze(size, [0]) for size in run] if is_value else [constant(run, DType.INT64)]
     joined = op.Concat(*parts, axis=0) if len(parts) > 1 else parts[0]
     joined.elements = sizes
     return joined

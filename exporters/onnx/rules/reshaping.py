@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from tfg_dialect.dtypes import DType
 from tfg_dialect.exporters.onnx import building as ox
 from tfg_dialect.exporters.onnx.table import ResultType, onnx_rule
-from tfg_dialect.exporters.onnx.values import Value
-from tfg_dialect.semantics.errors import Unsupported, op
+from tfg_dialect.exporters.onnx.values import Value, op
+from tfg_dialect.semantics.errors import Unsupported
 from tfg_dialect.semantics.ops.geometry.axes import distinct_axes, positive_axis
 
 __all__: list[str] = []

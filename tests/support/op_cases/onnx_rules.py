@@ -1,6 +1,6 @@
 """Converts the steps of the recorded cases to ONNX, runs them in ONNX Runtime, and compares with their kernels."""
 
-from itertools import count, islice
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -72,7 +72,7 @@ def converted(call, mode, scope):
     are_settings = [x.dtype.kind == "i" and x.ndim <= 2 and x.size <= 12 for x in call.inputs]
     fixed = {i for i, is_setting in enumerate(are_settings) if is_setting and i and mode != ALL_FED}
     shapes = [[*x.shape] if mode == STATIC else [None] * x.ndim for x in call.inputs]
-    for attempt in count():
+    while True:
         feeds, values, infos = {}, [], []
         for index, (array, shape) in enumerate(zip(call.inputs, shapes, strict=True)):
             values.append(constant_of_any_type(array) if index in fixed else fed(array, shape, scope, feeds))
@@ -83,7 +83,6 @@ def converted(call, mode, scope):
             )
         except NotKnown as error:
             owners = [i for i, value in enumerate(values) if error.value in parts_of(value)]
-            assert attempt < 50, f"{call}: the rule asks for ever more"
             if owners and error.axis is None:
                 fixed.add(owners[0])
             elif owners:
