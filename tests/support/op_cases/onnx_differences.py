@@ -15,18 +15,23 @@ def excuse(call, expected):
     if expected is None:
         return is_grouped(call) or (call.op in FAIL_WHEN_EMPTY and not call.outputs[0].size)
     first = call.inputs[0] if call.inputs else None
+    if call.op == "FloorDiv" and first.dtype.kind in "fV":
+        return rounded_between(*call.inputs)
+    if call.op == "Cast" and first.dtype.name == "bfloat16":
+        return (first != 0) & (np.abs(first.astype(float)) < 2**-126)
     return (
         (call.op in IGNORE_NAN and has_nan(call))
         or (call.op in ("Mean", "Max", "Min") and not first.size)
         or (call.op in ("Sum", "Mean") and first.dtype == np.int64 and np.abs(first / 2**53).sum() > 1)
-        or (call.op == "FloorDiv" and first.dtype == np.float16 and near_whole_quotients(*call.inputs))
     )
 
 
-def near_whole_quotients(x, y):
-    """ONNX Runtime does not round to 16 bits between two ops."""
+def rounded_between(x, y):
+    """ONNX Runtime neither rounds a quotient to 16 bits before the next op, nor takes a subnormal one for zero."""
     with np.errstate(all="ignore"):
-        return np.floor(x / y) != np.floor(x.astype(np.float32) / y).astype(np.float16)
+        exact = x.astype(float) / y.astype(float)
+        is_subnormal = (exact != 0) & (np.abs(exact) < 2**-126)
+        return is_subnormal | (x.itemsize == 2 and np.floor(x / y) != np.floor(exact).astype(x.dtype))
 
 
 def is_grouped(call):
