@@ -15,6 +15,8 @@ __all__ = [
     "FORMATS",
     "HTML",
     "MLIR",
+    "ONNX",
+    "ONNX_TEXT",
     "PROTO_FORMATS",
     "SAVED_MODEL",
     "STABLEHLO",
@@ -50,6 +52,8 @@ class Format:
 
 MLIR = Format("mlir", None, True, (".mlir",))
 STABLEHLO = Format("stablehlo", None, True, lowering="tfg-lower-to-stablehlo")
+ONNX = Format("onnx", None, False, (".onnx",))
+ONNX_TEXT = Format("onnx-text", None, True)
 SUMMARY = Format("summary", None, True)
 DOT = Format("dot", None, True, (".dot", ".gv"))
 HTML = Format("html", None, True, (".html",))
@@ -67,7 +71,9 @@ PROTO_FORMATS = [
     Format("function", schemas.FunctionDef, False),
     Format("function-text", schemas.FunctionDef, True),
 ]
-FORMATS = {format.name: format for format in [MLIR, *PROTO_FORMATS, STABLEHLO, SUMMARY, DOT, HTML]}
+FORMATS = {
+    format.name: format for format in [MLIR, *PROTO_FORMATS, ONNX, ONNX_TEXT, STABLEHLO, SUMMARY, DOT, HTML]
+}
 
 
 def format_named(name: str) -> Format:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
@@ -19,12 +19,12 @@ from xdsl.xdsl_opt_main import xDSLOptMain
 from tfg_dialect.api.loading import decode, read_input, read_op_lists, use_checkpoint
 from tfg_dialect.api.pipeline import check_passes, find_pass, parse_passes, run_pipeline
 from tfg_dialect.api.plugins import PLUGIN_PASSES
-from tfg_dialect.api.saving import encode_chunks, write
+from tfg_dialect.api.saving import encode_chunks, onnx_chunks, onnx_export, write, write_onnx
 from tfg_dialect.api.verifying import verify
 from tfg_dialect.dialect import new_context
 from tfg_dialect.errors import LOG, ResultChanged, TfgError, TfgSyntaxError, within
 from tfg_dialect.exporters.files import Chunk
-from tfg_dialect.formats import FORMATS, MLIR, format_named, format_of
+from tfg_dialect.formats import FORMATS, MLIR, ONNX, ONNX_TEXT, format_named, format_of
 from tfg_dialect.importers.files import check_content
 from tfg_dialect.model.keys import tell_of_lost_keys
 from tfg_dialect.proto.schemas import GraphDef, SavedModel
@@ -40,6 +40,9 @@ from tfg_dialect.tools.output import output_path, protect_inputs, write_output
 from tfg_dialect.tools.progress import Progress
 from tfg_dialect.tools.upstream_flags import with_pass_flags_as_pipeline
 from tfg_dialect.tools.watching import add_watching_arguments, watching
+
+if TYPE_CHECKING:
+    from tfg_dialect.api.onnx_export import OnnxExport
 
 __all__ = ["main"]
 
@@ -96,6 +99,16 @@ class TfgOpt(xDSLOptMain):
             action="store_true",
             help="with -t stablehlo, make the weights arguments and write them to a .npz file beside the output",
         )
+        onnx = arg_parser.add_argument_group("writing ONNX")
+        onnx.add_argument(
+            "--opset", type=int, metavar="N", help="the version of ONNX's ops, from 14 to 23; by default, 20"
+        )
+        onnx.add_argument(
+            "--channels-first",
+            action="append",
+            metavar="NAME,...",
+            help="make these inputs take NCHW instead of NHWC; `all` means every input of rank 4 or 5",
+        )
         checking = arg_parser.add_argument_group("checking passes")
         checking.add_argument(
             "--check", action="store_true", help="run the graph after each pass, and fail if a result changes"
@@ -145,9 +158,14 @@ class TfgOpt(xDSLOptMain):
         if target.lowering:
             option = "{weights-as-arguments=true}" if args.weights_as_arguments else ""
             self._passes += parse_passes(target.lowering + option)
+        self._onnx = self._onnx_export() if target in (ONNX, ONNX_TEXT) else None
+        if self._onnx is not None:
+            self._passes.append(self._onnx)
+        elif args.opset is not None or args.channels_first:
+            self._arg_parser.error("--opset and --channels-first apply to ONNX only")
         options = [
             args.input,
-            args.asset,
+            args.asset and self._onnx is None,
             args.seed,
             args.tolerance is not None,
             args.strict,
@@ -161,9 +179,17 @@ class TfgOpt(xDSLOptMain):
             self._arg_parser.error("--save-inputs takes the name of a .npz file")
         if args.tolerance is not None and not args.tolerance >= 0:
             self._arg_parser.error("--tolerance takes a number from 0")
+        is_export = bool(target.lowering) or self._onnx is not None
         self._summaries: list[str] = []
         self._target = target
-        self._writes_at_once = target.message_class is SavedModel or (bool(target.lowering) and is_one_file)
+        self._writes_at_once = target.message_class is SavedModel or (is_export and is_one_file)
+
+    def _onnx_export(self) -> OnnxExport:
+        names = [name.strip() for listed in self.args.channels_first or () for name in listed.split(",")]
+        try:
+            return onnx_export(self.args.opset, names, self.args.asset)
+        except TfgError as error:
+            self._arg_parser.error(str(error))
 
     def run(self) -> int:  # pyright: ignore[reportIncompatibleMethodOverride]
         args = self.args
@@ -260,6 +286,11 @@ class TfgOpt(xDSLOptMain):
     def _export(self, module: ModuleOp) -> Sequence[Chunk]:
         """A folder, or a file that may have another beside it, is written at once and leaves nothing more to write."""
         with within(self._output or "standard output"):
+            if self._onnx is not None:
+                if not self._writes_at_once or self._output is None:
+                    return onnx_chunks(self._onnx.file, self._target)
+                write_onnx(self._onnx.file, self._output, self._target)
+                return []
             if self._writes_at_once and self._output is not None:
                 if self._target.lowering:
                     _protect_from_values(module, self._output, input_files(self.args))

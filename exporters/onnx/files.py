@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tfg_dialect.errors import LOG, TfgError
+from tfg_dialect.errors import TfgError
 from tfg_dialect.exporters.files import MAX_MESSAGE_BYTES, Chunk, encoded_field, write_files
 from tfg_dialect.exporters.onnx.schemas import onnx_library
 from tfg_dialect.ir.tensor import Array
@@ -30,6 +30,9 @@ class OnnxFile:
     def __init__(self, model: Any) -> None:
         onnx, graph = onnx_library(), model.graph
         self.input_names = [value.name for value in graph.inputs]
+        self.exchanges_bfloat16 = any(
+            value.dtype.name == "BFLOAT16" for value in (*graph.inputs, *graph.outputs)
+        )
         weights = [value for value in graph.initializers.values() if _is_weight(value.const_value)]
         self._weights = [(_header(value), value.const_value.numpy()) for value in weights]
         # As inputs they are checked by their types alone, and protobuf need not copy them.
@@ -68,10 +71,14 @@ class OnnxFile:
         )
         return self._with_initializers(tensors)
 
-    def write(self, path: Path) -> None:
+    def content(self) -> bytes:
+        return b"".join(self.chunks())
+
+    def write(self, path: Path) -> Path | None:
+        """Gives the path of the weights, if they need a file of their own."""
         if not self.needs_data_file:
             write_files({path: self.chunks()})
-            return
+            return None
         if path.exists() and not path.is_file():
             raise TfgError(
                 "the weights take over 2 GB and go into a file beside it, so it must be a file too"
@@ -81,7 +88,7 @@ class OnnxFile:
         write_files(
             {data_path(path): data, path: self._with_initializers([h.SerializeToString()] for h in headers)}
         )
-        LOG.info("%s has the weights, and must stay beside the model", data_path(path))
+        return data_path(path)
 
     def _external_headers(self, location: str) -> Iterator[Any]:
         offset = 0

@@ -22,6 +22,7 @@ from tfg_dialect.semantics.ops.kernel_support.values import SessionState
 from tfg_dialect.semantics.running.checking.changes import Judge
 from tfg_dialect.semantics.running.checking.coverage import describe_place, rewritten_nodes, untested_rewrites
 from tfg_dialect.semantics.running.checking.exports import (
+    Export,
     ExportCheck,
     can_be_wrapped,
     exported_entries,
@@ -164,14 +165,14 @@ class Checker:
         return {name for name, axes in now if self._permutations.get(name, axes) != axes}
 
     @collector_running()
-    def compare(self, pass_name: str) -> None:
-        """Raises `ResultChanged` if the module no longer computes what it did before the pass."""
+    def compare(self, pass_name: str, export: Export | None = None) -> None:
+        """Raises `ResultChanged` if the module, or its `export`, does not compute what it did before the pass."""
         earlier, self._snapshot = self._snapshot, snapshot(self._watched)
-        if earlier == self._snapshot:
+        if earlier == self._snapshot and export is None:
             return
         if self._version is not None and (self._export or self._is_wrapped or is_exported(self._watched)):
             self._export = self._export or self._export_check(self._version)
-            self._export.compare(self._watched, pass_name)
+            self._export.compare(self._watched, pass_name, export)
             return
         before, followed = self._version, follow_entries(self._entries, entries_of(self._module))
         if (

@@ -19,7 +19,7 @@ from tfg_dialect.bulk import collector_paused
 from tfg_dialect.dialect import new_context
 from tfg_dialect.errors import TfgError, within
 from tfg_dialect.file_kinds import refuse_other_file, warn_of_pointers
-from tfg_dialect.formats import MLIR, STABLEHLO, Format, PathLike, format_named, format_of
+from tfg_dialect.formats import MLIR, ONNX, STABLEHLO, Format, PathLike, format_named, format_of
 from tfg_dialect.importers.dangling_inputs import DanglingInputs
 from tfg_dialect.importers.files import (
     decode_message,
@@ -139,7 +139,7 @@ def read_input(path: Path, format: str | None) -> tuple[bytes, Format, Path | No
     with within(path):
         file = saved_model_file(path) if path.is_dir() else path
         found = format_of(file) if format is None or path.is_dir() else format_named(format)
-        if found is None and file.exists():
+        if found in (None, ONNX) and file.exists():
             refuse_other_file(file, by_name=True)
             raise TfgError("its name does not tell its format; give one with -f, such as pb, pbtxt or mlir")
         found = found or MLIR

@@ -100,12 +100,13 @@ def check_passes(
         context: The xDSL context that the passes get.
     """
     from tfg_dialect.semantics.running.checker import Checker
+    from tfg_dialect.semantics.running.checking.exports import Export
 
     def compare(previous: ModulePass | None, module: ModuleOp, following: ModulePass | None) -> None:
         if previous is not None:
             between(previous, module, following)
             try:
-                checker.compare(previous.name)
+                checker.compare(previous.name, previous if isinstance(previous, Export) else None)
             except ResultChanged as error:
                 if suspects := rewrites.patterns_at(error.first_node or "") or list(rewrites.counts):
                     error.args = (f"{error}\n  suspect: {', '.join(suspects)}",)

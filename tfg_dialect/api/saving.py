@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -16,13 +17,37 @@ from tfg_dialect.exporters.graphdef.graph_bytes import graph_def_chunks
 from tfg_dialect.exporters.saved_model.folder import write_saved_model
 from tfg_dialect.exporters.saved_model.meta_graph import to_meta_graph, to_saved_model
 from tfg_dialect.exporters.summary import summary
-from tfg_dialect.formats import DOT, HTML, MLIR, STABLEHLO, Format, PathLike, format_named, format_of
+from tfg_dialect.formats import (
+    DOT,
+    HTML,
+    MLIR,
+    ONNX,
+    ONNX_TEXT,
+    STABLEHLO,
+    Format,
+    PathLike,
+    format_named,
+    format_of,
+)
 from tfg_dialect.ir.verifier.nodes import NodeError
 from tfg_dialect.ir.verifier.tolerance import tolerate_faults, warn_of
 from tfg_dialect.model.keys import tell_of_lost_keys
 from tfg_dialect.proto.schemas import GraphDef, Proto, SavedModel
 
-__all__ = ["encode_chunks", "save", "to_bytes", "to_text", "write"]
+if TYPE_CHECKING:
+    from tfg_dialect.api.onnx_export import OnnxExport
+    from tfg_dialect.exporters.onnx.files import OnnxFile
+
+__all__ = [
+    "encode_chunks",
+    "onnx_chunks",
+    "onnx_export",
+    "save",
+    "to_bytes",
+    "to_text",
+    "write",
+    "write_onnx",
+]
 
 
 def to_text(module: ModuleOp, *, generic: bool = False, elide_constants: int | None = None) -> str:
@@ -35,10 +60,52 @@ def to_text(module: ModuleOp, *, generic: bool = False, elide_constants: int | N
     return module_text(module, elide_constants, print_generic_format=generic)
 
 
-def to_bytes(module: ModuleOp, format: str = "pb") -> bytes:
-    """The content of a file of `module` in the given `format`. For a SavedModel, that is its `saved_model.pb`."""
+class OnnxOptions(TypedDict, total=False):
+    """What the flags of the same names say."""
+
+    opset: int
+    channels_first: str | Iterable[str]
+
+
+def to_bytes(module: ModuleOp, format: str = "pb", **options: Unpack[OnnxOptions]) -> bytes:
+    """The content of a file of `module` in the given `format`. For a SavedModel, that is its `saved_model.pb`.
+
+    The `options` are those of `save`.
+    """
     found = format_named(format)
+    if (onnx := _onnx_file(module, found, options)) is not None:
+        return b"".join(onnx_chunks(onnx, found))
     return b"".join(encode_chunks(_lowered_copy(module, found), found))
+
+
+def _onnx_file(module: ModuleOp, format: Format, options: OnnxOptions) -> OnnxFile | None:
+    if format not in (ONNX, ONNX_TEXT):
+        if options:
+            raise TfgError(f"the option {min(options)} applies to ONNX only")
+        return None
+    export = onnx_export(**options)
+    run_passes(module.clone(), [export])
+    return export.file
+
+
+def onnx_export(
+    opset: int | None = None, channels_first: str | Iterable[str] = (), assets: Iterable[str] = ()
+) -> OnnxExport:
+    from tfg_dialect.api.onnx_export import OnnxExport  # Most runs need not load it.
+
+    names = channels_first.split(",") if isinstance(channels_first, str) else channels_first
+    return OnnxExport(OnnxExport.opset if opset is None else opset, (*names,), (*assets,))
+
+
+def onnx_chunks(file: OnnxFile, format: Format) -> Sequence[Chunk]:
+    return [file.text().encode()] if format.is_text else file.chunks()
+
+
+def write_onnx(file: OnnxFile, path: Path, format: Format) -> None:
+    if format.is_text:
+        write_file(path, *onnx_chunks(file, format))
+    elif data := file.write(path):
+        LOG.info("%s has the weights, and must stay beside the model", data)
 
 
 def _lowered_copy(module: ModuleOp, format: Format) -> ModuleOp:
@@ -79,10 +146,11 @@ def _to_message(module: ModuleOp, kind: str) -> Proto:
     return functions[0]
 
 
-def save(module: ModuleOp, path: PathLike, format: str | None = None) -> None:
+def save(module: ModuleOp, path: PathLike, format: str | None = None, **options: Unpack[OnnxOptions]) -> None:
     """Writes `module` to a file or a SavedModel folder at `path`, whose name tells the `format` by default.
 
-    A failure leaves what was there untouched. For `stablehlo`, a copy of the module is lowered first.
+    A failure leaves what was there untouched. For `onnx` and `stablehlo`, a copy of the module is converted.
+    The `options` of `onnx` are its `opset`, and the inputs that are to be `channels_first`, or `"all"`.
     """
     with within(path):
         found = format_of(path) if format is None else format_named(format)
@@ -94,7 +162,10 @@ def save(module: ModuleOp, path: PathLike, format: str | None = None) -> None:
             # An attribute that TensorFlow ignores is no reason to refuse a graph.
             warn_of(tolerate_faults(module, only_harmless=True))
             verify(module)
-        write(_lowered_copy(module, found), Path(path), found)
+        if (onnx := _onnx_file(module, found, options)) is not None:
+            write_onnx(onnx, Path(path), found)
+        else:
+            write(_lowered_copy(module, found), Path(path), found)
     if found.message_class is GraphDef:
         tell_of_lost_keys(module)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.api.handle_feeds import with_handles_as_variables
+from tfg_dialect.api.inner_names import inline_to_reach
 from tfg_dialect.errors import TfgError, some_of, within
 from tfg_dialect.importers.config import Config, entry_from_config, parse_feed
 from tfg_dialect.importers.files import read_message
@@ -67,6 +68,7 @@ class Selection:
 
     def apply(self, module: ModuleOp) -> None:
         """On an error the module keeps the interface that it had."""
+        inline_to_reach(module, [*self.entry.roots, *(port.tensor.node for port in self.entry.feeds)])
         interface, entry = stated_interface(module), self.entry
         chosen = [_signature(module, interface, name) for name in self.signatures]
         if entry.roots or entry.feeds:

@@ -11,7 +11,7 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.types import Shape, element_type
 
-__all__ = ["Obstacles"]
+__all__ = ["Obstacles", "type_text"]
 
 _PARTICULARS = re.compile(r"'[^']*'|\[[^]]*]|\([^)]*\)|\d+")
 
@@ -52,7 +52,7 @@ class Obstacles:
             f"variable '{name}' has unknown sizes; state them with --feeds {flag}, or in a --config"
         )
 
-    def refuse(self, what: str) -> None:
+    def refuse(self, what: str, advice: Sequence[str] = ()) -> None:
         """Raises a `TfgError` that lists them, if there are any."""
         alike: dict[tuple[str, str], list[str]] = {}
         for name, (op_type, reason) in self.nodes.items():
@@ -64,12 +64,17 @@ class Obstacles:
             *(self._line(names) for _, names in sorted(alike.items())),
         ]
         if lines:
-            raise TfgError("\n  ".join([f"{what}:", *lines]))
+            raise TfgError("\n  ".join([f"{what}:", *lines, *advice]))
 
     def _line(self, names: Sequence[str]) -> str:
         op_type, reason = self.nodes[names[0]]
         which = f"{len(names)} nodes, such as" if len(names) > 1 else "1 node,"
         return f"{op_type} ({which} '{names[0]}'): {reason}"
+
+
+def type_text(shape: Shape, dtype: DType | None) -> str:
+    """As `--feeds` takes it. Words in capitals stand for what is not known."""
+    return "x".join(filter(None, ["SIZES" if shape is None else _sizes(shape, "?"), _element(dtype)]))
 
 
 def _sizes(shape: Sequence[int | None], unknown: str) -> str:

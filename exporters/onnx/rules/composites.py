@@ -13,7 +13,19 @@ from tfg_dialect.exporters.onnx.table import ResultType, onnx_rule
 from tfg_dialect.exporters.onnx.values import Value, op
 from tfg_dialect.semantics.ops.geometry.axes import channel_axis
 
-__all__: list[str] = []
+__all__ = ["composites_in"]
+
+_FIRST_OPSETS = {"_LayerNorm": 17, "_Mish": 18, "_Gelu": 20, "_RmsNorm": 23}
+
+
+def composites_in(opset: int) -> tuple[str, ...]:
+    """Those of `tfg-fuse-composites` that ONNX has whole in this `opset`."""
+    return (
+        "_HardSigmoid",
+        "_HardSwish",
+        "_PRelu",
+        *(name for name, first in _FIRST_OPSETS.items() if first <= opset),
+    )
 
 
 @onnx_rule("_LayerNorm")

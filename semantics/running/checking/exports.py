@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp, StringAttr
@@ -40,13 +40,23 @@ from tfg_dialect.semantics.running.checking.rounding import noisy_results
 from tfg_dialect.semantics.running.checking.trials import Result, Trial
 from tfg_dialect.semantics.running.checking.version import Version
 from tfg_dialect.semantics.running.interpreter import Interpreter
+from tfg_dialect.semantics.running.onnx_runtime import OnnxRuntimeError
 from tfg_dialect.semantics.running.xla_runtime import XlaError, XlaProgram
 from tfg_dialect.stablehlo.text import module_pieces
 
-__all__ = ["ExportCheck", "can_be_wrapped", "exported_entries", "graph_around_main"]
+__all__ = ["Export", "ExportCheck", "can_be_wrapped", "exported_entries", "graph_around_main"]
 
 _Attributes = Mapping[str, Attribute]
 _Runner = Callable[[Sequence[Array]], Sequence[Any]]
+
+
+@runtime_checkable
+class Export(Protocol):
+    """A pass that makes a file of the checked form which it leaves."""
+
+    def runtime(self) -> tuple[str, _Runner]:
+        """The name of what runs that file, and a function from its inputs to its outputs."""
+        ...
 
 
 def can_be_wrapped(module: ModuleOp) -> bool:
@@ -87,9 +97,9 @@ def exported_entries(version: Version, module: ModuleOp) -> dict[int, EntryPoint
     }
 
 
-def _runner(module: ModuleOp) -> _Runner:
+def _runtime(module: ModuleOp) -> tuple[str, _Runner]:
     if lowered_main(module) is not None:
-        return XlaProgram(b"".join(module_pieces(module))).run
+        return "XLA", XlaProgram(b"".join(module_pieces(module))).run
     if Form.MIXED in forms_of(module):
         raise Unsupported(
             "the function is only partly lowered, so neither the interpreter nor XLA can run it"
@@ -103,7 +113,7 @@ def _runner(module: ModuleOp) -> _Runner:
         )
         return [values[port.tensor.with_port()] for port in entry.fetches]
 
-    return run
+    return "", run
 
 
 class ExportCheck:
@@ -117,7 +127,7 @@ class ExportCheck:
         self._trials = [replace(trial, is_one_run=True) for trial in trials]
         self._compared: dict[str, None] = {}
         self._unchecked: dict[str, str] = {}
-        self._input_sets, self._ran_in_xla = 0, False
+        self._input_sets, self._runtime = 0, ""
 
     def amended(self, report: CheckReport) -> CheckReport:
         """`report` is that of the passes on the graph. Only what the export was compared on stays checked."""
@@ -131,17 +141,17 @@ class ExportCheck:
             checked=checked,
             unchecked=unchecked,
             input_sets=self._input_sets,
-            ran_in_xla=self._ran_in_xla,
+            runtime=self._runtime if checked else "",
             rewritten_nodes_run=0,
         )
 
-    def compare(self, module: ModuleOp, pass_name: str) -> None:
+    def compare(self, module: ModuleOp, pass_name: str, export: Export | None) -> None:
         """Raises `ResultChanged` on a difference. Each result is compared with the graph, so only the last counts."""
-        self._compared, self._unchecked, self._input_sets, self._ran_in_xla = {}, {}, 0, False
+        self._compared, self._unchecked, self._input_sets, self._runtime = {}, {}, 0, ""
         try:
             function = lowered_main(module) or main_function(module)
-            run = _runner(module)
-        except XlaError as error:
+            self._runtime, run = export.runtime() if export else _runtime(module)
+        except (XlaError, OnnxRuntimeError) as error:
             raise ResultChanged(f"{pass_name} gives a module that cannot run: {error}") from None
         except TfgError as error:
             self._unchecked[f"the result of {pass_name}"] = str(error)
@@ -166,7 +176,6 @@ class ExportCheck:
                     raise self._changed(trial, f"{pass_name} makes the graph fail: {error}") from None
                 else:
                     self._judge_trial(trial, expected, found, pass_name)
-        self._ran_in_xla = bool(self._compared) and lowered_main(module) is not None
         if not self._compared:
             self._unchecked[f"the result of {pass_name}"] = reason
 

@@ -18,7 +18,7 @@ class CheckReport:
     `input_sets` counts the runs of each version, `rewritten_nodes_run` the changed nodes that they reached,
     and `functions_not_run` the functions of a SavedModel's object graph that they missed.
     `stand_ins` has the ops whose results were made up, and `keys` what a signature calls each result.
-    `ran_in_xla` says that the last version was StableHLO, and that XLA ran it.
+    `runtime` names what ran the last version if that was an export: XLA or ONNX Runtime.
     """
 
     checked: list[str] = field(default_factory=list)
@@ -29,7 +29,7 @@ class CheckReport:
     rewritten_nodes_run: int = 0
     functions_not_run: int = 0
     keys: dict[str, str] = field(default_factory=dict)
-    ran_in_xla: bool = False
+    runtime: str = ""
 
     def __repr__(self) -> str:
         return f"<CheckReport: {self.summary()}>"
@@ -41,8 +41,8 @@ class CheckReport:
             verb = "is" if len(self.checked) == 1 else "are"
             text = f"{_count(len(self.checked), 'result')} ({some_of(names, 4)}) {verb} unchanged"
             text += f" on {_count(self.input_sets, 'set')} of inputs"
-            if self.ran_in_xla:
-                text += ", in XLA"
+            if self.runtime:
+                text += f", in {self.runtime}"
             if self.rewritten_nodes_run:
                 text += f", which ran {_count(self.rewritten_nodes_run, 'rewritten node')}"
         else:

@@ -15,8 +15,8 @@ from tfg_dialect.ir.module import graph_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.tensor import TensorAttr
-from tfg_dialect.ir.traits import AssignsVariable, Placeholder, Variable
-from tfg_dialect.ir.uses import predecessors, producer
+from tfg_dialect.ir.traits import AssignsVariable, Feedable, Placeholder, Variable
+from tfg_dialect.ir.uses import incoming, predecessors, producer
 from tfg_dialect.model.interface import EntryPoint, Port, Role
 from tfg_dialect.semantics.analysis.constants import constant_of, source_across_flow
 from tfg_dialect.semantics.analysis.handle_flows import variable_identity
@@ -43,16 +43,25 @@ def sole_entry(module: ModuleOp) -> EntryPoint:
         for port in _in_order(entry, entry.feeds):
             known = feeds.get(port.tensor, Port(port.tensor))
             shape = known.shape if port.shape is None else port.shape
-            feeds[port.tensor] = Port(
-                port.tensor, known.key or port.key, None if signatures else port.dtype, shape
-            )
+            dtype = port.dtype if entry.role == Role.USER and not (signatures and known.key) else None
+            feeds[port.tensor] = Port(port.tensor, known.key or port.key, dtype, shape)
     fetches = [replace(port, dtype=None) for entry in entries for port in _in_order(entry, entry.fetches)]
     targets = [name for entry in entries for name in entry.targets]
     variables = [port for entry in entries for port in entry.variables]
     entry = EntryPoint(
         "user", Role.USER, (*feeds.values(),), (*fetches,), (*targets,), variables=(*variables,)
     )
-    return replace(entry, feeds=(*entry.feeds, *_open_placeholders(Body(graph_of(module)), entry)))
+    graph = Body(graph_of(module))
+    return replace(entry, feeds=(*_feeds_after_cuts(graph, entry), *_open_placeholders(graph, entry)))
+
+
+def _feeds_after_cuts(graph: Body, entry: EntryPoint) -> Sequence[Port]:
+    """Where the user feeds a tensor within the graph, a signature's input that only led there is gone."""
+    if all(graph.node(port.tensor.node).has_trait(Feedable) for port in entry.feeds if not port.key):
+        return entry.feeds
+    used = {value for op in ops_run_by(graph, entry, writes=lambda _: False) for value in incoming(op)}
+    used.update(graph.value(port.tensor) for port in entry.fetches)
+    return [port for port in entry.feeds if not port.key or graph.value(port.tensor) in used]
 
 
 def _in_order(entry: EntryPoint, ports: Sequence[Port]) -> Sequence[Port]:

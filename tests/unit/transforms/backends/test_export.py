@@ -143,7 +143,7 @@ def test_a_config_orders_and_names_its_variables(tmp_path, handle_op):
     )
     report = tfg.check_passes(module := tfg.parse(tfg.to_text(module)), LOWER)
     assert names_of(module) == [["x", "sum", "rate"], ["out", "sum", "rate"]]
-    assert {"out:0", "variable total"} <= set(report.checked) and report.ran_in_xla
+    assert {"out:0", "variable total"} <= set(report.checked) and report.runtime == "XLA"
     export = Export(module, sum=[1, 1], rate=[2, 3])
     assert [export.run({"x": [1, 2]})["out"].tolist() for _ in range(2)] == [[3, 7], [5, 13]]
 
@@ -238,7 +238,7 @@ def test_without_xla_nothing_counts_as_checked(monkeypatch, caplog):
     monkeypatch.setitem(sys.modules, "jax", None)
     with caplog.at_level(logging.WARNING):
         report = tfg.check_passes(tfg.load(EXAMPLES / "products.mlir"), f"tfg-to-checked-form,{LOWER}")
-    assert not report.checked and not report.ran_in_xla and "pip install 'tfg-opt[xla]'" in caplog.text
+    assert not report.checked and not report.runtime and "pip install 'tfg-opt[xla]'" in caplog.text
     with pytest.raises(tfg.TfgError, match="incomplete"):
         tfg.check_passes(tfg.load(EXAMPLES / "products.mlir"), LOWER, strict=True)
 

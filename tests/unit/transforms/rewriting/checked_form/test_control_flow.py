@@ -204,7 +204,7 @@ def test_the_scratch_output_of_a_batch_norm_is_no_obstacle():
     x, scale = p.input(shape=(2, 1, 1, 2)), p.input()
     y, *_, mean, variance, scratch = p.g.node("FusedBatchNormV3", x, *[scale] * 4).outputs
     p.converted(p.g.FusedBatchNormGradV3(y, x, scale, mean, variance, scratch))
-    assert tfg.check_passes(p.module, "tfg-lower-to-stablehlo").ran_in_xla
+    assert tfg.check_passes(p.module, "tfg-lower-to-stablehlo").runtime == "XLA"
 
 
 def test_a_call_that_passes_another_type_is_refused():

@@ -23,9 +23,9 @@ def test_the_checked_form_gives_the_same_and_is_a_fixed_point(preparation):
         assert_checked_form(module)
         count = len([*module.walk()])
         tfg.run_passes(module, "tfg-to-checked-form")
-        assert len([*module.walk()]) == count and not report.ran_in_xla
+        assert len([*module.walk()]) == count and not report.runtime
 
 
 def test_xla_gives_the_same():
     for seed in range(100, 108):
-        assert checked(seed, "tfg-lower-to-stablehlo")[1].ran_in_xla
+        assert checked(seed, "tfg-lower-to-stablehlo")[1].runtime == "XLA"
