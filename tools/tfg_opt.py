@@ -36,6 +36,7 @@ from tfg_dialect.tools.array_files import (
     save_inputs,
 )
 from tfg_dialect.tools.command import add_input_arguments, file_name, load_plugins, run_command, selection_of
+from tfg_dialect.tools.deferred_imports import import_onnx_ir_quickly
 from tfg_dialect.tools.output import output_path, protect_inputs, write_output
 from tfg_dialect.tools.progress import Progress
 from tfg_dialect.tools.upstream_flags import with_pass_flags_as_pipeline
@@ -187,9 +188,11 @@ class TfgOpt(xDSLOptMain):
     def _onnx_export(self) -> OnnxExport:
         names = [name.strip() for listed in self.args.channels_first or () for name in listed.split(",")]
         try:
-            return onnx_export(self.args.opset, names, self.args.asset)
+            export = onnx_export(self.args.opset, names, self.args.asset)
         except TfgError as error:
             self._arg_parser.error(str(error))
+        import_onnx_ir_quickly()
+        return export
 
     def run(self) -> int:  # pyright: ignore[reportIncompatibleMethodOverride]
         args = self.args

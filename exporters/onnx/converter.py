@@ -16,11 +16,14 @@ from tfg_dialect.exporters.onnx.table import ResultType, all_rules, apply_rule
 from tfg_dialect.exporters.onnx.values import NotKnown, Value, current_scope
 from tfg_dialect.ir.base_ops import TfgOp
 from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.regions import RegionOp, data_arguments, nested_nodes
 from tfg_dialect.ir.traits import Placeholder
 from tfg_dialect.ir.types import dtype_of, shape_of
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.semantics.ops.core.faults import name_node
+from tfg_dialect.semantics.ops.shape_support.dims import Dim, Symbol
+from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
 __all__ = ["Converter", "stored_type"]
 
@@ -41,6 +44,7 @@ class Converter:
     def __init__(self, shapes: ShapeAnalysis | None, known_obstacles: Collection[str]) -> None:
         self._shapes, self._known_obstacles = shapes, known_obstacles
         self._values: dict[SSAValue, Any] = {}
+        self._input_sizes: dict[Dim, tuple[Value, int]] = {}
         self.refusals: dict[NodeOp, str] = {}
 
     def value(self, source: SSAValue) -> Any:
@@ -70,8 +74,20 @@ class Converter:
                 continue
             value.is_shared = bool(value.name) or not source.has_one_use()
             if self._shapes is not None and not value.name:
-                value.info = self._shapes.info(source)
+                self._note_sizes(
+                    value,
+                    self._shapes.info(source),
+                    is_input=isinstance(source.owner, Block) and isinstance(source.owner.parent_op(), FuncOp),
+                )
             value.name = value.name or getattr(source.owner, "node_name", "") or "argument"
+
+    def _note_sizes(self, value: Value, info: TensorInfo, *, is_input: bool) -> None:
+        value.info, symbols = info, [*enumerate(info.shape or ())]
+        if is_input:
+            self._input_sizes |= {size: (value, axis) for axis, size in symbols if isinstance(size, Symbol)}
+        value.size_sources = {
+            axis: self._input_sizes[size] for axis, size in symbols if size in self._input_sizes
+        }
 
     def _outputs(self, node: NodeOp) -> Sequence[Any]:
         types = [*map(stored_type, node.outputs)]

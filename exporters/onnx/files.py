@@ -36,7 +36,7 @@ class OnnxFile:
         weights = [value for value in graph.initializers.values() if _is_weight(value.const_value)]
         self._weights = [(_header(value), value.const_value.numpy()) for value in weights]
         # As inputs they are checked by their types alone, and protobuf need not copy them.
-        graph.inputs += [value for value in weights if not value.is_graph_input()]
+        graph.inputs.extend([value for value in weights if not value.is_graph_input()])
         for value in weights:
             del graph.initializers[value.name]
         self._proto = onnx_library("onnx_ir").to_proto(model)

@@ -20,6 +20,7 @@ from tfg_dialect.ir.names import NameScope
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.types import shape_of
+from tfg_dialect.semantics.analysis.checked_shapes import CheckedShapes
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.semantics.ops.shape_support.symbols import Symbol
 
@@ -31,7 +32,7 @@ def convert_main(module: ModuleOp, opset: int, obstacles: Obstacles) -> Any:
     function = main_function(module)
     ends = [*function.argument_values, *function.return_op.values]
     is_dynamic = any(None in (shape_of(value) or ()) for value in ends)
-    shapes = ShapeAnalysis(module) if is_dynamic and not obstacles else None
+    shapes = CheckedShapes(module) if is_dynamic and not obstacles else None
     converter = Converter(shapes, {*obstacles.nodes})
     _note_lacking_types(function, obstacles)
     with building_in(Scope(opset)) as main:

@@ -10,6 +10,7 @@ import numpy as np
 from tfg_dialect.dtypes import DType
 from tfg_dialect.exporters.onnx.sizes import are_known, as_value, elements_of, from_elements, vector
 from tfg_dialect.exporters.onnx.values import Operand, Size, Value, constant, current_scope, op
+from tfg_dialect.ir.types import Shape
 
 __all__ = [
     "broadcast_to",
@@ -30,6 +31,7 @@ __all__ = [
 ]
 
 _FAR = 2**63 - 1
+_RESHAPES = "Reshape", "Squeeze", "Unsqueeze"
 
 
 def _is_stored(x: Value) -> bool:
@@ -68,15 +70,44 @@ def reshape(x: Value, sizes: Sequence[Size]) -> Value:
     if len(numbers) == len(sizes) and _is_stored(x):
         return constant(x.constant().reshape(numbers))
     shape = tuple(size if isinstance(size, int) and size >= 0 else None for size in sizes)
-    if shape == x.type.shape and shape.count(None) <= 1 and 0 not in shape:
+    while (
+        not _is_surely(x, shape)
+        and x.node
+        and x.node.op_type in _RESHAPES
+        and (source := x.node.inputs[0]) is not None
+    ):
+        x = source
+    if _is_surely(x, shape):
         return x
+    if (product := _product_without_reshapes(x, shape)) is not None:
+        return product
     if len(numbers) == len(sizes) - 1 and all(size > 0 for size in numbers):
         sizes = [-1 if size is None else size for size in shape]
-    while (earlier := x.made_by("Reshape")) and (source := earlier.inputs[0]) is not None:
-        x = source
     # By default a zero stands for the size that the input has there.
     may_be_empty = not are_known(sizes) or 0 in numbers
     return op.Reshape(x, vector(sizes), **({"allowzero": 1} if may_be_empty else {})).with_shape(shape)
+
+
+def _is_surely(x: Value, shape: Shape) -> bool:
+    """For a `shape` that holds as many elements as `x`."""
+    return shape is not None and shape == x.type.shape and shape.count(None) <= 1 and 0 not in shape
+
+
+def _product_without_reshapes(x: Value, shape: tuple[int | None, ...]) -> Value | None:
+    """TensorFlow applies a dense layer to a matrix of rows. ONNX's MatMul takes any leading axes."""
+    product = x.made_by("MatMul")
+    rows, weights = product.inputs if product and not x.is_shared else (None, None)
+    flattening = None if rows is None else rows.made_by("Reshape")
+    if flattening is None or weights is None or (source := flattening.inputs[0]) is None:
+        return None
+    if (
+        weights.type.shape is None
+        or weights.rank != 2
+        or None in weights.shape
+        or shape[-1:] != weights.shape[1:]
+    ):
+        return None
+    return op.MatMul(source, weights) if _is_surely(source, (*shape[:-1], weights.shape[0])) else None
 
 
 def unsqueeze(x: Value, *axes: int) -> Value:

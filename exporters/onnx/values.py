@@ -65,6 +65,8 @@ _FOLDED: Mapping[str, Callable[..., Any]] = {
     "Min": np.minimum,
     "Less": operator.lt,
     "LessOrEqual": operator.le,
+    "Greater": operator.gt,
+    "GreaterOrEqual": operator.ge,
     "Equal": operator.eq,
     "And": operator.and_,
     "Or": operator.or_,
@@ -136,6 +138,8 @@ class Value:
         """For a scalar or a vector of integers that was put together from sizes, those."""
         self.info: TensorInfo = UNKNOWN
         """For a value of the checked form, what shape inference knows of it, with symbols for its sizes."""
+        self.size_sources: Mapping[int, tuple[Value, int]] = {}
+        """For some axes, an axis of an input that has the same size. Asking that one needs no computing."""
         self.is_shared = True
         """False if only the node that is being converted uses it."""
         self.name = ""
@@ -158,8 +162,10 @@ class Value:
 
     def size(self, axis: int) -> Size:
         """The size of an `axis`, as a number if it is known."""
-        known = self.shape[axis]
-        return op.Gather(op.Shape(self), axis % self.rank) if known is None else known
+        if (known := self.shape[axis]) is not None:
+            return known
+        source, axis = self.size_sources.get(axis % self.rank, (self, axis % self.rank))
+        return op.Gather(op.Shape(source), axis)
 
     @property
     def sizes(self) -> list[Size]:

@@ -58,7 +58,7 @@ class OnnxExport(TfgPass):
         return self._files[0]
 
     def run(self, module: ModuleOp) -> bool:
-        onnx_library("onnx_ir")
+        onnx_library("onnx_ir")  # A missing extra is named before any work is done.
         if lowered_main(module) is not None:
             raise TfgError("the module is lowered to StableHLO; export the graph that it was made from")
         names, obstacles = InnerNames(module), Obstacles()

@@ -33,18 +33,22 @@ def ways_to_cut(
         for node in nested_nodes(function)
         if node.node_name in obstacles.nodes
     ]
-    before, after = reachable(blocked, graph.sources), reachable(blocked, graph.followers)
-    feeds, fetches = graph.feeds_after(before & after), graph.fetches_before(after)
-    kept_by_feeds = graph.count_needed(function.return_op.values, feeds) if feeds else 0
-    kept_by_fetches = graph.count_needed(fetches, [])
-    lines = []
-    if kept_by_feeds:
-        typed = ",".join(f"{_name(value)}={_type(value, is_permuted)}" for value in feeds)
-        lines.append(f"to cut these off, and feed what they give, add --feeds {shlex.quote(typed)}")
-    if kept_by_fetches > kept_by_feeds:
-        lines.append(
-            f"to end the model before them, add --fetches {shlex.quote(','.join(map(_name, fetches)))}"
-        )
+    depths = graph.depths()
+    early = [op for op in blocked if 2 * depths[op] <= depths[function.return_op]]
+    lines, most_kept = list[str](), 0
+    # A node in the second half is likelier to be postprocessing, which is better left out than fed.
+    for fed, late in ((blocked, []), (early, [*{*blocked}.difference(early)])):
+        feeds = graph.feeds_after(reachable(fed, graph.sources) & reachable(fed, graph.followers))
+        fetches = graph.fetches_before(reachable(late, graph.followers)) if late else []
+        kept = graph.count_needed(fetches if late else function.return_op.values, feeds)
+        if kept > most_kept and (feeds or not fed):
+            typed = [f"{_name(value)}={_type(value, is_permuted)}" for value in feeds]
+            flags = {"--feeds": typed, "--fetches": [*map(_name, fetches)]}
+            command = " ".join(
+                f"{flag} {shlex.quote(','.join(names))}" for flag, names in flags.items() if names
+            )
+            lines.append(f"{'to keep more of the model' if lines else 'to cut these off'}, add {command}")
+            most_kept = kept
     return lines
 
 
@@ -79,6 +83,13 @@ class _Graph:
     def followers(self, op: Operation) -> list[Operation]:
         following = (user for value in op.results if not is_control(value) for user in self._users(value))
         return [user for user in following if user is not self._end]
+
+    def depths(self) -> dict[Operation, int]:
+        """For each op, the length of the longest path that leads to it."""
+        depths: dict[Operation, int] = {}
+        for op in self._block.ops:
+            depths[op] = 1 + max(map(depths.__getitem__, self.sources(op)), default=0)
+        return depths
 
     def _can_be_cut_at(self, value: OpResult) -> bool:
         dtype, node = dtype_of(value), value.op

@@ -17,13 +17,13 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import FillsLike, Irreplaceable
 from tfg_dialect.ir.types import dtype_of, shape_of, tensor_type
+from tfg_dialect.semantics.analysis.item_shapes import with_item_shapes
 from tfg_dialect.semantics.errors import ShapeError
 from tfg_dialect.semantics.ops.core.computing import has_kernel
 from tfg_dialect.semantics.ops.core.faults import check_output_count, name_node
 from tfg_dialect.semantics.ops.core.inference import has_shape_rule, infer
 from tfg_dialect.semantics.ops.core.op_parts import PartKind
 from tfg_dialect.semantics.ops.shape_support.tensor_info import UNKNOWN, TensorInfo
-from tfg_dialect.transforms.rewriting.checked_form.item_shapes import with_item_shapes
 from tfg_dialect.transforms.rewriting.checked_form.trace import Step, Tensor, Trace, constant_tensor
 from tfg_dialect.transforms.rewriting.checked_form.values import filled
 from tfg_dialect.transforms.rewriting.folding.evaluation import Declined, Evaluator, stored_bytes

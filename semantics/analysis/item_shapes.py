@@ -16,7 +16,7 @@ from tfg_dialect.semantics.ops.shape_support.dims import PartialShape
 from tfg_dialect.semantics.ops.shape_support.lattice import join_partial, merge_partial
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__ = ["with_item_shapes"]
+__all__ = ["item_given_to", "with_item_shapes"]
 
 _Refinement = Callable[..., TensorInfo]
 _F = TypeVar("_F", bound=_Refinement)
@@ -29,6 +29,13 @@ def with_item_shapes(
     """`outputs` are what the node's shape rule tells."""
     refine = _REFINEMENTS.get(node.op_type)
     return outputs if refine is None else [*outputs[:-1], refine(outputs[-1], *inputs)]
+
+
+def item_given_to(node: NodeOp, inputs: Sequence[TensorInfo]) -> PartialShape:
+    """With its symbols, the shape of what the node puts into a list, if it sets one item or all of them."""
+    if _REFINEMENTS.get(node.op_type) is _set:
+        return inputs[-1].shape
+    return (inputs[0].shape and inputs[0].shape[1:]) if node.op_type == "TensorListFromTensor" else None
 
 
 def _refines(*op_names: str) -> Callable[[_F], _F]:
