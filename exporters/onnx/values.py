@@ -350,6 +350,8 @@ def _build(op_type: str, *operands: Operand | None, outputs: int | None = None, 
         and x.known.size <= _SMALL
         and (index or not x.dtype.is_floating)
     }
+    if op_type.endswith("OrEqual"):  # Before opset 16, ONNX infers no shape for these.
+        schema = schema_of("Less", current_scope().opset)
     types = schema.infer([None if x is None else x.type for x in inputs], known, attrs, outputs or 1)
     results = [
         cast(result, narrow.get(schema.output_constraint(index), result.dtype))
