@@ -9,20 +9,13 @@ from __future__ import annotations
 import math
 from functools import reduce
 
-from tfg_dialect.dtypes import DType
+from tfg_dialect.semantics.ops.kernel_support.series import DIGAMMA_SERIES, LOG_GAMMA_SERIES, recurrence_steps
 from tfg_dialect.stablehlo import building as hlo
 from tfg_dialect.stablehlo.values import Value
 from tfg_dialect.transforms.rewriting.stablehlo.lowerings.numerics import in_float32, polynomial
 from tfg_dialect.transforms.rewriting.stablehlo.table import lowering
 
 __all__: list[str] = []
-
-_BERNOULLI = {2: 1 / 6, 4: -1 / 30, 6: 1 / 42, 8: -1 / 30, 10: 5 / 66, 12: -691 / 2730, 14: 7 / 6}
-
-
-def _steps(x: Value) -> int:
-    """More steps than the precision needs would only add rounding errors."""
-    return 9 if x.dtype == DType.FLOAT64 else 3
 
 
 def _angle(x: Value) -> Value:
@@ -33,11 +26,11 @@ def _angle(x: Value) -> Value:
 @lowering("Lgamma")
 @in_float32
 def log_gamma(x: Value) -> Value:
-    size, steps = hlo.abs(x), _steps(x)
+    size, steps = hlo.abs(x), recurrence_steps(x.dtype)
     is_small = size < steps
     z = hlo.select(is_small, size + steps, size)
     skipped = hlo.select(is_small, reduce(hlo.multiply, [size + i for i in range(steps)]), 1)
-    series = polynomial(1 / (z * z), [b / (n * (n - 1)) for n, b in _BERNOULLI.items()]) / z
+    series = polynomial(1 / (z * z), LOG_GAMMA_SERIES) / z
     direct = (z - 0.5) * (hlo.log(z) - 1) + (math.log(math.tau) - 1) / 2 + series - hlo.log(skipped)
     reflected = math.log(math.pi) - hlo.log(hlo.abs(hlo.sine(_angle(x)))) - hlo.log(size) - direct
     is_pole = hlo.equal(size, math.inf) | (x <= 0) & hlo.equal(x, hlo.floor(x))
@@ -48,10 +41,10 @@ def log_gamma(x: Value) -> Value:
 @lowering("Digamma")
 @in_float32
 def digamma(x: Value) -> Value:
-    positive, steps = hlo.select(x < 0, 1 - x, x), _steps(x)
+    positive, steps = hlo.select(x < 0, 1 - x, x), recurrence_steps(x.dtype)
     z, skipped = positive + steps, reduce(hlo.add, [1 / (positive + i) for i in range(steps)])
     inverse_square = 1 / (z * z)
-    series = polynomial(inverse_square, [b / n for n, b in _BERNOULLI.items()]) * inverse_square
+    series = polynomial(inverse_square, DIGAMMA_SERIES) * inverse_square
     direct = hlo.log(z) - 0.5 / z - series - skipped
     reflected = hlo.select(hlo.equal(x, hlo.floor(x)), math.nan, direct - math.pi / hlo.tan(_angle(x)))
     return hlo.select(hlo.equal(x, 0), -math.inf, hlo.select(x < 0, reflected, direct))
