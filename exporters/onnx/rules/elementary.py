@@ -19,7 +19,7 @@ def _same_as(op_type: str) -> Callable[[Value], Value]:
 
 
 for _name in (
-    *("Exp", "Log", "Sqrt", "Floor", "Ceil", "Erf"),
+    *("Exp", "Log", "Sqrt", "Floor", "Ceil"),
     *("Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Sinh", "Cosh", "Tanh", "Asinh", "Acosh", "Atanh"),
 ):
     onnx_rule(_name)(_same_as(_name))
