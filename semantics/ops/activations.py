@@ -11,13 +11,14 @@ from tfg_dialect.semantics.ops.core.builders import Backward, Builder, Gradients
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.exactness import has_no_ties
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic, widen
+from tfg_dialect.semantics.ops.kernel_support.selu import SELU_ALPHA, SELU_SCALE
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, INEXACT, REALS
 from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_input
 from tfg_dialect.semantics.ops.smt_support.elementwise import elementwise, smt_arithmetic
 from tfg_dialect.semantics.ops.smt_support.floats import in_float_mode, larger, smaller, widened
 from tfg_dialect.semantics.ops.smt_support.scalars import Scalar, constant, where
 
-__all__ = ["SELU_ALPHA", "SELU_SCALE"]
+__all__: list[str] = []
 
 
 def _clipped(x: Array, limit: float) -> Array:
@@ -98,10 +99,6 @@ define(
     shape=like_first_input,
     gradient=chain_rule(lambda g, x, y, dy: g.EluGrad(dy, y)),
 )
-
-SELU_SCALE = 1.0507009873554805
-
-SELU_ALPHA = 1.6732632423543772
 
 
 @arithmetic

@@ -8,10 +8,10 @@ import numpy as np
 
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import require
-from tfg_dialect.semantics.ops.activations import SELU_ALPHA, SELU_SCALE
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic
 from tfg_dialect.semantics.ops.kernel_support.operands import require_same_shape
+from tfg_dialect.semantics.ops.kernel_support.selu import SELU_ALPHA, SELU_SCALE
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, INEXACT, REALS
 from tfg_dialect.semantics.ops.shape_support.common_rules import all_alike, like_first_input
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from tfg_dialect.semantics.ops.activations import SELU_ALPHA, SELU_SCALE
+from tfg_dialect.semantics.ops.kernel_support.selu import SELU_ALPHA, SELU_SCALE
 from tfg_dialect.stablehlo import building as hlo
 from tfg_dialect.stablehlo.values import Value
 from tfg_dialect.transforms.rewriting.stablehlo.lowerings.numerics import in_float32
