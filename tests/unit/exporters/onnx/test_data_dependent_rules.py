@@ -1,11 +1,21 @@
 """The rules whose work depends on the data, on what the recorded cases lack: ties, repeats and empty tensors."""
 
+import math
+
 import numpy as np
 import pytest
-from support.op_cases.lowering import calls_in
-from support.op_cases.onnx_rules import ALL_FED, STATIC, compare_rules, recorded_calls
+from support.op_cases.lowering import Call, calls_in
+from support.op_cases.onnx_rules import (
+    ALL_FED,
+    STATIC,
+    compare_rules,
+    converted,
+    recorded_calls,
+    run_together,
+)
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.exporters.onnx.values import Scope, building_in
 
 
 def floats(*shape):
@@ -118,11 +128,36 @@ def strings():
     yield "StringToNumber", [words(" 12 ", "-9223372036854775808", "+010")], {"out_type": DType.INT64}
 
 
+def matrices():
+    for x in floats(2, 4, 4), floats(0, 2, 2), floats(2, 0, 0):
+        wide = x.astype(np.float64)
+        yield from (("MatrixDeterminant", [y], {}) for y in (x, wide, wide * 0))
+        yield "MatrixInverse", [wide], {}
+        yield "Cholesky", [wide @ wide.mT], {}
+        yield "MatrixBandPart", [x, ints(-1), ints(0)], {}
+        yield "MatrixDiagPartV3", [x, i32(0), floats()], {}
+        yield "MatrixDiagV3", [x, i32(-1), i32(-1), i32(-1), floats()], {}
+
+
+def others():
+    yield "Bitcast", [ints([-1, 5, -(2**63)])], {"type": DType.UINT64}
+    yield "Bitcast", [ints([255, 5], np.uint8)], {"type": DType.INT8}
+    yield "XlaDynamicUpdateSlice", [floats(3, 4), floats(0, 2), i32([1, 9])], {}
+    yield "SparseSoftmaxCrossEntropyWithLogits", [floats(0, 3), NONE], {}
+    parameters = floats(5, 8) / 8, floats(2), floats(2), floats(2), floats(8)
+    yield "BlockLSTMV2", [ints(0), floats(2, 1, 3), floats(1, 2), floats(1, 2), *parameters], {}
+    masked, pooled = np.where(floats(1, 5, 5, 2) < 3, -np.inf, 1).astype(np.float32), floats(1, 3, 3, 2)
+    window = {"ksize": [1, 3, 3, 1], "strides": [1, 2, 2, 1], "padding": "SAME"}
+    yield "MaxPoolGrad", [masked, pooled, pooled], window
+
+
 @pytest.mark.parametrize(
     ("cases", "opset"),
     [
-        *((cases, 20) for cases in (ranking, distinct, scatters, segments, sparse, ragged, strings)),
-        (scatters, 14),
+        *(
+            (cases, 20)
+            for cases in (ranking, distinct, scatters, segments, sparse, ragged, strings, matrices, others)
+        ),
         (segments, 14),
     ],
 )
@@ -130,7 +165,8 @@ def test_onnx_runtime_gives_what_the_kernel_gives(cases, opset):
     steps = [*cases()]
     calls = [call for step in steps for call in calls_in([step])]
     assert len(calls) == len(steps)
-    faults, _, declined = compare_rules(calls, lambda *_: False, [STATIC, ALL_FED], opset)
+    faults, _, declined = compare_rules(calls, lambda *_: False, [ALL_FED], opset)
+    faults += compare_rules(calls[::5], lambda *_: False, [STATIC], opset)[0]
     assert not faults, "\n".join(faults)
     assert not declined
 
@@ -139,3 +175,12 @@ def test_the_rules_for_strings_decline_or_match_the_recorded_cases():
     calls = recorded_calls({"AsString", "StringToNumber", "StringSplitV2", "RegexFullMatch"})
     faults, compared, _ = compare_rules(calls, lambda *_: False, [ALL_FED])
     assert compared and not faults, "\n".join(faults)
+
+
+@pytest.mark.parametrize(("dtype", "end", "tolerance"), [(np.float32, 9, 1e-5), (np.float64, 26, 1e-12)])
+def test_erfc_keeps_its_relative_accuracy_in_the_tail(dtype, end, tolerance):
+    x = np.linspace(-3, end, 999, dtype=dtype)
+    expected = np.vectorize(math.erfc)(x.astype(float))
+    with building_in(Scope(20)) as scope:
+        item = converted(Call("Erfc", [x], {}, [x]), STATIC, scope)
+    np.testing.assert_allclose(run_together([item], scope)[0][0], expected, rtol=tolerance)

@@ -22,7 +22,8 @@ for (name, is_complex), part in RULES.items():
     # These have tests of their own, since they are random, have no recorded cases, or take lists.
     if not (op_has_trait(name, Random) or name in OWN_OPS or "TensorList" in name):
         FAMILIES.setdefault(part.function.__module__.rpartition(".")[2], set()).add((name, is_complex))
-del FAMILIES["strings"]  # Most of their recorded cases have bytes or formats that ONNX lacks.
+# Most of their recorded cases have bytes, formats or types that ONNX lacks. See test_data_dependent_rules.py.
+del FAMILIES["strings"], FAMILIES["bitcasts"]
 
 
 def calls_of(family):
