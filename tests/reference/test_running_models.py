@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from support.commands import run
+from support.corpus_runs import SCRATCH_SPACE, inputs_for
 from support.flow_graphs import generated
 from support.reference import IS_FULL, corpus_graphs, share, small_corpus_graphs
 from support.sessions import tensorflow_answers
@@ -17,8 +18,6 @@ from tfg_dialect.semantics.running.interpreter import main_entry
 from tfg_dialect.semantics.running.random_inputs import random_inputs
 
 MODELS = ["small_cnn", "lstm", "transformer", "mobilenet_v2", "resnet50"]
-# TensorFlow leaves these outputs of an inference batch norm undefined.
-SCRATCH_SPACE = {f"batchnorm1:{port}" for port in (3, 4, 5)}
 FOLDING = "tfg-shape-inference,tfg-constant-folding,tfg-prune"
 EXACT = f"{FOLDING},tfg-optimize{{fold-weights=false}}"
 
@@ -51,10 +50,7 @@ def test_frozen_graphs_of_the_corpus_match(reference, corpus):
         if "frozen" in row["features"] and "quantized" not in row["features"] and row["tf_loads"] == "yes":
             module = tfg.load(row["path"])
             interpreter, entry = tfg.Interpreter(module), main_entry(module)
-            feeds = random_inputs(interpreter, entry, seed=1)
-            if "keep_prob:0" in feeds:  # With this their dropout is not random.
-                image = np.random.default_rng(0).random((2, 784), np.float32)
-                feeds |= {"keep_prob:0": np.float32(1), "X:0": image}
+            feeds = inputs_for(interpreter, entry)
             paths.append(row["path"].name)
             jobs.append((tfg.to_bytes(module), feeds, [port.tensor.with_port() for port in entry.fetches]))
             outcomes.append(interpreter.attempt(entry, feeds))

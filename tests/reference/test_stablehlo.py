@@ -9,6 +9,7 @@ import pytest
 from support.commands import ROOT, run
 from support.exports import Export, names_of
 from support.reference import IS_FULL
+from support.trap_runs import array_of, feed, trap_runs
 
 import tfg_dialect as tfg
 from tfg_dialect.semantics.running.comparison import difference
@@ -27,11 +28,6 @@ STEPS = [
     "embedding_with_momentum",
     "convolutional_step",
 ]
-
-
-def feed(name, array, dtype=None):
-    element = [dtype or tfg.DType.from_numpy(array.dtype)] if dtype or not array.shape else []
-    return f"{name}={'x'.join(map(str, [*array.shape, *element]))}"
 
 
 def feeds_of(folder):
@@ -98,7 +94,7 @@ def assert_close(expected, found):
 def test_two_steps_leave_the_variables_that_tensorflow_leaves(steps, name):
     before, after = (dict(np.load(steps / name / f"{when}.npz")) for when in ("before", "after"))
     x = before.pop("x")
-    handles = [feed(handle, value, tfg.DType.from_numpy(value.dtype)) for handle, value in before.items()]
+    handles = [feed(handle, value) for handle, value in before.items()]
     module = tfg.load(steps / name / "graph.pb", feeds=[feed("x", x), *handles], fetches=["Identity"])
     fetched, variables = after_two_steps(module, x, **before)
     assert any(difference(before[handle], after[handle]) for handle in before)
@@ -158,18 +154,12 @@ def test_keras_layers(reference, part):
     assert refusals.keys() <= NOT_LOWERED and count > 80
 
 
-def array_of(tensor):
-    values = [float(x) if isinstance(x, str) else x for x in tensor["values"]]
-    return np.array(values, tfg.DType[tensor["dtype"].upper()].numpy).reshape(tensor["shape"])
-
-
-def outcome_of_trap(source, case, one_run):
+def outcome_of_trap(source, case, one_run, feeds):
     if source.stem in ("add_zero_sign", "topk_unsorted"):
         return "up to the compiler"  # XLA drops `+ 0`, and TensorFlow leaves the order of an unsorted top k open.
     if any(tensor["dtype"] == "string" for tensor in [*one_run["feeds"].values(), *one_run["expect"]]):
         return "refused"
-    feeds = {name: array_of(tensor) for name, tensor in one_run["feeds"].items()}
-    typed = [feed(name, x, tfg.DType.from_numpy(x.dtype)) for name, x in feeds.items()]
+    typed = [feed(name, x) for name, x in feeds.items()]
     interpreter = tfg.Interpreter(tfg.load(source))
     if "init" in case:
         interpreter.run({}, [], case["init"])
@@ -188,12 +178,7 @@ def outcome_of_trap(source, case, one_run):
 
 
 def test_a_trap_is_refused_or_keeps_its_results(traps):
-    outcomes = Counter()
-    for source in sorted([*traps.glob("cases/*.pbtxt"), *traps.glob("found/*.pbtxt")]):
-        case = json.loads(source.with_suffix(".json").read_text())
-        outcomes.update(
-            outcome_of_trap(source, case, r) for r in case["runs"] if isinstance(r.get("expect"), list)
-        )
+    outcomes = Counter(outcome_of_trap(*trap) for trap in trap_runs(traps))
     print(outcomes)
     assert (
         outcomes.keys() == {"same", "refused", "too large", "up to the compiler"}

@@ -1,12 +1,14 @@
-"""Runs what a graph is exported to: its checked form in the interpreter, and its StableHLO in XLA."""
+"""Runs what a graph is exported to: its checked form in the interpreter, its StableHLO in XLA, and ONNX."""
 
 import numpy as np
+import onnx
 
 import tfg_dialect as tfg
 from tfg_dialect.forms.checked_form import TENSOR, VARIABLE, lowered_main, main_function, parameter_attributes
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.traits import V1ControlFlow
 from tfg_dialect.semantics.running.checking.exports import graph_around_main
+from tfg_dialect.semantics.running.onnx_runtime import OnnxProgram
 from tfg_dialect.semantics.running.xla_runtime import XlaProgram
 from tfg_dialect.stablehlo.text import argument_values, module_pieces
 
@@ -65,3 +67,40 @@ class Export:
         for attributes, value in zip(self.results, self._run(values), strict=True):
             (self.variables if VARIABLE in attributes else fetched)[attributes["tfg.name"].data] = value
         return fetched
+
+
+class Onnx:
+    """A module as an ONNX model, which the checker accepts and ONNX Runtime loads."""
+
+    def __init__(self, module, **options):
+        content = tfg.to_bytes(module, "onnx", **options)
+        self.model, self._program = onnx.load_from_string(content), OnnxProgram(content)
+        onnx.checker.check_model(self.model, full_check=True)
+
+    @property
+    def ends(self):
+        """The sizes of each input and output, by its name."""
+        values = *self.model.graph.input, *self.model.graph.output
+        return {v.name: [d.dim_param or d.dim_value for d in v.type.tensor_type.shape.dim] for v in values}
+
+    @property
+    def ops(self):
+        """Also those in branches and loops."""
+        graphs, ops = [self.model.graph], []
+        for graph in graphs:
+            ops += [node.op_type for node in graph.node]
+            graphs += [a.g for node in graph.node for a in node.attribute if a.HasField("g")]
+        return ops
+
+    def run(self, feeds):
+        """Feeds that the model does not take are left out."""
+        names = {value.name for value in self.model.graph.input}
+        arrays = {name.removesuffix(":0"): np.asarray(x) for name, x in dict(feeds).items()}
+        given = {
+            name: x.astype(object) if x.dtype.kind == "S" else x
+            for name, x in arrays.items()
+            if name in names
+        }
+        return dict(
+            zip((value.name for value in self.model.graph.output), self._program.run(given), strict=True)
+        )

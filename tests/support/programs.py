@@ -1,5 +1,7 @@
 """Builds small programs with functions."""
 
+import itertools
+
 from tfg_dialect import (
     Backward,
     Body,
@@ -10,6 +12,7 @@ from tfg_dialect import (
     ReturnOp,
     dtype_of,
     graph_of,
+    new_module,
     tensor_type,
 )
 
@@ -52,3 +55,33 @@ def function_calling(callee, gradient):
     function.block.add_op(ReturnOp(call.outputs))
     function.gradient = gradient
     return function
+
+
+class ControlFlowProgram:
+    """Builds a graph with loops and branches."""
+
+    def __init__(self):
+        self.module, self.numbers = new_module(), itertools.count()
+        self.body, self.g = graph_builder(self.module)
+
+    def input(self, dtype=F32, shape=(2,)):
+        return self.g.Placeholder(dtype=dtype, shape=shape)
+
+    def function(self, values, build):
+        name = f"f{next(self.numbers)}"
+        define(self.module, name, [*map(dtype_of, values)], build)
+        return FuncAttr.of(name)
+
+    def repeat(self, g, count, step, *values):
+        """`step(g, i, *values)` gives the next values."""
+        carried = [g.constant(0), *values]
+        cond = self.function(carried, lambda g, i, *_: g.Less(i, count))
+        body = self.function(carried, lambda g, i, *rest: [g.AddV2(i, 1), *step(g, i, *rest)])
+        return g.node("While", carried, cond=cond, body=body).outputs[1:]
+
+    def branch(self, then, otherwise, dtypes, *values, op="If"):
+        functions = {
+            "then_branch": self.function(values, then),
+            "else_branch": self.function(values, otherwise),
+        }
+        return self.g.node(op, self.input(DType.BOOL, ()), [*values], Tout=dtypes, **functions).outputs

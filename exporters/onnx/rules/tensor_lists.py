@@ -128,3 +128,8 @@ def concatenate(items: TensorList, hint: Value, unset_sizes: Value, *, result: R
         lambda: [nothing],
     )
     return [joined, lengths]
+
+
+@onnx_rule("TensorListConcat")
+def concatenate_without_hints(items: TensorList, *, result: ResultType) -> list[Value]:
+    return concatenate(items, ox.constant(-1), ox.vector([]), result=result)

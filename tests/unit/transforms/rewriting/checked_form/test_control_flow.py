@@ -1,46 +1,18 @@
 """What branches and loops carry in the checked form. The check compares each result with the interpreter's."""
 
-import itertools
-
 import pytest
 from support.exports import Export, assert_checked_form, names_of
-from support.programs import define, graph_builder
+from support.programs import ControlFlowProgram, define
 
 import tfg_dialect as tfg
-from tfg_dialect import DType, FuncAttr
+from tfg_dialect import DType
 from tfg_dialect.ir.regions import nested_nodes
 
 F32, I32, BOOL, LIST, HANDLE = DType.FLOAT32, DType.INT32, DType.BOOL, DType.VARIANT, DType.RESOURCE
 CONVERT = "tfg-to-checked-form{optimize=false}"
 
 
-class Program:
-    def __init__(self):
-        self.module, self.numbers = tfg.new_module(), itertools.count()
-        self.body, self.g = graph_builder(self.module)
-
-    def input(self, dtype=F32, shape=(2,)):
-        return self.g.Placeholder(dtype=dtype, shape=shape)
-
-    def function(self, values, build):
-        name = f"f{next(self.numbers)}"
-        define(self.module, name, [*map(tfg.dtype_of, values)], build)
-        return FuncAttr.of(name)
-
-    def repeat(self, g, count, step, *values):
-        """`step(g, i, *values)` gives the next values."""
-        carried = [g.constant(0), *values]
-        cond = self.function(carried, lambda g, i, *_: g.Less(i, count))
-        body = self.function(carried, lambda g, i, *rest: [g.AddV2(i, 1), *step(g, i, *rest)])
-        return g.node("While", carried, cond=cond, body=body).outputs[1:]
-
-    def branch(self, then, otherwise, dtypes, *values, op="If"):
-        functions = {
-            "then_branch": self.function(values, then),
-            "else_branch": self.function(values, otherwise),
-        }
-        return self.g.node(op, self.input(BOOL, ()), [*values], Tout=dtypes, **functions).outputs
-
+class Program(ControlFlowProgram):
     def converted(self, result, passes=CONVERT):
         self.body.add("Identity", [result], name="out")
         tfg.choose_interface(self.module, fetches="out")
