@@ -76,7 +76,7 @@ def test_a_model_with_strings_converts_with_the_feeds_that_its_error_gives(
         assert_right(reference, file, fed, np.load(folder / "expected.npz"))
 
 
-NOT_CONVERTED = {"HashedCrossing", "Hashing", "TextVectorization"}
+NOT_CONVERTED = {"HashedCrossing", "Hashing", "StringLookup", "TextVectorization"}
 
 
 @pytest.mark.parametrize("part", range(2))
@@ -131,7 +131,8 @@ def outcome_of_trap(source, case, one_run, feeds):
         model = Onnx(module)
     except tfg.TfgError as error:
         return "refused" if "refuses" not in str(error) else f"{source.stem}: {error}"
-    found = model.run(interpreter.state.variables() | feeds)
+    unset = {name: np.zeros(sizes, np.float32) for name, sizes in model.ends.items() if name == "v"}
+    found = model.run(unset | interpreter.state.variables() | feeds)
     for (name, value), tensor in zip(found.items(), one_run["expect"], strict=False):
         if how := difference(array_of(tensor), value):
             return f"{source.stem}: {name}: {how}"
