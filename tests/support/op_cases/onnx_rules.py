@@ -8,6 +8,7 @@ import onnx
 import onnx_ir
 from support.op_cases.judging import differences
 from support.op_cases.lowering import Call, broadcasts, calls_in, runnable_cases
+from support.op_cases.onnx_signals import complex_twins
 from support.op_cases.recording import is_scratch
 
 from tfg_dialect.dtypes import DType
@@ -46,7 +47,8 @@ def can_be_stated(call):
 
 def recorded_calls(ops):
     cases = [steps for steps in runnable_cases() if any(op in ops for op, _, _ in steps)]
-    return [call for steps in cases for call in calls_in(steps) if call.op in ops and can_be_stated(call)]
+    calls = [call for steps in cases for call in calls_in(steps) if call.op in ops and can_be_stated(call)]
+    return calls + complex_twins(calls)
 
 
 def parts_of(value):
@@ -168,6 +170,9 @@ def faults_in(batch, scope, excuse):
 def fault_of(call, got, expected, excuse):
     if got.shape != expected.shape:
         return "" if excuse(call, None) else f"has shape {got.shape}, not {expected.shape}"
+    if expected.dtype == np.complex128:  # It has no tolerance of its own.
+        pairs = zip(parts_of(got), parts_of(expected), strict=True)
+        return "".join(fault_of(call, *pair, excuse) for pair in pairs)
     wrong = np.asarray(differences(got, expected, exact=False))
     if wrong.any() and (wrong := np.asarray(wrong & ~np.asarray(excuse(call, expected)))).any():
         at = [np.broadcast_to(x, got.shape)[wrong][:6] for x in call.inputs if broadcasts(x, got)]
