@@ -10,12 +10,13 @@ from tfg_dialect.exporters.onnx.rules.elementary import is_finite
 from tfg_dialect.exporters.onnx.table import ResultType, onnx_rule
 from tfg_dialect.exporters.onnx.values import Size, Value, op
 
-__all__: list[str] = []
+__all__ = ["extremes", "upper_bound"]
 
 _MAX_COMPARED_BOUNDARIES = 32
 
 
-def _extremes(x: Value, count: Size, *, largest: bool) -> Sequence[Value]:
+def extremes(x: Value, count: Size, *, largest: bool) -> Sequence[Value]:
+    """So many of each row, in order, and their places. Of equal ones the earlier comes first."""
     if isinstance(count, int) and not count:  # ONNX's checker refuses that.
         return ox.slice_axis(x, -1, 0, 0), ox.full([*x.sizes[:-1], 0], 0, DType.INT64)
     # Uint64 has no kernel. With its highest bit flipped, it has the order of int64.
@@ -27,13 +28,13 @@ def _extremes(x: Value, count: Size, *, largest: bool) -> Sequence[Value]:
 @onnx_rule("TopKV2")
 def top_k(x: Value, k: Value, *, results: Sequence[ResultType]) -> list[Value]:
     """It sorts even if any order would do."""
-    values, places = _extremes(x, ox.elements_of(k)[0], largest=True)
+    values, places = extremes(x, ox.elements_of(k)[0], largest=True)
     return [values, ox.cast(places, results[1].dtype)]
 
 
 @onnx_rule("NthElement")
 def nth_element(x: Value, n: Value, *, reverse: bool) -> Value:
-    return ox.pick(_extremes(x, ox.elements_of(n)[0] + 1, largest=reverse)[0], ..., -1)
+    return ox.pick(extremes(x, ox.elements_of(n)[0] + 1, largest=reverse)[0], ..., -1)
 
 
 def _count(flags: Value) -> Value:
@@ -72,7 +73,7 @@ def _bound(is_before: Callable[[Value, Value], Value]) -> Callable[..., Value]:
 
 
 onnx_rule("LowerBound")(_bound(lambda middle, value: middle < value))
-onnx_rule("UpperBound")(_bound(lambda middle, value: ~(value < middle)))
+upper_bound = onnx_rule("UpperBound")(_bound(lambda middle, value: ~(value < middle)))
 
 
 @onnx_rule("Bucketize")

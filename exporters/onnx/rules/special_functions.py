@@ -20,7 +20,7 @@ from tfg_dialect.semantics.ops.kernel_support.series import (
     tail_series,
 )
 
-__all__: list[str] = []
+__all__ = ["erfinv"]
 
 
 def _scaled_tail(size: Value) -> Value:
@@ -70,7 +70,12 @@ def _inverse_erf(y: Value, rest: Value) -> Value:
     return ox.select(rest > 0.5, central, op.Sign(y) * ox.select(ox.equal(rest, 0), math.inf, tail))
 
 
-onnx_rule("Erfinv")(ox.in_float32(lambda y: _inverse_erf(y, 1 - op.Abs(y))))
+@onnx_rule("Erfinv")
+@ox.in_float32
+def erfinv(y: Value) -> Value:
+    return _inverse_erf(y, 1 - op.Abs(y))
+
+
 onnx_rule("Ndtri")(ox.in_float32(lambda p: _inverse_erf(p * 2 - 1, op.Min(p, 1 - p) * 2) * math.sqrt(2)))
 
 
