@@ -13,7 +13,7 @@ from tfg_dialect.exporters.onnx.table import ResultType, onnx_rule
 from tfg_dialect.exporters.onnx.values import Value, op
 from tfg_dialect.semantics.ops.geometry.axes import channel_axis
 
-__all__ = ["composites_in"]
+__all__ = ["composites_in", "sum_of_neighbours"]
 
 _FIRST_OPSETS = {"_LayerNorm": 17, "_Mish": 18, "_Gelu": 20, "_RmsNorm": 23}
 
@@ -76,6 +76,12 @@ def batch_norm(
     return [*outputs, *(ox.full([n or 0 for n in r.shape or ()], 0, r.dtype) for r in results[5:])]
 
 
+def sum_of_neighbours(x: Value, radius: int) -> Value:
+    """Over the channels of an image."""
+    padded = ox.pad(x, [(0, 0)] * 3 + [(radius, radius)])
+    return reduce(op.Add, (ox.slice_axis(padded, 3, at, at + x.size(3)) for at in range(2 * radius + 1)))
+
+
 @onnx_rule("LRN")
 def local_response_norm(x: Value, *, depth_radius: int, bias: float, alpha: float, beta: float) -> Value:
     size = 2 * depth_radius + 1
@@ -83,6 +89,4 @@ def local_response_norm(x: Value, *, depth_radius: int, bias: float, alpha: floa
         return ox.channels_last(
             op.LRN(ox.channels_first(x), size=size, alpha=alpha * size, beta=beta, bias=bias)
         )
-    squares = ox.pad(x * x, [(0, 0)] * 3 + [(depth_radius, depth_radius)])
-    total = reduce(op.Add, (ox.slice_axis(squares, 3, start, start + x.size(3)) for start in range(size)))
-    return x * op.Pow(total * alpha + bias, np.float32(-beta))
+    return x * op.Pow(sum_of_neighbours(x * x, depth_radius) * alpha + bias, np.float32(-beta))

@@ -1,4 +1,4 @@
-"""The gradients of pools, of convolutions by their filters, of batch norm and of mirrored padding."""
+"""The gradients of pools, of convolutions by their filters, of normalizations and of mirrored padding."""
 
 from __future__ import annotations
 
@@ -9,7 +9,9 @@ import numpy as np
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.exporters.onnx import building as ox
+from tfg_dialect.exporters.onnx.rules.composites import sum_of_neighbours
 from tfg_dialect.exporters.onnx.rules.float_formulas import widened
+from tfg_dialect.exporters.onnx.rules.pooling import require_small_window, window_taps
 from tfg_dialect.exporters.onnx.rules.rows import combine_rows, flat
 from tfg_dialect.exporters.onnx.rules.window_geometry import (
     from_onnx_layout,
@@ -106,6 +108,22 @@ def max_pool_gradient_by_inputs(
     )
 
 
+@onnx_rule("MaxPool3DGrad")
+@ox.in_float32
+def max_pool_3d_gradient(
+    *volumes: Value, ksize: Sequence[int], strides: Sequence[int], padding: str, data_format: str
+) -> Value:
+    """Unlike in two dimensions, every element that is close to its window's maximum gets the whole gradient."""
+    x, pooled, dy = (ox.move_axis(volume, data_format.index("C"), -1) for volume in volumes)
+    axes, count = windows(spatial(ksize, data_format), strides, padding, data_format), ox.product(x.sizes)
+    require_small_window(axes)
+    shares = ox.select(op.Abs(ox.stack(window_taps(x, axes, 0), 0) - pooled) < 1e-5, dy, 0)
+    # What falls on the padding goes to a spare first element.
+    places = ox.stack(window_taps(ox.reshape(ox.arange(count) + 1, x.sizes), axes, 0), 0)
+    sums = combine_rows("add", ox.full([count + 1], 0, dy.dtype), flat(places), flat(shares))
+    return ox.move_axis(ox.reshape(ox.slice_axis(sums, 0, 1, None), x.sizes), -1, data_format.index("C"))
+
+
 def _by_filter(*, is_depthwise: bool) -> Callable[..., Value]:
     def filter_gradient(
         x: Value,
@@ -166,6 +184,16 @@ def batch_norm_gradients(
         gradient -= (by_offset + normalized * by_scale) / count
     by_input = ox.cast(ox.move_axis(gradient * (scale / deviation), -1, channels), x.dtype)
     return [by_input, by_scale, by_offset, *[ox.constant([], scale.dtype)] * 2]
+
+
+@onnx_rule("LRNGrad")
+@ox.in_float32
+def local_response_gradient(
+    dy: Value, x: Value, y: Value, *, depth_radius: int, bias: float, alpha: float, beta: float
+) -> Value:
+    norm = bias + alpha * sum_of_neighbours(x * x, depth_radius)
+    through_norm = 2 * alpha * beta * x * sum_of_neighbours(dy * y / norm, depth_radius)
+    return dy * op.Pow(norm, np.float32(-beta)) - through_norm
 
 
 @onnx_rule("MirrorPadGrad")

@@ -26,7 +26,10 @@ from tfg_dialect.semantics.errors import Unsupported
 from tfg_dialect.semantics.ops.geometry.windows import Window, spatial, windows
 from tfg_dialect.semantics.ops.kernel_support.type_sets import lowest
 
-__all__: list[str] = []
+__all__ = ["require_small_window", "window_taps"]
+
+_MOST_PLACES = 1024
+"""Each place of a window adds nodes to the file."""
 
 
 def _pool(op_type: str, image: Value, axes: Sequence[Window], pad_by_hand: Callable[..., Value]) -> Value:
@@ -93,7 +96,12 @@ def average_pool(
     return from_onnx_layout(_pool("AveragePool", image, axes, pad_by_hand), data_format)
 
 
-def _taps(x: Value, axes: Sequence[Window], filler: float) -> list[Value]:
+def require_small_window(axes: Sequence[Window]) -> None:
+    if math.prod(window.size for window in axes) > _MOST_PLACES:
+        raise Unsupported(f"a window of more than {_MOST_PLACES} places is not implemented")
+
+
+def window_taps(x: Value, axes: Sequence[Window], filler: float) -> list[Value]:
     """For each place in the window, what lies there at all positions. The image has channels last."""
     lengths = x.sizes[1:-1]
     x = ox.pad(x, [(0, 0), *map(margins_of, lengths, axes), (0, 0)], filler)
@@ -107,6 +115,28 @@ def _taps(x: Value, axes: Sequence[Window], filler: float) -> list[Value]:
     return [ox.pick(x, slice(None), *map(tap, place, counts, axes)) for place in places]
 
 
+@onnx_rule("MaxPoolWithArgmax")
+def max_pool_with_argmax(
+    x: Value,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: str,
+    include_batch_in_index: bool,
+    Targmax: DType,
+) -> list[Value]:
+    """The first maximum of each window. A NaN wins only if it is first, which ONNX's MaxPool does not promise."""
+    axes = windows(spatial(ksize, "NHWC"), strides, padding, "NHWC")
+    require_small_window(axes)
+    counted = x.sizes if include_batch_in_index else [1, *x.sizes[1:]]
+    indices = ox.reshape(ox.arange(ox.product(counted), Targmax), counted)
+    (best, best_index), *others = zip(window_taps(x, axes, 0), window_taps(indices, axes, -1), strict=True)
+    for value, index in others:
+        is_better = (index >= 0) & ((best_index < 0) | (value > best))
+        best, best_index = ox.select(is_better, value, best), ox.select(is_better, index, best_index)
+    return [best, best_index if others else ox.broadcast_to(best_index, best.sizes)]
+
+
 @onnx_rule("ExtractImagePatches", "ExtractVolumePatches")
 def patches(
     x: Value, *, ksizes: Sequence[int], strides: Sequence[int], padding: str, rates: Sequence[int] = ()
@@ -115,7 +145,7 @@ def patches(
     if layout == "NDHWC" and padding == "SAME" and any(map(operator.lt, ksizes, strides)):
         raise Unsupported("SAME padding with a stride that exceeds the window is not implemented")
     return ox.concatenate(
-        _taps(x, windows(spatial(ksizes, layout), strides, padding, layout, (), rates), 0), -1
+        window_taps(x, windows(spatial(ksizes, layout), strides, padding, layout, (), rates), 0), -1
     )
 
 
@@ -124,6 +154,6 @@ def dilate(x: Value, filters: Value, *, strides: Sequence[int], rates: Sequence[
     if not x.dtype.is_floating:
         raise Unsupported("it is implemented only for floats")
     window = filters.known_size(0), filters.known_size(1)
-    taps = _taps(x, windows(window, strides, padding, "NHWC", (), rates), -math.inf)
+    taps = window_taps(x, windows(window, strides, padding, "NHWC", (), rates), -math.inf)
     sums = (tap + ox.pick(filters, *place) for tap, place in zip(taps, np.ndindex(window), strict=True))
     return op.Max(reduce(op.Max, sums), lowest(x.dtype.numpy))

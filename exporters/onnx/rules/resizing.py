@@ -15,7 +15,7 @@ from tfg_dialect.exporters.onnx.values import Size, Value, op
 from tfg_dialect.semantics.errors import require
 from tfg_dialect.semantics.ops.shape_support.dims import Symbol
 
-__all__ = ["pixels_per_step"]
+__all__ = ["cubic_taps", "nearest_pixels", "pixels_per_step", "source_positions"]
 
 _CUBIC_STEPS = 1024
 """TensorFlow looks its bicubic weights up in a table with this many steps to a pixel."""
@@ -29,6 +29,20 @@ def pixels_per_step(length: Size, target: Size, align_corners: bool) -> Value:
     if isinstance(length, int) and isinstance(target, int):
         return ox.constant(np.float32(length) / np.float32(target))
     return as_float(length) / as_float(target)
+
+
+def source_positions(length: Size, target: Size, align_corners: bool, half_pixel_centers: bool) -> Value:
+    """Where in the input each pixel of the result lies."""
+    shift = 0.5 * half_pixel_centers
+    return (counting(target) + shift) * pixels_per_step(length, target, align_corners) - shift
+
+
+def nearest_pixels(length: Size, target: Size, align_corners: bool, half_pixel_centers: bool) -> Value:
+    places = counting(target) + 0.5 if half_pixel_centers else counting(target)
+    source = places * pixels_per_step(length, target, align_corners)
+    if align_corners:
+        source = ox.cast(source, DType.FLOAT64) + 0.5
+    return op.Min(ox.cast(source, DType.INT64), length - 1)
 
 
 def _targets(size: Value, align_corners: bool, half_pixel_centers: bool) -> list[Size]:
@@ -82,11 +96,7 @@ def nearest(x: Value, size: Value, *, align_corners: bool, half_pixel_centers: b
             x, factors, mode="nearest", coordinate_transformation_mode="asymmetric", nearest_mode="floor"
         )
     for axis, (length, target) in enumerate(zip(x.sizes[1:3], targets, strict=True), 1):
-        places = counting(target) + 0.5 if half_pixel_centers else counting(target)
-        source = places * pixels_per_step(length, target, align_corners)
-        if align_corners:
-            source = ox.cast(source, DType.FLOAT64) + 0.5
-        x = op.Gather(x, op.Min(ox.cast(source, DType.INT64), length - 1), axis=axis)
+        x = op.Gather(x, nearest_pixels(length, target, align_corners, half_pixel_centers), axis=axis)
     return x
 
 
@@ -107,23 +117,29 @@ def _cubic_weights(fraction: Value, a: float) -> list[Value]:
     return [far(fraction + 1), near(fraction), near(1 - fraction), far(2 - fraction)]
 
 
+def cubic_taps(
+    length: Size, target: Size, align_corners: bool, half_pixel_centers: bool
+) -> list[tuple[Value, Value]]:
+    """Four times, a coordinate in the input and its weight for each pixel of the result."""
+    source = source_positions(length, target, align_corners, half_pixel_centers)
+    fraction = op.Round((source - op.Floor(source)) * _CUBIC_STEPS) / _CUBIC_STEPS
+    places = [op.Floor(source) + offset for offset in range(-1, 3)]
+    weights = _cubic_weights(fraction, -0.5 if half_pixel_centers else -0.75)
+    if half_pixel_centers:  # Pixels beyond the edge are left out, not repeated.
+        pairs = zip(places, weights, strict=True)
+        weights = [ox.select((at >= 0) & (at < as_float(length)), weight, 0) for at, weight in pairs]
+        weights = [weight / reduce(op.Add, weights) for weight in weights]
+    return [*zip(places, weights, strict=True)]
+
+
 @onnx_rule("ResizeBicubic")
 def bicubic(x: Value, size: Value, *, align_corners: bool, half_pixel_centers: bool) -> Value:
     """ONNX's Resize has no table of weights, and would be off by a thousandth of the contrast."""
-    targets, shift = _targets(size, align_corners, half_pixel_centers), 0.5 * half_pixel_centers
-    lengths, x = x.sizes[1:3], as_float(x)
+    targets, lengths, x = _targets(size, align_corners, half_pixel_centers), x.sizes[1:3], as_float(x)
     for axis, (length, target) in enumerate(zip(lengths, targets, strict=True), 1):
-        source = (counting(target) + shift) * pixels_per_step(length, target, align_corners) - shift
-        fraction = op.Round((source - op.Floor(source)) * _CUBIC_STEPS) / _CUBIC_STEPS
-        places = [op.Floor(source) + offset for offset in range(-1, 3)]
-        weights = _cubic_weights(fraction, -0.5 if half_pixel_centers else -0.75)
-        if half_pixel_centers:  # Pixels beyond the edge are left out, not repeated.
-            pairs = zip(places, weights, strict=True)
-            weights = [ox.select((at >= 0) & (at < as_float(length)), weight, 0) for at, weight in pairs]
-            weights = [weight / reduce(op.Add, weights) for weight in weights]
         terms = [
             op.Gather(x, pixel_index(at, length), axis=axis) * ox.unsqueeze(weight, *range(1, 4 - axis))
-            for at, weight in zip(places, weights, strict=True)
+            for at, weight in cubic_taps(length, target, align_corners, half_pixel_centers)
         ]
         x = reduce(op.Add, terms)
     return x

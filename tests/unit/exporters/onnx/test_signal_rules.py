@@ -88,3 +88,31 @@ def test_soft_suppression(rng):
     boxes, scores = rng.random((40, 4), np.float32), rng.random(40, np.float32) - 0.3
     settings = (10, 0.1), (50, 0.1), (50, -np.inf), (50, -0.2), (0, 0.0), (5, 2.0)
     assert_agree([call("NonMaxSuppressionV5", boxes, scores, n, 0.5, least, 0.25) for n, least in settings])
+
+
+def test_colours_of_pixels_with_equal_channels(rng):
+    image = (rng.integers(0, 3, (2, 6, 5, 3)) / 2).astype(np.float32)
+    adjustments = "AdjustHue", "AdjustSaturation", "AdjustContrastv2"
+    calls = [call(op, image, amount) for op in adjustments for amount in (-0.7, 2.5)]
+    assert_agree([*calls, call("RGBToHSV", image), call("HSVToRGB", image)], [DYNAMIC])
+
+
+def test_transforms_that_reach_far_outside_or_divide_by_zero(rng):
+    image, op = rng.random((2, 4, 5, 2), np.float32), "ImageProjectiveTransformV3"
+    transforms = [[3.5, 1, -21, -2, 4.25, -9, 0, 0], [1, 0, 0.5, 0, 1, -0.5, -0.25, 0]]
+    calls = [
+        call(op, image, rows, [7, 9], 9.0, interpolation=method, fill_mode=mode)
+        for rows, method in ((transforms, "BILINEAR"), (transforms, "NEAREST"), (transforms[:1], "NEAREST"))
+        for mode in ("CONSTANT", "NEAREST", "REFLECT", "WRAP")
+    ]
+    assert_agree(calls, [DYNAMIC])
+
+
+def test_greedy_decoding_of_long_empty_and_blank_sequences(rng):
+    logits = rng.integers(0, 3, (30, 4, 3)).astype(np.float32)
+    calls = [
+        call("CTCGreedyDecoder", logits, lengths, merge_repeated=merge, blank_index=blank)
+        for lengths in ([30, 0, 11, 1], [0] * 4)
+        for merge, blank in ((True, -1), (False, 1))
+    ]
+    assert_agree(calls, [DYNAMIC])
