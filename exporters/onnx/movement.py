@@ -44,7 +44,7 @@ def transpose(x: Value, order: Sequence[int]) -> Value:
         x, order = source, [earlier.attrs["perm"][axis] for axis in order]
     if [*order] == sorted(order):
         return x
-    return constant(x.constant().transpose(order)) if _is_stored(x) else op.Transpose(x, perm=[*order])
+    return op.Transpose(x, perm=[*order]) if x.known is None else constant(x.known.transpose(order))
 
 
 def move_axis(x: Value, source: int, target: int) -> Value:

@@ -115,7 +115,7 @@ def apply_rule(
     if op_name not in all_rules():
         raise Unsupported("it has no ONNX form")
     takes_list = any(x.dtype == DType.VARIANT for x in inputs)
-    if takes_list and op_name not in PLUGIN_RULES and not op_name.startswith("TensorList"):
+    if takes_list and op_name not in PLUGIN_RULES and not _is_made_for_lists(op_name):
         raise Unsupported("it has no ONNX form for lists")
     is_complex = any(x.dtype in PART_TYPES for x in (*inputs, *results))
     if is_complex and op_name not in _FOR_COMPLEX:
@@ -140,6 +140,11 @@ def apply_rule(
         for tensor in _tensors_in(value):
             tensor.with_shape(result.shape)
     return values
+
+
+def _is_made_for_lists(op_name: str) -> bool:
+    op_def = tensorflow_op_def(op_name)
+    return op_def is not None and any(arg.type == DType.VARIANT for arg in op_def.input_arg)
 
 
 def _is_empty(shape: Shape) -> bool:

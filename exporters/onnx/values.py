@@ -50,6 +50,7 @@ _SCOPE = ContextVar["Scope"]("scope")
 _SMALL = 64
 """Constants of at most so many elements are merged, and shown to ONNX's shape inference."""
 
+_RANDOM = "RandomUniform", "RandomUniformLike", "RandomNormal", "RandomNormalLike", "Multinomial", "Bernoulli"
 _WIDER = {
     **dict.fromkeys((DType.FLOAT16, DType.BFLOAT16), (DType.FLOAT32,)),
     **dict.fromkeys((DType.INT8, DType.UINT8, DType.INT16, DType.UINT16), (DType.INT32, DType.INT64)),
@@ -294,7 +295,7 @@ def add_node(
 ) -> Sequence[Value]:
     """Adds a node of any `domain` as it is given, with outputs of these `types`."""
     scope = current_scope()
-    is_repeatable = not domain and not op_type.startswith("Random") and op_type != "Multinomial"
+    is_repeatable = not domain and op_type not in _RANDOM
     key = op_type, (*inputs,), repr(attrs) if is_repeatable else object(), len(types)
     if any(isinstance(value, Scope) for value in attrs.values()) or key not in scope.made:
         node = scope.made[key] = Node(op_type, inputs, attrs, scope, scope.name, domain)
@@ -350,7 +351,7 @@ def _build(op_type: str, *operands: Operand | None, outputs: int | None = None, 
         and x.known.size <= _SMALL
         and (index or not x.dtype.is_floating)
     }
-    if op_type.endswith("OrEqual"):  # Before opset 16, ONNX infers no shape for these.
+    if op_type in ("LessOrEqual", "GreaterOrEqual"):  # Before opset 16, ONNX infers no shape for these.
         schema = schema_of("Less", current_scope().opset)
     types = schema.infer([None if x is None else x.type for x in inputs], known, attrs, outputs or 1)
     results = [

@@ -199,14 +199,18 @@ def split(axis: Array, x: Array, *, num_split: int) -> list[Array]:
 
 def _parts(
     x: TensorInfo, axis: TensorInfo, count: int, lengths: Callable[[Dim], Sequence[Element]]
-) -> list[PartialShape]:
+) -> Sequence[TensorInfo | PartialShape]:
     if x.shape is None or axis.integer is None:
         return [x.shape and (None,) * len(x.shape)] * count
     at = positive_axis(axis.integer, len(x.shape))
-    return [(*x.shape[:at], length, *x.shape[at + 1 :]) for length in lengths(x.shape[at])]
+    sizes = lengths(x.shape[at])
+    numbers = [size for size in sizes if isinstance(size, int)]
+    if len(numbers) == count and (arrays := _arrays([x])):
+        return [*map(TensorInfo.of_elements, np.split(arrays[0], np.cumsum(numbers[:-1], dtype=int), at))]
+    return [(*x.shape[:at], length, *x.shape[at + 1 :]) for length in sizes]
 
 
-def split_shape(axis: TensorInfo, x: TensorInfo, *, num_split: int) -> list[PartialShape]:
+def split_shape(axis: TensorInfo, x: TensorInfo, *, num_split: int) -> Sequence[TensorInfo | PartialShape]:
     return _parts(x, axis, num_split, lambda whole: [exact_quotient(whole, num_split)] * num_split)
 
 
@@ -240,7 +244,7 @@ def split_v(x: Array, lengths: Array, axis: Array, *, num_split: int) -> list[Ar
 
 def split_v_shape(
     x: TensorInfo, sizes: TensorInfo, axis: TensorInfo, *, num_split: int
-) -> list[PartialShape]:
+) -> Sequence[TensorInfo | PartialShape]:
     def lengths(whole: Dim) -> Sequence[Element]:
         if isinstance(whole, int) and sizes.integers is not None:
             return split_sizes(sizes.integers, whole)

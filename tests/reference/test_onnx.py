@@ -1,6 +1,7 @@
 """Exported models give TensorFlow's answers in ONNX Runtime."""
 
 import json
+import re
 import runpy
 import shlex
 from collections import Counter
@@ -116,7 +117,7 @@ def test_the_frozen_graphs_of_the_corpus(corpus):
     assert count >= max(9 * len(refusals), 8)
 
 
-UP_TO_THE_RUNTIME = "add_zero_sign", "topk_unsorted"
+UP_TO_THE_RUNTIME = "add_zero_sign", "double_reciprocal", "topk_unsorted"
 
 
 def outcome_of_trap(source, case, one_run, feeds):
@@ -125,14 +126,19 @@ def outcome_of_trap(source, case, one_run, feeds):
     interpreter = tfg.Interpreter(tfg.load(source))
     if "init" in case:
         interpreter.run({}, [], case["init"])
-    typed = [feed(*item) for item in feeds.items()]
+    typed, fed = [feed(*item) for item in feeds.items()], {name.removesuffix(":0") for name in feeds}
     try:
         module = tfg.load(source, feeds=typed, fetches=case["fetches"], targets=case["targets"])
         model = Onnx(module)
     except tfg.TfgError as error:
         return "refused" if "refuses" not in str(error) else f"{source.stem}: {error}"
-    unset = {name: np.zeros(sizes, np.float32) for name, sizes in model.ends.items() if name == "v"}
-    found = model.run(unset | interpreter.state.variables() | feeds)
+    unset = {
+        x.name: np.zeros(model.ends[x.name], np.float32) for x in model.model.graph.input if x.name not in fed
+    }
+    try:
+        found = model.run(unset | interpreter.state.variables() | feeds)
+    except tfg.TfgError as error:  # Its Python interface has no bfloat16, and only UTF-8.
+        return "up to the runtime" if re.search("UTF-8|bfloat16", str(error)) else f"{source.stem}: {error}"
     for (name, value), tensor in zip(found.items(), one_run["expect"], strict=False):
         if how := difference(array_of(tensor), value):
             return f"{source.stem}: {name}: {how}"

@@ -24,6 +24,13 @@ PATTERNS = {
     "tfg_dialect/ir/marks.py": {"_XlaCompile"},  # An attribute that has the name of an op.
     "tfg_dialect/stablehlo/attributes.py": {"FFT", "IFFT", "IRFFT", "RFFT"},  # StableHLO's words, not ops.
     "tfg_dialect/stablehlo/contractions.py": {"IRFFT", "RFFT"},
+    "exporters/onnx/movement.py": {"Reshape", "Squeeze"},  # ONNX's ops.
+    "exporters/onnx/values.py": {
+        "Add", "Equal", "Greater", "Less", "Max", "Min", "Mul", "Multinomial", "Neg", "RandomUniform", "Sub", "Where",
+    },
+    "exporters/onnx/loop_analysis.py": {"TensorListSetItem", "TensorListStack"},
+    "exporters/onnx/regions.py": {"TensorListPushBack"},
+    "semantics/analysis/item_shapes.py": {"TensorListFromTensor"},
     "transforms/cutting/tensor_list_const.py": {"EmptyTensorList"},
     "transforms/folding/fold_weights.py": {"Conv2D", "DepthwiseConv2dNative", "MatMul", "Mul", "RealDiv", "Sub"},
     "transforms/rewriting/composites/activations.py": {"Abs", "ClipByValue", "Maximum", "Minimum", "Relu", "Relu6"},
@@ -53,8 +60,8 @@ PATTERNS = {
 
 
 def is_record(path):
-    """The table of facts, the families of ops, and the classes of the ops with regions."""
-    is_family = path.startswith("semantics/ops/") and path.count("/") == 2
+    """The table of facts, the families of ops and of their ONNX rules, and the classes of the ops with regions."""
+    is_family = path.rpartition("/")[0] in ("semantics/ops", "exporters/onnx/rules")
     return is_family or path in ("tfg_dialect/ir/op_facts.py", "tfg_dialect/ir/regions.py")
 
 

@@ -27,8 +27,7 @@ from tfg_dialect.ir.revision import revision_of
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.errors import Unsupported
 from tfg_dialect.semantics.running.onnx_runtime import OnnxProgram
-from tfg_dialect.transforms.backends.decomposition import decompose_all_but
-from tfg_dialect.transforms.backends.to_checked_form import ToCheckedForm
+from tfg_dialect.transforms.backends.to_checked_form import ToCheckedForm, decompose_all_but
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, run_step
 from tfg_dialect.transforms.layout.layout import Layout
 from tfg_dialect.transforms.rewriting.checked_form.conversion import replace_content

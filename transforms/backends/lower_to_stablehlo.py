@@ -9,8 +9,7 @@ from tfg_dialect.forms.checked_form import lowered_main, main_function
 from tfg_dialect.forms.obstacles import Obstacles
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.regions import REGION_CLASSES
-from tfg_dialect.transforms.backends.decomposition import decompose_all_but
-from tfg_dialect.transforms.backends.to_checked_form import ToCheckedForm
+from tfg_dialect.transforms.backends.to_checked_form import ToCheckedForm, decompose_all_but
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
 from tfg_dialect.transforms.rewriting.checked_form.conversion import replace_content
 from tfg_dialect.transforms.rewriting.stablehlo.patterns import lower_function

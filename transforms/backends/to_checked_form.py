@@ -1,11 +1,13 @@
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import partial
 
 from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.errors import LOG
+from tfg_dialect.forms.checked_form import main_function
 from tfg_dialect.forms.consolidation import restate_attributes
 from tfg_dialect.forms.lifting import lifted_function, lower_function
 from tfg_dialect.forms.obstacles import Obstacles
@@ -14,10 +16,12 @@ from tfg_dialect.ir.module import find_graph
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.regions import nested_nodes
+from tfg_dialect.ir.revision import revision_of
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.traits import NamedTable, V1ControlFlow, Variable
 from tfg_dialect.model.interface import EntryPoint, Interface, Role, set_interface, stated_interface
 from tfg_dialect.model.parts import model_of
+from tfg_dialect.semantics.ops.core.record_table import record_of
 from tfg_dialect.semantics.ops.kernel_support.tables import Table
 from tfg_dialect.transforms.cleanup.prune import Prune
 from tfg_dialect.transforms.functions.optimize_functions import OptimizeFunctions
@@ -30,8 +34,9 @@ from tfg_dialect.transforms.rewriting.checked_form.entry import sole_entry
 from tfg_dialect.transforms.rewriting.checked_form.tracer import UNCONVERTED
 from tfg_dialect.transforms.rewriting.checked_form.values import TableKey
 from tfg_dialect.transforms.rewriting.remarks import Remark, without_remarks
+from tfg_dialect.transforms.simplify.decompose import Decompose
 
-__all__ = ["ToCheckedForm"]
+__all__ = ["ToCheckedForm", "decompose_all_but"]
 
 _FEWEST_WEIGHTS = 256
 """A smaller constant that was no variable may well be a setting, such as a scale that decides a shape."""
@@ -111,6 +116,20 @@ class ToCheckedForm(TfgPass):
             )
         if not is_frozen and _variables_in(module) and not stated_interface(module).entries[0].variables:
             LOG.info("the graph has no checkpoint, so all its variables become arguments; see --checkpoint")
+
+
+def decompose_all_but(
+    kept: Collection[str], module: ModuleOp, obstacles: Obstacles, *, keep_lists: bool = False
+) -> None:
+    """For a back end that has rules for the `kept` ops. New steps have no shapes, so the form is made again."""
+    records = map(record_of, {node.op_type for node in nested_nodes(main_function(module))}.difference(kept))
+    if not any(record and record.decomposition for record in records):
+        return
+    revision_of(module).note_edit()
+    if run_step(Decompose(keep=tuple(filter(record_of, kept))), module):
+        # Known obstacles would only be found again, together with the stand-ins for their operands.
+        found = Obstacles() if obstacles.nodes else obstacles
+        replace_content(module, checked_function(module, found, keep_lists=keep_lists))
 
 
 def _variables_in(module: ModuleOp) -> list[NodeOp]:

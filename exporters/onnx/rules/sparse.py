@@ -35,7 +35,10 @@ def reshape(indices: Value, shape: Value, wanted: Value) -> list[Value]:
     for divisor in divisors[:0:-1]:
         columns.append(numbers % divisor)
         numbers /= divisor
-    return [ox.stack([numbers, *columns[::-1]], 1), new]
+    moved = ox.stack([numbers, *columns[::-1]], 1)
+    if len(old) == len(stated):  # If nothing changes, TensorFlow keeps even an index that is out of range.
+        moved = ox.select(ox.any_of(~ox.equal(new, shape), [0]), moved, indices)
+    return [moved, new]
 
 
 @onnx_rule("SparseReorder")

@@ -89,10 +89,15 @@ def exported_entries(version: Version, module: ModuleOp) -> dict[int, EntryPoint
     """Those whose inputs and outputs the main function of `module` has."""
     sides = parameter_attributes(lowered_main(module) or main_function(module))
     fed, fetched = ({text_of(attributes.get(TENSOR)) for attributes in side} for side in sides)
+
+    def needed(feeds: Sequence[Port]) -> Sequence[Port]:
+        """The user's own feeds may cut off those of a signature."""
+        return [port for port in feeds if not port.key] or feeds
+
     return {
         number: entry
         for number, entry in version.entries.items()
-        if fed.issuperset(port.tensor.with_port() for port in entry.feeds)
+        if fed.issuperset(port.tensor.with_port() for port in needed(entry.feeds))
         and fetched.issuperset(port.tensor.with_port() for port in entry.fetches)
     }
 

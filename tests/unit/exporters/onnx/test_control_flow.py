@@ -137,6 +137,13 @@ def test_a_case_takes_its_last_branch_for_an_index_out_of_range(index):
     p.exported(p.g.Case(selector, [p.x], Tout=[F32], branches=branches), which=np.int32(index))
 
 
+@pytest.mark.parametrize("op", ["Div", "FloorDiv", "FloorMod", "TruncateMod"])
+def test_a_branch_that_is_not_taken_may_divide_by_zero(op):
+    p = Program()
+    branches = [p.function([p.count], lambda g, n, by=by: getattr(g, op)(n, by)) for by in (0, 3)]
+    p.exported(p.g.Case(p.count, [p.count], Tout=[tfg.DType.INT32], branches=branches))
+
+
 def test_random_programs_pass_the_check():
     for seed in range(200, 212):
         module, feeds, fetches = random_program(seed)

@@ -104,6 +104,7 @@ def sparse():
         yield "SparseReshape", [points, ints(shape), ints([2, -1, 2])], {}
         yield "SparseToDense", [points, ints(shape), tensor[1], floats()], {"validate_indices": False}
         yield "SparseTensorDenseMatMul", [*tensor, floats(4, 3)], {}
+    yield "SparseReshape", [ints([[1, 2]]), ints([2, 2]), ints([2, -1])], {}
 
 
 def ragged():

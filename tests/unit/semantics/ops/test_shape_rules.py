@@ -24,6 +24,12 @@ def test_the_batch_survives_a_flatten():
     assert rule("Reshape", x, rule("Pack", batch, -1)).shape == (BATCH, 24)
 
 
+def test_the_parts_of_a_shape_keep_their_sizes():
+    sizes = rule("Shape", TensorInfo((BATCH, 4, 6, OTHER)))
+    assert rule("SplitV", sizes, [3, -1, 0], 0, num_split=3).elements == (BATCH, 4, 6)
+    assert rule("Split", 0, sizes, num_split=2).elements == (BATCH, 4)
+
+
 def test_products_of_symbols_cancel():
     x = TensorInfo((BATCH, 4, 6))
     rows = rule("Prod", rule("GatherV2", rule("Shape", x), [0, 1], 0), 0, keep_dims=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support.exports import Export, assert_checked_form
+from support.exports import Export, Onnx, assert_checked_form
 from support.programs import F32, graph_builder
 
 import tfg_dialect as tfg
@@ -85,12 +85,16 @@ LEFT = {
 }
 
 
-def ops_after_fusing(formula, passes="tfg-fuse-composites"):
+def graph_and_answer(formula):
     body, g = graph_builder(module := tfg.new_module())
     x = body.add("Placeholder", (), {"dtype": F32, "shape": (None, 3, 4)}, name="x").outputs[0]
     body.add("Identity", [formula(g, x)], name="y")
     tfg.choose_interface(module, fetches=["y"])
-    expected = tfg.Interpreter(module).run({"x": X})["y"]
+    return module, tfg.Interpreter(module).run({"x": X})["y"]
+
+
+def ops_after_fusing(formula, passes="tfg-fuse-composites"):
+    module, expected = graph_and_answer(formula)
     tfg.run_passes(module, f"tfg-to-checked-form,{passes}")
     assert_checked_form(module)
     assert all(node.results[0].uses for node in nested_nodes(module))
@@ -101,6 +105,17 @@ def ops_after_fusing(formula, passes="tfg-fuse-composites"):
 @pytest.mark.parametrize(("op", "formula"), FUSED)
 def test_a_formula_is_fused(op, formula):
     assert ops_after_fusing(formula) == [op]
+
+
+@pytest.mark.parametrize(("op", "formula"), FUSED)
+def test_onnx_has_it_whole_from_some_opset_on(op, formula):
+    module, expected = graph_and_answer(formula)
+    whole = {"_LayerNorm": "LayerNormalization", "_RmsNorm": "RMSNormalization"}.get(op, op[1:])
+    oldest, newest = Onnx(module, opset=14), Onnx(module, opset=23)
+    assert newest.ops == [whole]
+    assert (oldest.ops == [whole]) == (op in ("_HardSigmoid", "_HardSwish", "_PRelu"))
+    for model in oldest, newest:
+        np.testing.assert_allclose(model.run({"x": X})["y"], expected, rtol=1e-5, atol=1e-5)
 
 
 @pytest.mark.parametrize("name", LEFT)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support.exports import Export, assert_checked_form
+from support.exports import Export, Onnx, assert_checked_form
 from support.programs import graph_builder
 from support.stored_models import MODELS, X, answer, rewritten
 
@@ -47,6 +47,16 @@ def test_an_initializer_that_nothing_names(op, suffix, initializer):
 def test_integer_keys_reach_stablehlo():
     model = Model().fill("InitializeTable", [7, -1], [10, 20])
     assert model.run([-1, 8, 7], "tfg-lower-to-stablehlo") == [22, -7, 12]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "keys", "x"),
+    [(I64, [7, -1], [-1, 8, 7]), (STRING, ["é".encode(), b""], [b"", b"?", "é".encode()])],
+)
+def test_a_table_reaches_onnx(dtype, keys, x):
+    module = Model(keys=dtype).fill("InitializeTable", keys, [10, 20]).module
+    tfg.choose_interface(module, fetches=["out"])
+    assert Onnx(module).run({"x": x})["out"].tolist() == [22, -7, 12]
 
 
 def test_a_target_chooses_among_initializers():
