@@ -24,10 +24,10 @@ from tfg_dialect.semantics.ops.shape_support.common_rules import all_alike, like
 from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape, merge_shapes
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__ = ["gradients_shape"]
+__all__ = ["Grid", "gradients_shape", "nudged_grid", "snap"]
 
 
-class _Grid(NamedTuple):
+class Grid(NamedTuple):
     """Evenly spaced levels, of which one is zero."""
 
     low: Array
@@ -38,23 +38,23 @@ class _Grid(NamedTuple):
     """The range is [0, 0], as it is before training."""
 
 
-def _grid(low: Array, high: Array, num_bits: int, narrow_range: bool) -> _Grid:
+def nudged_grid(low: Array, high: Array, num_bits: int, narrow_range: bool) -> Grid:
     require(2 <= num_bits <= 16, f"num_bits is {num_bits}, not between 2 and 16")
     first, last = int(narrow_range), 2**num_bits - 1
     step = (high - low) / (last - first)
     zero = round_half_away(np.clip(first - low / step, first, last))
     is_unset = (low == 0) & (high == 0)
-    return _Grid((first - zero) * step, (last - zero) * step, step, (last - first) / (high - low), is_unset)
+    return Grid((first - zero) * step, (last - zero) * step, step, (last - first) / (high - low), is_unset)
 
 
-def _snap(x: Array, grid: _Grid, *, divides: bool = False) -> Array:
+def snap(x: Array, grid: Grid, *, divides: bool = False) -> Array:
     shifted = np.maximum(np.minimum(x, grid.high), grid.low) - grid.low
     levels = shifted / grid.step if divides else shifted * grid.inverse_step
     snapped = np.floor(levels - np.floor(-grid.low * grid.inverse_step + 0.5) + 0.5) * grid.step
     return np.where(grid.is_unset, 0, snapped) if grid.is_unset.any() else snapped
 
 
-def _gradients(dy: Array, x: Array, grid: _Grid) -> tuple[Array, Array, Array]:
+def _gradients(dy: Array, x: Array, grid: Grid) -> tuple[Array, Array, Array]:
     """By the input, and by the two ends of the range."""
     require_same_shape(dy, x)
     summed = tuple(range(x.ndim - grid.step.ndim))
@@ -62,14 +62,14 @@ def _gradients(dy: Array, x: Array, grid: _Grid) -> tuple[Array, Array, Array]:
     return dy * is_inside, sum_over(dy * (x < grid.low), summed), sum_over(dy * (x > grid.high), summed)
 
 
-def _fixed_grid(low: float, high: float, num_bits: int, narrow_range: bool) -> _Grid:
+def _fixed_grid(low: float, high: float, num_bits: int, narrow_range: bool) -> Grid:
     require(low < high, f"the range [{low}, {high}] is empty")
-    return _grid(np.array(low, np.float32), np.array(high, np.float32), num_bits, narrow_range)
+    return nudged_grid(np.array(low, np.float32), np.array(high, np.float32), num_bits, narrow_range)
 
 
 @arithmetic
 def snap_to_fixed(x: Array, *, min: float, max: float, num_bits: int, narrow_range: bool) -> Array:
-    return _snap(x, _fixed_grid(min, max, num_bits, narrow_range))
+    return snap(x, _fixed_grid(min, max, num_bits, narrow_range))
 
 
 @arithmetic
@@ -109,13 +109,13 @@ def _channels(x: Array) -> tuple[int, ...]:
 @arithmetic
 def snap_to_learned(x: Array, low: Array, high: Array, *, num_bits: int, narrow_range: bool) -> Array:
     _require_ends(low, high, ())
-    return _snap(x, _grid(low, high, num_bits, narrow_range), divides=True)
+    return snap(x, nudged_grid(low, high, num_bits, narrow_range), divides=True)
 
 
 @arithmetic
 def snap_each_channel(x: Array, low: Array, high: Array, *, num_bits: int, narrow_range: bool) -> Array:
     _require_ends(low, high, _channels(x))
-    return _snap(x, _grid(low, high, num_bits, narrow_range))
+    return snap(x, nudged_grid(low, high, num_bits, narrow_range))
 
 
 @arithmetic
@@ -123,7 +123,7 @@ def learned_gradients(
     dy: Array, x: Array, low: Array, high: Array, *, num_bits: int, narrow_range: bool
 ) -> Any:
     _require_ends(low, high, ())
-    return _gradients(dy, x, _grid(low, high, num_bits, narrow_range))
+    return _gradients(dy, x, nudged_grid(low, high, num_bits, narrow_range))
 
 
 @arithmetic
@@ -131,7 +131,7 @@ def channel_gradients(
     dy: Array, x: Array, low: Array, high: Array, *, num_bits: int, narrow_range: bool
 ) -> Any:
     _require_ends(low, high, _channels(x))
-    return _gradients(dy, x, _grid(low, high, num_bits, narrow_range))
+    return _gradients(dy, x, nudged_grid(low, high, num_bits, narrow_range))
 
 
 def gradients_shape(dy: TensorInfo, x: TensorInfo, low: TensorInfo, high: TensorInfo) -> list[SymbolicShape]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from xdsl.ir import SSAValue
@@ -20,7 +20,33 @@ from tfg_dialect.semantics.ops.kernel_support.quantized_ranges import along_axis
 from tfg_dialect.semantics.ops.kernel_support.type_sets import WIDE_FLOATS
 from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_input
 
-__all__: list[str] = []
+__all__ = ["SymmetricGrid", "code_limits", "round_trip", "symmetric_grid"]
+
+
+class SymmetricGrid(NamedTuple):
+    low: Array
+    high: Array
+    step: Array
+    inverse_step: Array
+
+
+def code_limits(num_bits: int, signed_input: bool, narrow_range: bool) -> tuple[int, int]:
+    require(0 < num_bits < 63 - signed_input, f"cannot quantize to {num_bits} bits")
+    count = 2 ** (num_bits - signed_input)
+    return narrow_range - count if signed_input else 0, count - 1
+
+
+def symmetric_grid(
+    low: Array, high: Array, first_code: int, last_code: int, dtype: np.dtype[Any]
+) -> SymmetricGrid:
+    """The levels are symmetric around zero, and as fine as they can be while they cover the range."""
+    first, last, unbounded = dtype.type(first_code), dtype.type(last_code), np.finfo(dtype).max
+    from_low = np.where(first * low > 0, first / low, unbounded)
+    from_high = np.where(last * high > 0, last / high, unbounded)
+    is_low_tight = from_low < from_high
+    step = np.where(is_low_tight, low / first, high / last)
+    ends = np.where(is_low_tight, low, first * step), np.where(is_low_tight, last * step, high)
+    return SymmetricGrid(*ends, step, np.where(is_low_tight, from_low, from_high))
 
 
 @arithmetic
@@ -36,8 +62,6 @@ def round_trip(
     narrow_range: bool = False,
     axis: int = -1,
 ) -> Array:
-    """The levels are symmetric around zero, and as fine as they can be while they cover the range."""
-    require(0 < num_bits < 63 - signed_input, f"cannot quantize to {num_bits} bits")
     require(-1 <= axis < x.ndim, f"shape {x.shape} has no axis {axis}")
     if range_given:
         low, high = along_axis(least, x, axis), along_axis(most, x, axis)
@@ -48,22 +72,11 @@ def round_trip(
             x.min(others, keepdims=True, initial=np.inf),
             x.max(others, keepdims=True, initial=-np.inf),
         )
-    count = 2 ** (num_bits - signed_input)
-    first, last = x.dtype.type(narrow_range - count if signed_input else 0), x.dtype.type(count - 1)
-    unbounded = np.finfo(x.dtype).max
-    from_low, from_high = (
-        np.where(first * low > 0, first / low, unbounded),
-        np.where(last * high > 0, last / high, unbounded),
-    )
-    is_low_tight = from_low < from_high
-    step = np.where(is_low_tight, low / first, high / last)
+    grid = symmetric_grid(low, high, *code_limits(num_bits, signed_input, narrow_range), x.dtype)
     if range_given:
-        x = np.maximum(
-            np.minimum(x, np.where(is_low_tight, last * step, high)),
-            np.where(is_low_tight, low, first * step),
-        )
-    levels = x * np.where(is_low_tight, from_low, from_high)
-    return (np.floor(levels + 0.5) if round_mode == "HALF_UP" else np.rint(levels)) * step
+        x = np.maximum(np.minimum(x, grid.high), grid.low)
+    levels = x * grid.inverse_step
+    return (np.floor(levels + 0.5) if round_mode == "HALF_UP" else np.rint(levels)) * grid.step
 
 
 def round_trip_v1(

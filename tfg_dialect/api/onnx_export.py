@@ -24,6 +24,7 @@ from tfg_dialect.forms.obstacles import Obstacles
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.revision import revision_of
+from tfg_dialect.ir.traits import StatesQuantization
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.errors import Unsupported
 from tfg_dialect.semantics.running.onnx_runtime import OnnxProgram
@@ -61,11 +62,16 @@ class OnnxExport(TfgPass):
         if lowered_main(module) is not None:
             raise TfgError("the module is lowered to StableHLO; export the graph that it was made from")
         names, obstacles = InnerNames(module), Obstacles()
-        replace_content(module, ToCheckedForm(keep_lists=True, assets=self.assets).convert(module, obstacles))
+        replace_content(
+            module,
+            ToCheckedForm(keep_lists=True, assets=self.assets).convert(module, obstacles, StatesQuantization),
+        )
         revision_of(module).note_edit()
         if not obstacles:
             run_step(FuseComposites(ops=composites_in(self.opset)), module)
-        decompose_all_but(_kept_whole(module, self.opset), module, obstacles, keep_lists=True)
+        decompose_all_but(
+            _kept_whole(module, self.opset), module, obstacles, keep_lists=True, unfolded=StatesQuantization
+        )
         nodes = nested_nodes(main_function(module))
         is_permuted = not obstacles and all(node.regions or node.op_type in all_rules() for node in nodes)
         if is_permuted:

@@ -74,6 +74,7 @@ __all__ = [
     "RunsFunctions",
     "SeesDeadInputs",
     "SharesBuffer",
+    "StatesQuantization",
     "Switch",
     "SwitchN",
     "SymbolicGradient",
@@ -160,6 +161,10 @@ class AddsBias(OpTrait):
 
 class KeepsPositions(OpTrait):
     """It is elementwise but does not broadcast: each input is a single number or has the shape of the result."""
+
+
+class StatesQuantization(OpTrait):
+    """Its floats lie on evenly spaced levels. Folding it would hide that from a runtime that computes with integers."""
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.traits import OpTrait
 
 from tfg_dialect.errors import LOG
 from tfg_dialect.forms.checked_form import main_function
@@ -77,7 +78,9 @@ class ToCheckedForm(TfgPass):
         replace_content(module, function)
         return True
 
-    def convert(self, module: ModuleOp, obstacles: Obstacles) -> FuncOp:
+    def convert(
+        self, module: ModuleOp, obstacles: Obstacles, unfolded: type[OpTrait] | None = None
+    ) -> FuncOp:
         """Prepares the module, and gives the function that can take its place if there are no `obstacles`."""
         if (lifted := lifted_function(module)) is not None:
             lower_function(lifted, module)
@@ -91,7 +94,9 @@ class ToCheckedForm(TfgPass):
             self._prepare(module, has_variables=bool(variables))
         refusals = _functionalize(module)  # Optimizing may have taken out what was in the way before.
         is_weight = partial(_is_weight, variables) if self.weights_as_arguments else None
-        function = checked_function(module, obstacles, is_weight, keep_lists=self.keep_lists, tables=tables)
+        function = checked_function(
+            module, obstacles, is_weight, keep_lists=self.keep_lists, tables=tables, unfolded=unfolded
+        )
         for name, (op_type, reason) in obstacles.nodes.items():
             if reason == UNCONVERTED and refusals:
                 obstacles.nodes[name] = op_type, f"{reason}: {refusals[0].reason.partition(': ')[2]}"
@@ -119,7 +124,12 @@ class ToCheckedForm(TfgPass):
 
 
 def decompose_all_but(
-    kept: Collection[str], module: ModuleOp, obstacles: Obstacles, *, keep_lists: bool = False
+    kept: Collection[str],
+    module: ModuleOp,
+    obstacles: Obstacles,
+    *,
+    keep_lists: bool = False,
+    unfolded: type[OpTrait] | None = None,
 ) -> None:
     """For a back end that has rules for the `kept` ops. New steps have no shapes, so the form is made again."""
     records = map(record_of, {node.op_type for node in nested_nodes(main_function(module))}.difference(kept))
@@ -129,7 +139,7 @@ def decompose_all_but(
     if run_step(Decompose(keep=tuple(filter(record_of, kept))), module):
         # Known obstacles would only be found again, together with the stand-ins for their operands.
         found = Obstacles() if obstacles.nodes else obstacles
-        replace_content(module, checked_function(module, found, keep_lists=keep_lists))
+        replace_content(module, checked_function(module, found, keep_lists=keep_lists, unfolded=unfolded))
 
 
 def _variables_in(module: ModuleOp) -> list[NodeOp]:

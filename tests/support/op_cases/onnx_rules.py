@@ -41,7 +41,7 @@ def can_be_stated(call):
         *(a for a in call.attrs.values() if isinstance(a, DType)),
         *(DType.from_numpy(x.dtype) for x in arrays),
     ]
-    has_types = all(dtype in ELEMENT_TYPES or dtype in PART_TYPES for dtype in dtypes)
+    has_types = all(dtype in ELEMENT_TYPES or dtype in PART_TYPES or dtype.is_quantized for dtype in dtypes)
     return has_types and all(is_text(x) for x in arrays if x.dtype == object)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.ir import Attribute, SSAValue
+from xdsl.traits import OpTrait
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
@@ -75,16 +76,19 @@ def checked_function(
     *,
     keep_lists: bool = False,
     tables: Mapping[TableKey, Table | str] | None = None,
+    unfolded: type[OpTrait] | None = None,
 ) -> FuncOp:
     """For a graph, the interface must start with its `sole_entry`. The function is valid unless `obstacles` grows.
 
     With `keep_lists` no tensor list becomes a tensor, even if its size is known. `tables` are the `table_contents`.
+    Ops with the trait `unfolded` stay even if their inputs are constants.
     """
 
     def traced(*, keeps_lists: bool) -> FuncOp:
-        return _Conversion(
-            GuardingTracer(module, RULES, is_weight, keeps_lists=keeps_lists, tables=tables or {}), obstacles
-        ).function()
+        tracer = GuardingTracer(
+            module, RULES, is_weight, keeps_lists=keeps_lists, tables=tables or {}, unfolded=unfolded
+        )
+        return _Conversion(tracer, obstacles).function()
 
     if keep_lists:
         return traced(keeps_lists=True)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, SSAValue
+from xdsl.traits import OpTrait
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.building import make_node
@@ -37,8 +38,9 @@ _MAX_GROWTH = 2**16
 class Recorder:
     """`g.Mul(x, 2)` is the output of a Mul, as with a `Builder`. Steps go into `trace`, named after `scope`."""
 
-    def __init__(self, module: ModuleOp) -> None:
+    def __init__(self, module: ModuleOp, unfolded: type[OpTrait] | None = None) -> None:
         self.trace, self.scope, self._module = Trace(), "", module
+        self._unfolded = unfolded
         self._models: dict[Any, NodeOp] = {}
 
     def __getattr__(self, op_type: str) -> Callable[..., Tensor]:
@@ -67,7 +69,9 @@ class Recorder:
 
     def apply(self, node: NodeOp, inputs: Sequence[Tensor], name: str) -> Sequence[Tensor]:
         """For a node without effects."""
-        can_fold = not node.has_trait(Irreplaceable)
+        can_fold = not node.has_trait(Irreplaceable) and not (
+            self._unfolded and node.has_trait(self._unfolded)
+        )
         if can_fold and (computed := _computed(node, inputs)) is not None:
             return [constant_tensor(value, name) for value in computed]
         outputs = self.add(node, inputs, name).outputs

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp, UnrealizedConversionCastOp
 from xdsl.ir import Block, Operation, SSAValue
-from xdsl.traits import ConstantLike, is_side_effect_free
+from xdsl.traits import ConstantLike, OpTrait, is_side_effect_free
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError
@@ -79,8 +79,9 @@ class Tracer:
         *,
         keeps_lists: bool,
         tables: Mapping[TableKey, Table | str],
+        unfolded: type[OpTrait] | None = None,
     ) -> None:
-        self.module, self.g, self.keeps_lists = module, Recorder(module), keeps_lists
+        self.module, self.g, self.keeps_lists = module, Recorder(module, unfolded), keeps_lists
         self.frame = Frame({}, {})
         self.state: MutableMapping[Resource, Traced] = ChainMap()
         self.variables: dict[Hashable, tuple[NodeOp, Resource]] = {}
