@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,11 @@ import numpy as np
 
 from tfg_dialect.errors import TfgError
 from tfg_dialect.exporters.files import MAX_MESSAGE_BYTES, Chunk, encoded_field, write_files
+from tfg_dialect.exporters.onnx.model import ML_DOMAIN
 from tfg_dialect.exporters.onnx.schemas import onnx_library
 from tfg_dialect.ir.tensor import Array
+from tfg_dialect.semantics.errors import Unsupported
+from tfg_dialect.semantics.running.onnx_runtime import OnnxProgram
 
 __all__ = ["OnnxFile", "data_path"]
 
@@ -25,7 +29,7 @@ def data_path(path: Path) -> Path:
 
 
 class OnnxFile:
-    """An `onnx_ir.Model` that ONNX's checker has accepted. The model is used up."""
+    """An `onnx_ir.Model` that ONNX's checker and ONNX Runtime have accepted. The model is used up."""
 
     def __init__(self, model: Any) -> None:
         onnx, graph = onnx_library(), model.graph
@@ -46,7 +50,14 @@ class OnnxFile:
             raise TfgError(
                 f"ONNX's checker refuses the result: {' '.join(str(error).split())[:400]}"
             ) from None
+        self._try_loading()
         del self._proto.graph.input[len(self.input_names) :]
+
+    def _try_loading(self) -> None:
+        """If ONNX Runtime is installed. It cannot know the ops of a domain that a plugin has brought."""
+        if all(opset.domain in ("", ML_DOMAIN) for opset in self._proto.opset_import):
+            with suppress(Unsupported):
+                OnnxProgram(self._proto.SerializeToString())
 
     @property
     def needs_data_file(self) -> bool:

@@ -40,6 +40,7 @@ ELEMENT_TYPES = {
 }
 """Those that a tensor of the file can have, with ONNX's names for them."""
 
+_OPEN_END = 99
 _DTYPES = {name: dtype for dtype, name in ELEMENT_TYPES.items()}
 
 
@@ -85,7 +86,11 @@ class Schema:
             for key in (*self._inputs, *self._outputs)
         }
         versions = _runtime_kernels().get(op_type)
-        self._kernel = next((types for first, last, types in versions or () if first <= opset <= last), None)
+        first, last, self._kernel = next((k for k in versions or () if k[0] <= opset <= k[1]), (0, 0, None))
+        if last == _OPEN_END and first < source.since_version:  # It is for an earlier definition of the op.
+            raise Unsupported(
+                f"ONNX Runtime has {op_type} only with --opset {source.since_version - 1} or earlier"
+            )
         self._inferred: dict[Any, list[ValueType]] = {}
 
     def input_constraint(self, index: int) -> str:

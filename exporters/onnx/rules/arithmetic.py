@@ -56,15 +56,16 @@ def bias_add_grad(gradient: Value, *, data_format: str) -> Value:
     return ox.reduce("Sum", gradient, [axis for axis in range(gradient.rank) if axis != kept])
 
 
-def _divisor(x: Value, y: Value) -> Value:
+def _divisor(y: Value) -> Value:
     """ONNX Runtime does not load a division by a constant integer zero, even in a branch that is never taken."""
-    return y + x * 0 if y.dtype.is_integer and y.known is not None and not y.known.all() else y
+    has_zero = y.dtype.is_integer and y.known is not None and not y.known.all()
+    return ox.select(ox.equal(y, 0), 1, y) if has_zero else y
 
 
 @onnx_rule("Div", "RealDiv")
 def divide(x: Value, y: Value) -> Value:
     """The least integer divided by -1 would stop ONNX Runtime's process."""
-    y = _divisor(x, y)
+    y = _divisor(y)
     if x.dtype not in (DType.INT32, DType.INT64) or (y.known is not None and (y.known != -1).all()):
         return x / y
     negates = ox.equal(y, -1)
@@ -102,6 +103,6 @@ def floor_divide(x: Value, y: Value) -> Value:
 @onnx_rule("FloorMod")
 def floor_mod(x: Value, y: Value) -> Value:
     if x.dtype.is_integer:
-        return op.Mod(x, _divisor(x, y))
+        return op.Mod(x, _divisor(y))
     rest = op.Mod(x, y, fmod=1)
     return ox.select(_was_rounded_up(rest, y), rest + y, rest)

@@ -15,6 +15,7 @@ complex_rule("Const")(lambda *, value: constant_of_any_type(value))
 _FORWARDING = (
     *("Identity", "IdentityN", "Snapshot", "StopGradient", "PreventGradient", "DeepCopy", "GuaranteeConst"),
     *("_EagerConst", "_ListToArray", "_ArrayToList", "XlaSharding", "XlaOptimizationBarrier"),
+    *("Copy", "CopyHost", "DebugGradientIdentity", "DebugIdentity", "DebugIdentityV2", "DebugIdentityV3"),
 )
 _CHECKING = "EnsureShape", "CheckNumerics", "CheckNumericsV2"
 

@@ -15,12 +15,10 @@ from tfg_dialect.exporters.onnx.rules.special_functions import erfinv
 from tfg_dialect.exporters.onnx.schemas import element_type_number
 from tfg_dialect.exporters.onnx.table import onnx_rule
 from tfg_dialect.exporters.onnx.values import Size, Value, current_scope, op
-from tfg_dialect.semantics.errors import Unsupported
 from tfg_dialect.semantics.ops.kernel_support.philox import MANTISSA_BITS
 
 __all__: list[str] = []
 
-_LAST_OPSET = 21
 _SEEDS = range(1, 2**24)
 """ONNX states a seed as a float32, which holds these exactly."""
 
@@ -37,8 +35,6 @@ def _unused_seed(seeds: tuple[int, int]) -> float:
 
 def _fractions(sizes: Sequence[Size], dtype: DType, seeds: tuple[int, int]) -> Value:
     """In [0, 1), on a grid that the type holds exactly, also after adding 1, so that nothing rounds up to 1."""
-    if ox.opset() > _LAST_OPSET:
-        raise Unsupported(f"ONNX Runtime draws random numbers only with --opset {_LAST_OPSET} or earlier")
 
     def draw(**attrs: Any) -> Value:
         number = element_type_number(sampling_type(dtype))

@@ -60,19 +60,6 @@ def scatter_into_zeros(
     return _tensor_scatter("add")(zeros, indices, updates, bad_indices_policy=bad_indices_policy)
 
 
-def _update_rows(x: Value, rows: Value, updates: Value, reduction: str | None = None) -> Value:
-    """A row's number wraps around."""
-    if 0 in updates.shape:
-        return x
-    ids = op.Mod(ox.int64(rows), ox.greater_of(x.size(0), 1))
-    return put_rows(x, ids, updates) if reduction is None else combine_rows(reduction, x, ids, updates)
-
-
-onnx_rule("InplaceUpdate")(lambda x, rows, updates: _update_rows(x, rows, updates))
-onnx_rule("InplaceAdd")(lambda x, rows, updates: _update_rows(x, rows, updates, "add"))
-onnx_rule("InplaceSub")(lambda x, rows, updates: _update_rows(x, rows, -updates, "add"))
-
-
 @onnx_rule("DynamicStitch", "ParallelDynamicStitch")
 def stitch(*operands: Value) -> Value:
     """Finds out where each row comes from, and gathers it. One that no index names is zero."""

@@ -17,7 +17,7 @@ from tfg_dialect.api.saving import onnx_export
 from tfg_dialect.exporters.onnx import files
 from tfg_dialect.exporters.onnx.schemas import OPSETS
 from tfg_dialect.exporters.onnx.table import PLUGIN_RULES
-from tfg_dialect.onnx import onnx_rule, op
+from tfg_dialect.onnx import onnx_rule, op, ox
 from tfg_dialect.semantics.ops.core.record_table import temporary_registrations
 from tfg_dialect.semantics.running.onnx_runtime import OnnxProgram
 
@@ -190,6 +190,20 @@ def test_the_check_finds_a_wrong_rule():
     onnx_rule("Cube")(lambda x: op.Abs(x) * x * x)
     with pytest.raises(tfg.ResultChanged, match="the export to ONNX changed 'y:0'"):
         tfg.check_passes(module, [onnx_export()])
+
+
+def test_what_onnx_runtime_refuses_is_not_written(tmp_path):
+    module = with_custom_op()
+    onnx_rule("Cube")(lambda x: ox.cast(ox.cast(x, tfg.DType.INT32) / 0, F32))
+    with pytest.raises(tfg.TfgError, match="ONNX Runtime refuses the model"):
+        tfg.save(module, tmp_path / "model.onnx")
+    assert not [*tmp_path.iterdir()]
+
+
+def test_a_plugin_may_use_an_op_of_its_own_domain():
+    module = with_custom_op()
+    onnx_rule("Cube")(lambda x: ox.add_node("Cube", [x], {}, [x.type], "org.example"))
+    assert onnx.load_from_string(tfg.to_bytes(module, "onnx")).graph.node[0].domain == "org.example"
 
 
 def test_a_rule_that_does_not_fit_is_named():
