@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from tfg_dialect.dtypes import DType
 from tfg_dialect.exporters.onnx.values import Value, constant
 from tfg_dialect.ir.tensor import Array
@@ -31,5 +33,5 @@ class ComplexValue:
 
 def constant_of_any_type(array: Array) -> Value | ComplexValue:
     if array.dtype.kind == "c":
-        return ComplexValue(constant(array.real), constant(array.imag))
+        return ComplexValue(constant(np.real(array)), constant(np.imag(array)))
     return constant(array)

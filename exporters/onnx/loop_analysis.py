@@ -70,7 +70,7 @@ class LoopAnalysis:
     def appends(self, index: int) -> bool:
         """Whether each iteration writes the next item of this list, and all items must have one shape."""
         node = self.writes[index]
-        places = (self._arguments[i] for i in self.counters if _is_number(self._loop.inputs[i], 0))
+        places = [self._arguments[i] for i in self.counters if _is_number(self._loop.inputs[i], 0)]
         if node.op_type == "TensorListSetItem" and node.inputs[1] not in places:
             return False
         readers = (user for user in users(self._loop.outputs[index]) if user.parent is self._loop.parent)

@@ -69,7 +69,7 @@ def element_type_number(dtype: DType) -> int:
 
 @cache
 def _runtime_kernels() -> Mapping[str, Any]:
-    return json.loads(files(__package__).joinpath("runtime_kernels.json").read_text())
+    return json.loads(files("tfg_dialect.exporters.onnx").joinpath("runtime_kernels.json").read_text())
 
 
 class Schema:

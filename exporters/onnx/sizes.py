@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import groupby
@@ -38,7 +37,7 @@ def as_value(size: Size) -> Value:
 
 def product(sizes: Iterable[Size]) -> Size:
     """The product of the `sizes`."""
-    return reduce(operator.mul, sorted(sizes, key=lambda size: isinstance(size, Value)), 1)
+    return reduce(lambda a, b: a * b, sorted(sizes, key=lambda size: isinstance(size, Value)), 1)
 
 
 def greater_of(a: Size, b: Size) -> Size:

@@ -121,7 +121,9 @@ def apply_rule(
     if is_complex and op_name not in _FOR_COMPLEX:
         raise Unsupported("it has no ONNX form for complex numbers")
     if results and all(result.dtype in ELEMENT_TYPES and _is_empty(result.shape) for result in results):
-        return [constant(np.zeros(result.shape or (), result.dtype.numpy)) for result in results]
+        return [
+            constant(np.zeros([n or 0 for n in result.shape or ()], result.dtype.numpy)) for result in results
+        ]
     part = (_FOR_COMPLEX if is_complex else all_rules())[op_name]
     offered: Any = ChainMap({"results": results, "result": results[0] if results else None}, attrs)  # pyright: ignore
     try:

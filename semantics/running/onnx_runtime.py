@@ -22,12 +22,16 @@ class OnnxRuntimeError(TfgError):
 
 
 class OnnxProgram:
-    """A model, from its bytes or its file, with the optimizations that a session has by default."""
+    """A model, from its bytes or its file, with the optimizations that a session has by default.
 
-    def __init__(self, model: bytes | Path) -> None:
+    One of those computes with integers between QuantizeLinear and DequantizeLinear, unless it `keeps_floats`.
+    """
+
+    def __init__(self, model: bytes | Path, *, keeps_floats: bool = False) -> None:
         runtime = library("onnxruntime", "onnxruntime")
         options = runtime.SessionOptions()
         options.log_severity_level, options.intra_op_num_threads = _FATAL_ONLY, 1
+        options.add_session_config_entry("session.disable_quant_qdq", str(int(keeps_floats)))
         try:
             self._session = runtime.InferenceSession(
                 model, options, ["CPUExecutionProvider"], enable_fallback=0

@@ -90,9 +90,8 @@ class OnnxExport(TfgPass):
         with TemporaryDirectory() as folder:
             if self.file.needs_data_file:
                 self.file.write(Path(folder, "model.onnx"))
-            program = OnnxProgram(
-                Path(folder, "model.onnx") if self.file.needs_data_file else self.file.content()
-            )
+            model = Path(folder, "model.onnx") if self.file.needs_data_file else self.file.content()
+            program = OnnxProgram(model, keeps_floats=True)
         return "ONNX Runtime", lambda values: program.run(
             dict(zip(self.file.input_names, values, strict=True))
         )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from tfg_dialect.exporters.onnx import building as ox
+from tfg_dialect.exporters.onnx.rules.linear_quantization import arranged_weights, as_factor_of
 from tfg_dialect.exporters.onnx.table import ResultType, onnx_rule
 from tfg_dialect.exporters.onnx.values import Size, Value, op
 from tfg_dialect.semantics.errors import Unsupported
@@ -19,7 +20,8 @@ def matrix_transpose(x: Value) -> Value:
 
 @onnx_rule("MatMul")
 def mat_mul(a: Value, b: Value, *, transpose_a: bool, transpose_b: bool) -> Value:
-    return op.MatMul(matrix_transpose(a) if transpose_a else a, matrix_transpose(b) if transpose_b else b)
+    b = arranged_weights(b, matrix_transpose, b.rank - 2) if transpose_b else b
+    return op.MatMul(matrix_transpose(a) if transpose_a else a, as_factor_of(a, b))
 
 
 @onnx_rule("BatchMatMul", "BatchMatMulV2", "BatchMatMulV3")
@@ -76,7 +78,7 @@ def _product(a: _Labelled, b: _Labelled, result: str) -> _Labelled:
         a, b = b, a  # This saves a transpose.
     summed, rows, columns = a.without(result), a.without(b.labels), b.without(a.labels)
     left = a.grouped(batch, rows, summed) if batch or not rows else a.grouped(rows, summed)
-    product = op.MatMul(left, b.grouped(batch, summed, columns))
+    product = op.MatMul(left, as_factor_of(left, b.grouped(batch, summed, columns)))
     if len(columns) != 1 or not rows or (batch and len(rows) > 1):
         leading = [product.size(axis) for axis in range(len(batch))]
         product = ox.reshape(product, [*leading, *a.sizes(rows), *b.sizes(columns)])

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tfg_dialect.exporters.onnx import building as ox
+from tfg_dialect.exporters.onnx.rules.linear_quantization import arranged_weights
 from tfg_dialect.exporters.onnx.rules.window_geometry import (
     from_onnx_layout,
     margins_of,
@@ -24,9 +25,12 @@ __all__: list[str] = []
 def _onnx_filters(filters: Value, *, is_depthwise: bool) -> Value:
     """From the window, inputs and outputs to the outputs, inputs and window."""
     *window, depth, outputs = map(filters.known_size, range(filters.rank))
-    if is_depthwise:
-        filters = ox.reshape(filters, [*window, 1, depth * outputs])
-    return ox.transpose(filters, [len(window) + 1, len(window), *range(len(window))])
+
+    def arrange(x: Value) -> Value:
+        x = ox.reshape(x, [*window, 1, depth * outputs]) if is_depthwise else x
+        return ox.transpose(x, [len(window) + 1, len(window), *range(len(window))])
+
+    return arranged_weights(filters, arrange, None if is_depthwise else 0)
 
 
 def _window_attributes(axes: Sequence[Window]) -> dict[str, Any]:
@@ -143,7 +147,7 @@ def _transposed_convolution(*, is_depthwise: bool) -> Callable[..., Value]:
         weights, depth = _onnx_filters(filters, is_depthwise=is_depthwise), filters.known_size(-2)
         window = [*map(weights.known_size, range(2, weights.rank))]
         axes = windows(window, strides, padding, data_format, explicit_paddings, dilations)
-        channels = result.shape and result.shape[data_format.index("C")]
+        channels = result.shape[data_format.index("C")] if result.shape else None
         if channels is None and not is_depthwise:
             raise NotKnown(sizes)
         groups = depth if is_depthwise else (channels or depth) // depth

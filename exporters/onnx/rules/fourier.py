@@ -26,7 +26,7 @@ def _waves(rows: int, columns: int, length: int, is_inverse: bool, dtype: DType)
     if key not in made:
         turns = np.outer(np.arange(rows), np.arange(columns)) % length / length
         matrix = np.exp(2j * np.pi * turns) / length if is_inverse else np.exp(-2j * np.pi * turns)
-        made[key] = ox.constant(matrix.real, dtype), ox.constant(matrix.imag, dtype)
+        made[key] = ox.constant(np.real(matrix), dtype), ox.constant(np.imag(matrix), dtype)
     return made[key]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from tfg_dialect.exporters.onnx import building as ox
 from tfg_dialect.exporters.onnx.values import Value, op
 from tfg_dialect.ir.tensor import Array
 
-__all__ = ["Levels"]
+__all__ = ["Levels", "arranged_weights", "as_factor_of"]
 
 _OPSET_WITH_16_BITS = 21
 _SELECTING = "MaxPool", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"
@@ -64,6 +64,24 @@ class Levels(NamedTuple):
             return self.pair(x if is_whole_type else op.Max(op.Min(x, high), low))
         source, order = _untransposed(x)  # This lets the transposes between two convolutions cancel.
         return ox.transpose(self.pair(source if is_whole_type else op.Clip(source, low, high)), order)
+
+
+def arranged_weights(weights: Value, arrange: Callable[[Value], Value], axis: int | None) -> Value:
+    """`arrange(weights)`, with their pair last, where runtimes look for it. Their last axis becomes `axis`."""
+    last = weights.made_by("DequantizeLinear")
+    first = last.inputs[0].made_by("QuantizeLinear") if last and last.inputs[0] is not None else None
+    if not first or (source := first.inputs[0]) is None or source.known is None:
+        return arrange(weights)
+    if first.attrs and (axis is None or first.attrs["axis"] != weights.rank - 1):
+        return arrange(weights)
+    levels, attrs = first.inputs[1:], {"axis": axis} if first.attrs else {}
+    return op.DequantizeLinear(op.QuantizeLinear(arrange(source), *levels, **attrs), *levels, **attrs)
+
+
+def as_factor_of(x: Value, weights: Value) -> Value:
+    """If only the `weights` of a product have a pair, ONNX Runtime rounds `x` to 8 bits too. A Sum prevents that."""
+    is_paired = [_before_selection(value).made_by("DequantizeLinear") is not None for value in (x, weights)]
+    return op.Sum(weights) if is_paired == [False, True] else weights
 
 
 def _before_selection(x: Value) -> Value:

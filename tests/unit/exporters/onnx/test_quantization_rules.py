@@ -210,6 +210,18 @@ def test_a_trained_model_keeps_the_pairs_of_its_weights():
 
     model = exported(build, floats(2, 4, 4, 2))
     assert [op for op in model.ops if op in PAIR] == PAIR * 4
+    makers = {node.output[0]: node.op_type for node in model.model.graph.node}
+    products = [node for node in model.model.graph.node if node.op_type in ("Conv", "MatMul")]
+    assert [makers[node.input[1]] for node in products] == [PAIR[1]] * 2
+
+
+@pytest.mark.parametrize("is_transposed", [False, True])
+def test_paired_weights_do_not_round_the_other_factor(is_transposed):
+    def build(add, _, x):
+        weights = add("FakeQuantWithMinMaxArgs", floats(64, 64) / 50, min=-0.1, max=0.1)
+        return add("BiasAdd", add("MatMul", x, weights, transpose_b=is_transposed), floats(64))
+
+    assert exported(build, floats(5, 64)).ops[:2] == PAIR
 
 
 @pytest.mark.parametrize(("ends", "pairs"), [({}, 2), ({"min": -1.0, "max": 9.0}, 1)])
