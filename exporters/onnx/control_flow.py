@@ -41,6 +41,11 @@ class LoopBuilder:
         self.iteration = self.scope.add_input(ValueType(DType.INT64, ()))
         self.is_running = self.scope.add_input(ValueType(DType.BOOL, ()))
 
+    @property
+    def initial(self) -> list[Value]:
+        """Of each carried value."""
+        return [value for value in self._inputs[2:] if value is not None]
+
     def carry(self, initial: Value, type_: ValueType) -> Value:
         """Gives the value within the body. Its `type_` must hold for all iterations."""
         self._inputs.append(initial)

@@ -14,6 +14,7 @@ from tfg_dialect.exporters.onnx.complex_values import ComplexValue
 from tfg_dialect.exporters.onnx.control_flow import LoopBuilder
 from tfg_dialect.exporters.onnx.lists import Listed, Rows, Unset, zeros_for
 from tfg_dialect.exporters.onnx.loop_analysis import LoopAnalysis
+from tfg_dialect.exporters.onnx.recurrences import as_recurrent_op
 from tfg_dialect.exporters.onnx.values import Size, Value, building_in
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.regions import CaseRegionOp, LoopRegionOp, RegionOp, data_arguments, terminator_of
@@ -146,9 +147,11 @@ class _Loop:
             goes_on = self._test(following)
             carried = [part for index in self._carried for part in _parts(following[index])]
         rows = [following[index] for index in self._stacked]
-        return self._after(
-            iter(builder.finish(builder.is_running if goes_on is None else goes_on, carried, rows))
-        )
+        outputs = None
+        if self._is_counted and self._count is not None:
+            outputs = as_recurrent_op(builder.scope, self._count, builder.initial, carried, rows)
+        is_running = builder.is_running if goes_on is None else goes_on
+        return self._after(iter(outputs or builder.finish(is_running, carried, rows)))
 
     def _after(self, outputs: Iterator[Value]) -> list[Any]:
         results = [*self._initial]

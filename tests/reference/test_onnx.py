@@ -46,6 +46,7 @@ def test_a_zoo_model_gives_tensorflows_answers(reference, zoo, other_sizes, tmp_
     graph = onnx.load(file).graph
     ops = Counter(node.op_type for node in graph.node)
     assert (ops["LayerNormalization"], ops["Gelu"]) == WHOLE.get(name, (0, 0))
+    assert ops["Loop"] == {"bigru": 2}.get(name, 0)
     assert ops["Transpose"] == 1 or name not in PLAIN_CNNS
     assert len({end.type.tensor_type.shape.dim[0].dim_param for end in (*graph.input, *graph.output)}) == 1
 

@@ -24,7 +24,8 @@ PATTERNS = {
     "tfg_dialect/ir/marks.py": {"_XlaCompile"},  # An attribute that has the name of an op.
     "tfg_dialect/stablehlo/attributes.py": {"FFT", "IFFT", "IRFFT", "RFFT"},  # StableHLO's words, not ops.
     "tfg_dialect/stablehlo/contractions.py": {"IRFFT", "RFFT"},
-    "exporters/onnx/movement.py": {"Reshape", "Squeeze"},  # ONNX's ops.
+    "exporters/onnx/affine_forms.py": {"Slice", "Split"},  # These three name ONNX's ops.
+    "exporters/onnx/movement.py": {"Reshape", "Squeeze"},
     "exporters/onnx/values.py": {
         "Add", "Equal", "Greater", "Less", "Max", "Min", "Mul", "Multinomial", "Neg", "RandomUniform", "Sub", "Where",
     },
