@@ -3,9 +3,11 @@
 import ast
 import re
 import sys
+from collections.abc import Container
 from pathlib import Path
 
 import tfg_dialect as tfg
+from tfg_dialect.exporters.onnx.table import all_rules
 from tfg_dialect.ir import traits
 from tfg_dialect.ir.signatures import tensorflow_op_def
 from tfg_dialect.semantics.ops.core.meanings import MeaningKind, meaning_kind
@@ -28,6 +30,7 @@ The tools read, keep and write any op. This page lists the {count} ops of which 
 | shape, gradient | Whether the op has such a rule, or gets one from the steps of its decomposition. |
 | SMT | Whether the op has an [SMT meaning](adding-an-op.md#the-smt-meaning), with which rules about it can be proved. |
 | folds | Which results [fold by default](running.md#what-folds). Some ops fold only with some attributes. |
+| StableHLO, ONNX | Whether the op can be [lowered](stablehlo.md) or [exported](onnx.md). Some decline rare types. |
 
 "No floats" means that only integers, booleans and strings fold. "Exact floats" adds the floats that are sure to have
 TensorFlow's bits on the inputs at hand. A decomposition folds as far as its steps do.
@@ -35,7 +38,7 @@ Of an "uninterpreted" op, a proof knows only that it is an elementwise function 
 A "traced" op is gone from the [checked form](stablehlo.md#the-steps).
 An op whose inputs are all constants is computed there, and needs no lowering.
 """
-COLUMNS = "| op | runs by | shape | gradient | SMT | folds | StableHLO |\n|---|---|---|---|---|---|---|\n"
+COLUMNS = "| op | runs by | shape | gradient | SMT | folds | StableHLO | ONNX |\n|---|---|---|---|---|---|---|---|\n"
 EXTRA = "Some of these need the extra `ops`, for {}."
 
 
@@ -83,12 +86,12 @@ def meaning(record: OpRecord) -> str:
     return {MeaningKind.STATED: "yes", MeaningKind.UNINTERPRETED: "uninterpreted", None: ""}[kind]
 
 
-def lowering(record: OpRecord) -> str:
+def lowering(record: OpRecord, converted: Container[str]) -> str:
     node_class = tfg.node_class(record.name)
-    if record.name in all_lowerings():
-        return "yes"
     if node_class.has_trait(traits.Debugging):
         return "left out"
+    if record.name in converted:
+        return "yes"
     is_gone = any(map(node_class.has_trait, (traits.Forwards, traits.MeasuresShape, traits.FillsLike)))
     if is_gone or record.name in RULES or node_class.has_trait(traits.Feedable):
         return "traced"
@@ -99,7 +102,8 @@ def row(record: OpRecord) -> str:
     derived = "by its steps" if record.decomposition else ""
     runs_by = "kernel" if record.kernel else "decomposition" if record.decomposition else ""
     rules = ["yes" if rule else derived for rule in (record.shape, record.gradient)]
-    return f"| {' | '.join([record.name, runs_by, *rules, meaning(record), folding(record), lowering(record)])} |\n"
+    exports = [lowering(record, converted) for converted in (all_lowerings(), all_rules())]
+    return f"| {' | '.join([record.name, runs_by, *rules, meaning(record), folding(record), *exports])} |\n"
 
 
 def section(file: Path, records: dict[str, OpRecord]) -> str:

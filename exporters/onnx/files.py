@@ -69,7 +69,7 @@ class OnnxFile:
         (proto := type(self._proto)()).CopyFrom(self._proto)
         proto.graph.initializer.extend(self._external_headers("elided"))
         del proto.graph.value_info[:]
-        return onnx_library().printer.to_text(proto) + "\n"
+        return "".join(f"{line.rstrip()}\n" for line in onnx_library().printer.to_text(proto).split("\n"))
 
     def chunks(self) -> list[Chunk]:
         if self.needs_data_file:
