@@ -10,7 +10,7 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.exporters.onnx import building as ox
 from tfg_dialect.exporters.onnx.complex_values import PART_TYPES, ComplexValue
 from tfg_dialect.exporters.onnx.rules.comparisons import cast
-from tfg_dialect.exporters.onnx.rules.contractions import mat_mul
+from tfg_dialect.exporters.onnx.rules.contractions import einsum, mat_mul
 from tfg_dialect.exporters.onnx.rules.elementary import angle
 from tfg_dialect.exporters.onnx.table import complex_rule
 from tfg_dialect.exporters.onnx.values import Value, op
@@ -87,3 +87,11 @@ def matrix_product(a: ComplexValue, b: ComplexValue, *, transpose_a: bool, trans
 def batch_product(a: ComplexValue, b: ComplexValue, *, adj_x: bool, adj_y: bool) -> ComplexValue:
     a, b = conjugate(a) if adj_x else a, conjugate(b) if adj_y else b
     return matrix_product(a, b, transpose_a=adj_x, transpose_b=adj_y)
+
+
+@complex_rule("Einsum")
+def contraction(*operands: ComplexValue, equation: str) -> ComplexValue:
+    contract = partial(einsum, equation=equation)
+    if len(operands) == 1:
+        return ComplexValue(*map(contract, operands[0].parts))
+    return _product(contract, *operands)

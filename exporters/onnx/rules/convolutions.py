@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any
 
+from tfg_dialect.dtypes import DType
 from tfg_dialect.exporters.onnx import building as ox
 from tfg_dialect.exporters.onnx.rules.linear_quantization import arranged_weights
 from tfg_dialect.exporters.onnx.rules.window_geometry import (
@@ -53,9 +55,29 @@ def _without_zero_padding(image: Value) -> tuple[Value, list[tuple[int, int]]]:
     return (source, margins[2:]) if margins[:2] == [(0, 0), (0, 0)] else (image, nothing)
 
 
+def _as_matrix_product(image: Value, weights: Value, axes: Sequence[Window], groups: int) -> Value:
+    """Of the weights with a copy of the padded `image` for each place in the window."""
+    lengths = [
+        ox.greater_of(image.size(axis) - window.span + window.stride, 0) // window.stride
+        for axis, window in enumerate(axes, 2)
+    ]
+
+    def seen_from(starts: Sequence[int]) -> Value:
+        steps = zip(starts, lengths, axes, strict=True)
+        return ox.pick(image, ..., *(slice(at, at + n * w.stride, w.stride) for at, n, w in steps))
+
+    copies = ox.stack([*map(seen_from, product(*(range(0, w.span, w.dilation) for w in axes)))], 2)
+    batch, outputs, terms = image.size(0), weights.known_size(0), ox.product(weights.sizes[1:])
+    columns = ox.reshape(copies, [batch, groups, terms, ox.product(lengths)])
+    rows = ox.reshape(weights, [groups, outputs // groups, terms])
+    return ox.reshape(op.MatMul(rows, columns), [batch, outputs, *lengths])
+
+
 def _convolve(image: Value, weights: Value, axes: Sequence[Window], groups: int) -> Value:
     attrs = {**_window_attributes(axes), "group": groups}
     margins = [margins_of(image.size(axis), window) for axis, window in enumerate(axes, 2)]
+    if image.dtype == DType.FLOAT64:  # ONNX Runtime has no Conv for it.
+        return _as_matrix_product(padded(image, margins), weights, axes, groups)
     if pads_attribute(margins) is not None:
         image, earlier = _without_zero_padding(image)
         margins = [(a + c, b + d) for (a, b), (c, d) in zip(margins, earlier, strict=True)]

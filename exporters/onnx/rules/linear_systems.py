@@ -24,10 +24,10 @@ def _transposed(x: Value) -> Value:
 
 
 def _eliminate(system: Value) -> Sequence[Value]:
-    """Gaussian elimination with partial pivoting. Gives the upper triangle, and the determinant as a matrix."""
+    """Gaussian elimination with partial pivoting. Gives the upper triangle, and the sign of the swaps as a matrix."""
     rows = ox.positions(system, -2)
 
-    def clear_column(k: Value, rest: Value, determinant: Value) -> list[Value]:
+    def clear_column(k: Value, rest: Value, sign: Value) -> list[Value]:
         best = op.ArgMax(ox.select(rows >= k, op.Abs(_line(rest, k, -1)), -1), axis=-2)
         order = ox.select(ox.equal(rows, k), best, ox.select(ox.equal(rows, best), k, rows))
         rest = op.GatherElements(rest, ox.broadcast_to(order, system.sizes), axis=-2)
@@ -36,7 +36,7 @@ def _eliminate(system: Value) -> Sequence[Value]:
         factors = column / ox.select(ox.equal(pivot, 0), 1, pivot)
         return [
             ox.select(rows > k, rest - factors * _line(rest, k, -2), rest),
-            determinant * ox.select(ox.equal(best, k), pivot, -pivot),
+            ox.select(ox.equal(best, k), sign, -sign),
         ]
 
     return ox.loop(
@@ -58,10 +58,25 @@ def _substitute(matrix: Value, sides: Value, *, is_lower: bool) -> Value:
     return ox.loop(size, solve_row, [sides])[0]
 
 
+def _factors_of_determinant(x: Value) -> tuple[Value, Value]:
+    """A sign, and the pivots along the last axis."""
+    triangle, sign = _eliminate(x)
+    return ox.squeeze(sign, -2, -1), ox.reduce("Sum", ox.select(is_on_diagonal(x), triangle, 0), [-1])
+
+
 @onnx_rule("MatrixDeterminant")
 def determinant(x: Value) -> Value:
     """ONNX Runtime has no Det for float64."""
-    return ox.squeeze(_eliminate(x)[1], -2, -1) if x.dtype == DType.FLOAT64 else op.Det(x)
+    if x.dtype != DType.FLOAT64:
+        return op.Det(x)
+    sign, pivots = _factors_of_determinant(x)
+    return sign * ox.reduce("Prod", pivots, [-1])
+
+
+@onnx_rule("LogMatrixDeterminant")
+def log_determinant(x: Value) -> list[Value]:
+    sign, pivots = _factors_of_determinant(x)
+    return [sign * ox.reduce("Prod", op.Sign(pivots), [-1]), ox.reduce("Sum", op.Log(op.Abs(pivots)), [-1])]
 
 
 @onnx_rule("MatrixSolve")

@@ -78,3 +78,5 @@ def cases():
         epsilon=0.1,
         leakyrelu_alpha=0.5,
     )
+    yield case("Einsum", Many([random(2, 3, 2, dtype=C64), random(3, 4, dtype=C64)]), equation="bix,io->box")
+    yield case("Einsum", Many([random(2, 3, dtype=C64)]), equation="ab->b")

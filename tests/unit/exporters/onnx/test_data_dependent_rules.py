@@ -133,6 +133,7 @@ def matrices():
     for x in floats(2, 4, 4), floats(0, 2, 2), floats(2, 0, 0):
         wide = x.astype(np.float64)
         yield from (("MatrixDeterminant", [y], {}) for y in (x, wide, wide * 0))
+        yield from (("LogMatrixDeterminant", [y], {}) for y in (x, wide, wide * 0))
         yield "MatrixInverse", [wide], {}
         yield "Cholesky", [wide @ wide.mT], {}
         yield "MatrixBandPart", [x, ints(-1), ints(0)], {}
