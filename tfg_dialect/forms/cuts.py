@@ -41,7 +41,7 @@ def ways_to_cut(
         feeds = graph.feeds_after(reachable(fed, graph.sources) & reachable(fed, graph.followers))
         fetches = graph.fetches_before(reachable(late, graph.followers)) if late else []
         kept = graph.count_needed(fetches if late else function.return_op.values, feeds)
-        if kept > most_kept and (feeds or not fed):
+        if kept > most_kept and (feeds if fed else fetches):
             typed = [f"{_name(value)}={_type(value, is_permuted)}" for value in feeds]
             flags = {"--feeds": typed, "--fetches": [*map(_name, fetches)]}
             command = " ".join(

@@ -111,6 +111,8 @@ class Emitter:
             given = [*step.inputs, *(result for region in step.regions for result in region.results)]
             if all(tensor.shape is not None for tensor in given):
                 reason = "the rank of its result is not known"
+                if node.op_type == "Squeeze":
+                    reason += "; give it axes, or state the inputs' sizes with --feeds"
                 self._obstacles.add_node(node.node_name, node.op_type, reason, follows_from_sizes=True)
 
     def _copy_foreign(self, step: Step, block: Block) -> None:
