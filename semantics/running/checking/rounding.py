@@ -46,7 +46,9 @@ def noisy_results(
         after.run(trial, expected, note)
     for number in range(2 * _PAIRS_OF_RUNS):
         # Opposite noise in the two runs of a pair is sure to tip a near tie both ways.
-        noise = _Noise(reproduced, np.random.default_rng(number // 2), (-1) ** number, tolerance)
+        noise = _Noise(
+            reproduced, np.random.default_rng(number // 2), (-1) ** number, tolerance, after is None
+        )
         yield before.run(trial, expected, noise)
         if not noise.is_used:
             return
@@ -71,7 +73,12 @@ def _is_float(value: Any) -> bool:
 
 class _Noise:
     def __init__(
-        self, reproduced: set[Hashable], generator: np.random.Generator, sign: int, tolerance: float | None
+        self,
+        reproduced: set[Hashable],
+        generator: np.random.Generator,
+        sign: int,
+        tolerance: float | None,
+        has_other_kernels: bool,
     ) -> None:
         self._reproduced, self._generator, self._sign, self._tolerance = (
             reproduced,
@@ -79,7 +86,7 @@ class _Noise:
             sign,
             tolerance,
         )
-        self.is_used = False
+        self._has_other_kernels, self.is_used = has_other_kernels, False
 
     def __call__(self, node: NodeOp, inputs: Sequence[Any], outputs: list[Any]) -> list[Any]:
         if not (_may_round(node, inputs, outputs) or (self._tolerance and node.has_trait(Constant))):
@@ -95,10 +102,15 @@ class _Noise:
         level = max(step * (16 if step < 1e-4 else 2), (self._tolerance or 0) / _MARGIN)
         wide = x.astype(np.complex128 if x.dtype.kind == "c" else np.float64)
         size = np.abs(wide)
+        is_exact = bool((record := record_of(node.op_type)) and record.exact)
         if node.has_trait(Elementwise):
-            if not self._tolerance and step < 1e-4:
+            # Another runtime's Sigmoid or Tanh may stop a bit short of 1.
+            if not self._tolerance and step < 1e-4 and (is_exact or not self._has_other_kernels):
                 # A result with few significant bits, such as 2.5, was not rounded.
                 size = np.where(np.frexp(size)[0] * 2**11 % 1 == 0, 0, size)
+            if self._has_other_kernels and node.op_type == "Sigmoid":
+                # ONNX Runtime adds 0.5 last, so results near 0 have the error of those near 1.
+                size = size + step / level
         else:
             # The error of a sum goes with the size of its terms, which may cancel.
             terms = [typical_size(term) for term in inputs if x.size < _FEW_ELEMENTS and _is_float(term)]
@@ -106,7 +118,7 @@ class _Noise:
         factors = self._sign * self._generator.choice([-1.0, -0.6, 0.6, 1.0], x.shape)
         noise = np.nan_to_num(level * size * factors, posinf=0, neginf=0)
         # TensorFlow does not promise the sign of a zero from an inexact kernel.
-        zeros = wide if (record := record_of(node.op_type)) and record.exact else wide * self._sign
+        zeros = wide if is_exact else wide * self._sign
         return np.asarray(np.where(noise == 0, np.where(wide == 0, zeros, wide), wide + noise)).astype(
             x.dtype
         )
