@@ -32,8 +32,14 @@ PATTERNS = {
     "exporters/onnx/loop_analysis.py": {"TensorListSetItem", "TensorListStack"},
     "exporters/onnx/regions.py": {"TensorListPushBack"},
     "semantics/analysis/item_shapes.py": {"TensorListFromTensor"},
+    "semantics/running/checking/rounding.py": {"Sigmoid"},
     "transforms/cutting/tensor_list_const.py": {"EmptyTensorList"},
     "transforms/folding/fold_weights.py": {"Conv2D", "DepthwiseConv2dNative", "MatMul", "Mul", "RealDiv", "Sub"},
+    "transforms/rewriting/checked_form/dilations.py": {
+        "BatchToSpaceND", "ConcatV2", "Conv2D", "Conv3D", "DepthwiseConv2dNative", "Pack", "Reshape", "StridedSlice",
+    },
+    "transforms/rewriting/checked_form/emitting.py": {"Squeeze"},
+    "transforms/rewriting/checked_form/gradient_sums.py": {"BroadcastGradientArgs", "Reshape", "Sum"},
     "transforms/rewriting/composites/activations.py": {"Abs", "ClipByValue", "Maximum", "Minimum", "Relu", "Relu6"},
     "transforms/rewriting/composites/expansion.py": {
         "Add", "AddV2", "BiasAdd", "Identity", "Mul", "Neg", "Pow", "RealDiv", "Square", "SquaredDifference",

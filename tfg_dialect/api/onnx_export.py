@@ -32,6 +32,8 @@ from tfg_dialect.transforms.backends.to_checked_form import ToCheckedForm, decom
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, run_step
 from tfg_dialect.transforms.layout.layout import Layout
 from tfg_dialect.transforms.rewriting.checked_form.conversion import replace_content
+from tfg_dialect.transforms.rewriting.checked_form.dilations import fuse_dilations
+from tfg_dialect.transforms.rewriting.checked_form.gradient_sums import keep_summed_axes
 from tfg_dialect.transforms.simplify.fuse_composites import FuseComposites
 
 __all__ = ["OnnxExport"]
@@ -62,12 +64,14 @@ class OnnxExport(TfgPass):
         if lowered_main(module) is not None:
             raise TfgError("the module is lowered to StableHLO; export the graph that it was made from")
         names, obstacles = InnerNames(module), Obstacles()
+        keep_summed_axes(module)
         replace_content(
             module,
             ToCheckedForm(keep_lists=True, assets=self.assets).convert(module, obstacles, StatesQuantization),
         )
         revision_of(module).note_edit()
         if not obstacles:
+            fuse_dilations(module)
             run_step(FuseComposites(ops=composites_in(self.opset)), module)
         decompose_all_but(
             _kept_whole(module, self.opset), module, obstacles, keep_lists=True, unfolded=StatesQuantization

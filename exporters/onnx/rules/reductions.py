@@ -42,7 +42,15 @@ def _by_onnx(kind: str) -> _Reducer:
     return lambda x, axes, keep_dims: ox.reduce(kind, x, axes, keep_dims=keep_dims)
 
 
-onnx_rule("Sum")(_reduction(_sum))
+@onnx_rule("Sum")
+def total(x: Value, axes: Value, *, keep_dims: bool) -> Value:
+    """In a gradient, the axes may depend on the sizes."""
+    if axes.known is None and keep_dims and x.dtype.is_floating:
+        summed = op.ReduceSum(x, ox.reshape(ox.int64(axes), [-1]), keepdims=1, noop_with_empty_axes=1)
+        return summed.with_shape([None] * x.rank)
+    return _reduction(_sum)(x, axes, keep_dims=keep_dims)
+
+
 onnx_rule("Mean")(_reduction(_mean))
 onnx_rule("Prod")(_reduction(_by_onnx("Prod")))
 onnx_rule("Max")(_reduction(_by_onnx("Max")))

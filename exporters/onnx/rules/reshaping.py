@@ -58,6 +58,17 @@ def broadcast_shapes(a: Value, b: Value) -> Value:
     return ox.select(ox.equal(a, 1), b, a)
 
 
+@onnx_rule("BroadcastGradientArgs")
+def broadcast_axes(a: Value, b: Value) -> list[Value]:
+    """Those of size 1 in each shape, unless the shapes are equal."""
+    lengths = a.known_size(0), b.known_size(0)
+    shapes = [ox.pad(shape, [(max(lengths) - shape.known_size(0), 0)], 1) for shape in (a, b)]
+    if not max(lengths):
+        return [a, b]
+    differ = ox.any_of(~ox.equal(a, b), [0]) if lengths[0] == lengths[1] else ox.constant(True)
+    return [ox.compress(ox.arange(max(lengths), a.dtype), ox.equal(shape, 1) & differ) for shape in shapes]
+
+
 @onnx_rule("InvertPermutation")
 def invert_permutation(order: Value) -> Value:
     return op.ScatterElements(order, ox.int64(order), ox.arange(order.size(0), order.dtype))
