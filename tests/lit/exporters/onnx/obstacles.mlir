@@ -6,7 +6,7 @@
 
 // Each obstacle is listed, whether it lacks a rule, a kernel or a constant, and so is the way around them.
 // CHECK-LABEL: the graph has no ONNX form:
-// CHECK-NEXT: Conv2D (1 node, 'conv'): ONNX Runtime has no Conv for float64
+// CHECK-NEXT: AvgPool (1 node, 'pool'): ONNX Runtime has no AveragePool for float64
 // CHECK-NEXT: Qr (1 node, 'qr'): it has no ONNX form
 // CHECK-NEXT: Transpose (1 node, 't'): its input 'perm' must be a constant
 // CHECK-NEXT: to cut these off, add --feeds
@@ -16,9 +16,9 @@ tfg.graph #tf_type.version<producer = 2474, min_consumer = 0> {
   %image, %c2 = Placeholder name("image") {dtype = f64, shape = #tf_type.shape<1x2x2x2>} : () -> (!d)
   %qr:2, %c3 = Qr(%x) name("qr") {T = f32} : (!f) -> (!f, !f)
   %t, %c4 = Transpose(%qr#0, %p) name("t") {T = f32} : (!f, !i) -> (!f)
-  %conv, %c5 = Conv2D(%image, %image) name("conv") {T = f64, padding = "SAME", strides = [1, 1, 1, 1]} : (!d, !d) -> (!d)
+  %pool, %c5 = AvgPool(%image) name("pool") {T = f64, ksize = [1, 2, 2, 1], padding = "SAME", strides = [1, 1, 1, 1]} : (!d) -> (!d)
   %n, %c6 = Neg(%t) name("n") {T = f32} : (!f) -> (!f)
-  %m, %c7 = Neg(%conv) name("m") {T = f64} : (!d) -> (!d)
+  %m, %c7 = Neg(%pool) name("m") {T = f64} : (!d) -> (!d)
 }
 
 // -----
