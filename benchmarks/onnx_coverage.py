@@ -50,11 +50,13 @@ def keras_layers() -> Iterator[Case]:
             yield Case(name, model, {"signature": "infer"}, flags, inputs, expected)
 
 
-def frozen_graphs() -> Iterator[Case]:
+def frozen_graphs(scratch: Path) -> Iterator[Case]:
     for path, feeds, expected in frozen_runs(args.corpus):
         options = {"feeds": [feed(*item) for item in feeds.items()], "fetches": [*expected]}
         shaped = (f"{name}{list(np.shape(x) or '') or ''}".replace(" ", "") for name, x in feeds.items())
-        flags = ["--graphdef", str(path), "--inputs", ",".join(shaped), "--outputs", ",".join(expected)]
+        if (graph := path).is_dir():  # Only in a GraphDef does tf2onnx take the names of tensors.
+            tfg.save(tfg.load(path), graph := scratch / f"{path.name}.pb")
+        flags = ["--graphdef", str(graph), "--inputs", ",".join(shaped), "--outputs", ",".join(expected)]
         yield Case(path.name, path, options, flags, feeds, [*expected.values()])
 
 
@@ -64,7 +66,8 @@ def agrees(case: Case, file: Path, *, keeps_ports: bool) -> bool:
         found = OnnxProgram(file).run(inputs)
     except tfg.TfgError:
         return False
-    return len(found) == len(case.expected) and not any(map(difference, case.expected, found))
+    # Further outputs are the new values of variables, such as the state of a layer's random numbers.
+    return len(found) >= len(case.expected) and not any(map(difference, case.expected, found))
 
 
 def row(title: str, cases: list[Case], scratch: Path) -> str:
@@ -95,4 +98,4 @@ print(
 print("|---|---|---|---|---|---|")
 with tempfile.TemporaryDirectory() as folder:
     print(row("Keras layers", [*keras_layers()], Path(folder)), flush=True)
-    print(row("frozen graphs", [*frozen_graphs()], Path(folder)))
+    print(row("frozen graphs", [*frozen_graphs(Path(folder))], Path(folder)))

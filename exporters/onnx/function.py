@@ -9,7 +9,7 @@ from typing import Any
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
-from tfg_dialect.errors import LOG
+from tfg_dialect.errors import LOG, TfgError
 from tfg_dialect.exporters.onnx.converter import Converter, stored_type
 from tfg_dialect.exporters.onnx.model import End, assemble
 from tfg_dialect.exporters.onnx.schemas import ELEMENT_TYPES, ValueType
@@ -30,6 +30,8 @@ __all__ = ["convert_main"]
 def convert_main(module: ModuleOp, opset: int, obstacles: Obstacles) -> Any:
     """Gives an `onnx_ir.Model`, or None if there are `obstacles`, to which it adds its own."""
     function = main_function(module)
+    if not function.returns and not obstacles:
+        raise TfgError("an ONNX model needs an output; name one with --fetches")
     ends = [*function.argument_values, *function.return_op.values]
     is_dynamic = any(None in (shape_of(value) or ()) for value in ends)
     shapes = CheckedShapes(module) if is_dynamic and not obstacles else None

@@ -29,6 +29,7 @@ __all__ = [
     "apply_rule",
     "complex_rule",
     "complex_rules",
+    "has_rule_for_lists",
     "onnx_rule",
 ]
 
@@ -114,9 +115,10 @@ def apply_rule(
     """
     if op_name not in all_rules():
         raise Unsupported("it has no ONNX form")
-    takes_list = any(x.dtype == DType.VARIANT for x in inputs)
-    if takes_list and op_name not in PLUGIN_RULES and not _is_made_for_lists(op_name):
-        raise Unsupported("it has no ONNX form for lists")
+    if any(x.dtype == DType.VARIANT for x in inputs) and not has_rule_for_lists(op_name):
+        raise Unsupported(
+            "it has no ONNX form for a list of unknown size; state the inputs' sizes with --feeds"
+        )
     is_complex = any(x.dtype in PART_TYPES for x in (*inputs, *results))
     if is_complex and op_name not in _FOR_COMPLEX:
         raise Unsupported("it has no ONNX form for complex numbers")
@@ -144,9 +146,11 @@ def apply_rule(
     return values
 
 
-def _is_made_for_lists(op_name: str) -> bool:
-    op_def = tensorflow_op_def(op_name)
-    return op_def is not None and any(arg.type == DType.VARIANT for arg in op_def.input_arg)
+def has_rule_for_lists(op_name: str) -> bool:
+    """A built-in rule takes a list only if its op is made for one."""
+    op_def = tensorflow_op_def(op_name) if op_name in all_rules() else None
+    takes_variant = op_def is not None and any(arg.type == DType.VARIANT for arg in op_def.input_arg)
+    return takes_variant or op_name in PLUGIN_RULES
 
 
 def _is_empty(shape: Shape) -> bool:

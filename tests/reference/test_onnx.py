@@ -78,6 +78,17 @@ def test_a_model_with_strings_converts_with_the_feeds_that_its_error_gives(
         assert_right(reference, file, fed, np.load(folder / "expected.npz"))
 
 
+def test_two_steps_of_training_leave_the_variables_that_tensorflow_leaves(reference):
+    graphs = sorted(reference.written_by(ROOT / "tests/support/training_steps.py").glob("*/graph.pb"))
+    assert len(graphs) > 5
+    for graph in graphs:
+        inputs, after = (dict(np.load(graph.with_name(f"{when}.npz"))) for when in ("before", "after"))
+        model = Onnx(tfg.load(graph, feeds=[feed(*item) for item in inputs.items()], fetches=["Identity"]))
+        for _ in range(2):
+            inputs |= {name.removesuffix("_out"): value for name, value in model.run(inputs).items()}
+        assert not [name for name in after if difference(after[name], inputs[name], 2e-4)], graph.parent.name
+
+
 NOT_CONVERTED = {"HashedCrossing", "Hashing", "StringLookup", "TextVectorization"}
 
 

@@ -17,11 +17,12 @@ from tfg_dialect.exporters.onnx.files import OnnxFile
 from tfg_dialect.exporters.onnx.function import convert_main
 from tfg_dialect.exporters.onnx.rules.composites import composites_in
 from tfg_dialect.exporters.onnx.schemas import DEFAULT_OPSET, OPSETS, onnx_library
-from tfg_dialect.exporters.onnx.table import all_rules
+from tfg_dialect.exporters.onnx.table import all_rules, has_rule_for_lists
 from tfg_dialect.forms.checked_form import lowered_main, main_function
 from tfg_dialect.forms.cuts import ways_to_cut
 from tfg_dialect.forms.obstacles import Obstacles
 from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.revision import revision_of
 from tfg_dialect.ir.traits import StatesQuantization
@@ -63,12 +64,10 @@ class OnnxExport(TfgPass):
         onnx_library("onnx_ir")  # A missing extra is named before any work is done.
         if lowered_main(module) is not None:
             raise TfgError("the module is lowered to StableHLO; export the graph that it was made from")
-        names, obstacles = InnerNames(module), Obstacles()
+        names = InnerNames(module)
         keep_summed_axes(module)
-        replace_content(
-            module,
-            ToCheckedForm(keep_lists=True, assets=self.assets).convert(module, obstacles, StatesQuantization),
-        )
+        function, obstacles = self._checked_form(module)
+        replace_content(module, function)
         revision_of(module).note_edit()
         if not obstacles:
             fuse_dilations(module)
@@ -87,6 +86,19 @@ class OnnxExport(TfgPass):
         self._files[:] = [OnnxFile(model)]
         return True
 
+    def _checked_form(self, module: ModuleOp) -> tuple[FuncOp, Obstacles]:
+        """Loops run fastest on lists. But a loop's gradient nests lists and adds them up, which takes tensors."""
+
+        def attempt(*, keep_lists: bool) -> tuple[FuncOp, Obstacles]:
+            conversion, obstacles = ToCheckedForm(keep_lists=keep_lists, assets=self.assets), Obstacles()
+            return conversion.convert(module, obstacles, StatesQuantization), obstacles
+
+        with_lists = attempt(keep_lists=True)
+        if not _is_stuck_on_lists(*with_lists):
+            return with_lists
+        with_tensors = attempt(keep_lists=False)
+        return with_lists if _is_stuck_on_lists(*with_tensors) else with_tensors
+
     def runtime(self) -> tuple[str, Callable[[Sequence[Any]], Sequence[Any]]]:
         """For the check: the name of what runs the file, and a function from its inputs to its outputs."""
         if self.file.exchanges_bfloat16:
@@ -99,6 +111,11 @@ class OnnxExport(TfgPass):
         return "ONNX Runtime", lambda values: program.run(
             dict(zip(self.file.input_names, values, strict=True))
         )
+
+
+def _is_stuck_on_lists(function: FuncOp, obstacles: Obstacles) -> bool:
+    users = [n for n in nested_nodes(function) if not n.regions and DType.VARIANT in map(dtype_of, n.inputs)]
+    return any(node.node_name in obstacles.nodes or not has_rule_for_lists(node.op_type) for node in users)
 
 
 def _kept_whole(module: ModuleOp, opset: int) -> set[str]:

@@ -156,7 +156,8 @@ def _keep_one_entry(module: ModuleOp, *, has_variables: bool) -> bool:
     can_freeze = has_variables and model is not None and model.checkpoint is not None
     if can_freeze:
         set_interface(module, Interface((entry, *entries(Role.INITIALIZER, Role.SAVER))))
-        run_step(Freeze(keep_written=True, keep=tuple(port.tensor.node for port in entry.variables)), module)
+        kept = tuple(port.tensor.node for port in entry.variables)
+        run_step(Freeze(keep_written=True, keep=kept, any_size=True), module)
     set_interface(module, Interface((entry, *entries(Role.INITIALIZER))))
     if not can_freeze:
         run_step(Prune(), module)

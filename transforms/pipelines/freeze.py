@@ -98,6 +98,9 @@ class Freeze(TfgPass):
     keep: tuple[str, ...] = field(
         default=(), metadata={"help": "Keep the variables of these nodes too, as if they were written."}
     )
+    any_size: bool = field(
+        default=False, metadata={"help": "Go past protobuf's 2 GB, for an export that writes no GraphDef."}
+    )
 
     def run(self, module: ModuleOp) -> bool:
         serving = serving_entries(module)
@@ -105,6 +108,8 @@ class Freeze(TfgPass):
             run_step(Instantiate(), module, convert=False)
         freezing = self._prepare(module, serving)
         freezing.decide(self.keep_written, self.max_variable_bytes, self.keep)
+        if not self.any_size:
+            freezing.check_size()
         freezing.check_averages(self.averages, self.average_name)
         freezing.rewrite()
         run_step(Prune(), module, convert=False)
@@ -293,7 +298,6 @@ class _Freezing:
                 self._frozen[identity] = variable
         if self._needs_saver:  # It restores the written variables too.
             self._embedded = {i: v for i, v in self._embedded.items() if not self._saver_suffices(v)}
-        self._check_size()
 
     def _variable(self, name: str) -> NodeOp:
         if not (node := self._graph.node(name)).has_trait(Variable):
@@ -326,7 +330,7 @@ class _Freezing:
         if wanted is None and any(map(self._saved.has_unused_average, variables)):
             LOG.info("the checkpoint also has averaged weights; tfg-freeze{averages=true} takes those")
 
-    def _check_size(self) -> None:
+    def check_size(self) -> None:
         sizes = {v.node_name: self._saved.byte_size(v) for v in (self._frozen | self._embedded).values()}
         tensors = (a for node in self._whole.nodes for a in node.attributes.values() if type(a) is TensorAttr)
         total = sum(sizes.values()) + sum(

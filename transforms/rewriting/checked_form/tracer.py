@@ -98,6 +98,7 @@ class Tracer:
         self._orders: dict[Block, list[Operation]] = {}
         self._views: dict[Tensor, tuple[Resource, Traced]] = {}
         self._count = self._depth = 0
+        self._has_v1_flow = False
 
     def read(self, resource: Resource | Reference) -> Any:
         resource = resource.resource if isinstance(resource, Reference) else resource
@@ -178,7 +179,10 @@ class Tracer:
         try:
             if is_opaque(node):
                 raise Unsupported("it does not match a known signature")
+            self._has_v1_flow |= node.has_trait(traits.V1ControlFlow)
             for given, value in zip(inputs, node.inputs, strict=True):
+                if not self._has_v1_flow and value not in frame.values and isinstance(value.owner, NodeOp):
+                    raise Unsupported("it lies on a cycle, or after one")
                 _require_dtype(given, value)
             return (yield from self.outputs_of(node, inputs, frame))
         except (Unsupported, KernelError, ValueError, KeepsLists) as reason:

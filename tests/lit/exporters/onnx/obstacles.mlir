@@ -38,3 +38,10 @@ tfg.graph #tf_type.version<producer = 2474, min_consumer = 0> {
   %x, %c0 = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<2>} : () -> (tensor<*xf32>)
   %z, %c1 = Complex(%x, %x) name("z") {T = f32} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xcomplex<f32>>)
 }
+
+// -----
+
+// CHECK: an ONNX model needs an output; name one with --fetches
+tfg.graph #tf_type.version<producer = 2474, min_consumer = 0> {
+  %done = NoOp name("nothing")
+}

@@ -20,3 +20,16 @@ tfg.func @again(%v: !f {tfg.name = "v"}) -> (!f {tfg.name = "w"}) {
   %r, %c0 = again(%v) name("call") : (!f) -> (!f)
   return(%r) : !f
 }
+
+// -----
+
+!f = tensor<*xf32>
+
+// CHECK-LABEL: the graph has no checked form:
+// CHECK-NEXT: AddV2 (1 node, 'a'): it lies on a cycle, or after one
+tfg.graph #tf_type.version<producer = 2474, min_consumer = 0> {
+  %x, %c0 = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<2>} : () -> (!f)
+  %a, %c1 = AddV2(%x, %b) name("a") {T = f32} : (!f, !f) -> (!f)
+  %b, %c2 = Sin(%a) name("b") {T = f32} : (!f) -> (!f)
+  %y, %c3 = Neg(%b) name("y") {T = f32} : (!f) -> (!f)
+}

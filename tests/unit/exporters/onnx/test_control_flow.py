@@ -179,3 +179,14 @@ def test_the_recorded_cases_on_lists_give_tensorflows_answers(is_dynamic):
     print(*refusals, sep="\n")
     assert not faults, "\n".join(faults)
     assert {op for op in all_rules() if "TensorList" in op} <= converted
+
+
+def test_lists_are_added_up_once_their_sizes_are_known():
+    p = Program()
+    items = p.g.TensorListFromTensor(p.x, p.g.constant([-1]), element_dtype=F32)
+    p.body.add("Identity", [p.stack(p.g.AddN([items, p.g.ZerosLike(items), items]))], name="out")
+    tfg.choose_interface(p.module, fetches="out")
+    with pytest.raises(tfg.TfgError, match="a list of unknown size; state the inputs' sizes"):
+        Onnx(p.module)
+    tfg.choose_interface(p.module, feeds="x=4x3", fetches="out")
+    assert (Onnx(p.module).run({"x": ROWS})["out"] == 2 * ROWS).all()
