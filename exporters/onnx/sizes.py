@@ -59,25 +59,19 @@ def vector(sizes: Iterable[Size]) -> Value:
         run = [*group]
         parts += [op.Unsqueeze(size, [0]) for size in run] if is_value else [constant(run, DType.INT64)]
     joined = op.Concat(*parts, axis=0) if len(parts) > 1 else parts[0]
-    joined.elements = sizes
-    return joined
+    return joined.with_elements(sizes)
 
 
 def shape_of(x: Value) -> Value:
     """The sizes of `x` as a vector of int64."""
     if are_known(x.shape):
         return constant(x.shape, DType.INT64)
-    shape = op.Shape(x)
-    shape.elements = x.sizes
-    return shape
+    return op.Shape(x).with_elements(x.sizes)
 
 
 def from_elements(elements: Sequence[Size], dtype: DType, *, is_scalar: bool = False) -> Value:
     """A vector or a scalar of `dtype`, of which `elements_of` gives the `elements` back."""
-    joined = cast(as_value(elements[0]) if is_scalar else vector(elements), dtype)
-    if joined.known is None:
-        joined.elements = elements
-    return joined
+    return cast(as_value(elements[0]) if is_scalar else vector(elements), dtype).with_elements(elements)
 
 
 def elements_of(x: Value) -> list[Size]:
@@ -97,6 +91,6 @@ def int64(x: Value) -> Value:
     """The integers `x` as int64, without a detour through the int32 in which TensorFlow has sizes."""
     if x.elements is None or x.dtype == DType.INT64 or len(x.elements) > _MAX_ELEMENTS:
         return cast(x, DType.INT64)
-    if (narrowing := x.made_by("Cast")) and (source := narrowing.inputs[0]) is not None:
+    if x.rank and (narrowing := x.made_by("Cast")) and (source := narrowing.inputs[0]) is not None:
         return cast(source, DType.INT64)
     return vector(x.elements) if x.rank else as_value(x.elements[0])

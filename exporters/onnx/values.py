@@ -196,6 +196,12 @@ class Value:
             self.type = self.type._replace(shape=tuple(new if old is None else old for old, new in pairs))
         return self
 
+    def with_elements(self, elements: Sequence[Size]) -> Value:
+        """Notes the `elements`, unless the value is from an outer scope, which could not see them."""
+        if self.node is not None and self.node.scope is current_scope():
+            self.elements = elements
+        return self
+
     def made_by(self, op_type: str) -> Node | None:
         return self.node if self.node is not None and self.node.op_type == op_type else None
 

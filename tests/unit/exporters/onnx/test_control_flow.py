@@ -190,3 +190,15 @@ def test_lists_are_added_up_once_their_sizes_are_known():
         Onnx(p.module)
     tfg.choose_interface(p.module, feeds="x=4x3", fetches="out")
     assert (Onnx(p.module).run({"x": ROWS})["out"] == 2 * ROWS).all()
+
+
+def test_a_size_that_a_branch_has_used_is_still_usable_after_it():
+    p = Program()
+    size = p.g.Square(p.count)
+
+    def length(g, n):
+        return g.TensorListLength(g.TensorListReserve(g.constant([2]), n, element_dtype=F32))
+
+    branches = [p.function([size], build) for build in (lambda g, n: g.Square(n), length)]
+    other = p.g.Case(p.count, [size], Tout=[tfg.DType.INT32], branches=branches)
+    p.exported(p.g.Fill(p.g.Pack([size, other]), p.g.constant(1.0, F32)))
