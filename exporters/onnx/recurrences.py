@@ -46,15 +46,16 @@ def as_recurrent_op(
 
     def run() -> Sequence[Value]:
         inputs, states = _in_one_batch(sequence, starts)
-        return ox.cond(
+        every, *last = ox.cond(
             ox.as_value(inputs.size(1)) > 0,
             lambda: _apply(cell, ox.slice_axis(inputs, 0, 0, count), states),
             lambda: unchanged(states, count),
         )
+        return [every, *(last[results.index(value)] for value in following)]
 
     # ONNX Runtime's cells need a step and an example. Without an example they end its process.
-    every, *last = ox.cond(ox.as_value(count) > 0, run, lambda: unchanged(starts, 0))
-    return [*(last[results.index(value)] for value in following), *[every] * len(rows)]
+    every, *last = ox.cond(ox.as_value(count) > 0, run, lambda: [unchanged(starts, 0)[0], *initial])
+    return [*last, *[every] * len(rows)]
 
 
 def _is_state(x: Value) -> bool:

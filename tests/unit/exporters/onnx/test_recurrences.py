@@ -120,3 +120,7 @@ def test_a_cell_is_one_op(op, cell, options):
 )
 def test_a_lookalike_stays_a_loop(cell, states, options):
     assert not {"LSTM", "GRU"} & {*exported(cell, states, **options)}
+
+
+def test_a_copy_of_the_state_keeps_its_own_start_if_there_is_no_step():
+    assert "GRU" in exported(lambda g, x, h, _: gru(g, x, h) * 2, "ho", batches=())
