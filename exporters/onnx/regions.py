@@ -170,7 +170,11 @@ class _Loop:
         """Without any iteration, ONNX Runtime gives 0 for each size of the items that is not known."""
         items, shape = self._lists[index], shape_of(self._written(index)) or ()
         if self._fills(items):
-            return rows.with_shape([None, *shape])
+            rows = rows.with_shape([None, *shape])
+            declared = self._unset_item(index).sizes
+            if all(known is not None or _is(size, 0) for known, size in zip(shape, declared, strict=True)):
+                return rows
+            return ox.reshape(rows, [*map(ox.greater_of, rows.sizes, [0, *declared])])
         wanted = [items.length, *self._unset_item(index).sizes]
         margins = [(0, ox.greater_of(size - rows.size(axis), 0)) for axis, size in enumerate(wanted)]
         return ox.pad(rows, margins).with_shape([None, *shape])

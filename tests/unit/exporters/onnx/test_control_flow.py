@@ -202,3 +202,10 @@ def test_a_size_that_a_branch_has_used_is_still_usable_after_it():
     branches = [p.function([size], build) for build in (lambda g, n: g.Square(n), length)]
     other = p.g.Case(p.count, [size], Tout=[tfg.DType.INT32], branches=branches)
     p.exported(p.g.Fill(p.g.Pack([size, other]), p.g.constant(1.0, F32)))
+
+
+def test_a_loop_that_never_runs_stacks_items_of_the_declared_shape():
+    p = Program()
+    width = p.g.GatherV2(p.g.Shape(p.x), p.g.constant([1]), p.g.constant(0))
+    (items,) = p.over_rows(write, p.g.TensorListReserve(width, p.count, element_dtype=F32))
+    assert not has_sequences(p.exported(p.stack(items), [ROWS, ROWS[:0]]))
