@@ -31,6 +31,7 @@ __all__ = [
 ]
 
 _FAR = 2**63 - 1
+_GREATEST_INT32 = 2**31 - 1
 _RESHAPES = "Reshape", "Squeeze", "Unsqueeze"
 
 
@@ -238,6 +239,9 @@ def _bounds(x: Value, axis: int, entry: slice) -> tuple[Size, Size, Size] | None
     if isinstance(step, int) and step > 0:
         is_whole = step == 1 and stop is None and (start is None or (isinstance(start, int) and start == 0))
         return None if is_whole else (0 if start is None else start, _FAR if stop is None else stop, step)
+    # Going backwards, ONNX Runtime reads the greatest int32 or int64 as a stop before the first element.
+    if isinstance(stop, Value) or (stop is not None and stop >= _GREATEST_INT32):
+        stop = op.Min(as_value(stop), x.size(axis))
     is_forward = as_value(step) > 0
     stop = op.Where(is_forward, _FAR, as_value(-_FAR)) if stop is None else stop
     if start is None:

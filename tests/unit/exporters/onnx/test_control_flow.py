@@ -209,3 +209,8 @@ def test_a_loop_that_never_runs_stacks_items_of_the_declared_shape():
     width = p.g.GatherV2(p.g.Shape(p.x), p.g.constant([1]), p.g.constant(0))
     (items,) = p.over_rows(write, p.g.TensorListReserve(width, p.count, element_dtype=F32))
     assert not has_sequences(p.exported(p.stack(items), [ROWS, ROWS[:0]]))
+
+
+def test_a_backward_slice_that_stops_beyond_the_end_is_empty():
+    p = Program()
+    p.exported(p.g.StridedSlice(p.x, *(p.g.constant([bound]) for bound in (2, 2**31 - 1, -1))))
