@@ -66,6 +66,10 @@ def _divisor(y: Value) -> Value:
 def divide(x: Value, y: Value) -> Value:
     """The least integer divided by -1 would stop ONNX Runtime's process."""
     y = _divisor(y)
+    if (
+        x.known is not None and x.known.size == 1
+    ):  # It turns 1 / y * z into z / y, and forgets the axes of the 1.
+        y = ox.unsqueeze(y, *range(x.rank - y.rank))
     if x.dtype not in (DType.INT32, DType.INT64) or (y.known is not None and (y.known != -1).all()):
         return x / y
     negates = ox.equal(y, -1)

@@ -229,3 +229,9 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx_ir", None)
     with pytest.raises(tfg.TfgError, match=r"pip install 'tfg-opt\[onnx\]'"):
         tfg.to_bytes(tfg.load(MODEL), "onnx")
+
+
+def test_a_one_that_is_divided_keeps_its_axes():
+    g = Sketch()
+    g.Mul(g.RealDiv(g.body.constant(np.float32([[1]])), g.input("a", (2,))), g.input("b", (2,)), name="y")
+    assert Onnx(g.module).run({"a": np.float32([2, 4]), "b": np.float32([6, 4])})["y"].tolist() == [[3, 1]]
