@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.errors import TfgError
 from tfg_dialect.exporters.onnx.schemas import ValueType, element_type_number, onnx_library
 from tfg_dialect.exporters.onnx.values import Node, Scope, Value
 from tfg_dialect.ir.names import NameScope
@@ -19,6 +20,8 @@ __all__ = ["ML_DOMAIN", "End", "assemble"]
 
 ML_DOMAIN = "ai.onnx.ml"
 _DOMAIN_VERSIONS = {ML_DOMAIN: 2}
+_MAX_DEPTH = 31
+"""Protobuf reads messages to a depth of 100, and each branch or body takes three."""
 
 
 class End(NamedTuple):
@@ -67,6 +70,10 @@ class _Assembler:
         )
 
     def _graph(self, scope: Scope, name: str) -> Any:
+        if scope.depth > _MAX_DEPTH:
+            raise TfgError(
+                f"branches and loops are nested more than {_MAX_DEPTH} deep, which no ONNX file can hold"
+            )
         inputs = [self._define(value, f"{name}/argument") for value in scope.inputs]
         nodes = [self._node(node) for node in scope.nodes if node in self._needed]
         outputs: dict[Any, None] = {}

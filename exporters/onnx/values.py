@@ -101,6 +101,7 @@ class Scope:
     def __init__(self, opset: int, parent: Scope | None = None) -> None:
         self.opset, self.inputs, self.outputs = opset, list[Value](), list[Value]()
         self.nodes: list[Node] = []
+        self.depth: int = parent.depth + 1 if parent else 0
         self.name = parent.name if parent else ""
         """What the next nodes are named after."""
         self.made: ChainMap[Hashable, Any] = parent.made.new_child() if parent else ChainMap()

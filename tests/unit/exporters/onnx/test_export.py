@@ -235,3 +235,21 @@ def test_a_one_that_is_divided_keeps_its_axes():
     g = Sketch()
     g.Mul(g.RealDiv(g.body.constant(np.float32([[1]])), g.input("a", (2,))), g.input("b", (2,)), name="y")
     assert Onnx(g.module).run({"a": np.float32([2, 4]), "b": np.float32([6, 4])})["y"].tolist() == [[3, 1]]
+
+
+def test_a_model_without_outputs_is_refused():
+    g = Sketch()
+    g.Neg(g.input("x"), name="y")
+    tfg.choose_interface(g.module, fetches=["^y"])
+    with pytest.raises(tfg.TfgError, match="needs an output"):
+        tfg.to_bytes(g.module, "onnx")
+
+
+def test_loops_that_are_nested_too_deep_are_refused():
+    def nested(x, depth):
+        return ox.loop(2, lambda _, x: [nested(x, depth - 1)], [x])[0] if depth else -x
+
+    module = with_custom_op()
+    onnx_rule("Cube")(lambda x: nested(x, 32))
+    with pytest.raises(tfg.TfgError, match="nested more than 31 deep"):
+        tfg.to_bytes(module, "onnx")
