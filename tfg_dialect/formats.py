@@ -84,9 +84,11 @@ def format_named(name: str) -> Format:
 
 def format_of(path: PathLike) -> Format | None:
     """By the name of a file. A folder, or a name that ends in a slash, is a SavedModel."""
-    if (path and Path(path).is_dir()) or os.fspath(path).endswith(("/", os.sep)):
-        return SAVED_MODEL
     name = Path(path).name.lower()
+    # Who writes to model.onnx wants no SavedModel, even if a folder has that name.
+    is_folder = path and Path(path).is_dir() and not name.endswith(ONNX.suffixes)
+    if is_folder or os.fspath(path).endswith(("/", os.sep)):
+        return SAVED_MODEL
     for format in FORMATS.values():
         if any(
             name.endswith(suffix) if suffix.startswith(".") else name == suffix for suffix in format.suffixes

@@ -253,3 +253,10 @@ def test_loops_that_are_nested_too_deep_are_refused():
     onnx_rule("Cube")(lambda x: nested(x, 32))
     with pytest.raises(tfg.TfgError, match="nested more than 31 deep"):
         tfg.to_bytes(module, "onnx")
+
+
+def test_a_folder_with_the_name_of_the_file_gets_no_saved_model(tmp_path):
+    (folder := tmp_path / "model.onnx").mkdir()
+    with pytest.raises(tfg.TfgError, match="directory"):
+        tfg.save(tfg.load(MODEL), folder)
+    assert not [*folder.iterdir()]
