@@ -89,7 +89,7 @@ def test_bad_input_is_named_and_loses_nothing(name, tmp_path):
         (["-p", "tfg-cse{fast=true}"], 2, "fast"),
         (["-p", "tfg-cse,tfg-inline{max-nodes=x}"], 2, "error: tfg-inline: "),
         (["-p", "tfg-cse{"], 2, "expected an option such as name=value"),
-        (["-t", "onnx"], 2, "invalid choice"),
+        (["-t", "tflite"], 2, "invalid choice"),
         (["-t", "{"], 2, "invalid choice"),
         (["-o", "graph.xyz"], 2, "give one with -t"),
         (["-o", ""], 2, "the name is empty"),
