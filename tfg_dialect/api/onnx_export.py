@@ -30,7 +30,7 @@ from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.errors import Unsupported
 from tfg_dialect.semantics.running.onnx_runtime import OnnxProgram
 from tfg_dialect.transforms.backends.to_checked_form import ToCheckedForm, decompose_all_but
-from tfg_dialect.transforms.infrastructure.passes import TfgPass, run_step
+from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_every_block, run_step
 from tfg_dialect.transforms.layout.layout import Layout
 from tfg_dialect.transforms.rewriting.checked_form.conversion import replace_content
 from tfg_dialect.transforms.rewriting.checked_form.dilations import fuse_dilations
@@ -65,12 +65,12 @@ class OnnxExport(TfgPass):
         if lowered_main(module) is not None:
             raise TfgError("the module is lowered to StableHLO; export the graph that it was made from")
         names = InnerNames(module)
-        keep_summed_axes(module)
+        edit_every_block(module, keep_summed_axes, generic=False)
         function, obstacles = self._checked_form(module)
         replace_content(module, function)
         revision_of(module).note_edit()
         if not obstacles:
-            fuse_dilations(module)
+            edit_every_block(module, fuse_dilations, generic=False)
             run_step(FuseComposites(ops=composites_in(self.opset)), module)
         decompose_all_but(
             _kept_whole(module, self.opset), module, obstacles, keep_lists=True, unfolded=StatesQuantization

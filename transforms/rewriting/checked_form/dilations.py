@@ -9,7 +9,6 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
 from tfg_dialect.dtypes import DType
@@ -22,7 +21,6 @@ from tfg_dialect.ir.uses import producer
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.ops.core.computing import evaluate
-from tfg_dialect.transforms.infrastructure.passes import edit_every_block
 from tfg_dialect.transforms.rewriting.orphans import erase_orphans
 
 __all__ = ["fuse_dilations"]
@@ -39,15 +37,11 @@ _UNKNOWN = 2**40
 """An int32 that is not known stands as a multiple of this, so that it cancels in a difference."""
 
 
-def fuse_dilations(module: ModuleOp) -> bool:
-    """Edits the checked form, and tells whether it changed."""
-
-    def edit(body: Body) -> None:
-        for node in body.nodes:
-            if node.op_type == "BatchToSpaceND":
-                _fuse(node, body)
-
-    return edit_every_block(module, edit, generic=False)
+def fuse_dilations(body: Body) -> None:
+    """Edits a block of the checked form."""
+    for node in body.nodes:
+        if node.op_type == "BatchToSpaceND":
+            _fuse(node, body)
 
 
 def _made_by(value: SSAValue, *op_types: str) -> NodeOp | None:

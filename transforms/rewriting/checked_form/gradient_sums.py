@@ -2,26 +2,19 @@
 
 from __future__ import annotations
 
-from xdsl.dialects.builtin import ModuleOp
-
 from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.uses import producer, users
-from tfg_dialect.transforms.infrastructure.passes import edit_every_block
 
 __all__ = ["keep_summed_axes"]
 
 
-def keep_summed_axes(module: ModuleOp) -> bool:
-    """A sum that is only reshaped can as well keep its axes. Tells whether any changed."""
-
-    def edit(body: Body) -> None:
-        for node in body.nodes:
-            if _undoes_broadcast(node) and not body.is_pinned(node) and _is_only_reshaped(node):
-                attrs = {"T": node.attr("T"), "Tidx": node.attr("Tidx"), "keep_dims": True}
-                body.replace(node, body.add("Sum", node.inputs, attrs, before=node))
-
-    return edit_every_block(module, edit, generic=False)
+def keep_summed_axes(body: Body) -> None:
+    """A sum that is only reshaped can as well keep its axes."""
+    for node in body.nodes:
+        if _undoes_broadcast(node) and not body.is_pinned(node) and _is_only_reshaped(node):
+            attrs = {"T": node.attr("T"), "Tidx": node.attr("Tidx"), "keep_dims": True}
+            body.replace(node, body.add("Sum", node.inputs, attrs, before=node))
 
 
 def _undoes_broadcast(node: NodeOp) -> bool:
