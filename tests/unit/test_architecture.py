@@ -48,6 +48,7 @@ PATTERNS = {
     "transforms/rewriting/composites/norms.py": {
         "Maximum", "Mean", "RealDiv", "Reciprocal", "Reshape", "Rsqrt", "Sqrt",
     },
+    "transforms/rewriting/folding/evaluation.py": {"Cast", "Dequantize"},
     "transforms/rewriting/folding/folder.py": {"Reshape"},
     "transforms/rewriting/layout/building.py": {"Pack"},
     "transforms/rewriting/layout/followers.py": {
@@ -62,6 +63,9 @@ PATTERNS = {
     },
     "transforms/rewriting/freezing/updates.py": {"AssignAdd", "AssignSub"},
     "transforms/simplify/remapper.py": {"LeakyRelu", "MatMul"},
+    "transforms/simplify/remove_dropout.py": {
+        "Add", "AddV2", "Floor", "Greater", "GreaterEqual", "Less", "LessEqual", "Mul", "Shape", "Sub",
+    },
     "transforms/simplify/simplify_arithmetic.py": {"BiasAdd", "Mul"},
 }  # fmt: skip
 

@@ -11,6 +11,7 @@ from xdsl.traits import Commutative, OpTrait
 
 __all__ = [
     "AddsBias",
+    "AppliesWeights",
     "AssignsVariable",
     "BatchesCalls",
     "BoundToName",
@@ -25,6 +26,7 @@ __all__ = [
     "CreatesList",
     "Debugging",
     "DoesNothing",
+    "DrawsUniformly",
     "Elementwise",
     "Enter",
     "Exit",
@@ -38,6 +40,7 @@ __all__ = [
     "Freezable",
     "FunctionBoundary",
     "HadNoScalarShape",
+    "HandlesItems",
     "HasDataFormat",
     "HasEffects",
     "Idempotent",
@@ -47,6 +50,7 @@ __all__ = [
     "ImmutableTable",
     "Involution",
     "Irreplaceable",
+    "Jumps",
     "KeepsPositions",
     "LoopCondition",
     "MayGiveReference",
@@ -108,6 +112,40 @@ class Idempotent(OpTrait):
 
 class Involution(OpTrait):
     """`f(f(x))` is `x`."""
+
+
+class Jumps(OpTrait):
+    """The last bit of an input can move its float result by a whole step, as it can that of Floor."""
+
+
+class DrawsUniformly(OpTrait):
+    """It gives floats from 0 up to, but without, 1, in the shape of its first input. 1 plus any of them is exact."""
+
+
+@dataclass(frozen=True)
+class AppliesWeights(OpTrait):
+    """It is linear in its second input, which usually holds weights.
+
+    Each output channel of a convolution takes its own slice of them along `channel_axes`, which are
+    counted from the end. A product of matrices has none: `transposed_by` names the attribute that swaps the axes
+    of its weights, and without that it has an equation.
+    """
+
+    channel_axes: tuple[int, ...] = ()
+    transposed_by: str = ""
+
+
+@dataclass(frozen=True)
+class HandlesItems(OpTrait):
+    """It makes a tensor list, puts items in or takes them out, and does not look at their shape otherwise.
+
+    The fields are the positions of its inputs: one new `item`, a tensor whose `rows` are new items, and the
+    `element_shape` that the items must fit.
+    """
+
+    item: int | None = None
+    rows: int | None = None
+    element_shape: int | None = None
 
 
 class Constant(OpTrait):

@@ -35,7 +35,8 @@ class FoldConstants(TfgPass):
 
     Control edges and deadness are kept, and feeds are never looked through. A node stays if it would
     fail, has no kernel, or would make the graph grow too much. It also stays if its float result might
-    differ from TensorFlow's in the last bits, as that of Exp, Rsqrt or a long sum may.
+    differ from TensorFlow's in the last bits, as that of Exp, Rsqrt or a long sum may. Weights that are stored
+    in 16 bits or fewer keep the Cast or the Dequantize that expands them.
     """
 
     name = "tfg-constant-folding"
@@ -53,7 +54,9 @@ class FoldConstants(TfgPass):
     fetches: tuple[str, ...] = field(default=(), metadata={"help": "more tensors that keep their names"})
     pattern_category: int = field(default=0, metadata={"help": "as in TensorFlow: 0 and 1 fold, 2 does not"})
     disable_compressed_tensor_optimization: bool = ignored_option(False)
-    fold_quantization_emulation: bool = ignored_option(True)
+    fold_quantization_emulation: bool = field(
+        default=True, metadata={"help": "also fold fake quantization and Dequantize, which converters read"}
+    )
 
     def run(self, module: ModuleOp) -> bool:
         if self.pattern_category == 2:
@@ -64,7 +67,9 @@ class FoldConstants(TfgPass):
             return self._fold(module)
 
     def _fold(self, module: ModuleOp) -> bool:
-        evaluator = Evaluator(self.max_growth, None if self.fast_math else self.approximate)
+        evaluator = Evaluator(
+            self.max_growth, None if self.fast_math else self.approximate, self.fold_quantization_emulation
+        )
         changed, declined = False, dict[NodeOp, Declined]()
         # A sweep folds whole chains. Only shapes that it brought to light call for another.
         for _ in range(_MAX_ROUNDS):

@@ -15,7 +15,7 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import OpBug, TfgError
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array, TensorAttr
-from tfg_dialect.ir.traits import Identity
+from tfg_dialect.ir.traits import Identity, StatesQuantization
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.ops.core.computing import (
     cpu_refuses,
@@ -81,6 +81,7 @@ class Evaluator:
     max_growth: int
     approximate: Collection[str] | None
     """The ops that may differ from TensorFlow by rounding. None stands for all."""
+    folds_quantization: bool = True
     growth: _Growth = field(default_factory=lambda: _shared_growth.get(_Growth()))
     """That of all folds so far."""
 
@@ -114,6 +115,10 @@ class Evaluator:
             return [inputs[0]]
         if cpu_refuses(op_type, attrs):
             raise Declined("TensorFlow has no CPU kernel for this node as it is")
+        if _expands_stored_weights(node, inputs):
+            raise Declined("it expands weights that are stored in a smaller type")
+        if node.has_trait(StatesQuantization) and not self.folds_quantization:
+            raise Declined("it tells converters how to quantize")
         if varies_by_runtime(op_type, attrs):
             raise Declined("its result is up to the runtime")
         must_be_exact = self.approximate is not None and op_type not in self.approximate
@@ -138,6 +143,17 @@ class Evaluator:
             raise Declined("its results are not plain tensors of the types that it states")
         self.spend(sum(map(_bytes, results)) - freed)
         return [TensorAttr.of(result, dtype) for result, dtype in zip(results, dtypes, strict=True)]
+
+
+def _expands_stored_weights(node: NodeOp, inputs: Sequence[TensorAttr]) -> bool:
+    """Whether it is a Cast or a Dequantize that would undo the compression of a model."""
+    if node.op_type not in ("Cast", "Dequantize") or inputs[0].dtype is DType.BOOL:
+        return False
+    narrow, wide = (
+        inputs[0].dtype.numpy.itemsize,
+        (dtype_of(node.outputs[0]) or inputs[0].dtype).numpy.itemsize,
+    )
+    return narrow <= 2 and stored_bytes(inputs[0]) // narrow * (wide - narrow) > _NODE_BYTES
 
 
 def _estimate(info: TensorInfo, dtype: DType) -> int:
