@@ -34,7 +34,8 @@ PATTERNS = {
     "semantics/analysis/item_shapes.py": {"TensorListFromTensor"},
     "semantics/running/checking/rounding.py": {"Sigmoid"},
     "transforms/cutting/tensor_list_const.py": {"EmptyTensorList"},
-    "transforms/folding/fold_weights.py": {"Conv2D", "DepthwiseConv2dNative", "MatMul", "Mul", "RealDiv", "Sub"},
+    "transforms/folding/fold_weights.py": {"Einsum", "Mul", "RealDiv", "Sub"},
+    "transforms/rewriting/channels.py": {"BatchToSpaceND", "Reshape", "Squeeze"},
     "transforms/rewriting/checked_form/dilations.py": {
         "BatchToSpaceND", "ConcatV2", "Conv2D", "Conv3D", "DepthwiseConv2dNative", "Pack", "Reshape", "StridedSlice",
     },
@@ -66,7 +67,7 @@ PATTERNS = {
     "transforms/simplify/remove_dropout.py": {
         "Add", "AddV2", "Floor", "Greater", "GreaterEqual", "Less", "LessEqual", "Mul", "Shape", "Sub",
     },
-    "transforms/simplify/simplify_arithmetic.py": {"BiasAdd", "Mul"},
+    "transforms/simplify/simplify_arithmetic.py": {"BiasAdd", "Erfc", "Mul"},
 }  # fmt: skip
 
 

@@ -11,181 +11,210 @@ from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import MAX_TENSOR_BYTES, Array
 from tfg_dialect.ir.traits import Elementwise
+from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.verifier.malformed import tolerated_attributes
 from tfg_dialect.transforms.folding.constant_folding import FoldConstants
 from tfg_dialect.transforms.infrastructure.passes import run_step
-from tfg_dialect.transforms.rules import Match, RulePass, Term, Value, const, op, rule, x
+from tfg_dialect.transforms.rewriting.channels import Channels, channels_after, channels_of
+from tfg_dialect.transforms.rewriting.weight_scaling import scaled_weights
+from tfg_dialect.transforms.rules import Match, RulePass, Term, Value, const, op, rule, var, x
 
 __all__ = ["FoldWeights"]
 
-_LARGEST_SCALE = 2.0**20
-"""The scale moves from a sum to its terms, which might overflow although they would have cancelled."""
 _MOST_COPIED_BYTES = 65536
+_HALVES = (DType.FLOAT16, DType.BFLOAT16)
+_TYPES = (*_HALVES, DType.FLOAT32, DType.FLOAT64)
 
-_LINEAR = (op.Conv2D | op.DepthwiseConv2dNative | op.MatMul)(x, const("weights")).exclusive().named("linear")
-_BIASED = op.BiasAdd(_LINEAR, const("bias")).exclusive().named("biased")
+_WEIGHTS = const("weights")
+_PRODUCT = op.MatMul | op.BatchMatMul | op.BatchMatMulV2 | op.BatchMatMulV3 | op.Einsum
+_LINEAR = (
+    (op.Conv2D | op.DepthwiseConv2dNative | op.Conv3D | _PRODUCT)(x, _WEIGHTS),
+    (op.Conv2DBackpropInput | op.Conv3DBackpropInputV2)(var("sizes"), _WEIGHTS, x),
+    op.Einsum(_WEIGHTS, x),
+)
+_VIEWS = ("squeezed", "reshaped", "gathered", "transposed")
+"""What may rearrange the result of the linear op, in this order."""
+_ADD = op.Add | op.AddV2
 _BATCH_NORM = op.FusedBatchNorm | op.FusedBatchNormV2 | op.FusedBatchNormV3
 _STATISTICS = [const(name) for name in ("gamma", "beta", "mean", "variance")]
 
 
-class _Channels(NamedTuple):
-    """Where the output channels of a linear op are."""
+def _unbiased(linear: Term) -> Term:
+    """Conv1D ends in a Squeeze, `tensordot` in a Reshape, and a dilated convolution in a BatchToSpaceND."""
+    result = linear.exclusive().named("linear")
+    result = op.Squeeze(result).exclusive().named("squeezed").optional()
+    result = op.Reshape(result, var("shape")).exclusive().named("reshaped").optional()
+    result = op.BatchToSpaceND(result, var("block"), var("crops")).exclusive().named("gathered").optional()
+    return op.Transpose(result, var("order")).exclusive().named("transposed").optional()
 
-    size: int
-    rank: int
-    data_format: str
+
+_BIASED = [(op.BiasAdd | _ADD)(_unbiased(one), const("bias")).exclusive().named("biased") for one in _LINEAR]
+_LAYERS = [biased.optional() for biased in _BIASED]
+_NORMALIZED_LAYERS = _LAYERS[:2]
+"""No library puts a batch norm after an Einsum whose weights come first."""
+
+
+class _Layer(NamedTuple):
+    """A linear op with the views after it. Constants are float64, and broadcast against its result."""
+
+    match: Match
+    nodes: list[NodeOp]
+    position: int
+    """That of the weights among the linear op's inputs."""
+    channels: Channels
+    bias: Array | None
 
     @classmethod
-    def of(cls, linear: NodeOp, weights: Array) -> _Channels | None:
-        if linear.attr("T") not in (DType.FLOAT32, DType.FLOAT64) or weights.nbytes > MAX_TENSOR_BYTES:
+    def of(cls, match: Match) -> _Layer | None:
+        bound = match.bound
+        linear, weights = bound["linear"], bound["weights"]
+        dtype = DType.from_numpy(weights.dtype)
+        if dtype not in _TYPES or dtype != dtype_of(linear.results[0]) or weights.nbytes > MAX_TENSOR_BYTES:
             return None
-        if linear.op_type == "MatMul":
-            return (
-                cls(weights.shape[0 if linear.attr("transpose_b") else 1], 2, "NHWC")
-                if weights.ndim == 2
-                else None
-            )
-        if weights.ndim != 4 or (data_format := linear.attr("data_format")) not in ("NHWC", "NCHW"):
+        views = [bound[name] for name in _VIEWS if bound.get(name) is not None]
+        position = int(linear.inputs[-1] is not bound["x"] or len(linear.inputs) > 2)
+        channels = channels_of(linear, position, weights.shape, match.shape)
+        for view in views:
+            channels = channels and channels_after(view, channels, match.shape, match.constant)
+        if channels is None:
             return None
-        return cls(weights.shape[3] * (1 if linear.op_type == "Conv2D" else weights.shape[2]), 4, data_format)
+        layer = cls(match, [linear, *views], position, channels, None)
+        if (biased := bound.get("biased")) is None:
+            return layer
+        bias = layer.aligned(biased, bound["bias"])
+        return None if bias is None else layer._replace(bias=bias)
 
-    def vector(self, node: NodeOp, constant: Array) -> Array | None:
-        """One number for each channel, if `node` applies `constant` along the channels and no other way."""
+    def aligned(self, node: NodeOp, constant: Array) -> Array | None:
+        """The constant as `node` applies it, if that is along the channels and no other way."""
+        channels = self.channels
         if not node.has_trait(Elementwise):  # A bias or a batch norm finds the channels by its format.
-            is_aligned = self.rank == 2 or node.attr("data_format") == self.data_format
-            return constant.astype(np.float64) if is_aligned and constant.shape == (self.size,) else None
-        shape = (1,) * (self.rank - constant.ndim) + constant.shape
-        size = shape[1 if self.data_format == "NCHW" else -1]
-        if len(shape) != self.rank or size != constant.size or size not in (1, self.size):
+            is_first = node.attr("data_format")[1] == "C"
+            if is_first:
+                channels = channels.with_exact_rank(self.match.shape(self.nodes[-1].results[0]))
+            axis = 1 - channels.rank if is_first else -1
+            if (is_first and not channels.is_rank_exact) or axis not in channels.weight_axes:
+                return None
+            if constant.shape != (channels.size(axis),):
+                return None
+            constant = constant.reshape(-1, *[1] * (-1 - axis))
+        elif constant.ndim > channels.rank:
+            channels = channels.with_exact_rank(self.match.shape(self.nodes[-1].results[0]))
+        return constant.astype(np.float64) if channels.fits(constant) else None
+
+    def times_plus(self, scale: Array | None, shift: Array | None) -> Term | Value | None:
+        """The linear op and one bias, for `(linear + bias) * scale + shift`."""
+        weights: Array = self.match.bound["weights"]
+        with np.errstate(all="ignore"):
+            if self.bias is not None:
+                old = self.bias if scale is None else self.bias * scale
+                shift = old if shift is None else old + shift
+            bias = None if shift is None else np.asarray(shift).astype(weights.dtype)
+            if bias is not None and not np.isfinite(bias).all():
+                return None
+        product = self.nodes[-1].results[0] if scale is None else self._scaled(weights, scale)
+        return product if product is None or bias is None else self._plus(product, bias)
+
+    def _scaled(self, weights: Array, scale: Array) -> Term | None:
+        linear, *views = self.nodes
+        source = linear.inputs[self.position]
+        is_shared = source.has_more_than_one_use() or self.match.body.is_fetched(source)
+        if (is_shared or not any(weights.strides)) and weights.nbytes > _MOST_COPIED_BYTES:
             return None
-        return np.broadcast_to(constant.reshape(-1).astype(np.float64), self.size)
+        if (scaled := scaled_weights(weights, self.channels.along_weights(np.asarray(scale)))) is None:
+            return None
+        inputs = [scaled if index == self.position else value for index, value in enumerate(linear.inputs)]
+        result = _again(linear, [inputs] if linear.op_type == "Einsum" else inputs)
+        for view in views:
+            result = _again(view, [result, *view.inputs[1:]])
+        return result
+
+    def _plus(self, product: Term | Value, bias: Array) -> Term | None:
+        """Runtimes and converters fuse a BiasAdd, so one is used wherever it can be."""
+        channels = self.channels
+        is_first = self.nodes[0].attr("data_format") in ("NCHW", "NCDHW") and -1 not in channels.weight_axes
+        axis = 1 - channels.rank if is_first else -1
+        is_vector = bias.size == (bias.shape[axis] if bias.ndim >= -axis > 0 else 1)
+        if channels.rank >= 2 and axis in channels.weight_axes and is_vector:
+            vector = np.broadcast_to(bias.reshape(-1), channels.size(axis)).copy()
+            return op.BiasAdd(product, vector, data_format="NCHW" if is_first else "NHWC")
+        gains_nothing = not isinstance(product, Term) and self.bias is None
+        return None if gains_nothing else op.AddV2(product, bias)
+
+
+def _again(node: NodeOp, inputs: list[object]) -> Term:
+    dropped = {"_class", "_output_shapes", *tolerated_attributes(node)}
+    return op[node.op_type](
+        *inputs, **{k: a for k, a in node.explicit_attributes.items() if k not in dropped}
+    )
 
 
 @rule(
-    *(
-        step(source, const("c"))
-        for source in (_LINEAR, _BIASED)
-        for step in (op.Mul | op.RealDiv, op.Add | op.AddV2 | op.Sub)
-    ),
-    op.BiasAdd(_BIASED, const("c")),
+    *((op.Mul | op.RealDiv | _ADD | op.Sub)(layer, const("c")) for layer in _LAYERS),
+    *(op.BiasAdd(biased, const("c")) for biased in _BIASED),
     exact=False,
 )
-def fold_step(
-    x: Value,
-    linear: NodeOp,
-    weights: Array,
-    c: Array,
-    match: Match,
-    biased: NodeOp | None = None,
-    bias: Array | None = None,
-) -> Term | None:
+def fold_step(c: Array, match: Match) -> Term | Value | None:
     """One multiplication or addition, as a batch norm is spelled without its fused op."""
-    channels, op_type = _Channels.of(linear, weights), match.root.op_type
-    if channels is None or (vector := channels.vector(match.root, c)) is None:
+    layer, op_type = _Layer.of(match), match.root.op_type
+    if layer is None or (step := layer.aligned(match.root, c)) is None:
+        return None
+    if op_type in ("Mul", "RealDiv"):
+        with np.errstate(all="ignore"):
+            return layer.times_plus(step if op_type == "Mul" else np.asarray(1 / step), None)
+    return layer.times_plus(None, np.asarray(-step) if op_type == "Sub" else step)
+
+
+@rule(*(_BATCH_NORM(layer, *_STATISTICS, is_training=False) for layer in _NORMALIZED_LAYERS), exact=False)
+def fold_batch_norm(match: Match) -> Term | Value | None:
+    layer, norm = _Layer.of(match), match.root
+    if layer is None or any(v.first_use or match.body.is_fetched(v) for v in norm.outputs[1:]):
+        return None
+    gamma, beta, mean, variance = (layer.aligned(norm, match.bound[s.name]) for s in _STATISTICS)
+    if gamma is None or beta is None or mean is None or variance is None:
         return None
     with np.errstate(all="ignore"):
-        scale = {"Mul": vector, "RealDiv": 1 / vector}.get(op_type)
-    shift = None if scale is not None else -vector if op_type == "Sub" else vector
-    return _affine(x, linear, weights, biased, bias, channels, scale, shift, match)
+        scale = gamma / np.sqrt(variance + norm.attr("epsilon"))
+        return layer.times_plus(scale, beta - mean * scale)
 
 
-@rule(*(_BATCH_NORM(source, *_STATISTICS, is_training=False) for source in (_LINEAR, _BIASED)), exact=False)
-def fold_batch_norm(
-    x: Value,
-    linear: NodeOp,
-    weights: Array,
-    gamma: Array,
-    beta: Array,
-    mean: Array,
-    variance: Array,
-    match: Match,
-    biased: NodeOp | None = None,
-    bias: Array | None = None,
-) -> Term | None:
-    channels, norm = _Channels.of(linear, weights), match.root
-    is_only_output = not any(v.first_use or match.body.is_fetched(v) for v in norm.outputs[1:])
-    if (
-        channels is None
-        or not is_only_output
-        or any(channels.vector(norm, s) is None for s in (gamma, beta, mean, variance))
-    ):
+def _widened_norm(layer: Term) -> Term:
+    scaled = op.Mul(
+        op.Cast(layer, SrcT=var("half"), DstT=DType.FLOAT32).exclusive(), const("scale")
+    ).exclusive()
+    shifted = _ADD(scaled.named("scaled"), const("shift")).exclusive().named("shifted")
+    return op.Cast(shifted, DstT=var("half"), Truncate=False)
+
+
+@rule(*map(_widened_norm, _NORMALIZED_LAYERS), exact=False, dtypes={"weights": _HALVES})
+def fold_widened_norm(
+    scaled: NodeOp, scale: Array, shifted: NodeOp, shift: Array, match: Match
+) -> Term | Value | None:
+    """Under mixed precision, Keras normalizes the result of a 16-bit layer in float32, and casts it back."""
+    if (layer := _Layer.of(match)) is None:
         return None
-    with np.errstate(all="ignore"):
-        scale = gamma / np.sqrt(variance.astype(np.float64) + norm.attr("epsilon"))
-        return _affine(x, linear, weights, biased, bias, channels, scale, beta - mean * scale, match)
-
-
-def _affine(
-    x: Value,
-    linear: NodeOp,
-    weights: Array,
-    biased: NodeOp | None,
-    bias: Array | None,
-    channels: _Channels,
-    scale: Array | None,
-    shift: Array | None,
-    match: Match,
-) -> Term | None:
-    """The linear op and one bias, for `(linear + bias) * scale + shift`."""
-    with np.errstate(all="ignore"):
-        if biased is not None and bias is not None:
-            if (old := channels.vector(biased, bias)) is None:
-                return None
-            old = old if scale is None else old * scale
-            shift = old if shift is None else old + shift
-        new_bias = None if shift is None else shift.astype(weights.dtype)
-    product = linear if scale is None else _scaled(x, linear, weights, scale, match)
-    if product is None or (new_bias is not None and not np.isfinite(new_bias).all()):
-        return None
-    if new_bias is None:
-        return product  # pyright: ignore[reportReturnType]
-    return op.BiasAdd(product, new_bias, data_format=channels.data_format)
-
-
-def _underflows(weights: Array, scale: Array, factors: Array, scaled: Array) -> bool:
-    """Whether a weight loses its digits, or one that TensorFlow reads as 0 comes to count."""
-    tiny = np.finfo(weights.dtype).tiny
-    if ((np.abs(factors) < tiny) & (scale != 0)).any():
-        return True
-    was_tiny, is_tiny = np.abs(weights) < tiny, np.abs(scaled) < tiny
-    return bool(((was_tiny != is_tiny) & (scale != 0)).any())
-
-
-def _scaled(x: Value, linear: NodeOp, weights: Array, scale: Array, match: Match) -> Term | None:
-    source = linear.inputs[1]
-    is_shared = source.has_more_than_one_use() or match.body.is_fetched(source)
-    is_splat = not any(weights.strides)
-    if (is_shared or is_splat) and weights.nbytes > _MOST_COPIED_BYTES:
-        return None
-    if np.abs(scale).max(initial=0) > _LARGEST_SCALE:
-        return None
-    if linear.op_type == "DepthwiseConv2dNative":
-        scale = scale.reshape(weights.shape[2:])
-    with np.errstate(all="ignore"):
-        factors = (scale[:, None] if linear.attr("transpose_b") else scale).astype(weights.dtype)
-        scaled = weights * factors
-    if not np.isfinite(scaled).all() or _underflows(weights, scale.reshape(factors.shape), factors, scaled):
-        return None
-    dropped = {"_class", "_output_shapes", *tolerated_attributes(linear)}
-    attributes = {name: a for name, a in linear.explicit_attributes.items() if name not in dropped}
-    return op[linear.op_type](x, scaled, **attributes)
+    factors, terms = layer.aligned(scaled, scale), layer.aligned(shifted, shift)
+    return None if factors is None or terms is None else layer.times_plus(factors, terms)
 
 
 @dataclass(frozen=True)
 class FoldWeights(RulePass):
-    """Folds batch norms and biases into Conv2D, depthwise convolution and MatMul. This changes rounding.
+    """Folds batch norms and biases into the weights of convolutions and products. This changes rounding.
 
     It takes a fused batch norm for inference, and any chain of Mul, RealDiv, Add, Sub and BiasAdd by
     constants along the output channels; the Rsqrt of a constant variance is folded for that. What
-    remains is the linear op and one BiasAdd.
+    remains is the linear op and one bias.
 
-    It leaves alone types other than float32 and float64, scales over 2^20, weights that would overflow or
-    underflow, a linear op that has other users, and weights of over 64 KiB that something else uses too.
+    The linear op may be a convolution in one to three dimensions, also a depthwise, transposed or dilated
+    one, or a MatMul, a BatchMatMul or an Einsum. Its type may be any float of 16 bits or more.
+
+    It leaves alone scales over 2^20, or 2^8 in float16, weights that would overflow or underflow, a
+    linear op that has other users, and weights of over 64 KiB that something else uses too.
     """
 
     name = "tfg-fold-weights"
     forms = Form.REGIONS
-    rules = (fold_step, fold_batch_norm)
+    rules = (fold_step, fold_batch_norm, fold_widened_norm)
 
     def run(self, module: ModuleOp) -> bool:
-        return run_step(FoldConstants(approximate=("Rsqrt",)), module, convert=False) | super().run(module)
+        folding = FoldConstants(approximate=("Rsqrt",), fold_quantization_emulation=False)
+        return run_step(folding, module, convert=False) | super().run(module)

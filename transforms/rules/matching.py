@@ -245,7 +245,9 @@ def _repeats_op(term: Term, operand: Any) -> bool:
 
 def _may_be(operand: Any, value: SSAValue, body: Body) -> bool:
     if isinstance(operand, Term):
-        return operand.is_optional or may_match(operand, producer(value), body)
+        return may_match(operand, producer(value), body) or (
+            operand.is_optional and _may_be(operand.operands[0], value, body)
+        )
     if isinstance(operand, Variable):
         return not operand.is_constant or constant_of(value, body) is not None
     return isinstance(operand, Many) or is_literal(constant_of(value, body), operand)

@@ -11,6 +11,7 @@ from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.traits import Idempotent, Involution
+from tfg_dialect.ir.uses import users
 from tfg_dialect.transforms.rules import (
     FLOATS,
     INTEGERS,
@@ -93,8 +94,10 @@ def subtract_negation(x: Value, y: Value) -> Term:
 
 
 @rule(op.Neg(x).exclusive() * c, dtypes=FLOATS)
-def negate_the_factor(x: Value, c: Array) -> Term | None:
-    return op.Mul(x, np.negative(c)) if c.size == 1 else None
+def negate_the_factor(x: Value, c: Array, match: Match) -> Term | None:
+    """Keras's GELU has `erfc(-x * c)`, and LiteRT converts it only in that spelling."""
+    is_gelu = any(isinstance(user, NodeOp) and user.op_type == "Erfc" for user in users(match.outputs[0]))
+    return op.Mul(x, np.negative(c)) if c.size == 1 and not is_gelu else None
 
 
 @rule(x + 0, op.BiasAdd(x, 0), dtypes=_REALS, exact=False)
@@ -131,7 +134,8 @@ _EXACT = (
     subtract_negation,
     negate_the_factor,
 )
-_FAST = (add_zero, multiply_by_zero, double_reciprocal, gather_constants)
+_ROUNDING = (add_zero, gather_constants)
+_FAST = (multiply_by_zero, double_reciprocal)
 
 
 @dataclass(frozen=True)
@@ -152,6 +156,9 @@ class SimplifyArithmetic(RulePass):
             "help": "also x+0, x*0, 1/(1/x) and reassociation, which can change a NaN, a zero's sign or rounding"
         },
     )
+    rounding: bool = field(
+        default=False, metadata={"help": "only those of fast-math that keep NaN: x+0 and reassociation"}
+    )
 
     def active_rules(self) -> Sequence[Rule]:
         # A plugin may have given these traits to more ops since this file was loaded.
@@ -159,4 +166,5 @@ class SimplifyArithmetic(RulePass):
             involution.with_patterns([_applied_twice(Involution)]),
             idempotence.with_patterns([_applied_twice(Idempotent)]),
         )
-        return by_trait + _EXACT + (_FAST if self.fast_math else ())
+        inexact = _ROUNDING + _FAST if self.fast_math else _ROUNDING if self.rounding else ()
+        return by_trait + _EXACT + inexact

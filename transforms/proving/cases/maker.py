@@ -21,7 +21,7 @@ from tfg_dialect.transforms.proving.cases.shapes import Picker, index_value, ope
 from tfg_dialect.transforms.proving.cases.values import constant_value, filled_with, harmless_value
 from tfg_dialect.transforms.rules.patterns import Pattern
 from tfg_dialect.transforms.rules.rule import Rule
-from tfg_dialect.transforms.rules.terms import Many, Term, Variable, leaves_of, names_in
+from tfg_dialect.transforms.rules.terms import Many, Term, Variable, leaves_of, names_in, parts_of
 
 __all__ = ["make_case"]
 
@@ -50,6 +50,9 @@ class _Maker:
         self._bound: dict[object, Any] = {}
         """What each variable, named op and shared term has become."""
         self._values: dict[TensorId, Any] = {}
+        optional = sum(isinstance(part, Term) and part.is_optional for part in parts_of(pattern.roots))
+        self._presence = (*[False] * optional, True)
+        """A new case has about one optional node, since many would hardly ever fit together."""
         usual = [dtype for dtype in DTYPES if dtype in rule.claim.dtypes.get("", DTYPES)]
         self._dtype = choices.pick((), "type", usual or DTYPES, choices.prefer_first(usual, 0.4))
 
@@ -73,7 +76,7 @@ class _Maker:
                 ]
             for part in parts:
                 while isinstance(part.pattern, Term) and part.pattern.is_optional:
-                    if self._choices.pick((*part.place, "form"), "is there", (False, True)):
+                    if self._choices.pick((*part.place, "form"), "is there", (False, True), self._presence):
                         break
                     part = part._replace(pattern=part.pattern.operands[0], place=(*part.place, 0))
                 yield part
