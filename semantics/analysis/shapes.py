@@ -42,6 +42,7 @@ from tfg_dialect.semantics.analysis.input_shapes import inputs_named, sizes_for
 from tfg_dialect.semantics.analysis.instances import Instances
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.analysis.shape_contexts import CallSite, Context
+from tfg_dialect.semantics.analysis.shape_memory import shape_memory_of
 from tfg_dialect.semantics.analysis.variable_shapes import VariableShapes
 from tfg_dialect.semantics.errors import ShapeError
 from tfg_dialect.semantics.ops.core.faults import check_output_count, name_node
@@ -91,6 +92,9 @@ class ShapeAnalysis:
         self._is_always_fed = all(entry.role == Role.USER for entry in stated_interface(module).entries)
         self._variables, self._overwritten = VariableShapes(module), values_written_in_place(module)
         self._infos: dict[SSAValue, TensorInfo] = {}
+        self._memory = shape_memory_of(analyses_of(module))
+        self._run_once: Block | None = None
+        """The graph, unless it has TF1 loops. Elsewhere a node needs new symbols for each call and iteration."""
         self.contradictions: dict[NodeOp, str] = {}
         """The nodes that cannot succeed on inputs of the shapes that reach them, and why."""
         contexts = self._analyze()
@@ -188,6 +192,8 @@ class ShapeAnalysis:
         has_loops = any(node.has_trait(NextIteration) for node in order)
         positions = {node: index for index, node in enumerate(order)} if has_loops else {}
         feeds = self._feeds if isinstance(block.parent_op(), GraphOp) else {}
+        if isinstance(block.parent_op(), GraphOp) and not has_loops:
+            self._run_once = block
         widened: dict[NodeOp, set[Symbol]] = {}
         rounds = Counter[NodeOp]()
         pending, queued = list(range(len(order))), set(positions.values())
@@ -262,7 +268,10 @@ class ShapeAnalysis:
                 return [TensorInfo(tensor.shape)] if min(tensor.shape, default=0) >= 0 else []
         context.contradictions.pop(node, None)
         try:
-            found = infer(op_type, inputs, node.attrs, node.signature)
+            if node.parent is self._run_once:
+                found = self._memory.infer(node, inputs)
+            else:
+                found = infer(op_type, inputs, node.attrs, node.signature)
             if len(found) != len(node.results) - 1:
                 check_output_count(node, len(found), PartKind.SHAPE_RULE)
             return [self._variables.trusted(node, found[0])] if node.has_trait(Variable) else found

@@ -331,6 +331,7 @@ OP_FACTS: dict[str, list[OpTrait]] = {
     "RandomStandardNormal": [t.Random()],
     "RandomUniform": [t.Random(), t.DrawsUniformly()],
     "RandomUniformInt": [t.Random()],
+    "Range": [t.Jumps()],
     "Rank": [t.MeasuresShape()],
     "ReadFile": [t.ReadsState()],
     "ReadVariableOp": [t.ReadsVariable(), t.Freezable()],

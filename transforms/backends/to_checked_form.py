@@ -60,7 +60,9 @@ class ToCheckedForm(TfgPass):
     name = "tfg-to-checked-form"
     forms = ~Form.PLAIN
 
-    optimize: bool = field(default=True, metadata={"help": "run tfg-optimize first, which changes rounding"})
+    optimize: bool = field(
+        default=True, metadata={"help": "first run tfg-optimize{level=deployment}, which changes rounding"}
+    )
     weights_as_arguments: bool = field(
         default=False,
         metadata={"help": "make the weights arguments, as they were saved, instead of constants"},
@@ -69,6 +71,9 @@ class ToCheckedForm(TfgPass):
     assets: tuple[str, ...] = field(
         default=(),
         metadata={"help": "files that fill a bare graph's tables, each FILE or NAME=FILE as for --asset"},
+    )
+    skip: tuple[str, ...] = field(
+        default=(), metadata={"help": "steps and rules of tfg-optimize to leave out"}
     )
 
     def run(self, module: ModuleOp) -> bool:
@@ -116,8 +121,9 @@ class ToCheckedForm(TfgPass):
         with without_remarks():
             is_frozen = _keep_one_entry(module, has_variables=has_variables)
             _functionalize(module)
+            optimizes = self.optimize and not self.weights_as_arguments
             run_step(
-                Optimize() if self.optimize and not self.weights_as_arguments else OptimizeFunctions(), module
+                Optimize(level="deployment", skip=self.skip) if optimizes else OptimizeFunctions(), module
             )
         if not is_frozen and _variables_in(module) and not stated_interface(module).entries[0].variables:
             LOG.info("the graph has no checkpoint, so all its variables become arguments; see --checkpoint")

@@ -57,6 +57,10 @@ class FoldConstants(TfgPass):
     fold_quantization_emulation: bool = field(
         default=True, metadata={"help": "also fold fake quantization and Dequantize, which converters read"}
     )
+    rounding: bool = field(
+        default=False,
+        metadata={"help": "like fast-math, but not where a last bit could decide an integer or a comparison"},
+    )
 
     def run(self, module: ModuleOp) -> bool:
         if self.pattern_category == 2:
@@ -68,7 +72,10 @@ class FoldConstants(TfgPass):
 
     def _fold(self, module: ModuleOp) -> bool:
         evaluator = Evaluator(
-            self.max_growth, None if self.fast_math else self.approximate, self.fold_quantization_emulation
+            self.max_growth,
+            None if self.fast_math else self.approximate,
+            self.fold_quantization_emulation,
+            self.rounding,
         )
         changed, declined = False, dict[NodeOp, Declined]()
         # A sweep folds whole chains. Only shapes that it brought to light call for another.
@@ -82,13 +89,17 @@ class FoldConstants(TfgPass):
                 break
         if changed:
             drop_refuted_shapes(module)
-        _explain({node: reason for node, reason in declined.items() if node.parent is not None})
+        _explain(
+            {node: reason for node, reason in declined.items() if node.parent is not None},
+            is_rounding=self.rounding,
+        )
         return changed
 
 
-def _explain(declined: dict[NodeOp, Declined]) -> None:
+def _explain(declined: dict[NodeOp, Declined], *, is_rounding: bool) -> None:
     for node, reason in declined.items():
         if isinstance(reason, Inexact):
-            remark(node, "not folded, to keep TensorFlow's rounding; see the option fast-math")
+            remedy = "the option fast-math" + ("" if is_rounding else ", or tfg-optimize{level=deployment}")
+            remark(node, f"not folded, to keep TensorFlow's rounding; see {remedy}")
         else:
             remark(node, f"not folded: {reason}")

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -214,7 +214,12 @@ class FoldWeights(RulePass):
     name = "tfg-fold-weights"
     forms = Form.REGIONS
     rules = (fold_step, fold_batch_norm, fold_widened_norm)
+    approximated = ("Rsqrt",)
+    """What must be folded within rounding to make a batch norm's scale a constant."""
+
+    fold_constants: bool = field(default=True, metadata={"help": "fold constants first"})
 
     def run(self, module: ModuleOp) -> bool:
-        folding = FoldConstants(approximate=("Rsqrt",), fold_quantization_emulation=False)
-        return run_step(folding, module, convert=False) | super().run(module)
+        folding = FoldConstants(approximate=self.approximated, fold_quantization_emulation=False)
+        has_folded = self.fold_constants and run_step(folding, module, convert=False)
+        return super().run(module) or has_folded

@@ -9,9 +9,10 @@ from tfg_dialect.ir.module import functions_of
 from tfg_dialect.transforms.functions.inline import Inline
 from tfg_dialect.transforms.functions.inline_symbolic_gradient import InlineSymbolicGradient
 from tfg_dialect.transforms.functions.instantiate import Instantiate
-from tfg_dialect.transforms.functions.specialize import Specializer
+from tfg_dialect.transforms.functions.specialize import Specialize, Specializer
 from tfg_dialect.transforms.functions.trim_functions import TrimFunctions
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, run_step
+from tfg_dialect.transforms.infrastructure.skipping import is_skipped
 from tfg_dialect.transforms.rewriting.functions.call_sites import live_bodies
 from tfg_dialect.transforms.rewriting.functions.node_budget import max_nodes_option
 from tfg_dialect.transforms.rewriting.remarks import remarks_once
@@ -29,6 +30,13 @@ class OptimizeFunctions(TfgPass):
 
     name = "tfg-optimize-functions"
     forms = Form.PLAIN
+    step_names = (
+        InlineSymbolicGradient.name,
+        Inline.name,
+        Specialize.name,
+        Instantiate.name,
+        TrimFunctions.name,
+    )
 
     inline: bool = field(default=True, metadata={"help": "inline calls"})
     inline_gradients: bool = field(default=True, metadata={"help": "inline SymbolicGradient nodes"})
@@ -57,7 +65,7 @@ class OptimizeFunctions(TfgPass):
         if not (self.specialize and functions_of(module)):
             return False
         specializer, changed = Specializer(module, self.max_nodes), False
-        for op in live_bodies(module, specializer.calls):
+        for op in () if is_skipped(Specialize) else live_bodies(module, specializer.calls):
             # The inliner has not seen the calls of a generic body yet.
             if not (self.inline and op in specializer.from_generic):
                 changed |= specializer.run_on(op)

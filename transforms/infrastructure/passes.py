@@ -25,6 +25,8 @@ from tfg_dialect.model.interface import interface_held_fixed
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.manager import analyses_of, caching_analyses, holding_analyses
 from tfg_dialect.transforms.infrastructure.form_changes import only_in_forms
+from tfg_dialect.transforms.infrastructure.revisiting import current_visit
+from tfg_dialect.transforms.infrastructure.skipping import is_skipped
 from tfg_dialect.transforms.rewriting.regions.walking import edit_each_block
 
 __all__ = ["BodyPass", "TfgPass", "edit_each_body", "edit_every_block", "ignored_option", "run_step"]
@@ -87,6 +89,8 @@ def run_step(step: TfgPass, module: ModuleOp, *, convert: bool = True) -> bool:
 
     A caller that knows the module to be in such a form saves a walk with `convert=False`.
     """
+    if is_skipped(step):
+        return False
     with (
         caching_analyses(module) as analyses,
         within(step.name),
@@ -101,12 +105,17 @@ def run_step(step: TfgPass, module: ModuleOp, *, convert: bool = True) -> bool:
 
 
 def edit_each_body(bodies: Iterable[BodyOp], edit: Callable[[Body], None]) -> bool:
-    changed = False
+    changed, visit = False, current_visit()
     for op in bodies:
+        if op in visit.settled:
+            continue
         body = Body(op)
         with within(op.describe()):
             edit(body)
-        changed |= body.changed
+        visit.seen.add(op)
+        if body.changed:
+            visit.changed.add(op)
+            changed = True
     return changed
 
 

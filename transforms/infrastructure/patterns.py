@@ -23,7 +23,7 @@ from tfg_dialect.transforms.infrastructure.rewrite_log import note_rewrite
 from tfg_dialect.transforms.rewriting.regions.walking import edit_each_block
 from tfg_dialect.xdsl_internals import ExtensibleWalker
 
-__all__ = ["NodePattern", "apply_patterns"]
+__all__ = ["NodePattern", "apply_patterns", "name_of"]
 
 _REWRITES_PER_NODE = 20
 
@@ -88,13 +88,13 @@ class _IndexedPatterns(RewritePattern):
             except Exception as error:
                 cause = str(error) if isinstance(error, TfgError | OpBug) else describe_exception(error)
                 kind = OpBug if isinstance(error, OpBug) else TfgError
-                self.failure = kind(f"{_name_of(pattern)} on {op.describe()}: {cause}")
+                self.failure = kind(f"{name_of(pattern)} on {op.describe()}: {cause}")
                 self.failure.__cause__ = error
                 return
             if rewriter.has_done_action:
-                note_rewrite(_name_of(pattern), self.body.is_graph, root_name, self.touched)
+                note_rewrite(name_of(pattern), self.body.is_graph, root_name, self.touched)
                 self.touched.clear()
-                self._count(_name_of(pattern))
+                self._count(name_of(pattern))
                 return
 
     def _count(self, name: str) -> None:
@@ -113,7 +113,7 @@ class _Walker(ExtensibleWalker):
         return (node for node in reversed(nodes_in(region.block)) if wanted(node.op_type))
 
 
-def _name_of(pattern: NodePattern | RewritePattern) -> str:
+def name_of(pattern: NodePattern | RewritePattern) -> str:
     return getattr(pattern, "name", type(pattern).__name__)
 
 

@@ -1,13 +1,11 @@
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import cycle, islice
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfg_dialect.errors import LOG
-from tfg_dialect.forms.plain_form import Form, forms_of
+from tfg_dialect.errors import TfgError, did_you_mean
+from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.semantics.analysis.calls import referenced_names
@@ -17,20 +15,26 @@ from tfg_dialect.transforms.cleanup.remove_identities import RemoveIdentities
 from tfg_dialect.transforms.cleanup.simplify_control_edges import SimplifyControlEdges
 from tfg_dialect.transforms.cleanup.toposort import Toposort
 from tfg_dialect.transforms.folding.constant_folding import FoldConstants
+from tfg_dialect.transforms.folding.fix_list_shapes import FixListShapes
 from tfg_dialect.transforms.folding.fold_weights import FoldWeights
 from tfg_dialect.transforms.functions.optimize_functions import OptimizeFunctions
 from tfg_dialect.transforms.functions.remove_unused_parameters import RemoveUnusedParameters
+from tfg_dialect.transforms.infrastructure.fixed_point import FixedPoint
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, run_step
+from tfg_dialect.transforms.infrastructure.patterns import name_of
+from tfg_dialect.transforms.infrastructure.skipping import skipping
 from tfg_dialect.transforms.rewriting.folding.evaluation import one_growth_limit
 from tfg_dialect.transforms.rewriting.remarks import remarks_once
 from tfg_dialect.transforms.rewriting.remedies import name_deciding_inputs, remedied_by
 from tfg_dialect.transforms.rewriting.stale_shapes import drop_refuted_shapes
+from tfg_dialect.transforms.rules import RulePass
+from tfg_dialect.transforms.simplify.remove_dropout import RemoveDropout
 from tfg_dialect.transforms.simplify.simplify_arithmetic import SimplifyArithmetic
 from tfg_dialect.transforms.simplify.simplify_chains import SimplifyChains
 
 __all__ = ["Optimize"]
 
-_MAX_ROUNDS = 50
+_LEVELS = ("exact", "standard", "deployment")
 
 
 @dataclass(frozen=True)
@@ -38,61 +42,93 @@ class Optimize(TfgPass):
     """Runs the passes that shrink a graph until nothing changes, and sorts the result.
 
     They are `tfg-prune`, `tfg-optimize-functions`, `tfg-simplify-control-edges`,
-    `tfg-remove-identities`, `tfg-constant-folding` with its shape inference, `tfg-fold-weights`,
-    `tfg-simplify-chains`, `tfg-simplify-arithmetic`, `tfg-cse` and `tfg-remove-unused-parameters`.
-    It adds only standard ops. A remark says where an option or `tfg-bind` would let it do more.
-    The two passes on functions need regions as functions, and outline them while they run.
+    `tfg-remove-identities`, `tfg-constant-folding` with its shape inference, `tfg-remove-dropout`,
+    `tfg-fold-weights`, `tfg-simplify-chains`, `tfg-simplify-arithmetic`, `tfg-cse`,
+    `tfg-remove-unused-parameters` and `tfg-fix-list-shapes`.
+
+    - The level `exact` keeps every bit of the results.
+    - `standard` also folds batch norms and biases into weights, which changes rounding.
+    - `deployment` also folds constants that match TensorFlow only within rounding. The exports use it.
+
+    It adds only standard ops, and keeps quantization and compressed weights as they are. A remark says
+    where an option or `tfg-bind` would let it do more. The two passes on functions need regions as
+    functions, and outline them while they run.
     """
 
     name = "tfg-optimize"
     forms = Form.REGIONS
 
-    fold_weights: bool = field(
-        default=True, metadata={"help": "fold batch norms and biases, the only step that changes rounding"}
+    fold_weights: bool = field(default=True, metadata={"help": "fold batch norms and biases"})
+    fast_math: bool = field(
+        default=False,
+        metadata={"help": "as for folding and arithmetic; it can change a NaN or a zero's sign"},
     )
-    fast_math: bool = field(default=False, metadata={"help": "as for folding and arithmetic"})
     aggressive: bool = field(
         default=False, metadata={"help": "also inline functions marked _noinline or api_implements"}
     )
+    level: str = field(default="standard", metadata={"help": "exact, standard or deployment"})
+    skip: tuple[str, ...] = field(
+        default=(), metadata={"help": "steps and rules to leave out, such as tfg-cse or fold_batch_norm"}
+    )
+
+    def __post_init__(self) -> None:
+        if self.level not in _LEVELS:
+            raise TfgError(f"the level must be exact, standard or deployment, not '{self.level}'")
+        if self.level == "exact" and self.fast_math:
+            raise TfgError("fast-math changes results, which the level exact rules out")
+        for name in self.skip:
+            if name not in (known := _skippable_names()):
+                hint = did_you_mean(name, known) or f"; they are {', '.join(known)}"
+                raise TfgError(f"there is no step or rule '{name}' to skip{hint}")
 
     def steps(self) -> list[TfgPass]:
         """The passes of one round."""
-        folding: list[TfgPass] = [FoldWeights()] if self.fold_weights else []
-        if self.fast_math or not self.fold_weights:  # Folding weights includes the exact folds.
-            folding.append(FoldConstants(fast_math=self.fast_math))
-        return [
+        folds_weights = self.fold_weights and self.level != "exact" and FoldWeights.name not in self.skip
+        steps = [
             Prune(),
             OptimizeFunctions(aggressive=self.aggressive),
             SimplifyControlEdges(),
             RemoveIdentities(),
-            *folding,
+            FoldConstants(
+                approximate=FoldWeights.approximated if folds_weights else (),
+                fast_math=self.fast_math,
+                rounding=self.level == "deployment",
+                fold_quantization_emulation=False,
+            ),
+            RemoveDropout(),
+            FoldWeights(fold_constants=False),
             SimplifyChains(),
             SimplifyArithmetic(self.fast_math),
             EliminateCommonSubexpressions(),
             RemoveUnusedParameters(),
         ]
+        return [step for step in steps if folds_weights or not isinstance(step, FoldWeights)]
 
     def run(self, module: ModuleOp) -> bool:
-        with remarks_once(remedied_by(self, module)), one_growth_limit():
-            changed = _to_fixed_point(self.steps(), module)
-        if changed:
-            drop_refuted_shapes(module)
-        name_deciding_inputs(module)
-        return run_step(Toposort(), module, convert=False) or changed
+        with skipping(self.skip):
+            with remarks_once(remedied_by(self, module)), one_growth_limit():
+                changed = self._shrink(module)
+                # Lists come last, since proving their shapes takes two more analyses of the whole module.
+                if run_step(FixListShapes(), module, convert=False):
+                    self._shrink(module)
+                    changed = True
+            if changed:
+                drop_refuted_shapes(module)
+            name_deciding_inputs(module)
+            return run_step(Toposort(), module, convert=False) or changed
+
+    def _shrink(self, module: ModuleOp) -> bool:
+        return FixedPoint(self.steps(), _edits_bodies_one_by_one, _would_outline_in_vain).reach(module)
 
 
-def _to_fixed_point(passes: Sequence[TfgPass], module: ModuleOp) -> bool:
-    changed, idle, has_regions = False, 0, Form.REGIONS in forms_of(module)
-    for step in islice(cycle(passes), _MAX_ROUNDS * len(passes)):
-        is_needless = has_regions and _would_outline_in_vain(step, module)
-        if not is_needless and run_step(step, module, convert=has_regions):
-            changed, idle = True, 0
-        else:
-            idle += 1
-        if idle == len(passes):
-            return changed
-    LOG.info("stopped after %d rounds; another run may shrink the graph further", _MAX_ROUNDS)
-    return changed
+def _skippable_names() -> list[str]:
+    steps = [*Optimize(fast_math=True).steps(), FixListShapes(), Toposort()]
+    rules = (rule for step in steps if isinstance(step, RulePass) for rule in step.active_rules())
+    return [*(step.name for step in steps), *OptimizeFunctions.step_names, *map(name_of, rules)]
+
+
+def _edits_bodies_one_by_one(step: TfgPass) -> bool:
+    return not isinstance(step, OptimizeFunctions | RemoveUnusedParameters)
 
 
 def _would_outline_in_vain(step: TfgPass, module: ModuleOp) -> bool:

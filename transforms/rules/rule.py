@@ -19,6 +19,7 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.semantics.analysis.manager import analyses_of, holding_analyses
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_each_body
 from tfg_dialect.transforms.infrastructure.patterns import NodePattern, apply_patterns
+from tfg_dialect.transforms.infrastructure.skipping import is_skipped
 from tfg_dialect.transforms.rewriting.remarks import located
 from tfg_dialect.transforms.rules.claims import Claim, DTypes
 from tfg_dialect.transforms.rules.match import Match
@@ -171,6 +172,6 @@ class RulePass(TfgPass):
 
     def run(self, module: ModuleOp) -> bool:
         """Applies the rules to `module` until none matches, and returns whether any did."""
-        rules = self.active_rules()
+        rules = [rule for rule in self.active_rules() if not is_skipped(rule)]
         with holding_analyses(module):
             return edit_each_body(concrete_bodies(module), lambda body: apply_patterns(body, rules))

@@ -134,8 +134,7 @@ _EXACT = (
     subtract_negation,
     negate_the_factor,
 )
-_ROUNDING = (add_zero, gather_constants)
-_FAST = (multiply_by_zero, double_reciprocal)
+_FAST = (add_zero, multiply_by_zero, double_reciprocal, gather_constants)
 
 
 @dataclass(frozen=True)
@@ -156,9 +155,6 @@ class SimplifyArithmetic(RulePass):
             "help": "also x+0, x*0, 1/(1/x) and reassociation, which can change a NaN, a zero's sign or rounding"
         },
     )
-    rounding: bool = field(
-        default=False, metadata={"help": "only those of fast-math that keep NaN: x+0 and reassociation"}
-    )
 
     def active_rules(self) -> Sequence[Rule]:
         # A plugin may have given these traits to more ops since this file was loaded.
@@ -166,5 +162,4 @@ class SimplifyArithmetic(RulePass):
             involution.with_patterns([_applied_twice(Involution)]),
             idempotence.with_patterns([_applied_twice(Idempotent)]),
         )
-        inexact = _ROUNDING + _FAST if self.fast_math else _ROUNDING if self.rounding else ()
-        return by_trait + _EXACT + inexact
+        return by_trait + _EXACT + (_FAST if self.fast_math else ())

@@ -82,6 +82,8 @@ class Evaluator:
     approximate: Collection[str] | None
     """The ops that may differ from TensorFlow by rounding. None stands for all."""
     folds_quantization: bool = True
+    rounds: bool = False
+    """Whether any op may differ by rounding where no last bit decides anything."""
     growth: _Growth = field(default_factory=lambda: _shared_growth.get(_Growth()))
     """That of all folds so far."""
 
@@ -95,17 +97,21 @@ class Evaluator:
         self.require_room(growth)
         self.growth.total += growth if abs(growth) > _NODE_BYTES else 0
 
-    def results(self, node: NodeOp, inputs: Sequence[TensorAttr], freed: int) -> list[TensorAttr]:
+    def results(
+        self, node: NodeOp, inputs: Sequence[TensorAttr], freed: int, may_round: bool = False
+    ) -> list[TensorAttr]:
         """`freed` is the size of the constants that go if the node does."""
         try:
-            return self._results(node, inputs, freed)
+            return self._results(node, inputs, freed, may_round)
         except OpBug as bug:
             name_node(bug, node)
             raise
         except (TfgError, MemoryError) as error:
             raise Declined(str(error).removeprefix(f"{node.op_type}: ")) from None
 
-    def _results(self, node: NodeOp, inputs: Sequence[TensorAttr], freed: int) -> list[TensorAttr]:
+    def _results(
+        self, node: NodeOp, inputs: Sequence[TensorAttr], freed: int, may_round: bool
+    ) -> list[TensorAttr]:
         op_type, attrs, signature = node.op_type, node.attrs, node.signature
         dtypes = [dtype_of(value) or DType.INVALID for value in node.outputs]
         if [slot.dtype for slot in node.layout.inputs or ()] != [tensor.dtype for tensor in inputs]:
@@ -121,7 +127,7 @@ class Evaluator:
             raise Declined("it tells converters how to quantize")
         if varies_by_runtime(op_type, attrs):
             raise Declined("its result is up to the runtime")
-        must_be_exact = self.approximate is not None and op_type not in self.approximate
+        must_be_exact = not (may_round or self.approximate is None or op_type in self.approximate)
         if must_be_exact and not may_be_exact(op_type, dtypes):
             raise Inexact
         expanded = sum(t.size * t.dtype.numpy.itemsize - stored_bytes(t) for t in inputs)

@@ -17,6 +17,7 @@ from tfg_dialect.forms.outlining import Outliner
 from tfg_dialect.ir.attributes import FuncAttr
 from tfg_dialect.ir.marks import DO_NOT_REMOVE, LOWER_CALL, LOWER_CONTROL_FLOW
 from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.ops import BodyOp
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.regions import CaseRegionOp, IfRegionOp, RegionOp
 from tfg_dialect.ir.tensor import TensorAttr
@@ -37,7 +38,14 @@ from tfg_dialect.semantics.ops.core.computing import has_kernel
 from tfg_dialect.semantics.ops.shape_support.dims import Symbol, product
 from tfg_dialect.semantics.ops.shape_support.elements import SIZE_TYPES
 from tfg_dialect.transforms.rewriting.folding.dead_branches import DeadBranches
-from tfg_dialect.transforms.rewriting.folding.evaluation import Declined, Evaluator, TooLarge, stored_bytes
+from tfg_dialect.transforms.rewriting.folding.evaluation import (
+    Declined,
+    Evaluator,
+    Inexact,
+    TooLarge,
+    stored_bytes,
+)
+from tfg_dialect.transforms.rewriting.folding.last_bits import nodes_whose_last_bits_decide
 from tfg_dialect.transforms.rewriting.orphans import erase_orphans
 from tfg_dialect.transforms.rewriting.regions.walking import editing_regions
 from tfg_dialect.xdsl_internals import set_operand
@@ -56,6 +64,7 @@ class Progress:
     declined: dict[NodeOp, Declined] = field(default_factory=dict)
     measured: dict[SSAValue, list[SSAValue]] = field(default_factory=dict)
     """Integers that come from shapes, each with the values and tokens that it must wait for."""
+    deciding: dict[BodyOp, set[NodeOp]] = field(default_factory=dict)
     used_shapes: bool = False
 
 
@@ -154,7 +163,7 @@ class _Folder:
             stored_bytes(tensor) for value, tensor in sources.items() if self._only_serves(value, node)
         )
         try:
-            results = self._evaluator.results(node, tensors, freed)
+            results = self._results(node, tensors, freed)
         except TooLarge:
             source = producer(inputs[0]) if node.has_trait(Identity) else None
             is_tied = node.control_inputs or node.control.first_use is not None or body.is_pinned(node)
@@ -163,6 +172,19 @@ class _Folder:
             body.forward(node, inputs)  # Weights that others use too are shared, not copied.
             return
         self._replace(node, results, self._all_needs(node))
+
+    def _results(self, node: NodeOp, tensors: Sequence[TensorAttr], freed: int) -> list[TensorAttr]:
+        try:
+            return self._evaluator.results(node, tensors, freed)
+        except Inexact:
+            if not self._evaluator.rounds:
+                raise
+            deciding, body = self._progress.deciding, self._body
+            if body.op not in deciding:
+                deciding[body.op] = nodes_whose_last_bits_decide(body)
+            if node in deciding[body.op]:
+                raise
+        return self._evaluator.results(node, tensors, freed, may_round=True)
 
     def _only_serves(self, value: SSAValue, node: NodeOp) -> bool:
         source = producer(value)
