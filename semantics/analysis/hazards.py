@@ -14,7 +14,14 @@ from tfg_dialect.ir.node import RESULT_TYPES, NodeOp
 from tfg_dialect.ir.order import post_order
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.signatures import AttrSpec
-from tfg_dialect.ir.traits import Check, ReadsState, ResourceVariable, RunsFunctions, V1ControlFlow
+from tfg_dialect.ir.traits import (
+    Check,
+    ImmutableTable,
+    ReadsState,
+    ResourceVariable,
+    RunsFunctions,
+    V1ControlFlow,
+)
 from tfg_dialect.ir.uses import incoming, predecessors
 from tfg_dialect.semantics.analysis.calls import referenced_names
 from tfg_dialect.semantics.analysis.effects import Effects
@@ -67,11 +74,8 @@ class Hazards:
         if node.has_trait(ReadsState):
             return Hazard.READ
         if not names:
-            return (
-                Hazard.NONE
-                if node.has_trait(ResourceVariable) or not self._effects.acts_itself(node)
-                else Hazard.WRITE
-            )
+            gives_handle = node.has_trait(ResourceVariable) or node.has_trait(ImmutableTable)
+            return Hazard.NONE if gives_handle or not self._effects.acts_itself(node) else Hazard.WRITE
         if not self._effects.has_side_effects(node):
             return max(map(self._of_function, names))
         return Hazard.WRITE

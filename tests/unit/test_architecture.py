@@ -67,7 +67,7 @@ PATTERNS = {
     "transforms/simplify/remove_dropout.py": {
         "Add", "AddV2", "Floor", "Greater", "GreaterEqual", "Less", "LessEqual", "Mul", "Shape", "Sub",
     },
-    "transforms/simplify/simplify_arithmetic.py": {"BiasAdd", "Erfc", "Mul"},
+    "transforms/simplify/simplify_arithmetic.py": {"Erfc", "Mul"},
 }  # fmt: skip
 
 

@@ -48,7 +48,8 @@ class Optimize(TfgPass):
 
     - The level `exact` keeps every bit of the results.
     - `standard` also folds batch norms and biases into weights, which changes rounding.
-    - `deployment` also folds constants that match TensorFlow only within rounding. The exports use it.
+    - `deployment` also folds constants that match TensorFlow only within rounding, and drops
+      biases of zeros. The exports use it.
 
     It adds only standard ops, and keeps quantization and compressed weights as they are. A remark says
     where an option or `tfg-bind` would let it do more. The two passes on functions need regions as
@@ -98,7 +99,7 @@ class Optimize(TfgPass):
             RemoveDropout(),
             FoldWeights(fold_constants=False),
             SimplifyChains(),
-            SimplifyArithmetic(self.fast_math),
+            SimplifyArithmetic(self.fast_math, rounding=self.level == "deployment"),
             EliminateCommonSubexpressions(),
             RemoveUnusedParameters(),
         ]

@@ -24,6 +24,7 @@ from tfg_dialect.transforms.rules import (
     const,
     op,
     rule,
+    var,
     x,
     y,
 )
@@ -100,10 +101,13 @@ def negate_the_factor(x: Value, c: Array, match: Match) -> Term | None:
     return op.Mul(x, np.negative(c)) if c.size == 1 and not is_gelu else None
 
 
-@rule(x + 0, op.BiasAdd(x, 0), dtypes=_REALS, exact=False)
+@rule(op.BiasAdd(x, 0, data_format=var("layout")), dtypes=_REALS, exact=False)
+def zero_bias(x: Value) -> Value:
+    return x
+
+
+@rule(x + 0, dtypes=_REALS, exact=False)
 def add_zero(x: Value, match: Match) -> Value | None:
-    if match.root.op_type == "BiasAdd":
-        return x
     return _unless_broadcast(x, match) if _has_a_variable(match) else None
 
 
@@ -155,6 +159,9 @@ class SimplifyArithmetic(RulePass):
             "help": "also x+0, x*0, 1/(1/x) and reassociation, which can change a NaN, a zero's sign or rounding"
         },
     )
+    rounding: bool = field(
+        default=False, metadata={"help": "also drop a bias of zeros, which can change a zero's sign"}
+    )
 
     def active_rules(self) -> Sequence[Rule]:
         # A plugin may have given these traits to more ops since this file was loaded.
@@ -162,4 +169,5 @@ class SimplifyArithmetic(RulePass):
             involution.with_patterns([_applied_twice(Involution)]),
             idempotence.with_patterns([_applied_twice(Idempotent)]),
         )
-        return by_trait + _EXACT + (_FAST if self.fast_math else ())
+        rounding = (zero_bias,) if self.rounding or self.fast_math else ()
+        return by_trait + _EXACT + rounding + (_FAST if self.fast_math else ())
