@@ -120,9 +120,11 @@ class _Layer(NamedTuple):
         is_shared = source.has_more_than_one_use() or self.match.body.is_fetched(source)
         if (is_shared or not any(weights.strides)) and weights.nbytes > _MOST_COPIED_BYTES:
             return None
-        if (scaled := scaled_weights(weights, self.channels.along_weights(np.asarray(scale)))) is None:
+        factors = self.channels.along_weights(np.asarray(scale))
+        if (scaled := scaled_weights(weights.reshape(self.channels.weight_shape), factors)) is None:
             return None
-        inputs = [scaled if index == self.position else value for index, value in enumerate(linear.inputs)]
+        inputs: list[object] = [*linear.inputs]
+        inputs[self.position] = scaled.reshape(weights.shape)
         result = _again(linear, [inputs] if linear.op_type == "Einsum" else inputs)
         for view in views:
             result = _again(view, [result, *view.inputs[1:]])

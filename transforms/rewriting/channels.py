@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from itertools import takewhile
+from typing import NamedTuple, cast
 
 import numpy as np
 from xdsl.ir import SSAValue
@@ -12,7 +13,7 @@ from xdsl.ir import SSAValue
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.traits import AppliesWeights, HasDataFormat
-from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape
+from tfg_dialect.semantics.ops.shape_support.dims import Dim, SymbolicShape
 
 __all__ = ["Channels", "channels_after", "channels_of"]
 
@@ -24,7 +25,7 @@ class Channels(NamedTuple):
 
     Args:
         weight_axes: For each such axis, counted from the end, the axes of the weights that it runs through.
-        weight_shape: The shape of the weights.
+        weight_shape: The shape of the weights, with an axis split where the result splits it.
         rank: The result has at least so many axes.
         is_rank_exact: Whether it has no more.
     """
@@ -81,8 +82,7 @@ def channels_after(
     """For a Reshape, a Squeeze, a BatchToSpaceND or a Transpose of a result that has these `channels`."""
     if view.op_type == "Reshape":
         shape = shape_of(view.results[0])
-        keeps_last = shape and -1 in channels.weight_axes and shape[-1] == channels.size(-1)
-        return channels.moved(len(shape), {-1: -1}) if shape and keeps_last else None
+        return None if shape is None else _reshaped(channels, shape)
     if not channels.is_rank_exact:
         channels = channels.with_exact_rank(shape_of(view.inputs[0]))
     if not channels.is_rank_exact:
@@ -98,6 +98,19 @@ def channels_after(
         return channels.moved(len(axes), {axis: axis for axis in axes[1 + len(operand) :]})
     sources = [axis - len(axes) for axis in operand.tolist()]
     return channels.moved(len(axes), _places(sources)) if sorted(sources) == [*axes] else None
+
+
+def _reshaped(channels: Channels, shape: tuple[Dim, ...]) -> Channels:
+    """The last axis may stay, or be split into the last few, as Keras does for the heads of attention."""
+    if own := channels.weight_axes.get(-1):
+        sizes: tuple[int, ...] = ()
+        for size in takewhile(lambda size: isinstance(size, int), reversed(shape)):
+            sizes = (cast(int, size), *sizes)
+            if math.prod(sizes) == channels.size(-1):
+                before, after = channels.weight_shape[: own[0]], channels.weight_shape[own[-1] + 1 :]
+                axes = {index - len(sizes): (own[0] + index,) for index in range(len(sizes))}
+                return Channels(axes, (*before, *sizes, *after), len(shape))
+    return channels.moved(len(shape), {})
 
 
 def _places(sources: list[int]) -> dict[int, int]:

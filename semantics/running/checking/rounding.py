@@ -24,6 +24,8 @@ from tfg_dialect.semantics.running.comparison import digest, is_inexact, typical
 __all__ = ["noisy_results", "slack_of"]
 
 _PAIRS_OF_RUNS = 4
+_PAIRS_WITH_NARROW_FLOATS = 12
+"""Their noise is all that excuses a float32 result of them, and in some element of many it cancels four times."""
 _MARGIN = 8
 """A pass may move an element so many times as far as the noise did."""
 _FEW_ELEMENTS = 16
@@ -44,13 +46,13 @@ def noisy_results(
 
     if after is not None:
         after.run(trial, expected, note)
-    for number in range(2 * _PAIRS_OF_RUNS):
+    for number in range(2 * _PAIRS_WITH_NARROW_FLOATS):
         # Opposite noise in the two runs of a pair is sure to tip a near tie both ways.
         noise = _Noise(
             reproduced, np.random.default_rng(number // 2), (-1) ** number, tolerance, after is None
         )
         yield before.run(trial, expected, noise)
-        if not noise.is_used:
+        if not noise.is_used or (number + 1 >= 2 * _PAIRS_OF_RUNS and not noise.was_narrow):
             return
 
 
@@ -86,7 +88,7 @@ class _Noise:
             sign,
             tolerance,
         )
-        self._has_other_kernels, self.is_used = has_other_kernels, False
+        self._has_other_kernels, self.is_used, self.was_narrow = has_other_kernels, False, False
 
     def __call__(self, node: NodeOp, inputs: Sequence[Any], outputs: list[Any]) -> list[Any]:
         if not (_may_round(node, inputs, outputs) or (self._tolerance and node.has_trait(Constant))):
@@ -98,6 +100,7 @@ class _Noise:
 
     def _disturbed(self, node: NodeOp, inputs: Sequence[Any], x: Any) -> Any:
         self.is_used = True
+        self.was_narrow |= x.itemsize <= 2
         step = float(ml_dtypes.finfo(x.dtype).eps)
         level = max(step * (16 if step < 1e-4 else 2), (self._tolerance or 0) / _MARGIN)
         wide = x.astype(np.complex128 if x.dtype.kind == "c" else np.float64)

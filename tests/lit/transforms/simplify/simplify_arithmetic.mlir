@@ -240,3 +240,17 @@ tfg.func @negations(%x: !f {tfg.name = "x"}) -> (!f) {
   %s:2 = AddV2(%m#0, %x) {T = f32} : (!f, !f) -> (!f)
   return(%s#0) : !f
 }
+
+// -----
+
+// negate_the_factor declines: LiteRT knows Keras's GELU by the Neg before its Erfc.
+// CHECK-LABEL: producer = 901,
+// CHECK: = Neg(
+// CHECK: = Erfc(
+tfg.graph #tf_type.version<producer = 901, min_consumer = 0> {
+  %x, %x_ctl = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<3>} : () -> (tensor<*xf32>)
+  %negated, %negated_ctl = Neg(%x) name("negated") {T = f32} : (tensor<*xf32>) -> (tensor<*xf32>)
+  %root, %root_ctl = Const name("root") {dtype = f32, value = dense<0.70710678> : tensor<f32>} : () -> (tensor<*xf32>)
+  %scaled, %scaled_ctl = Mul(%negated, %root) name("scaled") {T = f32} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+  %out, %out_ctl = Erfc(%scaled) name("out") {T = f32} : (tensor<*xf32>) -> (tensor<*xf32>)
+}

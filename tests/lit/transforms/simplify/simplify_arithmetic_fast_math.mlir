@@ -122,3 +122,25 @@ tfg.func @zeros(%x: !f {tfg.name = "x"}) -> (!f) {
   %b:2 = Mul(%a#0, %zero#0) {T = f32} : (!f, !f) -> (!f)
   return(%b#0) : !f
 }
+
+// -----
+
+// zero_bias fires: the bias is all zeros.
+// CHECK-LABEL: producer = 901,
+// CHECK: = Identity(%Placeholder) name("out")
+tfg.graph #tf_type.version<producer = 901, min_consumer = 0> {
+  %x, %x_ctl = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<2x3>} : () -> (tensor<*xf32>)
+  %bias, %bias_ctl = Const name("bias") {dtype = f32, value = dense<0.0> : tensor<3xf32>} : () -> (tensor<*xf32>)
+  %out, %out_ctl = BiasAdd(%x, %bias) name("out") {T = f32} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+}
+
+// -----
+
+// zero_bias declines: one channel has a bias.
+// CHECK-LABEL: producer = 902,
+// CHECK: = BiasAdd(
+tfg.graph #tf_type.version<producer = 902, min_consumer = 0> {
+  %x, %x_ctl = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<2x3>} : () -> (tensor<*xf32>)
+  %bias, %bias_ctl = Const name("bias") {dtype = f32, value = dense<[0.0, 1.0, 0.0]> : tensor<3xf32>} : () -> (tensor<*xf32>)
+  %out, %out_ctl = BiasAdd(%x, %bias) name("out") {T = f32} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xf32>)
+}

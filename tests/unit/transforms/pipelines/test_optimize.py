@@ -1,6 +1,10 @@
 """tfg-optimize as a whole."""
 
+import logging
+
+import numpy as np
 import pytest
+from support.sketch import Sketch
 
 import tfg_dialect as tfg
 from tfg_dialect.forms.outlining import Outliner
@@ -54,3 +58,74 @@ def test_a_gradient_of_a_missing_function_in_a_region_stays():
     gradient = "SymbolicGradient(%x, %x) {Tin = [f32, f32], Tout = [f32], f = #tf_type.func<@missing, {}>}"
     remaining = optimized_conditional(gradient, used=["%if#0", "%if#1"])
     assert "SymbolicGradient" in remaining
+
+
+def scaled_product():
+    g = Sketch()
+    product = g.MatMul(g.Neg(g.Neg(g.input("x"))), g.body.constant(np.eye(3, dtype="float32")))
+    g.Relu(g.Mul(g.Identity(product), g.body.constant(3.0)), name="out")
+    return g
+
+
+@pytest.mark.parametrize(
+    ("options", "kept"),
+    [
+        ("", set()),
+        ("level=exact", {"Mul"}),
+        ("skip=involution", {"Neg"}),
+        ("skip=tfg-simplify-arithmetic,fold_step", {"Neg", "Mul"}),
+        ("skip=tfg-remove-identities", {"Identity", "Mul"}),
+    ],
+)
+def test_a_step_or_a_rule_is_left_out(options, kept):
+    g = scaled_product()
+    tfg.run_passes(g.module, f"tfg-optimize{{{options}}}")
+    assert {node.op_type for node in g.body.nodes} == {"Placeholder", "Const", "MatMul", "Relu", *kept}
+
+
+def test_skipping_ends_with_the_pipeline():
+    g = scaled_product()
+    tfg.run_passes(g.module, "tfg-optimize{skip=involution},tfg-simplify-arithmetic")
+    assert "Neg" not in {node.op_type for node in g.body.nodes}
+
+
+def test_a_step_of_a_step_can_be_skipped():
+    module = tfg.parse(f"""
+        tfg.graph #tf_type.version<producer = 101, min_consumer = 0> {{
+          %x, %c0 = Placeholder name("x") {{dtype = f32}} : () -> ({F32})
+          %out, %c1 = square(%x) name("out") : ({F32}) -> ({F32})
+        }}
+        tfg.func @square(%x: {F32} {{tfg.name = "x"}}) -> ({F32} {{tfg.name = "y"}}) {{
+          %y, %c = {SQUARE} : ({F32}, {F32}) -> ({F32})
+          return(%y) : {F32}
+        }}""")
+    tfg.run_passes(module, "tfg-optimize{skip=tfg-inline}")
+    assert tfg.functions_of(module)
+    tfg.run_passes(module, "tfg-optimize")
+    assert not tfg.functions_of(module)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("skip=fold_batchnorm", "no step or rule 'fold_batchnorm' to skip.*fold_batch_norm"),
+        ("skip=qqq", "they are tfg-prune, "),
+        ("level=3", "exact, standard or deployment"),
+        ("level=exact fast-math", "rules out"),
+    ],
+)
+def test_a_wrong_option_is_explained(options, message):
+    with pytest.raises(tfg.TfgError, match=message):
+        tfg.parse_passes(f"tfg-optimize{{{options}}}")
+
+
+def test_dropout_whose_rate_is_an_input_names_it(caplog):
+    g = Sketch()
+    x, rate = g.input("x"), g.input("rate", ())
+    keep = g.GreaterEqual(g.RandomUniform(g.Shape(x), dtype=tfg.DType.FLOAT32), rate)
+    g.SelectV2(keep, x, g.body.constant(0.0), name="out")
+    with caplog.at_level(logging.INFO, "tfg_dialect"):
+        tfg.run_passes(g.module, "tfg-optimize")
+    assert "its rate depends on 'rate'; see tfg-bind" in caplog.text
+    tfg.run_passes(g.module, "tfg-bind{rate=0},tfg-optimize")
+    assert g.lines() == {"x": "Placeholder", "out": "Identity x"}
