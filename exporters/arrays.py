@@ -7,10 +7,9 @@ import zipfile
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.tensor import MAX_TENSOR_BYTES
+from tfg_dialect.lazy_numpy import np
 
 __all__ = ["npz_bytes"]
 

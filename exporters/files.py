@@ -14,6 +14,8 @@ from google.protobuf.message import EncodeError
 
 from tfg_dialect.errors import LOG, TfgError
 from tfg_dialect.proto.schemas import POOL, Proto, encode
+from tfg_dialect.proto.weights import Weights
+from tfg_dialect.proto.wire import Chunk, field_head
 
 __all__ = [
     "MAX_MESSAGE_BYTES",
@@ -22,12 +24,11 @@ __all__ = [
     "copy_file",
     "encode_message",
     "encoded_field",
+    "message_chunks",
     "temporary_path",
     "write_file",
     "write_files",
 ]
-
-Chunk = bytes | memoryview
 
 MAX_MESSAGE_BYTES = 2**31 - 1
 
@@ -45,13 +46,18 @@ def encode_message(message: Proto, is_text: bool) -> bytes:
     return content
 
 
+def message_chunks(message: Proto, is_text: bool, weights: Weights | None) -> list[Chunk]:
+    """The pieces of a file. A binary message may have stand-ins for `weights`."""
+    content = encode_message(message, is_text)
+    chunks: list[Chunk] = weights.put_back(content, message.DESCRIPTOR) if weights else [content]
+    if not is_text:
+        check_size(sum(map(len, chunks)), message)
+    return chunks
+
+
 def encoded_field(descriptor: Proto, name: str, chunks: list[Chunk]) -> list[Chunk]:
-    """A length-delimited field with a number below 16."""
-    head, length = [descriptor.fields_by_name[name].number << 3 | 2], sum(map(len, chunks))
-    while length > 0x7F:
-        head.append(length & 0x7F | 0x80)
-        length >>= 7
-    return [bytes([*head, length]), *chunks]
+    """A length-delimited field."""
+    return [field_head(descriptor.fields_by_name[name].number, sum(map(len, chunks))), *chunks]
 
 
 def _has_unknown_fields(message: Proto) -> bool:

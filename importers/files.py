@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import codecs
-import io
+import os
 import re
+from collections.abc import Generator
+from contextlib import contextmanager, suppress
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from google.protobuf import text_format
 from google.protobuf.message import DecodeError
@@ -17,12 +19,14 @@ from tfg_dialect.errors import LOG, TfgError, natural_order
 from tfg_dialect.file_kinds import refuse_other_content, refuse_other_file, refuse_other_folder
 from tfg_dialect.formats import PROTO_FORMATS, Format
 from tfg_dialect.proto.schemas import POOL, Proto
+from tfg_dialect.proto.weights import Weights
 
 __all__ = [
     "MAX_FILE_BYTES",
     "check_content",
     "decode_message",
     "decode_text",
+    "read_around_weights",
     "read_bytes",
     "read_message",
     "saved_model_file",
@@ -31,21 +35,39 @@ __all__ = [
 MAX_FILE_BYTES = 2**31 - 1
 """Protobuf's own limit for a binary message."""
 _MAX_TEXT_BYTES = 4 * 2**31
+_LEAST_BYTES_TO_SEARCH = 2**23
 _MAX_DEPTH = 100
 _BRACKET = r"""([{<])|([}>])|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|#.*"""
 
 
 def read_bytes(path: Path, is_text: bool = False) -> bytes:
+    with _opened(path, is_text) as file:
+        content = file.read()
+    check_content(content, path)
+    return content
+
+
+def read_around_weights(path: Path, message_class: Any) -> tuple[bytes, Weights | None]:
+    """A binary message with stand-ins for its weights, and those. A small or damaged file is read as it is."""
+    if path.is_file():
+        with _opened(path, is_text=False) as file, suppress(ValueError):
+            if (size := os.fstat(file.fileno()).st_size) >= _LEAST_BYTES_TO_SEARCH:
+                weights = Weights()
+                return weights.read_around(file, size, message_class.DESCRIPTOR), weights
+    return read_bytes(path), None
+
+
+@contextmanager
+def _opened(path: Path, is_text: bool) -> Generator[BinaryIO]:
     refuse_other_file(path)
     limit = _MAX_TEXT_BYTES if is_text else MAX_FILE_BYTES
     try:
         if path.stat().st_size > limit:
             raise TfgError(f"the file is larger than the limit of {limit} bytes")
-        content = path.read_bytes()
+        with path.open("rb") as file:
+            yield file
     except OSError as error:
         raise TfgError(f"cannot read it: {error.strerror}") from None
-    check_content(content, path)
-    return content
 
 
 def check_content(content: bytes, name: object) -> None:
@@ -57,10 +79,11 @@ def check_content(content: bytes, name: object) -> None:
 
 def decode_text(content: bytes) -> str:
     try:
-        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
+        text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise TfgError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def saved_model_file(folder: Path) -> Path:

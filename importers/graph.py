@@ -25,13 +25,17 @@ from tfg_dialect.ir.ops import GraphOp
 from tfg_dialect.ir.signatures import MAX_LIST_LENGTH
 from tfg_dialect.ir.types import CONTROL, OPAQUE, is_control
 from tfg_dialect.proto.schemas import Proto
-from tfg_dialect.xdsl_internals import append_new_ops
+from tfg_dialect.proto.weights import Weights
+from tfg_dialect.xdsl_internals import append_new_ops, connect_operands
 
 __all__ = ["import_graph", "import_library"]
 
 
 def import_graph(
-    graph_def: Proto, op_defs: Iterable[Proto] = (), dangling: DanglingInputs | None = None
+    graph_def: Proto,
+    op_defs: Iterable[Proto] = (),
+    dangling: DanglingInputs | None = None,
+    weights: Weights | None = None,
 ) -> ModuleOp:
     """`op_defs` are signatures of custom ops. The module keeps those that it uses.
 
@@ -39,7 +43,7 @@ def import_graph(
     """
     versions = graph_def.versions
     graph = GraphOp(Version(versions.producer, versions.min_consumer, tuple(versions.bad_consumers)))
-    module, importer = ModuleOp([graph]), NodeImporter()
+    module, importer = ModuleOp([graph]), NodeImporter(weights)
     _add_used_signatures(module, op_defs, graph_def.library, graph_def.node)
     _import_functions(graph_def.library, module, importer)
     _import_graph_nodes(graph_def.node, graph, importer, dangling)
@@ -53,11 +57,11 @@ def import_graph(
     return module
 
 
-def import_library(library: Proto, op_defs: Iterable[Proto] = ()) -> ModuleOp:
+def import_library(library: Proto, op_defs: Iterable[Proto] = (), weights: Weights | None = None) -> ModuleOp:
     """A module with functions and no graph."""
     module = ModuleOp([])
     _add_used_signatures(module, op_defs, library, ())
-    _import_functions(library, module, NodeImporter())
+    _import_functions(library, module, NodeImporter(weights))
     return module
 
 
@@ -103,24 +107,31 @@ def _import_graph_nodes(
         return [*[OPAQUE] * used_output_counts().get(name, 0), CONTROL]
 
     nodes = importer.import_nodes(node_defs, graph, types_from_uses)
-    values: dict[str, SSAValue] = {}
+    others: dict[str, SSAValue] = {}
     for node_def, node in zip(node_defs, nodes.values(), strict=True):
-        operands = list[SSAValue]()
+        operands, is_plain = [], True
         for edge in node_def.input[:]:
-            if (value := values.get(edge)) is None:
+            # Most edges are the bare name of a node that has an output.
+            source = None if ":" in edge else nodes.get(edge)
+            if source is not None and len(source.results) > 1 and edge[0] != "^":
+                operands.append(tuple.__getitem__(source.results, 0))
+                continue
+            if (value := others.get(edge)) is None:
                 if (value := _resolve(edge, nodes)) is None:
                     fault = partial(_describe_gap, edge, node, nodes)
                     if dangling is None:
                         raise fault()
                     value = dangling.fill(edge, node, len(operands), graph, fault)
-                values[edge] = value
+                others[edge] = value
             operands.append(value)
-        node.connect(sorted(operands, key=is_control) if len(operands) > 1 else operands)
+            is_plain = False
+        if operands:
+            connect_operands(node, operands if is_plain else sorted(operands, key=is_control))
     append_new_ops(graph.block, nodes.values())
 
 
 def _resolve(edge: str, nodes: Mapping[str, NodeOp]) -> SSAValue | None:
-    name, port = TensorId.parse(edge) if ":" in edge or edge.startswith("^") else (edge, 0)
+    name, port = TensorId.parse(edge)
     if (source := nodes.get(name)) is None or port >= len(source.results) - 1:
         return None
     return tuple.__getitem__(source.results, port)

@@ -15,6 +15,7 @@ from tfg_dialect.ir.lookup import CURRENT_PRODUCER
 from tfg_dialect.ir.module import find_graph
 from tfg_dialect.ir.verifier.tolerance import verify_input
 from tfg_dialect.proto.schemas import FunctionDefLibrary, Proto, SavedModel
+from tfg_dialect.proto.weights import Weights
 
 __all__ = ["import_message"]
 
@@ -25,20 +26,24 @@ def import_message(
     op_defs: Sequence[Proto] = (),
     folder: Path | None = None,
     dangling: DanglingInputs | None = None,
+    weights: Weights | None = None,
 ) -> ModuleOp:
-    """The module is verified. Nodes that contradict their signatures are kept, with a warning."""
+    """The module is verified. Nodes that contradict their signatures are kept, with a warning.
+
+    `weights` has the contents that were left out of `message`.
+    """
     match message.DESCRIPTOR.name:
         case "GraphDef":
-            module = import_graph(message, op_defs, dangling)
+            module = import_graph(message, op_defs, dangling, weights)
         case "FunctionDefLibrary":
-            module = import_library(message, op_defs)
+            module = import_library(message, op_defs, weights)
         case "FunctionDef":
-            module = import_library(FunctionDefLibrary(function=[message]), op_defs)
+            module = import_library(FunctionDefLibrary(function=[message]), op_defs, weights)
         case "MetaGraphDef":
             saved_model = SavedModel(saved_model_schema_version=1, meta_graphs=[message])
-            module = import_saved_model(saved_model, tags, op_defs, None, dangling)
+            module = import_saved_model(saved_model, tags, op_defs, None, dangling, weights)
         case "SavedModel":
-            module = import_saved_model(message, tags, op_defs, folder, dangling)
+            module = import_saved_model(message, tags, op_defs, folder, dangling, weights)
         case other:
             raise TfgError(f"a {other} holds no graph")
     _check_version(module)

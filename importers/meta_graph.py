@@ -19,6 +19,7 @@ from tfg_dialect.model.meta_graph_interface import model_interface
 from tfg_dialect.model.object_graph import resource_objects
 from tfg_dialect.model.parts import OWN_CHECKPOINT, Model, set_model
 from tfg_dialect.proto.schemas import Proto
+from tfg_dialect.proto.weights import Weights
 from tfg_dialect.semantics.analysis.calls import CallGraph
 
 __all__ = ["import_saved_model"]
@@ -30,12 +31,13 @@ def import_saved_model(
     op_defs: Iterable[Proto] = (),
     folder: Path | None = None,
     dangling: DanglingInputs | None = None,
+    weights: Weights | None = None,
 ) -> ModuleOp:
     """Imports the MetaGraph that has exactly `tags`: by default the only one, or else that for serving."""
     index = _choose(saved_model.meta_graphs, tags)
     meta_graph = saved_model.meta_graphs[index]
     module = import_graph(
-        meta_graph.graph_def, [*meta_graph.meta_info_def.stripped_op_list.op, *op_defs], dangling
+        meta_graph.graph_def, [*meta_graph.meta_info_def.stripped_op_list.op, *op_defs], dangling, weights
     )
     interface = model_interface(meta_graph, module)
     if held := _captured_functions(meta_graph.object_graph_def) & set(interface.functions):
@@ -51,6 +53,7 @@ def import_saved_model(
     if held:
         originals = (f for f in meta_graph.graph_def.library.function if f.signature.name in held)
         rest.meta_graphs[index].graph_def.library.function.extend(originals)
+    rest = weights.restored(rest) if weights else rest
     checkpoint = folder / OWN_CHECKPOINT if folder else None
     has_variables = checkpoint is not None and any(checkpoint.parent.glob("*"))
     objects = resource_objects(meta_graph, graph_of(module).nodes)

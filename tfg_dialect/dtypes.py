@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from enum import IntEnum
 from functools import cached_property, lru_cache
 from typing import Any
 
-import numpy as np
-
 from tfg_dialect.errors import TfgError
+from tfg_dialect.lazy_numpy import np
 
 __all__ = ["DType"]
 
@@ -102,6 +102,12 @@ class DType(IntEnum):
     def is_numeric(self) -> bool:
         """Whether every element has the same size in bytes. Booleans count."""
         return self.base not in (DType.INVALID, DType.STRING, DType.RESOURCE, DType.VARIANT)
+
+    @cached_property
+    def byte_size(self) -> int:
+        """What one element of a numeric type takes. An element of fewer than 8 bits takes a whole byte."""
+        bits = re.search(r"[0-9]+", self.name)
+        return max(int(bits[0]) // 8, 1) if bits else 1
 
     @cached_property
     def numpy(self) -> np.dtype[Any]:

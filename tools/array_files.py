@@ -8,11 +8,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from tfg_dialect.errors import TfgError, within
 from tfg_dialect.exporters.arrays import npz_bytes
 from tfg_dialect.file_kinds import refuse_other_file
+from tfg_dialect.lazy_numpy import np
 from tfg_dialect.tools.command import whole_number
 from tfg_dialect.tools.output import output_path, write_output
 

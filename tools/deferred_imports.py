@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import importlib
+import os
 import sys
 from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
-__all__ = ["import_onnx_ir_quickly"]
+from tfg_dialect.tools.memory import uncounted_memory
+
+__all__ = ["import_numpy", "import_onnx_ir_quickly", "keep_numpy_small"]
 
 _FOR_ARITHMETIC_ON_SIZES = "sympy", "onnx_ir._symbolic_shapes"
 
@@ -20,6 +23,17 @@ class _Deferred(ModuleType):
         if sys.modules.get(self.__name__) is self:
             del sys.modules[self.__name__]
         return getattr(importlib.import_module(self.__name__), name)
+
+
+def import_numpy() -> None:
+    """It reserves room for a thread on each core. That is mostly never used, so the memory limit leaves it out."""
+    with uncounted_memory():
+        importlib.import_module("numpy")
+
+
+def keep_numpy_small() -> None:
+    """For a run that computes nothing. Should it need NumPy after all, that then starts no threads."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def import_onnx_ir_quickly() -> None:

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from tfg_dialect.errors import TfgError
 
-__all__ = ["lift_memory_limit", "limited_memory"]
+__all__ = ["lift_memory_limit", "limited_memory", "uncounted_memory"]
 
 _VARIABLE = "TFG_MEMORY_GIB"
 _DEFAULT_GIB = 8
@@ -37,33 +37,45 @@ class _OverLimit(BaseException):
     """It may come anywhere, and so no `except Exception` may take it for a failure of the code it guards."""
 
 
+class _Limit:
+    """The one in force, as the number of bytes that `_used_bytes` may reach."""
+
+    allowed: float | None = None
+
+    def impose(self, allowed: float) -> None:
+        if sys.platform == "linux":
+            self.allowed = allowed
+            refused = min(allowed + _MARGIN_BYTES, 2**62, *(limit for limit in _INHERITED if limit >= 0))
+            resource.setrlimit(resource.RLIMIT_DATA, (int(refused), _INHERITED[1]))
+            signal.setitimer(signal.ITIMER_VIRTUAL, _TICK_SECONDS, _TICK_SECONDS)
+
+    def watch(self, *_: object) -> None:
+        if self.allowed is not None and _used_bytes() > self.allowed:
+            lift_memory_limit()
+            raise _OverLimit
+
+
+_LIMIT = _Limit()
+
+
 def lift_memory_limit() -> None:
     if sys.platform == "linux":
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         resource.setrlimit(resource.RLIMIT_DATA, _INHERITED)
+        _LIMIT.allowed = None
 
 
 @contextmanager
 def limited_memory() -> Generator[None]:
-    """Raises an error that names the limit."""
+    """Raises an error that names the limit. What is in use at the start does not count."""
     if sys.platform != "linux" or threading.current_thread() is not threading.main_thread():
         yield
         return
     gib = _chosen_gib() or min(_DEFAULT_GIB, _SHARE_OF_MACHINE * _machine_bytes() / 2**30)
-    # NumPy has reserved room for a thread on each core. That is mostly never used, so it does not count.
-    allowed = _used_bytes() + gib * 2**30
-
-    def watch(*_: object) -> None:
-        if _used_bytes() > allowed:
-            lift_memory_limit()
-            raise _OverLimit
-
-    refused = min(allowed + _MARGIN_BYTES, 2**62, *(limit for limit in _INHERITED if limit >= 0))
-    signal.signal(signal.SIGVTALRM, watch)
+    signal.signal(signal.SIGVTALRM, _LIMIT.watch)
     try:
         try:
-            resource.setrlimit(resource.RLIMIT_DATA, (int(refused), _INHERITED[1]))
-            signal.setitimer(signal.ITIMER_VIRTUAL, _TICK_SECONDS, _TICK_SECONDS)
+            _LIMIT.impose(_used_bytes() + gib * 2**30)
             yield
         finally:
             lift_memory_limit()  # Even the message needs memory.
@@ -71,6 +83,18 @@ def limited_memory() -> Generator[None]:
         raise TfgError(
             f"out of memory; a run may take {gib:.3g} GiB, unless {_VARIABLE} allows more"
         ) from None
+
+
+@contextmanager
+def uncounted_memory() -> Generator[None]:
+    """What the process takes inside does not count against the limit."""
+    if (allowed := _LIMIT.allowed) is None:
+        yield
+        return
+    lift_memory_limit()
+    left = allowed - _used_bytes()
+    yield
+    _LIMIT.impose(_used_bytes() + left)
 
 
 def _used_bytes() -> int:

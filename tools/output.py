@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tfg_dialect.errors import TfgError, within
-from tfg_dialect.exporters.files import Chunk, write_file
+from tfg_dialect.exporters.files import Chunk, write_files
 
-__all__ = ["output_path", "protect_inputs", "write_output"]
+__all__ = ["output_path", "protect_inputs", "stream_output", "write_output"]
 
 
 def output_path(text: str) -> Path | None:
@@ -29,11 +29,16 @@ def protect_inputs(output: Path | None, *inputs: str | Path) -> None:
 
 def write_output(path: Path | None, *chunks: Chunk) -> None:
     """To standard output if there is no `path`."""
+    stream_output(path, chunks)
+
+
+def stream_output(path: Path | None, chunks: Iterable[Chunk]) -> None:
+    """Like `write_output`, for chunks that are made as they are written."""
     if path is None:
         _print(chunks)
     else:
         with within(path):
-            write_file(path, *chunks)
+            write_files({path: chunks})
 
 
 def _print(chunks: Iterable[Chunk]) -> None:

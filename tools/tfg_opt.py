@@ -5,10 +5,11 @@ from __future__ import annotations
 import argparse
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
@@ -16,7 +17,7 @@ from xdsl.universe import Universe
 from xdsl.utils.exceptions import DiagnosticException, ShrinkException
 from xdsl.xdsl_opt_main import xDSLOptMain
 
-from tfg_dialect.api.loading import decode, read_input, read_op_lists, use_checkpoint
+from tfg_dialect.api.loading import InputFile, decode, read_input, read_op_lists, use_checkpoint
 from tfg_dialect.api.pipeline import check_passes, find_pass, parse_passes, run_pipeline
 from tfg_dialect.api.plugins import PLUGIN_PASSES
 from tfg_dialect.api.saving import encode_chunks, onnx_chunks, onnx_export, write, write_onnx
@@ -36,8 +37,8 @@ from tfg_dialect.tools.array_files import (
     save_inputs,
 )
 from tfg_dialect.tools.command import add_input_arguments, file_name, load_plugins, run_command, selection_of
-from tfg_dialect.tools.deferred_imports import import_onnx_ir_quickly
-from tfg_dialect.tools.output import output_path, protect_inputs, write_output
+from tfg_dialect.tools.deferred_imports import import_numpy, import_onnx_ir_quickly, keep_numpy_small
+from tfg_dialect.tools.output import output_path, protect_inputs, stream_output
 from tfg_dialect.tools.progress import Progress
 from tfg_dialect.tools.upstream_flags import with_pass_flags_as_pipeline
 from tfg_dialect.tools.watching import add_watching_arguments, watching
@@ -134,6 +135,8 @@ class TfgOpt(xDSLOptMain):
 
     def setup_pipeline(self) -> None:
         args = self.args
+        if args.passes or args.check or args.load:
+            import_numpy()
         load_plugins(args)
         try:
             self._passes = parse_passes(args.passes)
@@ -156,6 +159,11 @@ class TfgOpt(xDSLOptMain):
         is_one_file = self._output is not None and not args.split_input_file
         if args.weights_as_arguments and not (target.lowering and is_one_file):
             self._arg_parser.error("--weights-as-arguments needs -t stablehlo, and a file given with -o")
+        is_export = bool(target.lowering) or target in (ONNX, ONNX_TEXT)
+        if is_export:
+            import_numpy()
+        elif "numpy" not in sys.modules:
+            keep_numpy_small()
         if target.lowering:
             option = "{weights-as-arguments=true}" if args.weights_as_arguments else ""
             self._passes += parse_passes(target.lowering + option)
@@ -180,7 +188,6 @@ class TfgOpt(xDSLOptMain):
             self._arg_parser.error("--save-inputs takes the name of a .npz file")
         if args.tolerance is not None and not args.tolerance >= 0:
             self._arg_parser.error("--tolerance takes a number from 0")
-        is_export = bool(target.lowering) or self._onnx is not None
         self._summaries: list[str] = []
         self._target = target
         self._writes_at_once = target.message_class is SavedModel or (is_export and is_one_file)
@@ -200,12 +207,14 @@ class TfgOpt(xDSLOptMain):
             print(self._help_on_passes())
             return 0
         try:
-            chunks = [chunk for result in self._results() for chunk in (_SEPARATOR + b"\n", *result)][1:]
+            parts = [part for result in self._results() for part in ([_SEPARATOR + b"\n"], result)][1:]
         except ShrinkException:
             print("Success, can shrink")
             return 0
-        if any(chunks) or not (args.verify_diagnostics or args.parsing_diagnostics or self._writes_at_once):
-            write_output(self._output, *chunks)
+        chunks = filter(None, chain.from_iterable(parts))
+        first = next(chunks, b"")
+        if first or not (args.verify_diagnostics or args.parsing_diagnostics or self._writes_at_once):
+            stream_output(self._output, chain([first], chunks))
         if self._exported is not None and self._target.message_class is GraphDef:
             tell_of_lost_keys(self._exported)
         for summary in self._summaries:
@@ -220,24 +229,17 @@ class TfgOpt(xDSLOptMain):
         own = {name: load for name, load in self.available_passes.items() if name.startswith("tfg-")}
         return list_passes(own | PLUGIN_PASSES)
 
-    def _results(self) -> Iterator[Sequence[Chunk]]:
+    def _results(self) -> Iterator[Iterable[Chunk]]:
         args, op_defs = self.args, read_op_lists(self.args.op_list)
         if args.input_file in (None, "-"):
-            name, content, source, folder = (
-                "stdin",
-                sys.stdin.buffer.read(),
-                format_named(args.frontend or "mlir"),
-                None,
-            )
+            name, file = "stdin", InputFile(sys.stdin.buffer.read(), format_named(args.frontend or "mlir"))
             with within(name):
-                check_content(content, name)
+                check_content(file.content, name)
         else:
-            name, (content, source, folder) = (
-                args.input_file,
-                read_input(Path(args.input_file), args.frontend),
-            )
+            name, file = args.input_file, read_input(Path(args.input_file), args.frontend)
             if self._drops_content():
                 protect_inputs(self._output, name)
+        content, source, folder, weights = file
         if args.split_input_file and not source.is_text:
             raise TfgError(f"{name}: --split-input-file needs a text format as input")
         lines_before = 0
@@ -251,6 +253,7 @@ class TfgOpt(xDSLOptMain):
                     tags=args.tags,
                     op_defs=op_defs,
                     folder=folder,
+                    weights=weights,
                     selection=replace(selection_of(args), keeps_support=self._target.holds_model),
                     context=self.ctx,
                     implicit_module=not args.no_implicit_module,
@@ -286,7 +289,7 @@ class TfgOpt(xDSLOptMain):
             else:
                 run_pipeline(module, self._passes, self._between_passes, self.ctx)
 
-    def _export(self, module: ModuleOp) -> Sequence[Chunk]:
+    def _export(self, module: ModuleOp) -> Iterable[Chunk]:
         """A folder, or a file that may have another beside it, is written at once and leaves nothing more to write."""
         with within(self._output or "standard output"):
             if self._onnx is not None:
@@ -300,7 +303,9 @@ class TfgOpt(xDSLOptMain):
                 write(module, self._output, self._target)
                 return []
             if self._target == MLIR:
-                return [self._text(module).encode()]
+                from tfg_dialect.syntax.printer import module_chunks  # Most runs write no text.
+
+                return module_chunks(module, **self._text_options())
             self._exported = module
             return encode_chunks(module, self._target)
 
@@ -347,15 +352,17 @@ class TfgOpt(xDSLOptMain):
     def _text(self, module: ModuleOp) -> str:
         from tfg_dialect.syntax.printer import module_text  # Most runs write no text.
 
+        return module_text(module, **self._text_options())
+
+    def _text_options(self) -> dict[str, Any]:
         args = self.args
-        return module_text(
-            module,
-            args.elide_constants,
-            highlight=args.syntax_highlight,
-            print_generic_format=args.print_op_generic,
-            print_debuginfo=args.print_debuginfo,
-            print_properties_as_attributes=args.print_no_properties,
-        )
+        return {
+            "elide_above": args.elide_constants,
+            "highlight": args.syntax_highlight,
+            "print_generic_format": args.print_op_generic,
+            "print_debuginfo": args.print_debuginfo,
+            "print_properties_as_attributes": args.print_no_properties,
+        }
 
 
 def _protect_from_values(module: ModuleOp, output: Path, inputs: Sequence[str | Path]) -> None:

@@ -16,18 +16,20 @@ from tfg_dialect.ir.library import EXTRAS, gradients_of, registered_gradients_of
 from tfg_dialect.ir.module import find_graph
 from tfg_dialect.ir.ops import FuncOp, GraphOp
 from tfg_dialect.proto.schemas import GraphDef, Proto
+from tfg_dialect.proto.weights import Weights
 
-__all__ = ["export_all_but_nodes", "to_graph_def"]
+__all__ = ["export_all_but_nodes", "fill_graph_def", "to_graph_def"]
+
+
+def to_graph_def(module: ModuleOp, into: Proto | None = None) -> Proto:
+    """The module's graph and functions, in the module's order. `into` is an empty GraphDef to fill."""
+    return fill_graph_def(module, GraphDef() if into is None else into, None)
 
 
 @collector_paused()
-def to_graph_def(module: ModuleOp, into: Proto | None = None) -> Proto:
-    """The module's graph and functions, in the module's order. `into` is an empty GraphDef to fill."""
-    module, exporter, graph_def = (
-        exportable_view(module),
-        NodeExporter(),
-        GraphDef() if into is None else into,
-    )
+def fill_graph_def(module: ModuleOp, graph_def: Proto, weights: Weights | None) -> Proto:
+    """If `weights` are given, the message gets stand-ins for them."""
+    module, exporter = exportable_view(module), NodeExporter(weights)
     export_all_but_nodes(module, graph_def, exporter)
     if (graph := find_graph(module)) is not None:
         exporter.export_body(graph, EdgeNames(graph), graph_def.node)

@@ -10,7 +10,7 @@ from pathlib import Path
 from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.errors import LOG, TfgError
-from tfg_dialect.exporters.files import copy_file, encode_message, temporary_path, write_file
+from tfg_dialect.exporters.files import Chunk, copy_file, message_chunks, temporary_path, write_file
 from tfg_dialect.exporters.saved_model.meta_graph import to_saved_model
 from tfg_dialect.ir.op_traits import op_has_trait
 from tfg_dialect.ir.traits import Variable
@@ -18,6 +18,7 @@ from tfg_dialect.model.files import asset_paths, checkpoint_files, files_of_part
 from tfg_dialect.model.meta_graph_interface import asset_files, initializer_names
 from tfg_dialect.model.parts import OWN_CHECKPOINT, Model, model_of
 from tfg_dialect.proto.schemas import Proto
+from tfg_dialect.proto.weights import Weights
 
 __all__ = ["write_saved_model"]
 
@@ -35,13 +36,15 @@ _PARTS = (
 
 
 def write_saved_model(module: ModuleOp, folder: Path, is_text: bool = False) -> None:
-    saved_model, model = to_saved_model(module), model_of(module)
+    weights = None if is_text else Weights()
+    saved_model, model = to_saved_model(module, weights), model_of(module)
     try:
         copies = {} if model is None else _files_to_copy(model, saved_model.meta_graphs)
     except OSError as error:
         raise TfgError(f"cannot read '{error.filename}': {error.strerror}") from None
+    graph = message_chunks(saved_model, is_text, weights)
     try:
-        _write_folder(Path(os.path.realpath(folder)), saved_model, is_text, copies)
+        _write_folder(Path(os.path.realpath(folder)), graph, is_text, copies)
     except OSError as error:
         raise TfgError(f"cannot write it: {error.strerror or error}") from None
 
@@ -106,7 +109,7 @@ def _needs_checkpoint(meta_graph: Proto) -> bool:
     )
 
 
-def _write_folder(folder: Path, saved_model: Proto, is_text: bool, copies: dict[Path, Path]) -> None:
+def _write_folder(folder: Path, graph: Sequence[Chunk], is_text: bool, copies: dict[Path, Path]) -> None:
     exists = folder.exists()
     if exists and not folder.is_dir():
         raise TfgError("it is a file, but a SavedModel is a folder")
@@ -117,7 +120,7 @@ def _write_folder(folder: Path, saved_model: Proto, is_text: bool, copies: dict[
     new = temporary_path(folder if exists else folder.parent)
     try:
         (new / "variables").mkdir(parents=True)
-        write_file(new / _GRAPH_FILES[is_text], encode_message(saved_model, is_text))
+        write_file(new / _GRAPH_FILES[is_text], *graph)
         for place, source in copies.items():
             (new / place).parent.mkdir(parents=True, exist_ok=True)
             copy_file(source, new / place)

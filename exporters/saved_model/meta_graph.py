@@ -8,7 +8,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import LOG, TfgError
-from tfg_dialect.exporters.graphdef.graph import to_graph_def
+from tfg_dialect.exporters.graphdef.graph import fill_graph_def
 from tfg_dialect.exporters.saved_model.initializer import move_init_op_to_collection, update_initializer
 from tfg_dialect.exporters.saved_model.object_graph import update_object_graph
 from tfg_dialect.forms.lifting import LIFTED, lifted_function, lower_function
@@ -37,23 +37,24 @@ from tfg_dialect.model.meta_graph_interface import (
 from tfg_dialect.model.object_graph import OBJECTS_COLLECTION
 from tfg_dialect.model.parts import model_of
 from tfg_dialect.proto.schemas import Proto, SavedModel
+from tfg_dialect.proto.weights import Weights
 
 __all__ = ["to_meta_graph", "to_saved_model"]
 
 
-def to_meta_graph(module: ModuleOp) -> Proto:
-    return _export(module, is_for_loaders=False)[1]
+def to_meta_graph(module: ModuleOp, weights: Weights | None = None) -> Proto:
+    return _export(module, weights, is_for_loaders=False)[1]
 
 
-def to_saved_model(module: ModuleOp) -> Proto:
-    saved_model, meta_graph = _export(module, is_for_loaders=True)
+def to_saved_model(module: ModuleOp, weights: Weights | None = None) -> Proto:
+    saved_model, meta_graph = _export(module, weights, is_for_loaders=True)
     for function in meta_graph.graph_def.library.function:
         function.attr.pop(SPECIALIZED, None)  # tf.saved_model.load refuses a function that has it.
     return saved_model
 
 
-def _export(module: ModuleOp, is_for_loaders: bool) -> tuple[Proto, Proto]:
-    """The SavedModel message, and the module's own MetaGraph in it."""
+def _export(module: ModuleOp, weights: Weights | None, is_for_loaders: bool) -> tuple[Proto, Proto]:
+    """The SavedModel message, and the module's own MetaGraph in it. It may get stand-ins for `weights`."""
     refuse_foreign_ops(module)
     if lifted_function(module) is not None:  # A MetaGraph's names are those of a graph.
         module = module.clone()
@@ -72,7 +73,8 @@ def _export(module: ModuleOp, is_for_loaders: bool) -> tuple[Proto, Proto]:
         is_for_loaders = interface != model_interface(meta_graph, module)
     held_functions = list(meta_graph.graph_def.library.function)
     meta_graph.ClearField("graph_def")
-    to_graph_def(module, meta_graph.graph_def)
+    # Held functions are compared with their originals, which have no stand-ins.
+    fill_graph_def(module, meta_graph.graph_def, None if held_functions else weights)
     had_objects = meta_graph.HasField("object_graph_def")
     update_object_graph(meta_graph, body, model.objects if model else {}, held_functions)
     if had_objects and not meta_graph.HasField("object_graph_def"):

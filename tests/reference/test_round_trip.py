@@ -33,8 +33,9 @@ print(json.dumps([f"{new}: {found}" for old, new in pairs if (found := differenc
 
 
 def original_graph(path):
-    content, format, _ = read_input(path, None)
+    content, format, _, weights = read_input(path, None)
     message = decode_message(content, format)
+    message = weights.restored(message) if weights else message
     message = message.meta_graphs[0] if hasattr(message, "meta_graphs") else message
     return getattr(message, "graph_def", message)
 

@@ -6,7 +6,7 @@ import glob
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import NamedTuple, TypedDict, Unpack
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -24,6 +24,7 @@ from tfg_dialect.importers.dangling_inputs import DanglingInputs
 from tfg_dialect.importers.files import (
     decode_message,
     decode_text,
+    read_around_weights,
     read_bytes,
     read_message,
     saved_model_file,
@@ -35,8 +36,10 @@ from tfg_dialect.model.checkpoint.locating import is_checkpoint
 from tfg_dialect.model.interface import Port
 from tfg_dialect.model.parts import attach_checkpoint
 from tfg_dialect.proto.schemas import OpList, Proto, SavedModel, adopt
+from tfg_dialect.proto.weights import Weights
 
 __all__ = [
+    "InputFile",
     "InterfaceOptions",
     "choose_interface",
     "decode",
@@ -57,6 +60,15 @@ class InterfaceOptions(TypedDict, total=False):
     targets: Iterable[str]
     signature: str | Iterable[str] | None
     config: PathLike | Proto | None
+
+
+class InputFile(NamedTuple):
+    content: bytes
+    format: Format
+    folder: Path | None = None
+    """That of the SavedModel which the file belongs to."""
+    weights: Weights | None = None
+    """What was left out of `content`."""
 
 
 def load(
@@ -80,8 +92,17 @@ def load(
         interface: The options of `choose_interface`.
     """
     path, op_defs, selection = Path(path), read_op_lists(op_lists), Selection.of(**interface)
-    content, found, folder = read_input(path, format)
-    module = decode(content, found, str(path), tags=tags, op_defs=op_defs, folder=folder, selection=selection)
+    content, found, folder, weights = read_input(path, format)
+    module = decode(
+        content,
+        found,
+        str(path),
+        tags=tags,
+        op_defs=op_defs,
+        folder=folder,
+        weights=weights,
+        selection=selection,
+    )
     use_checkpoint(module, checkpoint, path)
     return module
 
@@ -134,8 +155,8 @@ def read_op_lists(op_lists: Iterable[PathLike | Proto]) -> list[Proto]:
     return op_defs
 
 
-def read_input(path: Path, format: str | None) -> tuple[bytes, Format, Path | None]:
-    """The bytes and format of the graph's file, and the folder of the SavedModel that it belongs to."""
+def read_input(path: Path, format: str | None) -> InputFile:
+    """The file at `path`, or the graph's file in that folder."""
     with within(path):
         file = saved_model_file(path) if path.is_dir() else path
         found = format_of(file) if format is None or path.is_dir() else format_named(format)
@@ -144,9 +165,12 @@ def read_input(path: Path, format: str | None) -> tuple[bytes, Format, Path | No
             raise TfgError("its name does not tell its format; give one with -f, such as pb, pbtxt or mlir")
         found = found or MLIR
         folder = file.parent.resolve() if found.message_class is SavedModel else None
-        content = read_bytes(file, found.is_text)
+        if found.is_text or found.message_class is None:
+            content, weights = read_bytes(file, found.is_text), None
+        else:
+            content, weights = read_around_weights(file, found.message_class)
         warn_of_pointers(folder.glob("variables/*") if folder else [])
-        return content, found, folder
+        return InputFile(content, found, folder, weights)
 
 
 @collector_paused()
@@ -158,6 +182,7 @@ def decode(
     tags: Sequence[str] | None = None,
     op_defs: Sequence[Proto] = (),
     folder: Path | None = None,
+    weights: Weights | None = None,
     selection: Selection | None = None,
     context: Context | None = None,
     implicit_module: bool = True,
@@ -170,7 +195,7 @@ def decode(
         if format.message_class is None and format != MLIR:
             raise TfgError(f"the format '{format.name}' can be written, but not read")
         if format != MLIR:
-            return _import(decode_message(content, format), tags, op_defs, folder, selection)
+            return _import(decode_message(content, format), tags, op_defs, folder, selection, weights)
         text = decode_text(content)
     module = _parse_text(text, name, context, implicit_module)
     with within(name):
@@ -203,15 +228,16 @@ def _import(
     op_defs: Sequence[Proto],
     folder: Path | None,
     selection: Selection | None,
+    weights: Weights | None = None,
 ) -> ModuleOp:
     load_installed_plugins()
     tags = [tags] if isinstance(tags, str) else tags
     if selection:
-        module = import_message(message, tags, op_defs, folder, dangling := DanglingInputs())
+        module = import_message(message, tags, op_defs, folder, dangling := DanglingInputs(), weights)
         selection.apply(module)
         dangling.settle(find_graph(module))
     else:
-        module = import_message(message, tags, op_defs, folder)
+        module = import_message(message, tags, op_defs, folder, weights=weights)
     embed_plugin_ops(module)
     return module
 

@@ -11,8 +11,8 @@ from xdsl.dialects.builtin import ModuleOp
 from tfg_dialect.api.pipeline import run_passes
 from tfg_dialect.api.verifying import verify
 from tfg_dialect.errors import LOG, TfgError, within
-from tfg_dialect.exporters.files import Chunk, encode_message, write_file
-from tfg_dialect.exporters.graphdef.graph import to_graph_def
+from tfg_dialect.exporters.files import Chunk, message_chunks, write_file, write_files
+from tfg_dialect.exporters.graphdef.graph import fill_graph_def
 from tfg_dialect.exporters.graphdef.graph_bytes import graph_def_chunks
 from tfg_dialect.exporters.saved_model.folder import write_saved_model
 from tfg_dialect.exporters.saved_model.meta_graph import to_meta_graph, to_saved_model
@@ -33,6 +33,7 @@ from tfg_dialect.ir.verifier.nodes import NodeError
 from tfg_dialect.ir.verifier.tolerance import tolerate_faults, warn_of
 from tfg_dialect.model.keys import tell_of_lost_keys
 from tfg_dialect.proto.schemas import GraphDef, Proto, SavedModel
+from tfg_dialect.proto.weights import Weights
 
 if TYPE_CHECKING:
     from tfg_dialect.api.onnx_export import OnnxExport
@@ -115,7 +116,7 @@ def _lowered_copy(module: ModuleOp, format: Format) -> ModuleOp:
     return copy
 
 
-def encode_chunks(module: ModuleOp, format: Format) -> Sequence[Chunk]:
+def encode_chunks(module: ModuleOp, format: Format) -> Iterable[Chunk]:
     """The content in pieces, so that weights can be written from where they are."""
     if format in (DOT, HTML):
         from tfg_dialect.exporters.pictures.dot import module_dot
@@ -128,17 +129,24 @@ def encode_chunks(module: ModuleOp, format: Format) -> Sequence[Chunk]:
         if argument_values(module):
             LOG.warning("the saved values of the arguments are left out; they are written only beside a file")
         return [*module_pieces(module)]
+    if format == MLIR:
+        from tfg_dialect.syntax.printer import module_chunks
+
+        return module_chunks(module)
     if format.message_class is None:
-        return [(to_text(module) if format == MLIR else summary(module)).encode()]
+        return [summary(module).encode()]
     if format.name == "pb":
         return graph_def_chunks(module)
-    return [encode_message(_to_message(module, format.message_class.DESCRIPTOR.name), format.is_text)]
+    weights = None if format.is_text else Weights()
+    return message_chunks(
+        _to_message(module, format.message_class.DESCRIPTOR.name, weights), format.is_text, weights
+    )
 
 
-def _to_message(module: ModuleOp, kind: str) -> Proto:
+def _to_message(module: ModuleOp, kind: str, weights: Weights | None) -> Proto:
     if kind in ("SavedModel", "MetaGraphDef"):
-        return to_saved_model(module) if kind == "SavedModel" else to_meta_graph(module)
-    graph_def = to_graph_def(module)
+        return to_saved_model(module, weights) if kind == "SavedModel" else to_meta_graph(module, weights)
+    graph_def = fill_graph_def(module, GraphDef(), weights)
     if kind != "FunctionDef":
         return graph_def if kind == "GraphDef" else graph_def.library
     if len(functions := graph_def.library.function) != 1:
@@ -178,4 +186,4 @@ def write(module: ModuleOp, path: Path, format: Format) -> None:
 
         write_stablehlo(module, path)
     else:
-        write_file(path, *encode_chunks(module, format))
+        write_files({path: encode_chunks(module, format)})

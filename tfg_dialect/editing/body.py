@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import ModuleOp, UnknownLoc
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue
-from xdsl.pattern_rewriter import PatternRewriter
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.block_index import BlockIndex, index_of
@@ -30,6 +28,10 @@ from tfg_dialect.ir.tokens import token_means_outputs
 from tfg_dialect.ir.uses import holder_in, producer, redirect_uses, users
 from tfg_dialect.model.interface import Interface, interface_of
 from tfg_dialect.xdsl_internals import set_operand
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+    from xdsl.pattern_rewriter import PatternRewriter
 
 __all__ = ["MAX_MOVED_CONTROLS", "Body"]
 

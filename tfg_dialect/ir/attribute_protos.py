@@ -29,10 +29,11 @@ from tfg_dialect.ir.attributes import (
     ShapeAttr,
     string_attr,
 )
-from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.tensor import TensorAttr, TensorData
 from tfg_dialect.ir.tensor_protos import decode_tensor, encode_tensor
 from tfg_dialect.ir.types import dtype_of, element_type
 from tfg_dialect.proto.schemas import AttrValue, FullTypeDef, Proto, encode
+from tfg_dialect.proto.weights import Weights
 
 __all__ = [
     "AttrDecoder",
@@ -116,20 +117,35 @@ def _may_be_large(tensor: Proto) -> bool:
 class AttrDecoder:
     """Decodes AttrValues. Equal ones give the same object, which later steps use as a cache key."""
 
-    def __init__(self) -> None:
+    def __init__(self, weights: Weights | None = None) -> None:
+        self._weights = weights
         self._decoded: dict[bytes, Attribute] = {}
+        self._tensor_types: dict[bytes, tuple[DType, tuple[int, ...]]] = {}
+        """By all that stands before the content of a plain tensor, which ends in the content's length."""
 
     def __call__(self, value: Proto) -> Attribute:
         is_tensor = value.HasField("tensor")
         if is_tensor and _may_be_large(tensor := value.tensor):
-            return decode_tensor(tensor)
+            return decode_tensor(tensor, self._weights)
         key = value.SerializeToString()
         attribute = self._decoded.get(key)
         if attribute is None:
             attribute = self._decoded[key] = (
-                decode_tensor(value.tensor) if is_tensor else _decode_exactly(value)
+                self._small_tensor(value.tensor, key) if is_tensor else _decode_exactly(value)
             )
         return attribute
+
+    def _small_tensor(self, proto: Proto, encoded: bytes) -> TensorAttr:
+        content, weights = proto.tensor_content, self._weights
+        if not content or not encoded.endswith(content) or (weights and weights.content_for(content)):
+            return decode_tensor(proto, weights)
+        head = encoded[: -len(content)]
+        if (known := self._tensor_types.get(head)) is not None:
+            return TensorAttr(TensorData(*known, content))
+        tensor = decode_tensor(proto)
+        if tensor.data.proto is None:
+            self._tensor_types[head] = tensor.dtype, tensor.shape
+        return tensor
 
 
 _FIELDS: dict[type[Attribute], str] = {

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from abc import ABCMeta
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from xdsl.dialects.builtin import IntegerAttr, UnitAttr, i32
 from xdsl.ir import Attribute, Operation, OpTraits, SSAValue
-from xdsl.parser import Parser
 from xdsl.printer import Printer
 
 from tfg_dialect.ir import hooks
@@ -16,6 +15,9 @@ from tfg_dialect.ir.attributes import name_attr, text_of
 from tfg_dialect.ir.python_values import to_python
 from tfg_dialect.ir.stock_attributes import adopt_attribute
 from tfg_dialect.ir.types import OPAQUE
+
+if TYPE_CHECKING:
+    from xdsl.parser import Parser
 
 __all__ = ["DialectOp", "GetResultOp", "Scope", "TfgOp"]
 

@@ -8,11 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
 
 from xdsl.ir import Block, Operation, SSAValue
-from xdsl.parser import Parser
 from xdsl.printer import Printer
+
+if TYPE_CHECKING:
+    from xdsl.parser import Parser
 
 __all__ = ["node_replaced", "parse_op", "print_op", "tensor_text", "verify_op"]
 
@@ -42,11 +44,11 @@ class Hook(Generic[_P, _R]):
         return self._function(*args, **kwargs)
 
 
-parse_op = Hook[[type[Operation], Parser], Operation]()
+parse_op: Hook[[type[Operation], Parser], Operation] = Hook()
 """Reads what follows the name of an op."""
 print_op = Hook[[Operation, Printer], None]()
 """Writes what follows the name of an op."""
-tensor_text = Hook[[Any], str]()
+tensor_text: Hook[..., str] = Hook()
 verify_op = Hook[[Operation], None]()
 node_replaced = Hook[[Any, Block, dict[int, SSAValue]], None]()
 """xDSL has erased a node from a block, after it put these values in the place of its results."""

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
-import numpy as np
 from xdsl.dialects.builtin import (
     ArrayAttr,
     DictionaryAttr,
@@ -26,8 +26,9 @@ from tfg_dialect.ir.node import NodeOp, nodes_in
 from tfg_dialect.ir.python_values import to_attribute, to_python
 from tfg_dialect.ir.revision import revision_of
 from tfg_dialect.ir.signatures import MAX_LIST_LENGTH, ArgSpec, AttrSpec, Signature
-from tfg_dialect.ir.tensor import TensorAttr
+from tfg_dialect.ir.tensor import TensorAttr, TensorData
 from tfg_dialect.ir.types import CONTROL, dtype_of, is_control
+from tfg_dialect.lazy_numpy import np
 
 __all__ = [
     "BodyOp",
@@ -225,14 +226,15 @@ class FuncOp(BodyOp):
             keys.dtype == values.dtype == DType.INT32 and keys.size == values.size <= MAX_LIST_LENGTH
         ):
             raise TfgError("'{}' and '{}' must be i32 tensors of the same size".format(*_RESOURCE_IDS))
-        return dict(zip(*(t.numpy().astype(np.uint32).ravel().tolist() for t in (keys, values)), strict=True))
+        return dict(zip(_unsigned(keys), _unsigned(values), strict=True))
 
     @resource_ids.setter
     def resource_ids(self, ids: Mapping[int, int]) -> None:
         for key, column in zip(_RESOURCE_IDS, (sorted(ids), [ids[i] for i in sorted(ids)]), strict=True):
             self.properties.pop(key, None)
             if ids:
-                self.properties[key] = TensorAttr.of(np.array(column, np.uint32).astype(np.int32))
+                content = array("I", column).tobytes()
+                self.properties[key] = TensorAttr(TensorData(DType.INT32, (len(column),), content))
 
     @property
     def function_type(self) -> FunctionType:
@@ -298,6 +300,12 @@ class FuncOp(BodyOp):
             inputs, outputs = (tuple(p.spec() for p in side) for side in (self.arguments, self.returns))
             self._signature = Signature(self.sym_name, inputs, outputs, attrs, self.is_stateful), sources
         return self._signature[0]
+
+
+def _unsigned(tensor: TensorAttr) -> list[int]:
+    if isinstance(content := tensor.data.stored, bytes) and len(content) == 4 * tensor.size:
+        return array("I", content).tolist()
+    return tensor.numpy().astype(np.uint32).ravel().tolist()
 
 
 def _attr_spec(declaration: Attribute) -> AttrSpec:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from xdsl.dialects.builtin import (
     ArrayAttr,
     BytesAttr,
@@ -24,6 +23,7 @@ from tfg_dialect.ir.attribute_protos import readable_part
 from tfg_dialect.ir.attributes import FuncAttr, RawAttr, ShapeAttr, string_attr, text_of
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.types import dtype_of, element_type
+from tfg_dialect.lazy_numpy import np
 
 __all__ = ["to_attribute", "to_python"]
 
@@ -53,23 +53,29 @@ def to_attribute(value: Any, kind: str = "") -> Attribute:
         return value
     if kind == "shape":
         return ShapeAttr.of(value)
-    if kind == "tensor" or (isinstance(value, np.ndarray) and not kind):
+    if kind == "tensor":
         return TensorAttr.of(value)
     if kind == "func" and isinstance(value, str):
         return FuncAttr.of(value)
-    match value:
+    match value:  # Python's own types come first, so that they need no NumPy.
         case DType():
             return element_type(value)
-        case bool() | np.bool_():
-            return IntegerAttr.from_bool(bool(value))
-        case int() | np.integer() if kind != "float":
+        case bool():
+            return IntegerAttr.from_bool(value)
+        case int() if kind != "float":
             return IntegerAttr(int(value), i64)
-        case int() | float() | np.integer() | np.floating():
+        case int() | float():
             return FloatAttr(float(value), f32)
         case str() | bytes():
             return string_attr(value)
-        case list() | tuple() | np.ndarray():
+        case list() | tuple():
             item_kind = kind.removeprefix("list(").removesuffix(")")
             return ArrayAttr(to_attribute(item, item_kind) for item in value)
+        case np.ndarray():
+            return to_attribute([*value], kind) if kind else TensorAttr.of(value)
+        case np.bool_() | np.integer():
+            return to_attribute(value.item(), kind)
+        case np.floating():
+            return FloatAttr(float(value), f32)
         case _:
             raise TypeError(f"{value!r} cannot be the value of an attribute")

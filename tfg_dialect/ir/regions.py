@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from itertools import chain, filterfalse
-from typing import Any, ClassVar, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
-from xdsl.parser import Parser
 
 from tfg_dialect.ir import hooks
 from tfg_dialect.ir.attributes import RegionAttr, RegionInfo
@@ -17,6 +16,9 @@ from tfg_dialect.ir.ops import TerminatorOp
 from tfg_dialect.ir.signatures import Signature
 from tfg_dialect.ir.types import CONTROL
 from tfg_dialect.xdsl_internals import operands_of, ops_in
+
+if TYPE_CHECKING:
+    from xdsl.parser import Parser
 
 __all__ = [
     "MAX_REGION_DEPTH",

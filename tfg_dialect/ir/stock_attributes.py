@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numpy as np
 from xdsl.dialects.builtin import ArrayAttr, BytesAttr, DenseIntOrFPElementsAttr
 from xdsl.ir import Attribute
 
@@ -10,6 +9,7 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.attributes import string_attr
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.types import dtype_of
+from tfg_dialect.lazy_numpy import np
 
 __all__ = ["adopt_attribute"]
 

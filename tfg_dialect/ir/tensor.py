@@ -4,25 +4,29 @@ from __future__ import annotations
 
 import math
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
 from xdsl.ir import BuiltinAttribute, Data
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir import hooks
+from tfg_dialect.lazy_numpy import np
 
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
     from xdsl.parser import AttrParser
     from xdsl.printer import Printer
 
+    Array: TypeAlias = NDArray[Any]
+else:
+    Array = Any  # Naming the real type would import NumPy.
+
 __all__ = ["MAX_TENSOR_BYTES", "Array", "TensorAttr", "TensorData"]
 
-Array: TypeAlias = NDArray[Any]
 
 MAX_TENSOR_BYTES = 2**31
 """No tensor is expanded to more than a GraphDef could hold."""
@@ -34,12 +38,27 @@ class TensorData:
 
     dtype: DType
     shape: tuple[int, ...]
-    leading: Array | None
-    """The first elements in row-major order; the last of them repeats to the end. None if unknown."""
+    stored: Array | bytes | memoryview | Callable[[], Array] | None = field(repr=False)
+    """`leading`, or its bytes, or a function that decodes it. So a tensor that nobody reads needs no NumPy."""
     proto: bytes | None = field(default=None, repr=False)
     """The TensorProto that this came from, where writing `leading` would not give the same bytes."""
     irregular: bool = False
     """Whether `proto` says something that the other fields do not."""
+
+    @cached_property
+    def leading(self) -> Array | None:
+        """The first elements in row-major order; the last of them repeats to the end. None if unknown."""
+        if isinstance(self.stored, bytes | memoryview):
+            return np.frombuffer(self.stored, self.dtype.numpy)
+        return self.stored() if callable(self.stored) else self.stored
+
+    @property
+    def leading_bytes(self) -> bytes | memoryview:
+        """The bytes of `leading`, not copied. The elements must be known, and be numbers."""
+        if isinstance(self.stored, bytes | memoryview):
+            return self.stored
+        assert self.leading is not None
+        return np.ascontiguousarray(self.leading).view(np.uint8).data
 
     @cached_property
     def without_repeats(self) -> Array | None:
@@ -126,7 +145,7 @@ class TensorAttr(Data[TensorData], BuiltinAttribute):
 
     @property
     def is_elided(self) -> bool:
-        return self.data.leading is None and self.data.proto is None
+        return self.data.stored is None and self.data.proto is None
 
     @property
     def is_readable(self) -> bool:

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import math
-from functools import cache
+from functools import cache, partial
+from itertools import accumulate, pairwise
+from typing import Literal
 
-import numpy as np
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.tensor import Array, TensorAttr, TensorData
+from tfg_dialect.lazy_numpy import np
 from tfg_dialect.proto.schemas import Proto, TensorProto, encode
+from tfg_dialect.proto.weights import LEAST_WEIGHT_BYTES, Weights
+from tfg_dialect.proto.wire import Chunk, field_head
 
 __all__ = [
     "decode_tensor",
     "encode_tensor",
-    "encode_tensor_type",
     "packed_content",
     "stated_count",
     "to_tensor_proto",
@@ -37,6 +40,8 @@ _OWN_FIELDS = {
 }
 # These are read and written as wire bytes: a Python float would change a signalling NaN.
 _FIXED_WIDTHS = {"float_val": 4, "double_val": 8, "scomplex_val": 4, "dcomplex_val": 8}
+_INTEGER_CODES: dict[DType, Literal["i", "q"]] = {DType.INT32: "i", DType.INT64: "q"}
+"""The usual integers, which are written without NumPy."""
 
 
 @cache
@@ -49,9 +54,12 @@ def stated_count(proto: Proto, dtype: DType) -> int:
     return len(getattr(proto, _value_field(dtype))) // (2 if dtype.is_complex else 1)
 
 
-def decode_tensor(proto: Proto) -> TensorAttr:
-    """Never fails: a tensor that cannot be read is kept as it is encoded."""
-    stated_shape = proto.tensor_shape
+def decode_tensor(proto: Proto, weights: Weights | None = None) -> TensorAttr:
+    """Never fails: a tensor that cannot be read is kept as it is encoded. `weights` may hold its content."""
+    fields = {descriptor.name: value for descriptor, value in proto.ListFields()}
+    stated_shape, content = proto.tensor_shape, fields.get("tensor_content", b"")
+    held = None if weights is None else weights.content_for(content)
+    content = held or content
     dims = [(dim.size, dim.name) for dim in stated_shape.dim[:]]
     sizes, dim_names = zip(*dims, strict=True) if dims else ((), ())
     shape = sizes if min(sizes, default=0) >= 0 else tuple(max(size, 0) for size in sizes)
@@ -59,32 +67,43 @@ def decode_tensor(proto: Proto) -> TensorAttr:
         dtype = DType(proto.dtype)
     except ValueError:
         dtype = DType.INVALID
-    if shape is not sizes or dtype.is_ref or not (dtype.is_numeric or dtype is DType.STRING):
-        return TensorAttr(TensorData(dtype, shape, None, encode(proto), irregular=True))
 
-    fields, field = {descriptor.name: value for descriptor, value in proto.ListFields()}, _value_field(dtype)
-    content, size = fields.get("tensor_content"), math.prod(shape)
+    def encoded() -> bytes:
+        if held is not None:
+            proto.tensor_content = bytes(held)
+        return encode(proto)
+
+    if shape is not sizes or dtype.is_ref or not (dtype.is_numeric or dtype is DType.STRING):
+        return TensorAttr(TensorData(dtype, shape, None, encoded(), irregular=True))
+
+    field = _value_field(dtype)
+    size, count = math.prod(shape), len(fields.get(field, ()))
     irregular = bool(
         fields.keys() - {"dtype", "tensor_shape", "tensor_content" if content else field}
-        or len(fields.get(field, ())) > max(size, 1) * (2 if dtype.is_complex else 1)
+        or count > max(size, 1) * (2 if dtype.is_complex else 1)
         or stated_shape.unknown_rank
         or any(dim_names)
         or len(UnknownFieldSet(proto))
     )
-    leading = _from_content(content, dtype, size) if content else _from_value_field(proto, dtype, size)
-    irregular = irregular or leading is None
-    if content and not irregular and dtype.is_numeric and size > 1:
-        return TensorAttr(TensorData(dtype, shape, leading))
-    return TensorAttr(TensorData(dtype, shape, leading, encode(proto), irregular))
+    if not content:
+        original, is_known = encoded(), not (dtype.is_complex and count % 2)
+        listed = partial(_listed_elements, original, dtype, size) if is_known else None
+        return TensorAttr(TensorData(dtype, shape, listed, original, irregular or not is_known))
+    if dtype is DType.STRING:
+        strings = _split_strings(bytes(content), size)
+        stored = None if strings is None else partial(_string_array, strings)
+    else:
+        stored = content if len(content) == size * dtype.byte_size else None
+    irregular = irregular or stored is None
+    is_plain = not irregular and dtype.is_numeric and size > 1
+    return TensorAttr(TensorData(dtype, shape, stored, None if is_plain else encoded(), irregular))
 
 
-def _from_content(content: bytes, dtype: DType, size: int) -> Array | None:
-    if dtype == DType.STRING:
-        return _split_strings(content, size)
-    return np.frombuffer(content, dtype.numpy) if len(content) == size * dtype.numpy.itemsize else None
+def _string_array(strings: list[bytes]) -> Array:
+    return np.array(strings, object)
 
 
-def _split_strings(content: bytes, size: int) -> Array | None:
+def _split_strings(content: bytes, size: int) -> list[bytes] | None:
     """Packed strings are all their lengths as varints, then all their bytes."""
     lengths: list[int] = []
     position = length = shift = 0
@@ -96,12 +115,11 @@ def _split_strings(content: bytes, size: int) -> Array | None:
         position += 1
     if len(lengths) != size or position + sum(lengths) != len(content):
         return None
-    ends = position + np.cumsum(lengths, dtype=np.int64)
-    return np.array([content[end - length : end] for end, length in zip(ends, lengths, strict=True)], object)
+    return [content[start:end] for start, end in pairwise(accumulate(lengths, initial=position))]
 
 
-def _from_value_field(proto: Proto, dtype: DType, size: int) -> Array | None:
-    field = _value_field(dtype)
+def _listed_elements(encoded: bytes, dtype: DType, size: int) -> Array:
+    proto, field = TensorProto.FromString(encoded), _value_field(dtype)
     values = getattr(proto, field)
     if not len(values):
         return (
@@ -111,8 +129,6 @@ def _from_value_field(proto: Proto, dtype: DType, size: int) -> Array | None:
         )
     if field in _FIXED_WIDTHS:
         byte_count = len(values) * _FIXED_WIDTHS[field]
-        if byte_count % dtype.numpy.itemsize:
-            return None
         return np.frombuffer(_encode_alone(proto, field)[-byte_count:], dtype.numpy)[:size]
     if field == "float8_val":
         return np.frombuffer(values, dtype.numpy)[:size]
@@ -133,47 +149,49 @@ def _encode_alone(proto: Proto, field: str) -> bytes:
     return alone.SerializeToString()
 
 
-def encode_tensor(tensor: TensorAttr, proto: Proto) -> None:
-    """Fills the empty `proto`."""
-    leading = tensor.data.leading
-    if tensor.data.proto is not None:
-        proto.SetInParent()
-        proto.MergeFromString(tensor.data.proto)
-        return
-    if leading is None:
-        raise TfgError("a constant was elided from the text, so the module cannot be exported")
-    encode_tensor_type(tensor, proto)
-    if (content := packed_content(tensor)) is not None:
-        proto.tensor_content = content.tobytes()
-    else:
-        _to_value_field(leading, _value_field(tensor.dtype), proto)
-
-
-def encode_tensor_type(tensor: TensorAttr, proto: Proto) -> None:
-    proto.dtype, shape = tensor.dtype, proto.tensor_shape
-    shape.SetInParent()
-    for size in tensor.shape:
-        shape.dim.add().size = size
-
-
-def packed_content(tensor: TensorAttr) -> Array | None:
-    """The elements, if they are written as `tensor_content`."""
+def encode_tensor(tensor: TensorAttr, proto: Proto, weights: Weights | None = None) -> None:
+    """Fills the empty `proto`. A large content goes to `weights`, if they are given."""
     data = tensor.data
-    is_whole = data.proto is None and data.leading is not None and len(data.leading) == tensor.size != 1
-    return data.leading if is_whole and data.dtype.is_numeric else None
-
-
-def _to_value_field(values: Array, field: str, proto: Proto) -> None:
-    if field in _FIXED_WIDTHS:
-        # A packed field is framed like a bytes field: only the tag differs.
-        framed = TensorProto(tensor_content=values.tobytes()).SerializeToString()
-        tag = TensorProto.DESCRIPTOR.fields_by_name[field].number << 3 | 2
-        proto.MergeFromString(bytes([tag]) + framed[1:])
-    elif field == "float8_val":
-        proto.float8_val = values.tobytes()
-    elif field == "half_val":
-        proto.half_val.extend(values.view(np.uint16).tolist())
+    if data.proto is not None:
+        proto.SetInParent()
+        proto.MergeFromString(data.proto)
+        return
+    if data.stored is None:
+        raise TfgError("a constant was elided from the text, so the module cannot be exported")
+    proto.dtype, shape = data.dtype, proto.tensor_shape
+    shape.SetInParent()
+    for size in data.shape:
+        shape.dim.add().size = size
+    if (content := packed_content(tensor)) is None:
+        _to_value_field(data, proto)
+    elif weights is not None and len(content) >= LEAST_WEIGHT_BYTES:
+        proto.tensor_content = weights.stand_in_for(content)
     else:
+        proto.tensor_content = bytes(content)
+
+
+def packed_content(tensor: TensorAttr) -> Chunk | None:
+    """The bytes of the elements, if they are written as `tensor_content`."""
+    data = tensor.data
+    if data.proto is not None or data.stored is None or not data.dtype.is_numeric:
+        return None
+    content, size = data.leading_bytes, math.prod(data.shape)
+    return content if size != 1 and len(content) == size * data.dtype.byte_size else None
+
+
+def _to_value_field(data: TensorData, proto: Proto) -> None:
+    field = _value_field(data.dtype)
+    if field in _FIXED_WIDTHS:
+        if content := data.leading_bytes:
+            number = TensorProto.DESCRIPTOR.fields_by_name[field].number
+            proto.MergeFromString(field_head(number, len(content)) + content)
+    elif field == "float8_val":
+        proto.float8_val = bytes(data.leading_bytes)
+    elif field == "half_val":
+        proto.half_val.extend(memoryview(data.leading_bytes).cast("H"))
+    elif data.dtype in _INTEGER_CODES:
+        getattr(proto, field).extend(memoryview(data.leading_bytes).cast(_INTEGER_CODES[data.dtype]))
+    elif (values := data.leading) is not None:
         getattr(proto, field).extend((values.astype(np.int32) if field == "int_val" else values).tolist())
 
 

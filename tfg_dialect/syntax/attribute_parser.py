@@ -16,8 +16,9 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.tensor import TensorAttr, TensorData
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.syntax.lexer import SPACE, STRING, TfgLexer
-from tfg_dialect.syntax.tensor_parser import read_dense, read_tensor_proto
-from tfg_dialect.xdsl_internals import ExtensibleParser, next_token_text, resume_from
+from tfg_dialect.syntax.tensor_parser import read_dense, read_digits, read_tensor_proto, tensor_from_bytes
+from tfg_dialect.xdsl_internals import next_token_text, resume_from
+from tfg_dialect.xdsl_internals.parsing import ExtensibleParser
 
 __all__ = ["MAX_NESTING", "AttributeParser"]
 
@@ -25,6 +26,7 @@ MAX_NESTING = 30
 """How deep attributes may nest. Protobuf could not read a deeper one back."""
 
 _T = TypeVar("_T")
+_ConstantType = tuple[DType, tuple[int, ...]]
 _LONGEST_REMEMBERED = 2000
 
 
@@ -39,6 +41,9 @@ _ALIAS = re.compile(r"#[\w$.-]+")
 _ENTRY = re.compile(rf'(?:[^"<>\[\]{{}}(),/]++|{STRING}|{_bracketed(4)})++(?=[,}}])')
 _TENSOR_TYPE = re.compile(f"tensor{_bracketed(2)}")
 _DENSE = re.compile(rf'dense{SPACE}<((?:[^">]++|{STRING})*+)>{SPACE}:{SPACE}')
+_KEY_OF_DENSE = re.compile(r"([A-Za-z_][A-Za-z0-9_]*+) = (?=dense<)")
+_BEFORE_DIGITS = re.compile('dense<"0x')
+_AFTER_DIGITS = re.compile(f'">{SPACE}:{SPACE}')
 _ELIDED = re.compile(rf"dense_resource{SPACE}<{SPACE}__elided__{SPACE}>{SPACE}:{SPACE}")
 _TENSOR_PROTO = re.compile(rf'#tf_type<{SPACE}tensor_proto{SPACE}:{SPACE}"([^"]*+)"{SPACE}>{SPACE}:{SPACE}')
 
@@ -55,6 +60,7 @@ class AttributeParser(ExtensibleParser):
         super().__init__(ctx, lexer)
         self.text = source.content
         self._remembered: dict[tuple[re.Pattern[str], str], Any] = {}
+        self._constants: dict[tuple[str, _ConstantType], TensorAttr] = {}
         self._nesting = 0
         self.in_other_dialect = False
         """Other dialects expect xDSL's attribute for `dense<...>`, and may give it any type."""
@@ -68,7 +74,8 @@ class AttributeParser(ExtensibleParser):
         self, extent: re.Pattern[str], position: int, parse: Callable[[], _T]
     ) -> tuple[_T, int]:
         """What `parse` gives at `position`. `extent` guesses the text that it will consume."""
-        match = None if self.in_other_dialect else extent.match(self.text, position)
+        limit = position + 2 * _LONGEST_REMEMBERED  # Weights must not be searched to their end.
+        match = None if self.in_other_dialect else extent.match(self.text, position, limit)
         # Two elided constants look alike, but must not become one attribute.
         if match is not None and (match.end() - position > _LONGEST_REMEMBERED or "__elided__" in match[0]):
             match = None
@@ -86,7 +93,7 @@ class AttributeParser(ExtensibleParser):
         position = self.skip_space(position + 1)
         more = not self.text.startswith("}", position)
         while more:
-            (key, value), end = self.read_remembered(_ENTRY, position, self.parse_attribute_entry)
+            (key, value), end = self._read_entry(position)
             if key in entries:
                 self.raise_error(f"attribute '{key}' is given twice", position)
             entries[key] = value
@@ -95,6 +102,35 @@ class AttributeParser(ExtensibleParser):
         if not self.text.startswith("}", position):
             self.raise_error("expected ',' or '}' after an attribute", position)
         return entries, self.skip_space(position + 1)
+
+    def _read_entry(self, position: int) -> tuple[tuple[str, Attribute], int]:
+        """Constants seldom repeat, so they are read without xDSL's lexer."""
+        key = None if self.in_other_dialect or self._nesting else _KEY_OF_DENSE.match(self.text, position)
+        if key is not None:
+            try:
+                if found := self._read_dense(key.end()):
+                    return (key[1], found[0]), found[1]
+            except (ValueError, OverflowError, DiagnosticException) as error:
+                self.raise_error(str(error), key.end())
+        return self.read_remembered(_ENTRY, position, self.parse_attribute_entry)
+
+    def _read_dense(self, position: int) -> tuple[TensorAttr, int] | None:
+        text = self.text
+        if digits := _BEFORE_DIGITS.match(text, position):
+            last = text.find('"', digits.end())
+            tail = _AFTER_DIGITS.match(text, last) if last - digits.end() > _LONGEST_REMEMBERED else None
+            if tail and (content := read_digits(text, digits.end(), last)) is not None:
+                (dtype, shape), end = self._read_constant_type(tail.end())
+                if dtype.is_numeric and not dtype.is_ref:
+                    return tensor_from_bytes(content, dtype, shape), end
+        if (match := _DENSE.match(text, position)) is None:
+            return None
+        constant_type, end = self._read_constant_type(match.end())
+        if len(literal := match[1]) > _LONGEST_REMEMBERED:
+            return read_dense(literal, *constant_type), end
+        if (key := (literal, constant_type)) not in self._constants:
+            self._constants[key] = read_dense(literal, *constant_type)
+        return self._constants[key], end
 
     def parse_optional_dictionary_attr_dict(self) -> dict[str, Attribute]:
         if next_token_text(self) != "{":
@@ -149,8 +185,9 @@ class AttributeParser(ExtensibleParser):
     def _parse_optional_tensor(self) -> TensorAttr | None:
         if self.in_other_dialect and not self._is_at_tensorflow_tensor():
             return None
-        if match := _DENSE.match(self.text, self.pos):
-            return read_dense(match[1], *self._parse_constant_type(match.end()))
+        if found := self._read_dense(self.pos):
+            resume_from(self, found[1])
+            return found[0]
         if match := _ELIDED.match(self.text, self.pos):
             return TensorAttr(TensorData(*self._parse_constant_type(match.end()), None))
         if match := _TENSOR_PROTO.match(self.text, self.pos):
@@ -166,8 +203,13 @@ class AttributeParser(ExtensibleParser):
         stated = dense and _TENSOR_TYPE.match(self.text, dense.end())
         return bool((stated and "!tf_type." in stated[0]) or _TENSOR_PROTO.match(self.text, self.pos))
 
-    def _parse_constant_type(self, position: int) -> tuple[DType, tuple[int, ...]]:
-        def parse() -> tuple[DType, tuple[int, ...]]:
+    def _parse_constant_type(self, position: int) -> _ConstantType:
+        constant_type, end = self._read_constant_type(position)
+        resume_from(self, end)
+        return constant_type
+
+    def _read_constant_type(self, position: int) -> tuple[_ConstantType, int]:
+        def parse() -> _ConstantType:
             stated = self.parse_type()
             dtype = dtype_of(stated)
             if not isinstance(stated, TensorType) or dtype is None or DYNAMIC_INDEX in stated.get_shape():
@@ -176,6 +218,4 @@ class AttributeParser(ExtensibleParser):
                 self.raise_error("a size does not fit in 64 bits", position)
             return dtype, stated.get_shape()
 
-        constant_type, end = self.read_remembered(_TENSOR_TYPE, position, parse)
-        resume_from(self, end)
-        return constant_type
+        return self.read_remembered(_TENSOR_TYPE, position, parse)

@@ -8,7 +8,7 @@ from xdsl.utils.exceptions import ParseError
 from xdsl.utils.lexer import Span, Token
 from xdsl.utils.mlir_lexer import MLIRToken, MLIRTokenKind
 
-from tfg_dialect.xdsl_internals import ExtensibleLexer
+from tfg_dialect.xdsl_internals.parsing import ExtensibleLexer
 
 __all__ = ["SPACE", "STRING", "TfgLexer", "quote", "unquote"]
 

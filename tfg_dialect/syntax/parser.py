@@ -15,7 +15,7 @@ from xdsl.utils.lexer import Input, Span
 
 from tfg_dialect.errors import TfgSyntaxError, did_you_mean, within
 from tfg_dialect.ir import hooks
-from tfg_dialect.ir.attributes import VersionAttr, string_attr
+from tfg_dialect.ir.attributes import VersionAttr, name_attr, string_attr
 from tfg_dialect.ir.base_ops import GetResultOp
 from tfg_dialect.ir.node import ASSIGNED_DEVICE, DEVICE, NAME, NodeOp, node_class_for_ir_name
 from tfg_dialect.ir.ops import BodyOp, FuncOp, GraphOp, Parameter, ReturnOp
@@ -25,7 +25,7 @@ from tfg_dialect.ir.verifier.tolerance import tolerate_faults, warn_of
 from tfg_dialect.syntax.lexer import SPACE, STRING, unquote
 from tfg_dialect.syntax.region_parser import RegionParser
 from tfg_dialect.syntax.required_defaults import unstate_required_defaults
-from tfg_dialect.xdsl_internals import next_token_text, resume_from
+from tfg_dialect.xdsl_internals import append_new_ops, connect_operands, next_token_text, resume_from, type_of
 
 __all__ = ["BARE_CAST", "NODE_KEYWORDS", "describe_syntax_error", "parse_module"]
 
@@ -42,10 +42,13 @@ _NODE_HEAD = re.compile(
     rf"(?:\((?P<inputs>{_OPERANDS})\){SPACE})?(?:\[(?P<controls>{_OPERANDS})\]{SPACE})?"
 )
 _KEYWORD = re.compile(rf"({'|'.join(NODE_KEYWORDS)}){SPACE}\({SPACE}({STRING}){SPACE}\){SPACE}")
-_VALUE = re.compile(rf"//[^\n]*+|(%{_ID})(?:{SPACE}[:#]{SPACE}([0-9]++))?")
+_VALUE = re.compile(rf"//[^\n]*+|%({_ID})(?:{SPACE}[:#]{SPACE}([0-9]++))?")
 _TYPES = re.compile(rf':(?:[^\n{{}}"/%l]++|l(?!oc\())++(?!{SPACE}(?:,|->))')
 
+_LINE_END = re.compile(r"([^\n]{1,2000}+)\n\s*+(?=[%}])")
+
 _Types = tuple[Sequence[Attribute], Sequence[Attribute]]
+_Details = tuple[dict[str, Attribute], _Types]
 
 
 def parse_module(text: str, name: str, context: Context, *, implicit_module: bool = True) -> ModuleOp:
@@ -87,12 +90,22 @@ def parse_custom_form(op_class: type[Operation], parser: Parser) -> Operation:
     return op
 
 
+def _values_in(text: str | None) -> list[tuple[str, str]]:
+    """The name of each value in a list, and the digits after its `#` or `:`."""
+    if not text:
+        return []
+    values = _VALUE.findall(text)
+    return [value for value in values if value[0]] if "//" in text else values
+
+
 class _TfgParser(RegionParser):
     def __init__(self, ctx: Context, source: Input[str], position: int = 0) -> None:
         super().__init__(ctx, source, position)
         self._first_uses: dict[str, Span[str]] = {}
         self._defined_last: Iterable[str] = ()
         self._op_name_start = position
+        self._line_ends: dict[str, _Details] = {}
+        """What stood between a node's name and the end of its line. Most nodes repeat another's."""
 
     def _span(self, start: int, end: int) -> Span[str]:
         return Span(start, end, self.lexer.input)
@@ -127,7 +140,10 @@ class _TfgParser(RegionParser):
                 value.name_hint = None
 
     def parse_ops_into(self, block: Block) -> None:
-        super().parse_ops_into(block)
+        self._read_nodes_into(block)
+        while (op := self.parse_optional_operation()) is not None:
+            block.add_op(op)
+            self._read_nodes_into(block)
         self._defined_last = self.ssa_values if self.forward_ssa_references else ()
 
     def _end_scope(self) -> None:
@@ -136,11 +152,28 @@ class _TfgParser(RegionParser):
             self.raise_error(f"%{name} is not defined{hint}", self._first_uses[name])
         self._first_uses.clear()
 
+    def _read_nodes_into(self, block: Block) -> None:
+        """Reads nodes in the custom form for as long as they follow, without xDSL's lexer in between."""
+        nodes, position, outer = list[NodeOp](), self.pos, self.in_other_dialect
+        classes: dict[str, type[NodeOp] | None] = {}
+        self.in_other_dialect = False
+        while head := _NODE_HEAD.match(self.text, position):
+            name = head["op"]
+            if (node_class := classes.get(name) or classes.setdefault(name, self._node_class(name))) is None:
+                break
+            node, position = self._read_node(head, node_class)
+            nodes.append(node)
+        self.in_other_dialect = outer
+        if nodes:
+            append_new_ops(block, nodes)
+            resume_from(self, position)
+
     def parse_operation(self) -> Operation:
         head, outer = _NODE_HEAD.match(self.text, self.pos), self.in_other_dialect
         if head is not None and (node_class := self._node_class(head["op"])) is not None:
             self.in_other_dialect = False
-            op = self._parse_node(head, node_class)
+            op, end = self._read_node(head, node_class)
+            resume_from(self, end)
         else:
             op = super().parse_operation()
             if isinstance(op, BodyOp):
@@ -148,7 +181,7 @@ class _TfgParser(RegionParser):
         self.in_other_dialect = outer
         return op
 
-    def _parse_node(self, head: re.Match[str], node_class: type[NodeOp]) -> NodeOp:
+    def _read_node(self, head: re.Match[str], node_class: type[NodeOp]) -> tuple[NodeOp, int]:
         text, position = self.text, head.end()
         if text.startswith(("(", "["), position):
             self.raise_error(
@@ -156,34 +189,48 @@ class _TfgParser(RegionParser):
             )
         attributes: dict[str, Attribute] = {}
         while keyword := _KEYWORD.match(text, position):
-            attributes[NODE_KEYWORDS[keyword[1]]] = string_attr(unquote(keyword[2]))
+            literal = keyword[2]
+            attributes[NODE_KEYWORDS[keyword[1]]] = (
+                string_attr(unquote(literal)) if "\\" in literal else name_attr(literal[1:-1])
+            )
             position = keyword.end()
-        if text.startswith("{", position):
-            entries, position = self.read_dictionary(position)
-            attributes |= entries
-        input_types, result_types = (), (CONTROL,)
-        if text.startswith(":", position):
-            (input_types, result_types), position = self.read_remembered(_TYPES, position, self._parse_types)
-        resume_from(self, position)
-        node = node_class(result_types, attributes)
+        (entries, (input_types, result_types)), position = self._read_details(position)
+        attributes |= entries
+        node, end = node_class(result_types, attributes), position
         if text.startswith("loc", position):
-            node.location = self.parse_optional_location() or node.location
+            resume_from(self, position)
+            node.location, end = self.parse_optional_location() or node.location, self.pos
 
-        inputs, controls = self._values_in(head, "inputs"), self._values_in(head, "controls")
+        inputs = _values_in(head["inputs"])
         if len(inputs) != len(input_types):
             message = f"{len(inputs)} data operands need as many types, not {len(input_types)}"
             self.raise_error(message, position if input_types else head.start("op"))
-        operands = [self._operand(value, type_) for value, type_ in zip(inputs, input_types, strict=True)]
-        node.connect(operands + [self._operand(value, CONTROL) for value in controls])
-        self._bind_results(self._values_in(head, "results"), node)
-        return node
+        operands = self._resolved(head, "inputs", inputs, input_types)
+        if controls := _values_in(head["controls"]):
+            operands += self._resolved(head, "controls", controls, [CONTROL] * len(controls))
+        connect_operands(node, operands)
+        self._bind_results(head, node)
+        return node, end
 
-    def _values_in(self, head: re.Match[str], group: str) -> list[re.Match[str]]:
-        return (
-            [value for value in _VALUE.finditer(self.text, *head.span(group)) if value[1]]
-            if head[group]
-            else []
-        )
+    def _read_details(self, position: int) -> tuple[_Details, int]:
+        """A node's attributes and types."""
+        line = _LINE_END.match(self.text, position)
+        if line is not None and (known := self._line_ends.get(line[1])) is not None:
+            return known, line.end()
+        entries, types = {}, ((), (CONTROL,))
+        if self.text.startswith("{", position):
+            entries, position = self.read_dictionary(position)
+        if self.text.startswith(":", position):
+            types, position = self.read_remembered(_TYPES, position, self._parse_types)
+        # Two elided constants look alike, but must not become one attribute.
+        if line is not None and position == line.end() and "__elided__" not in line[1]:
+            self._line_ends[line[1]] = entries, types
+        return (entries, types), position
+
+    def _spans_in(self, head: re.Match[str], group: str) -> list[Span[str]]:
+        """Where the values stand that `_values_in` gives."""
+        values = _VALUE.finditer(self.text, *head.span(group))
+        return [self._span(value.start(), value.end(1)) for value in values if value[1]]
 
     def _parse_types(self) -> _Types:
         """`: (operands) -> (results)`, or `: operands` for a node without data results."""
@@ -198,27 +245,36 @@ class _TfgParser(RegionParser):
             inputs, outputs = inputs[0].inputs.data, inputs[0].outputs.data
         return tuple(map(shared, inputs)), (*map(shared, outputs), CONTROL)
 
-    def _operand(self, value: re.Match[str], type_: Attribute) -> SSAValue:
-        index, defined = int(value[2] or 0), self.ssa_values.get(value[1][1:], ())
-        if index < len(defined) and defined[index].type is type_:
-            return defined[index]
-        return self.resolve_operand(UnresolvedOperand(self._span(*value.span(1)), index), type_)
+    def _resolved(
+        self, head: re.Match[str], group: str, values: list[tuple[str, str]], types: Sequence[Attribute]
+    ) -> list[SSAValue]:
+        operands: list[SSAValue] = []
+        spans = None
+        for place, (name, number) in enumerate(values):
+            index, defined = int(number) if number else 0, self.ssa_values.get(name, ())
+            if index < len(defined) and type_of(defined[index]) is types[place]:
+                operands.append(defined[index])
+            else:
+                spans = spans or self._spans_in(head, group)
+                operands.append(self.resolve_operand(UnresolvedOperand(spans[place], index), types[place]))
+        return operands
 
-    def _bind_results(self, names: list[re.Match[str]], node: NodeOp) -> None:
-        results, counts = (*node.results,), [int(name[2] or 1) for name in names]
+    def _bind_results(self, head: re.Match[str], node: NodeOp) -> None:
+        results, names = (*node.results,), _values_in(head["results"])
+        counts = [int(count) if count else 1 for _, count in names]
         if names and sum(counts) != len(results):
             message = (
                 f"{sum(counts)} results are named, but the node has {len(results)} with its control token"
             )
-            self.raise_error(message, names[0].start())
-        start = 0
-        for name, count in zip(names, counts, strict=True):
-            key, values = name[1][1:], results[start : start + count]
-            if key in self.ssa_values or key in self.forward_ssa_references:
-                self.define_values(key, values, self._span(*name.span(1)))
+            self.raise_error(message, head.start("results"))
+        start, spans = 0, None
+        for place, (name, _) in enumerate(names):
+            values = results[start : (start := start + counts[place])]
+            if name in self.ssa_values or name in self.forward_ssa_references:
+                spans = spans or self._spans_in(head, "results")
+                self.define_values(name, values, spans[place])
             else:
-                self.ssa_values[key] = values
-            start += count
+                self.ssa_values[name] = values
 
     def parse_dialect_op(self, op_class: type[Operation]) -> Operation:
         if issubclass(op_class, RegionOp):

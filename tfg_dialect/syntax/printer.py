@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from io import StringIO
 from typing import IO, Any
 
@@ -40,12 +40,14 @@ from tfg_dialect.ir.regions import (
 )
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.model.parts import MODEL, elide_model
+from tfg_dialect.proto.weights import Weights
 from tfg_dialect.syntax.lexer import quote
 from tfg_dialect.syntax.parser import BARE_CAST, NODE_KEYWORDS
 from tfg_dialect.syntax.required_defaults import required_defaults_stated
+from tfg_dialect.syntax.tensor_printer import tensor_text, with_weights
 from tfg_dialect.xdsl_internals import new_value_number, print_results, value_names_of
 
-__all__ = ["BodyPrinter", "module_text"]
+__all__ = ["BodyPrinter", "module_chunks", "module_text"]
 
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_$.]*")
 _NOT_IN_VALUE_NAME = re.compile(r"[^A-Za-z0-9_]|^(?=[0-9])|^$")
@@ -54,14 +56,25 @@ _SIGNATURE_PROPERTIES = ("sym_name", "sym_visibility", "function_type", "arg_att
 
 @collector_paused()
 def module_text(
-    module: ModuleOp, elide_above: int | None = None, *, highlight: bool = False, **options: Any
+    module: ModuleOp,
+    elide_above: int | None = None,
+    *,
+    highlight: bool = False,
+    weights: Weights | None = None,
+    **options: Any,
 ) -> str:
-    """`options` are those of xDSL's Printer."""
+    """`options` are those of xDSL's Printer. If `weights` are given, the text has stand-ins for them."""
     stream = StringIO()
     printer_class = type("HighlightingPrinter", (TfgPrinter, SyntaxPrinter), {}) if highlight else TfgPrinter
     with required_defaults_stated(module):
-        printer_class(stream, elide_above, **options).print_module(module)
+        printer_class(stream, elide_above, weights, **options).print_module(module)
     return stream.getvalue()
+
+
+def module_chunks(module: ModuleOp, elide_above: int | None = None, **options: Any) -> Iterator[bytes]:
+    """The encoded `module_text`. The digits of weights are made only as the pieces are taken."""
+    weights = Weights()
+    return with_weights(module_text(module, elide_above, weights=weights, **options), weights)
 
 
 def _without_marks(attributes: Mapping[str, Attribute]) -> Mapping[str, Attribute]:
@@ -73,9 +86,11 @@ def _without_marks(attributes: Mapping[str, Attribute]) -> Mapping[str, Attribut
 class TfgPrinter(Printer):
     """Keeps debug info without being asked to, and can leave out constants of over `elide_above` elements."""
 
-    def __init__(self, stream: IO[str], elide_above: int | None = None, **options: Any) -> None:
+    def __init__(
+        self, stream: IO[str], elide_above: int | None = None, weights: Weights | None = None, **options: Any
+    ) -> None:
         super().__init__(stream, **options)
-        self.elide_above = elide_above
+        self.elide_above, self.weights = elide_above, weights
 
     def print_module(self, module: ModuleOp) -> None:
         if self.print_generic_format or module.sym_name is not None:
@@ -140,6 +155,8 @@ class TfgPrinter(Printer):
         if isinstance(attribute, ArrayAttr):
             with self.in_square_brackets():
                 self.print_list(attribute.data, print_item)
+        elif type(attribute) is TensorAttr:
+            self.print_string(tensor_text(attribute, self.weights))
         else:
             super().print_attribute(attribute)
 
@@ -153,7 +170,9 @@ class BodyPrinter:
         self._names = value_names_of(printer)
         self._texts: dict[int, tuple[str, Attribute]] = {}
         self._buffer = StringIO()
-        self._attribute_printer = TfgPrinter(self._buffer)
+        self._attribute_printer = TfgPrinter(
+            self._buffer, weights=printer.weights if isinstance(printer, TfgPrinter) else None
+        )
         self._taken: set[str] = set()
         self._conflicts = 0
 

@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
+import binascii
 import math
 import re
+from array import array
+from io import BytesIO
 
-import numpy as np
 from google.protobuf import text_format
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.tensor import Array, TensorAttr, TensorData
 from tfg_dialect.ir.tensor_protos import decode_tensor
+from tfg_dialect.lazy_numpy import np
 from tfg_dialect.proto.schemas import TensorProto
 from tfg_dialect.syntax.lexer import STRING, unquote
 from tfg_dialect.syntax.tensor_printer import PROTO_PREFIX, bits_of, nest
 
-__all__ = ["read_dense", "read_tensor_proto"]
+__all__ = ["read_dense", "read_digits", "read_tensor_proto", "tensor_from_bytes"]
 
 _NUMBER = r"-?+\s*+(?:0x[0-9A-Fa-f]++|[0-9]++(?:\.[0-9]*+(?:[eE][+-]?[0-9]++)?)?)|true|false"
-_WORD = re.compile(f"{STRING}|{_NUMBER}")
+_WORD = re.compile(f"({STRING}|{_NUMBER})")
 _COMMENT = re.compile(rf"({STRING})|//[^\n]*")
+_DIGITS_AT_ONCE = 2**20
+_ARRAY_CODES = {DType.FLOAT32: "f", DType.FLOAT64: "d", DType.INT32: "i", DType.INT64: "q"}
+"""The usual types, which are read without NumPy."""
 
 
 def read_tensor_proto(hexadecimal: str) -> TensorAttr:
@@ -35,31 +41,44 @@ def read_dense(literal: str, dtype: DType, shape: tuple[int, ...]) -> TensorAttr
     if not (dtype.is_numeric or dtype == DType.STRING) or dtype.is_ref:
         raise ValueError(f"a tensor of {dtype} has no dense form")
     if dtype != DType.STRING and literal.startswith('"0x'):
-        return TensorAttr(TensorData(dtype, shape, _from_hexadecimal(literal[3:-1], dtype, size)))
+        return tensor_from_bytes(bytes.fromhex(literal[3:-1]), dtype, shape)
     if "//" in literal:
         literal = _COMMENT.sub(r"\1", literal)
-    words = _WORD.findall(literal)
-    skeleton = "".join(_WORD.sub("x", literal).split())
+    parts = _WORD.split(literal)
+    words, skeleton = parts[1::2], "".join("x".join(parts[::2]).split())
     element = "(x,x)" if dtype.is_complex else "x"
     if size == 0 and not skeleton.strip("[],"):
-        return TensorAttr(TensorData(dtype, shape, np.zeros(0, dtype.numpy)))
+        return TensorAttr(TensorData(dtype, shape, b"" if dtype.is_numeric else np.zeros(0, object)))
     count = len(words) // element.count("x")
     is_splat = skeleton == element and count == 1
     if not is_splat and not (count == size > 0 and skeleton == nest([element] * size, shape, ",")):
         raise ValueError(f"expected one {dtype} value, or {size} of them nested to the shape {list(shape)}")
-    return TensorAttr(TensorData(dtype, shape, _elements(words, dtype)[:size]))
+    elements = _elements(words, dtype)
+    return TensorAttr(TensorData(dtype, shape, elements if size else elements[:0]))
 
 
-def _from_hexadecimal(digits: str, dtype: DType, size: int) -> Array:
-    raw, width = bytes.fromhex(digits), dtype.numpy.itemsize
+def read_digits(text: str, start: int, end: int) -> bytes | None:
+    """The bytes that a part of `text` spells, without a copy of that part. None if it has more than digits."""
+    content = BytesIO()
+    try:
+        for position in range(start, end, _DIGITS_AT_ONCE):
+            content.write(binascii.a2b_hex(text[position : min(position + _DIGITS_AT_ONCE, end)]))
+    except ValueError:
+        return None
+    return content.getvalue()
+
+
+def tensor_from_bytes(raw: bytes, dtype: DType, shape: tuple[int, ...]) -> TensorAttr:
+    """`raw` holds all elements, or one that repeats."""
+    size, width = math.prod(shape), dtype.byte_size
     if dtype == DType.BOOL and 1 < len(raw) == (size + 7) // 8:  # Older MLIR packs booleans into bits.
-        return np.unpackbits(np.frombuffer(raw, np.uint8), count=size, bitorder="little").view(bool)
+        raw = np.unpackbits(np.frombuffer(raw, np.uint8), count=size, bitorder="little").tobytes()
     if len(raw) not in (width, size * width):
         raise ValueError(f"{size} elements of {dtype} take {size * width} bytes, not {len(raw)}")
-    return np.frombuffer(raw, dtype.numpy)[:size]
+    return TensorAttr(TensorData(dtype, shape, raw if size else b""))
 
 
-def _elements(words: list[str], dtype: DType) -> Array:
+def _elements(words: list[str], dtype: DType) -> Array | bytes:
     if any(word.startswith('"') != (dtype == DType.STRING) for word in words):
         raise ValueError(f"the elements are not all of type {dtype}")
     if dtype == DType.STRING:
@@ -67,6 +86,8 @@ def _elements(words: list[str], dtype: DType) -> Array:
     words = ["".join(word.split()) for word in words]
     if dtype.is_complex:
         return _floats(words, np.finfo(dtype.numpy).dtype).view(dtype.numpy)
+    if dtype.is_floating and dtype in _ARRAY_CODES and "x" not in "".join(words):
+        return array(_ARRAY_CODES[dtype], map(float, words)).tobytes()
     if dtype.is_floating:
         return _floats(words, dtype.numpy)
     return _integers(words, dtype)
@@ -83,11 +104,11 @@ def _floats(words: list[str], held_as: np.dtype) -> Array:
     return elements
 
 
-def _integers(words: list[str], dtype: DType) -> Array:
+def _integers(words: list[str], dtype: DType) -> Array | bytes:
     if dtype == DType.BOOL:
         if not set(words) <= {"true", "false", "0", "1"}:
             raise ValueError("a boolean is true or false")
-        return np.array([word in ("true", "1") for word in words])
+        return bytes([word in ("true", "1") for word in words])
     if any("." in word or word in ("true", "false") for word in words):
         raise ValueError(f"the elements are not all of type {dtype}")
     numbers = [int(word, 16 if "x" in word else 10) for word in words]
@@ -98,4 +119,8 @@ def _integers(words: list[str], dtype: DType) -> Array:
         if not lowest <= number < 2**bits:
             raise ValueError(f"{number} is out of range for {dtype}")
     wrapped = [(number - lowest) % 2**bits + lowest for number in numbers]
-    return np.array(wrapped, dtype.numpy)
+    return (
+        array(_ARRAY_CODES[dtype], wrapped).tobytes()
+        if dtype in _ARRAY_CODES
+        else np.array(wrapped, dtype.numpy)
+    )

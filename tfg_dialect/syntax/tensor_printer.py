@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import binascii
+from collections.abc import Iterator
 from functools import lru_cache
 
-import numpy as np
 from google.protobuf import text_format
 
 from tfg_dialect.dtypes import DType
@@ -12,9 +13,11 @@ from tfg_dialect.ir import hooks
 from tfg_dialect.ir.tensor import Array, TensorAttr
 from tfg_dialect.ir.tensor_protos import to_tensor_proto
 from tfg_dialect.ir.types import tensor_type
+from tfg_dialect.lazy_numpy import np
+from tfg_dialect.proto.weights import LEAST_WEIGHT_BYTES, Weights
 from tfg_dialect.syntax.lexer import quote
 
-__all__ = ["MOST_LISTED", "PROTO_PREFIX", "bits_of", "element_words", "nest", "tensor_text"]
+__all__ = ["MOST_LISTED", "PROTO_PREFIX", "bits_of", "element_words", "nest", "tensor_text", "with_weights"]
 
 PROTO_PREFIX = "tftensor$"
 
@@ -22,6 +25,8 @@ MOST_LISTED = 100
 """More numbers than this are written as hexadecimal bytes."""
 _MOST_RESPELLED = 2**20
 """A tensor of more elements keeps its encoding, so that neither the text nor the export grows."""
+_BYTES_AT_ONCE = 2**16
+_UPPER_CASE = bytes.maketrans(b"abcdef", b"ABCDEF")
 
 _DENSE_DTYPES = frozenset(
     {DType.BOOL, DType.STRING, DType.COMPLEX64, DType.COMPLEX128, DType.BFLOAT16}
@@ -48,29 +53,38 @@ def _type_text(dtype: DType, shape: tuple[int, ...]) -> str:
 
 
 @hooks.tensor_text.implementation
-def tensor_text(tensor: TensorAttr) -> str:
+def tensor_text(tensor: TensorAttr, weights: Weights | None = None) -> str:
+    """If `weights` are given, a large content goes there, and the text has the digits of its stand-in."""
     type_text = _type_text(tensor.dtype, tensor.shape)
     if tensor.is_elided:
         return f"dense_resource<__elided__> : {type_text}"
-    if (literal := _dense_literal(tensor)) is not None:
+    if (literal := _dense_literal(tensor, weights)) is not None:
         return f"dense<{literal}> : {type_text}"
     proto_text = PROTO_PREFIX + text_format.MessageToString(to_tensor_proto(tensor), as_one_line=True)
     return f'#tf_type<tensor_proto : "0x{proto_text.encode().hex().upper()}"> : {type_text}'
 
 
-def _dense_literal(tensor: TensorAttr) -> str | None:
+def with_weights(text: str, weights: Weights) -> Iterator[bytes]:
+    """The encoded text in pieces, with the digits of each weight in the place of those of its stand-in."""
+    position, mark = 0, weights.mark.hex().upper()
+    while (start := text.find(mark, position)) >= 0:
+        yield text[position:start].encode()
+        position = text.index('"', start)
+        content = weights.content_for(bytes.fromhex(text[start:position]))
+        assert content is not None
+        for offset in range(0, len(content), _BYTES_AT_ONCE):
+            yield binascii.b2a_hex(content[offset : offset + _BYTES_AT_ONCE]).translate(_UPPER_CASE)
+    yield text[position:].encode()
+
+
+def _dense_literal(tensor: TensorAttr, weights: Weights | None) -> str | None:
     data = tensor.data
-    if (
-        data.irregular
-        or data.dtype not in _DENSE_DTYPES
-        or data.leading is None
-        or data.without_repeats is None
-    ):
+    if data.irregular or data.dtype not in _DENSE_DTYPES or data.leading is None:
         return None
     if tensor.size == 0:
         return ""
     if tensor.size <= _MOST_RESPELLED:
-        if len(data.without_repeats) == 1:
+        if data.without_repeats is not None and len(data.without_repeats) == 1:
             return element_words(data.without_repeats)[0]
     elif len(data.leading) == 1:
         as_read_back = TensorAttr(type(data)(data.dtype, data.shape, data.leading))
@@ -85,7 +99,10 @@ def _dense_literal(tensor: TensorAttr) -> str | None:
         return None
     elements = np.ascontiguousarray(tensor.numpy()).reshape(-1)
     if tensor.size > MOST_LISTED and data.dtype != DType.STRING:
-        return f'"0x{elements.tobytes().hex().upper()}"'
+        content = elements.view(np.uint8).data
+        if weights is not None and len(content) >= LEAST_WEIGHT_BYTES:
+            content = weights.stand_in_for(content)
+        return f'"0x{content.hex().upper()}"'
     return nest(element_words(elements), tensor.shape)
 
 

@@ -21,7 +21,7 @@ from tfg_dialect.ir.node import NodeOp, nodes_in
 from tfg_dialect.semantics.analysis.manager import holding_analyses
 from tfg_dialect.transforms.infrastructure.rewrite_log import note_rewrite
 from tfg_dialect.transforms.rewriting.regions.walking import edit_each_block
-from tfg_dialect.xdsl_internals import ExtensibleWalker
+from tfg_dialect.xdsl_internals.walking import ExtensibleWalker
 
 __all__ = ["NodePattern", "apply_patterns", "name_of"]
 

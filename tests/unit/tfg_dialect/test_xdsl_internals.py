@@ -1,4 +1,4 @@
-"""xDSL's private names are used in one module, and each still exists in xDSL."""
+"""xDSL's private names are used in one package, and each still exists in xDSL."""
 
 import ast
 import importlib
@@ -16,7 +16,9 @@ from xdsl.printer import Printer
 
 import tfg_dialect as tfg
 from tfg_dialect import xdsl_internals
+from tfg_dialect.xdsl_internals import parsing, walking
 
+INTERNALS = [xdsl_internals, parsing, walking]
 LAYERS = ["tfg_dialect", "importers", "exporters", "semantics", "transforms", "tools"]
 
 
@@ -45,17 +47,17 @@ def private_names(source):
     return set(filter(is_private, names))
 
 
-@pytest.mark.parametrize("name", sorted(private_names(inspect.getsource(xdsl_internals))))
+@pytest.mark.parametrize("name", sorted(private_names("".join(map(inspect.getsource, INTERNALS)))))
 def test_each_private_name_exists_in_xdsl(name):
     assert any(hasattr(found, name) for found in xdsl_objects())
 
 
 def test_each_override_takes_the_parameters_of_the_method_that_it_overrides():
-    classes = [found for found in vars(xdsl_internals).values() if inspect.isclass(found)]
+    classes = [found for module in INTERNALS for found in vars(module).values() if inspect.isclass(found)]
     overrides = [
         (method, getattr(own.__base__, name))
         for own in classes
-        if own.__module__ == xdsl_internals.__name__ and own.__base__.__module__.startswith("xdsl")
+        if own.__module__.startswith(xdsl_internals.__name__) and own.__base__.__module__.startswith("xdsl")
         for name, method in vars(own).items()
         if is_private(name) and inspect.isfunction(method)
     ]
@@ -70,7 +72,7 @@ def test_no_other_module_uses_a_private_name_of_xdsl():
     for path in (path.relative_to(ROOT) for layer in LAYERS for path in (ROOT / layer).rglob("[a-z]*.py")):
         name = ".".join(path.with_suffix("").parts).removeprefix("tfg_dialect.")
         module = importlib.import_module(f"tfg_dialect.{name}")
-        for found in vars(module).values() if module is not xdsl_internals else ():
+        for found in vars(module).values() if module not in INTERNALS else ():
             is_own = inspect.isclass(found) and found.__module__ == module.__name__
             if is_own and any(base.__module__.startswith("xdsl") for base in found.__mro__):
                 assert not private_names(inspect.getsource(found)) & of_xdsl, found

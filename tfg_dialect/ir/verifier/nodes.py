@@ -71,7 +71,8 @@ def _verify_block(block: Block, owner: Operation, verifier: NodeVerifier) -> Non
     names: list[str] = []
     for op in ops_in(block):
         if isinstance(op, NodeOp):
-            verifier.verify(op)
+            if not verifier.has_accepted_like(op):
+                verifier.verify(op)
             names.append(op.node_name)
         elif not isinstance(op, TfgOp):
             _verify_foreign_op(op)
@@ -136,6 +137,22 @@ class NodeVerifier:
         self._listed = malformed_names(module)
         self._sound_nodes: set[tuple[object, ...]] = set()
         self._sound_attributes: set[tuple[type, str, int]] = set()
+
+    def has_accepted_like(self, node: NodeOp) -> bool:
+        """The quick way for most nodes: like an accepted one, it only needs operands from its own block.
+
+        The likeness has the types of the operands, so the control operands come last here too.
+        """
+        if node.properties or node.regions or successors_of(node):
+            return False
+        block = node.parent
+        for operand in operands_of(node):
+            if type(operand) is NodeResult:
+                if operand.op.parent is not block:
+                    return False
+            elif type(operand) is not BlockArgument or operand.block is not block:
+                return False
+        return _likeness(node) in self._sound_nodes
 
     def verify(self, node: NodeOp) -> None:
         try:

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import google_crc32c
-import numpy as np
 
 from tfg_dialect.errors import TfgError
+from tfg_dialect.lazy_numpy import np
 
 __all__ = ["StoredFile", "masked_crc32c", "read_varint"]
 

@@ -6,10 +6,9 @@ import math
 import struct
 from itertools import accumulate, pairwise
 
-import numpy as np
-
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError
+from tfg_dialect.lazy_numpy import np
 from tfg_dialect.model.checkpoint.binary import masked_crc32c, read_varint
 
 __all__ = ["decode_payload"]

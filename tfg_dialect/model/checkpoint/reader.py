@@ -7,10 +7,9 @@ from collections.abc import Iterator, KeysView
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError, within
+from tfg_dialect.lazy_numpy import np
 from tfg_dialect.model.checkpoint.index import parse_message
 from tfg_dialect.model.checkpoint.locating import has_index, v1_files
 from tfg_dialect.model.checkpoint.slices import assemble, parse_slice_spec

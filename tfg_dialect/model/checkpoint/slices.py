@@ -7,9 +7,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from tfg_dialect.errors import TfgError
+from tfg_dialect.lazy_numpy import np
 from tfg_dialect.proto.schemas import Proto
 
 __all__ = ["SLICE_KEY_PREFIX", "Box", "assemble", "parse_slice_spec", "slice_key", "stored_extents"]

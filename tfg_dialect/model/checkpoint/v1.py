@@ -10,11 +10,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import TfgError, did_you_mean, within
 from tfg_dialect.ir.tensor_protos import decode_tensor, stated_count
+from tfg_dialect.lazy_numpy import np
 from tfg_dialect.model.checkpoint.binary import StoredFile
 from tfg_dialect.model.checkpoint.index import check_version, dtype_of, parse_message, shape_of
 from tfg_dialect.model.checkpoint.slices import Box, slice_key, stored_extents

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
-
 from tfg_dialect.errors import TfgError, within
+from tfg_dialect.lazy_numpy import np
 from tfg_dialect.model.checkpoint.binary import StoredFile
 from tfg_dialect.model.checkpoint.index import Index
 from tfg_dialect.model.checkpoint.payload import decode_payload

@@ -2,29 +2,25 @@
 
 Most of it is for speed: `[*operands_of(op)]` takes a quarter of the time of `[*op.operands]`. A test checks
 that each name still exists in xDSL, since an override of a renamed method would silently not be called.
+The subclasses of its parser and its walker have modules of their own, which converting a graph does not load.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
-from xdsl.context import Context
-from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue, SSAValues, Use
-from xdsl.parser import AttrParser, Parser, ParserState
-from xdsl.pattern_rewriter import PatternRewriteWalker
-from xdsl.printer import Printer
-from xdsl.utils.lexer import Span
-from xdsl.utils.mlir_lexer import MLIRLexer, MLIRToken
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue, SSAValues, Use
+
+if TYPE_CHECKING:
+    from xdsl.parser import AttrParser
+    from xdsl.printer import Printer
 
 __all__ = [
     "TYPE_FIELD",
     "WIDE",
     "BlockObserver",
-    "ExtensibleLexer",
-    "ExtensibleParser",
-    "ExtensibleWalker",
     "ObservedBlock",
     "append_new_ops",
     "connect_operands",
@@ -164,79 +160,12 @@ def observe(block: Block, observer: BlockObserver) -> None:
     block.observer = observer
 
 
-class ExtensibleWalker(PatternRewriteWalker):
-    def ops_to_visit(self, region: Region) -> Iterable[Operation]:
-        """Those that each round starts with, the last to be visited first."""
-        return region.walk(reverse=True, region_first=True)
-
-    def _populate_worklist(self, op: Operation | Region | Block) -> None:
-        assert isinstance(op, Region)
-        for found in self.ops_to_visit(op):
-            self._worklist.push(found)
-
-
-class ExtensibleLexer(MLIRLexer):
-    def lex_string(self, start: int) -> MLIRToken:
-        return super()._lex_string_literal(start)
-
-    def _lex_string_literal(self, start_pos: int) -> MLIRToken:
-        return self.lex_string(start_pos)
-
-
 def resume_from(parser: AttrParser, position: int) -> None:
     parser._resume_from(position)
 
 
 def next_token_text(parser: AttrParser) -> str:
     return parser._current_token.text
-
-
-class ExtensibleParser(Parser):
-    """Gives public names to the steps of xDSL's parser that a subclass calls or overrides."""
-
-    def __init__(self, ctx: Context, lexer: MLIRLexer) -> None:
-        super().__init__(ctx, "", lexer.input.name)
-        self._parser_state = ParserState(lexer)
-
-    @property
-    def dialect_stack(self) -> list[str]:
-        return self._parser_state.dialect_stack
-
-    def skip_token(self) -> None:
-        self._consume_token()
-
-    def parse_attribute_entry(self) -> tuple[str, Attribute]:
-        return self._parse_attribute_entry()
-
-    def parse_alias_definition(self) -> None:
-        super()._parse_alias_def()
-
-    def _parse_alias_def(self) -> None:
-        self.parse_alias_definition()
-
-    def parse_result_names(self) -> list[tuple[Span[str], int]]:
-        return super()._parse_op_result_list()
-
-    def _parse_op_result_list(self) -> list[tuple[Span[str], int]]:
-        return self.parse_result_names()
-
-    def op_class_named(self, name: str) -> type[Operation]:
-        return super()._get_op_by_name(name)
-
-    def _get_op_by_name(self, name: str) -> type[Operation]:
-        return self.op_class_named(name)
-
-    def define_values(self, name: str, values: Sequence[SSAValue], span: Span[str]) -> None:
-        super()._register_ssa_definition(name, values, span)
-
-    def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Span[str]) -> None:
-        self.define_values(name, values, span)
-
-    def parse_ops_into(self, block: Block) -> None:
-        super()._parse_block_body(block)
-
-    def _parse_block_body(self, block: Block) -> None:
-        self.parse_ops_into(block)
 
 
 def value_names_of(printer: Printer) -> dict[SSAValue, str]:
