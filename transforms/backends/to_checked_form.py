@@ -7,19 +7,21 @@ from functools import partial
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.traits import OpTrait
 
+from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import LOG
 from tfg_dialect.forms.checked_form import main_function
 from tfg_dialect.forms.consolidation import restate_attributes
 from tfg_dialect.forms.lifting import lifted_function, lower_function
 from tfg_dialect.forms.obstacles import Obstacles
 from tfg_dialect.forms.plain_form import Form, forms_of, untag_calls
-from tfg_dialect.ir.module import find_graph
+from tfg_dialect.ir.module import find_graph, graph_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.revision import revision_of
 from tfg_dialect.ir.tensor import TensorAttr
-from tfg_dialect.ir.traits import NamedTable, V1ControlFlow, Variable
+from tfg_dialect.ir.traits import NamedTable, OptionalInput, V1ControlFlow, Variable
+from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.model.interface import EntryPoint, Interface, Role, set_interface, stated_interface
 from tfg_dialect.model.parts import model_of
 from tfg_dialect.semantics.ops.core.record_table import record_of
@@ -120,6 +122,7 @@ class ToCheckedForm(TfgPass):
     def _prepare(self, module: ModuleOp, *, has_variables: bool) -> None:
         with without_remarks():
             is_frozen = _keep_one_entry(module, has_variables=has_variables)
+            _take_defaults(module)
             _functionalize(module)
             optimizes = self.optimize and not self.weights_as_arguments
             run_step(
@@ -168,6 +171,14 @@ def _keep_one_entry(module: ModuleOp, *, has_variables: bool) -> bool:
     if not can_freeze:
         run_step(Prune(), module)
     return can_freeze
+
+
+def _take_defaults(module: ModuleOp) -> None:
+    """An input that the export does not take has its default, such as a `keep_prob` of 1, which can then be folded."""
+    graph = Body(graph_of(module))
+    for node in graph.nodes:
+        if node.has_trait(OptionalInput) and not graph.is_fed(node) and not is_malformed(node):
+            graph.replace(node, graph.add("Identity", node.inputs, before=node))
 
 
 def _functionalize(module: ModuleOp) -> list[Remark]:

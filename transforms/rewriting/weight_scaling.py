@@ -29,8 +29,8 @@ def scaled_weights(weights: Array, scale: Array) -> Array | None:
         return None if (loses_digits(weights, scaled, scale) & (scale != 0)).any() else scaled
 
 
-def _tiny(array: Array) -> np.generic:
-    return ml_dtypes.finfo(array.dtype).tiny
+def _tiny(array: Array) -> float:
+    return float(ml_dtypes.finfo(array.dtype).tiny)
 
 
 def _crosses_the_least_normal(weights: Array, scaled: Array, _: Array) -> Array:

@@ -46,7 +46,7 @@ class _CertainMask(NodePattern):
     op_types = tuple(ops_with_trait(DrawsUniformly))
 
     def rewrite(self, node: NodeOp, body: Body) -> None:
-        dtype, effects = dtype_of(node.results[0]), analyses_of(body.module).get(Effects)
+        dtype, effects = dtype_of(node.results[0]) or DType.INVALID, analyses_of(body.module).get(Effects)
         if dtype not in _MANTISSA_BITS or is_malformed(node) or DO_NOT_REMOVE in node.attributes:
             return
         extremes = np.array([0, 1 - 2.0 ** -_MANTISSA_BITS[dtype]], dtype.numpy)

@@ -11,14 +11,14 @@ REWRITING = [
     "hoist-loop-invariants", "inline", "inline{aggressive=true}", "inline-symbolic-gradient",
     "optimize-functions", "propagate-const", "prune", "remapper", "remove-identities",
     "remove-unused-parameters", "simplify-arithmetic", "simplify-chains", "simplify-control-edges",
-    "specialize", "tensor-list-const",
+    "specialize", "tensor-list-const", "fix-list-shapes", "remove-dropout",
 ]  # fmt: skip
 RESTATING = [
     "add-default-attrs", "clear-devices", "consolidate-attrs", "drop-unregistered-output-shapes",
     "instantiate", "lift-legacy-call", "name-compress", "prepare-attrs-export", "region-to-functional",
     "shape-inference", "strip-default-attrs", "toposort", "trim-functions",
 ]  # fmt: skip
-LINEAR_OPS = {"MatMul", "Conv2D", "DepthwiseConv2dNative"}
+LINEAR_OPS = {"MatMul", "Conv2D", "DepthwiseConv2dNative", "BatchMatMulV2", "Einsum"}
 
 
 def random_pipeline(seed, nodes, available):

@@ -295,3 +295,15 @@ def test_a_large_constant_of_a_checked_form_becomes_an_argument_too():
     g.Mul(placeholder(body, "x", (300,)), body.constant(np.arange(300), F32, name="w").outputs[0])
     tfg.run_passes(module, f"tfg-to-checked-form,{LOWER}{{weights-as-arguments=true}}")
     assert names_of(module)[0] == ["x", "w"] and Export(module).variables["w"][-1] == 299
+
+
+@pytest.mark.parametrize(("feeds", "is_random"), [(["x"], False), (["x", "keep_prob"], True)])
+def test_dropout_goes_if_its_rate_keeps_its_default(feeds, is_random):
+    body, g = graph_builder(module := tfg.new_module())
+    x, attrs = placeholder(body, "x"), {"dtype": F32, "shape": ()}
+    keep = body.add("PlaceholderWithDefault", [body.constant(1.0)], attrs, name="keep_prob").outputs[0]
+    mask = g.Floor(g.AddV2(keep, g.RandomUniform(g.Shape(x), dtype=F32)))
+    body.add("Mul", [g.RealDiv(x, keep), mask], name="out")
+    tfg.choose_interface(module, feeds=feeds, fetches=["out"])
+    tfg.run_passes(module, "tfg-to-checked-form")
+    assert ("RandomUniform" in tfg.to_text(module)) == is_random

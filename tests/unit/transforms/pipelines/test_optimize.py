@@ -116,7 +116,7 @@ def test_a_step_of_a_step_can_be_skipped():
 )
 def test_a_wrong_option_is_explained(options, message):
     with pytest.raises(tfg.TfgError, match=message):
-        tfg.parse_passes(f"tfg-optimize{{{options}}}")
+        tfg.run_passes(tfg.new_module(), f"tfg-optimize{{{options}}}")
 
 
 def test_dropout_whose_rate_is_an_input_names_it(caplog):

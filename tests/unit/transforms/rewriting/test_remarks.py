@@ -41,7 +41,10 @@ def switched(shape):
 
 def test_a_repeated_pass_does_not_repeat_itself(remarks):
     (remark,) = remarks(inexact(1), "tfg-constant-folding,tfg-constant-folding,tfg-optimize")
-    assert remark == "node 't0' (Tanh): not folded, to keep TensorFlow's rounding; see the option fast-math"
+    assert remark == (
+        "node 't0' (Tanh): not folded, to keep TensorFlow's rounding; "
+        "see the option fast-math, or tfg-optimize{level=deployment}"
+    )
 
 
 def test_many_alike_are_one(remarks):
