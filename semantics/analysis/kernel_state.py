@@ -21,13 +21,15 @@ from tfg_dialect.ir.traits import UsesNodeName, Variable
 from tfg_dialect.semantics.analysis.calls import CallGraph, reachable_functions, referenced_names
 from tfg_dialect.semantics.analysis.manager import analyses_of
 
-__all__ = ["functions_with_shared_state"]
+__all__ = ["functions_with_shared_state", "has_kernel_state"]
 
 
 def functions_with_shared_state(module: ModuleOp) -> set[str]:
     """Those that hold such a kernel, or call one that does, and that several nodes call."""
     functions = functions_of(module)
-    holders = [name for name, function in functions.items() if any(map(_has_state, nested_nodes(function)))]
+    holders = [
+        name for name, function in functions.items() if any(map(has_kernel_state, nested_nodes(function)))
+    ]
     if not holders:
         return set()
     live = reachable_functions(module) or functions.keys()
@@ -43,7 +45,8 @@ def functions_with_shared_state(module: ModuleOp) -> set[str]:
     return {name for name in reachable(holders, callers.__getitem__) if calls[name] > 1}
 
 
-def _has_state(node: NodeOp) -> bool:
+def has_kernel_state(node: NodeOp) -> bool:
+    """Whether its kernel holds a seeded stream of random numbers, or a resource without a name."""
     if (signature := node.signature) is None:
         return False
     if "seed2" in signature.attrs:

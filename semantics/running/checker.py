@@ -21,6 +21,7 @@ from tfg_dialect.model.interface import EntryPoint, stated_interface
 from tfg_dialect.semantics.ops.kernel_support.values import SessionState
 from tfg_dialect.semantics.running.checking.changes import Judge
 from tfg_dialect.semantics.running.checking.coverage import describe_place, rewritten_nodes, untested_rewrites
+from tfg_dialect.semantics.running.checking.deviations import Deviations
 from tfg_dialect.semantics.running.checking.exports import (
     Export,
     ExportCheck,
@@ -42,6 +43,7 @@ from tfg_dialect.semantics.running.checking.steering import steer
 from tfg_dialect.semantics.running.checking.trial_maker import TrialMaker
 from tfg_dialect.semantics.running.checking.trials import Result, Trial
 from tfg_dialect.semantics.running.checking.version import Version
+from tfg_dialect.semantics.running.intended_changes import take_intended_change
 from tfg_dialect.semantics.running.interpreter import Interpreter
 
 __all__ = ["CheckReport", "Checker"]
@@ -69,6 +71,9 @@ class Checker:
         self._judge = Judge(tolerance, signed_zeros=strict)
         self._report, self._checked, self._stand_ins = CheckReport(), dict[str, None](), set[str]()
         self._saved = SessionState()
+        self._deviations: Deviations | None = None
+        """Set while a pass that changes results on purpose is compared."""
+        take_intended_change(self._watched)  # That of an earlier run.
         if entries := entries_of(module):
             self._restore(entries, assets)
         else:
@@ -148,10 +153,10 @@ class Checker:
             for name, array in given.items()
         }
 
-    def _inputs_that_remain(self) -> dict[str, ArrayLike]:
+    def _inputs_that_remain(self, redeclared: Iterable[str]) -> dict[str, ArrayLike]:
         ports = [port for entry in entries_of(self._module) for port in entry.feeds]
         keys, fed, is_open = {p.key for p in ports}, {p.tensor for p in ports}, placeholders_of(self._module)
-        relaid = self._placeholders_in_another_layout()
+        relaid = self._placeholders_in_another_layout().union(redeclared)
         relaid.update([port.key for port in ports if port.tensor.node in relaid])
         return {
             name: array
@@ -168,6 +173,7 @@ class Checker:
     def compare(self, pass_name: str, export: Export | None = None) -> None:
         """Raises `ResultChanged` if the module, or its `export`, does not compute what it did before the pass."""
         earlier, self._snapshot = self._snapshot, snapshot(self._watched)
+        intended = take_intended_change(self._watched)
         if earlier == self._snapshot and export is None:
             return
         if self._version is not None and (self._export or self._is_wrapped or is_exported(self._watched)):
@@ -177,17 +183,21 @@ class Checker:
         before, followed = self._version, follow_entries(self._entries, entries_of(self._module))
         if (
             followed is None
+            or intended.redeclared
             or self._has_bound_a_placeholder(followed[1])
             or self._placeholders_in_another_layout()
         ):
             reason = "it changes the interface; later passes are compared with its result"
             self._report.unchecked[pass_name] = reason
             self._report.input_sets = self.report.input_sets
-            self._start(self._inputs_that_remain())
+            self._start(self._inputs_that_remain(intended.redeclared))
         elif before is not None:
             self._forget_entries_except(followed[0], pass_name)
             self._version = after = Version(self._module, followed[0], self._saved, followed[1])
+            self._deviations = Deviations() if intended.changes_results else None
             self._compare_versions(before, after, pass_name)
+            if self._deviations is not None and (measured := self._deviations.described()):
+                self._report.deviations.append((pass_name, measured))
             before.interpreter.state.clear()  # The collector may take long to come to its variables.
 
     def _export_check(self, version: Version) -> ExportCheck:
@@ -262,6 +272,10 @@ class Checker:
         except TfgError as error:
             raise ResultChanged(f"{pass_name} changed the graph's inputs: {error}") from None
         stand_ins, changes = found.stand_ins, self._judge.changes(expected, found)
+        if self._deviations is not None:
+            self._deviations.measure(trial, expected, found)
+            if self._judge.tolerance is None or not trial.is_tame:
+                changes = self._deviations.unintended(changes, trial, expected, found)
         if not expected.wrong_shapes:
             for place, how in found.wrong_shapes.items():
                 changes.setdefault(f"the shape of {place}", how)

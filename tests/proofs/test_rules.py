@@ -15,6 +15,7 @@ BUILT_IN = [rule for one in RULE_PASSES if one.name != "tfg-apply-rules" for rul
 ONLY_TESTED = {
     "negate_the_factor", "double_reciprocal", "gather_constants", "fold_step", "fold_batch_norm", "fuse_bias",
     "fuse_activation", "keep_everything", "fold_widened_norm",
+    "groups_to_depthwise",
 }  # fmt: skip
 
 

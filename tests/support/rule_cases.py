@@ -11,7 +11,7 @@ from tfg_dialect.semantics.running.interpreter import main_entry
 from tfg_dialect.semantics.running.random_inputs import random_inputs
 
 LABEL = re.compile(r"^// (\w+) (fires|declines): ", re.MULTILINE)
-CHANGE_ROUNDING = ("fast-math", "tfg-fold-weights", "tfg-remapper")
+CHANGE_ROUNDING = ("fast-math", "tfg-fold-weights", "tfg-grouped-to-depthwise", "tfg-remapper")
 
 
 @dataclass(frozen=True)

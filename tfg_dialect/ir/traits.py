@@ -58,6 +58,7 @@ __all__ = [
     "Merge",
     "MovesData",
     "NamedTable",
+    "NeedsCompilation",
     "NeverRunsFunctions",
     "NextIteration",
     "NotCompilable",
@@ -78,11 +79,13 @@ __all__ = [
     "RunsFunctions",
     "SeesDeadInputs",
     "SharesBuffer",
+    "SimulatesQuantization",
     "StatesQuantization",
     "Switch",
     "SwitchN",
     "SymbolicGradient",
     "TakesEntryPerAxis",
+    "TakesWeights",
     "TrainingMarker",
     "Trigger",
     "UsesNodeName",
@@ -133,6 +136,14 @@ class AppliesWeights(OpTrait):
 
     channel_axes: tuple[int, ...] = ()
     transposed_by: str = ""
+
+
+@dataclass(frozen=True)
+class TakesWeights(OpTrait):
+    """It is a whole layer, whose `inputs` hold weights. `channel_axes` are as for `AppliesWeights`."""
+
+    inputs: tuple[int, ...]
+    channel_axes: tuple[int, ...] = (-1,)
 
 
 @dataclass(frozen=True)
@@ -203,6 +214,10 @@ class KeepsPositions(OpTrait):
 
 class StatesQuantization(OpTrait):
     """Its floats lie on evenly spaced levels. Folding it would hide that from a runtime that computes with integers."""
+
+
+class SimulatesQuantization(StatesQuantization):
+    """It rounds the floats of its first input to those levels. Its other inputs only describe the levels."""
 
 
 @dataclass(frozen=True)
@@ -351,6 +366,10 @@ class Irreplaceable(OpTrait):
 
 class ClusterMetadata(HasEffects):
     """It describes the cluster that it is in, which cannot be compiled without it."""
+
+
+class NeedsCompilation(OpTrait):
+    """XLA has a kernel for it, but TensorFlow has none for a CPU."""
 
 
 class NotCompilable(OpTrait):

@@ -32,6 +32,10 @@ class Inline(TfgPass):
     `api_implements`, holds a node that depends on its own name, shares seeded random numbers or a
     resource between its calls, or has a custom gradient that a SymbolicGradient or a SavedModel's object
     graph may still need.
+
+    With `compiled`, the calls of `tf.function(jit_compile=True)` are inlined too, and TensorFlow's own
+    kernels run their nodes. Those may round differently and draw other random numbers. Such a call
+    still stays if only XLA can run one of its nodes on a CPU.
     """
 
     name = "tfg-inline"
@@ -41,11 +45,15 @@ class Inline(TfgPass):
         default=False, metadata={"help": "also inline functions marked _noinline or api_implements"}
     )
     max_nodes: int = max_nodes_option()
+    compiled: bool = field(default=False, metadata={"help": "also inline calls marked _XlaMustCompile"})
 
     def run(self, module: ModuleOp) -> bool:
         if not functions_of(module):
             return False
-        inliner, changed = NestedInliner(module, self.max_nodes, self.aggressive), False
+        inliner, changed = (
+            NestedInliner(module, self.max_nodes, self.aggressive, compiled=self.compiled),
+            False,
+        )
         differentiated = _differentiated(module) if inliner.gradients else set[str]()
         for op in live_bodies(module, inliner.calls):
             body = Body(op)

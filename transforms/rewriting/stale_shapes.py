@@ -127,6 +127,7 @@ def warn_of_contradictions(module: ModuleOp) -> None:
     """Names the nodes that cannot succeed on the shapes of the feeds."""
     contradictions = [*ShapeAnalysis(module).contradictions.items()]
     for node, reason in contradictions[:_MAX_WARNINGS]:
-        LOG.warning("%s: it always fails with the shapes of the feeds: %s", located(node), reason)
+        remedy = "; for another batch size, see tfg-set-batch-size" if node.op_type == "Reshape" else ""
+        LOG.warning("%s: it always fails with the shapes of the feeds: %s%s", located(node), reason, remedy)
     if (more := len(contradictions) - _MAX_WARNINGS) > 0:
         LOG.warning("%d more nodes do; tfg-shape-inference lists them all", more)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import starmap
 
 from tfg_dialect.errors import some_of
 
@@ -19,6 +20,7 @@ class CheckReport:
     and `functions_not_run` the functions of a SavedModel's object graph that they missed.
     `stand_ins` has the ops whose results were made up, and `keys` what a signature calls each result.
     `runtime` names what ran the last version if that was an export: XLA or ONNX Runtime.
+    `deviations` has each pass that changes results on purpose, with how far it has moved each of them.
     """
 
     checked: list[str] = field(default_factory=list)
@@ -30,6 +32,7 @@ class CheckReport:
     functions_not_run: int = 0
     keys: dict[str, str] = field(default_factory=dict)
     runtime: str = ""
+    deviations: list[tuple[str, dict[str, str]]] = field(default_factory=list)
 
     def __repr__(self) -> str:
         return f"<CheckReport: {self.summary()}>"
@@ -38,7 +41,7 @@ class CheckReport:
         """The report in one line of plain words."""
         if self.checked:
             names = [*dict.fromkeys(self.keys.get(name, name) for name in self.checked)]
-            verb = "is" if len(self.checked) == 1 else "are"
+            verb = ("is" if len(self.checked) == 1 else "are") + (" otherwise" if self.deviations else "")
             text = f"{_count(len(self.checked), 'result')} ({some_of(names, 4)}) {verb} unchanged"
             text += f" on {_count(self.input_sets, 'set')} of inputs"
             if self.runtime:
@@ -53,7 +56,11 @@ class CheckReport:
             text += f"; {some_of([self.keys.get(name, name) for name in self.unchecked], 3)} went unchecked"
         if self.functions_not_run:
             text += f"; not run: {_count(self.functions_not_run, 'function')} that no signature calls"
-        return text
+        return "; ".join([*starmap(self._describe_deviations, self.deviations), text])
+
+    def _describe_deviations(self, pass_name: str, moved: dict[str, str]) -> str:
+        results = [f"{self.keys.get(name, name)} {how}" for name, how in moved.items()]
+        return f"{pass_name} changes {some_of(results, 4)}"
 
 
 def _count(number: int, noun: str) -> str:

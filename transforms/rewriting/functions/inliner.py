@@ -99,6 +99,10 @@ class Inliner:
             site.forward_results()
         return copies
 
+    def note_edited(self, op: BodyOp) -> None:
+        """Call this after changing a function in another way."""
+        self._plans.pop(op, None)
+
     def _unsafe_to_lower(self, call: NodeOp, plan: InliningPlan) -> set[NodeOp]:
         """A call runs all the side effects of such a node. In a graph, lowering would skip or reorder some."""
         marked = [node for node in plan.nodes if asks_for_lowering(node)]

@@ -8,7 +8,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.library import SPECIALIZED, gradients_of
-from tfg_dialect.ir.marks import DO_NOT_REMOVE, asks_for_compilation, is_marked
+from tfg_dialect.ir.marks import DO_NOT_REMOVE, asks_for_compilation, cluster_of, is_marked
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import topological_order
@@ -17,6 +17,7 @@ from tfg_dialect.ir.traits import BoundToName
 from tfg_dialect.semantics.analysis.calls import Call, CallGraph, resolve_call
 from tfg_dialect.semantics.analysis.kernel_state import functions_with_shared_state
 from tfg_dialect.semantics.analysis.manager import analyses_of
+from tfg_dialect.transforms.rewriting.functions.compiled_calls import nodes_needing_xla
 from tfg_dialect.transforms.rewriting.functions.inliner import Inliner
 from tfg_dialect.transforms.rewriting.functions.node_budget import skipping
 
@@ -26,8 +27,9 @@ __all__ = ["NestedInliner"]
 class NestedInliner(Inliner):
     """An inliner that honours the marks on functions, and goes on with the calls that it brings in."""
 
-    def __init__(self, module: ModuleOp, max_nodes: int, aggressive: bool) -> None:
+    def __init__(self, module: ModuleOp, max_nodes: int, aggressive: bool, *, compiled: bool = False) -> None:
         super().__init__(module, max_nodes)
+        self._module, self._compiled = module, compiled
         self.calls = analyses_of(module).get(CallGraph)
         self.gradients = dict(gradients_of(module))
         self._recursive, self._aggressive = self.calls.recursive(), aggressive
@@ -39,8 +41,9 @@ class NestedInliner(Inliner):
         both = node, function
         if function.sym_name in self._recursive:
             return f"{function.describe()} is recursive"
-        if any(map(asks_for_compilation, both)):
-            return f"{function.describe()} is compiled by XLA"
+        is_compiled = any(map(asks_for_compilation, both))
+        if is_compiled and (reason := self._why_compiled(node, function)):
+            return reason
         if any(is_marked(subject, SPECIALIZED) for subject in both):
             return f"{function.describe()} is specialized"
         if DO_NOT_REMOVE in node.attributes:
@@ -51,11 +54,25 @@ class NestedInliner(Inliner):
             return f"the calls of {function.describe()} share random numbers or a resource"
         if self._aggressive:
             return None
-        if any(is_marked(subject, "_noinline") for subject in both):
+        # tf.function marks each function that it compiles.
+        if not is_compiled and any(is_marked(subject, "_noinline") for subject in both):
             return f"{function.describe()} is marked _noinline"
         if "tf.api_implements" in function.attributes:
             return f"a runtime may swap {function.describe()} for another with its api_implements"
         return None
+
+    def _why_compiled(self, node: NodeOp, function: FuncOp) -> str | None:
+        reason = f"{function.describe()} is compiled by XLA"
+        if cluster_of(node) or not any(is_marked(subject, "_XlaMustCompile") for subject in (node, function)):
+            return reason
+        if not self._compiled:
+            return f"{reason}; see the option compiled"
+        needy = self._needing_xla.get(function.sym_name)
+        return needy and f"{reason}, without which TensorFlow cannot run {needy.describe()} on a CPU"
+
+    @cached_property
+    def _needing_xla(self) -> dict[str, NodeOp]:
+        return nodes_needing_xla(self._module, self.calls)
 
     def _bound_to_name(self, function: FuncOp) -> NodeOp | None:
         if function not in self._bound:

@@ -1,0 +1,1 @@
+"""Passes that write a convolution in another way."""

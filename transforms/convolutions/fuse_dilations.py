@@ -1,0 +1,47 @@
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.editing.body import Body
+from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.ir.regions import nested_nodes
+from tfg_dialect.semantics.analysis.manager import analyses_of
+from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
+from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_every_block
+from tfg_dialect.transforms.rewriting.dilations import DilationFuser, is_batch_to_space
+from tfg_dialect.transforms.rewriting.remarks import remark
+
+__all__ = ["FuseDilations"]
+
+
+@dataclass(frozen=True)
+class FuseDilations(TfgPass):
+    """Turns SpaceToBatchND, a convolution and BatchToSpaceND into one convolution with dilations.
+
+    That is how TensorFlow and Keras write a dilated convolution, over one, two or three axes. The image
+    may have any size, and a bias or an activation may stand in between. Sums may be rounded differently.
+
+    TensorFlow's plain CPU kernels take no dilations in a depthwise convolution or a Conv3D. So the first
+    becomes a grouped Conv2D and the second stays, unless `cpu` is false.
+    """
+
+    name = "tfg-fuse-dilations"
+    forms = Form.REGIONS
+
+    cpu: bool = field(
+        default=True, metadata={"help": "write only what TensorFlow's plain CPU kernels can run"}
+    )
+
+    def run(self, module: ModuleOp) -> bool:
+        if not any(map(is_batch_to_space, nested_nodes(module))):
+            return False
+        shapes = analyses_of(module).get(ShapeAnalysis)
+
+        def fuse(body: Body) -> None:
+            fuser = DilationFuser(body, lambda value: shapes.info(value).static_shape, for_cpu=self.cpu)
+            for convolution, reason in fuser.fuse_all().items():
+                remark(convolution, f"not fused: {reason}")
+
+        return edit_every_block(module, fuse, generic=False)

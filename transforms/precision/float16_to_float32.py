@@ -1,0 +1,80 @@
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.dtypes import DType
+from tfg_dialect.editing.body import Body
+from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.ir.edges import TensorId
+from tfg_dialect.ir.module import find_graph
+from tfg_dialect.ir.regions import nested_nodes
+from tfg_dialect.ir.traits import Feedable
+from tfg_dialect.ir.types import dtype_of
+from tfg_dialect.model.interface import Port, set_interface, stated_interface
+from tfg_dialect.semantics.running.intended_changes import note_changed_results, note_redeclared
+from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.transforms.rewriting.precision.widening import widen
+from tfg_dialect.transforms.rewriting.precision.widening_plan import HALF_TYPES, WideningPlan, has_half_types
+from tfg_dialect.transforms.rewriting.remarks import remark
+
+__all__ = ["Float16ToFloat32"]
+
+
+@dataclass(frozen=True)
+class Float16ToFloat32(TfgPass):
+    """Computes in float32 what the graph computes in float16 or bfloat16, and stores such constants as float32.
+
+    It changes results on purpose, since nothing is rounded to 16 bits any more. `--check` says by how much.
+    Fed and fetched tensors keep their types through Casts, unless `interface` is set.
+
+    A node keeps its types, between Casts, if it uses a variable, depends on the bits of its type as Bitcast does,
+    or is a custom op. So does the signature of a function that is called from outside the graph.
+    Generic functions are left alone.
+    """
+
+    name = "tfg-float16-to-float32"
+    forms = Form.PLAIN
+
+    interface: bool = field(default=False, metadata={"help": "make the fed and fetched tensors float32 too"})
+
+    def run(self, module: ModuleOp) -> bool:
+        if not any(map(has_half_types, nested_nodes(module))):
+            return False
+        plan = WideningPlan(module, changes_interface=self.interface)
+        for node, reason in plan.reasons.items():
+            remark(node, f"it keeps its 16-bit floats, since {reason}")
+        redeclared = _widened_interface(module, plan) if self.interface else set[TensorId]()
+        if changed := widen(module, plan, changes_interface=self.interface):
+            note_changed_results(module)
+        if redeclared:
+            _restate_types(module, redeclared)
+            note_redeclared(module, (tensor.node for tensor in redeclared))
+        return changed
+
+
+def _widened_interface(module: ModuleOp, plan: WideningPlan) -> set[TensorId]:
+    if (graph := find_graph(module)) is None:
+        return set()
+    body = Body(graph)
+    return {
+        TensorId(node.node_name, value.index)
+        for node in body.nodes
+        if node in plan.widened
+        for value in node.outputs
+        if dtype_of(value) in HALF_TYPES
+        and (node.has_trait(Feedable) or body.is_fed(value) or body.is_fetched(value))
+    }
+
+
+def _restate_types(module: ModuleOp, tensors: set[TensorId]) -> None:
+    def restated(ports: tuple[Port, ...]) -> tuple[Port, ...]:
+        return tuple(replace(p, dtype=DType.FLOAT32) if p.dtype and p.tensor in tensors else p for p in ports)
+
+    interface = stated_interface(module)
+    entries = tuple(
+        replace(e, feeds=restated(e.feeds), fetches=restated(e.fetches)) for e in interface.entries
+    )
+    if entries != interface.entries:
+        set_interface(module, replace(interface, entries=entries))

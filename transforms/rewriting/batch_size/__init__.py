@@ -1,0 +1,1 @@
+"""The parts of `tfg-set-batch-size`."""
