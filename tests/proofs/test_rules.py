@@ -14,8 +14,7 @@ BUILT_IN = [rule for one in RULE_PASSES if one.name != "tfg-apply-rules" for rul
 # These compute new constants, change rounding, or have ops without an SMT meaning. All others must be proved.
 ONLY_TESTED = {
     "negate_the_factor", "double_reciprocal", "gather_constants", "fold_step", "fold_batch_norm", "fuse_bias",
-    "fuse_activation", "keep_everything", "fold_widened_norm",
-    "groups_to_depthwise",
+    "fuse_activation", "keep_everything", "fold_widened_norm", "groups_to_depthwise",
 }  # fmt: skip
 
 

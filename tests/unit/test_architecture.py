@@ -36,8 +36,28 @@ PATTERNS = {
     "transforms/cutting/tensor_list_const.py": {"EmptyTensorList"},
     "transforms/folding/fold_weights.py": {"Einsum", "Mul", "RealDiv", "Sub"},
     "transforms/rewriting/channels.py": {"BatchToSpaceND", "Reshape", "Squeeze"},
-    "transforms/rewriting/checked_form/dilations.py": {
-        "BatchToSpaceND", "ConcatV2", "Conv2D", "Conv3D", "DepthwiseConv2dNative", "Pack", "Reshape", "StridedSlice",
+    "transforms/convolutions/grouped_to_depthwise.py": {"Conv2D"},
+    "transforms/rewriting/batch_size/resizing.py": {"Reshape"},
+    "transforms/rewriting/batch_size/tracking.py": {"Reshape"},
+    "transforms/rewriting/block_margins.py": {"Add", "AddV2", "ConcatV2", "Pack", "Reshape", "StridedSlice"},
+    "transforms/rewriting/dilations.py": {
+        "BatchToSpace", "BatchToSpaceND", "Conv2D", "Conv3D", "DepthwiseConv2dNative", "ExpandDims", "SpaceToBatch",
+        "SpaceToBatchND", "Squeeze",
+    },
+    "transforms/rewriting/precision/channel_axes.py": {
+        "ExpandDims", "Gather", "GatherV2", "Reshape", "Squeeze", "Transpose",
+    },
+    "transforms/rewriting/precision/widening.py": {"Cast"},
+    "transforms/rewriting/precision/widening_plan.py": {"Cast"},
+    "transforms/rewriting/stale_shapes.py": {"Reshape"},
+    "transforms/rewriting/unrolling/tensor_arrays.py": {
+        "TensorArrayConcatV3", "TensorArrayGatherV3", "TensorArrayReadV3", "TensorArrayScatterV3",
+        "TensorArraySizeV3", "TensorArrayV3", "TensorArrayWriteV3",
+    },
+    "transforms/rewriting/unrolling/tensor_lists.py": {
+        "EmptyTensorList", "TensorListConcat", "TensorListConcatV2", "TensorListFromTensor", "TensorListGather",
+        "TensorListGetItem", "TensorListLength", "TensorListPopBack", "TensorListPushBack", "TensorListReserve",
+        "TensorListSetItem", "TensorListStack",
     },
     "transforms/rewriting/checked_form/emitting.py": {"Squeeze"},
     "transforms/rewriting/checked_form/gradient_sums.py": {"BroadcastGradientArgs", "Reshape", "Sum"},
