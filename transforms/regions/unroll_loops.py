@@ -9,7 +9,7 @@ from xdsl.ir import SSAValue
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
 from tfg_dialect.forms.plain_form import Form
-from tfg_dialect.ir.module import functions_of
+from tfg_dialect.ir.module import find_graph, functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp
 from tfg_dialect.ir.order import reachable, topological_order
@@ -82,14 +82,15 @@ class UnrollLoops(TfgPass):
             return False
         room, kept, changed = self.max_nodes, dict[NodeOp, str](), False
         for _ in range(_MAX_ROUNDS):
-            needed = reachable_functions(module)
+            unused = _unused_functions(module)
             with holding_analyses(module):
                 unroller = _Unroller(module, self.max_iterations, room)
-                edit_each_body(live_bodies(module, unroller.inliner.calls), unroller.unroll_all)
+                bodies = live_bodies(module, unroller.inliner.calls)
+                edit_each_body((op for op in bodies if op not in unused), unroller.unroll_all)
             room, kept, changed = unroller.room, unroller.kept, changed or unroller.has_edited
             if not unroller.unrolled_in:
                 break
-            remove_functions(module, needed - reachable_functions(module))
+            _remove_spent_functions(module, unused)
             with holding_analyses(module):
                 edit_each_body([op for op in unroller.unrolled_in if op.parent is not None], _replace_lists)
         for loop, reason in kept.items():
@@ -99,6 +100,20 @@ class UnrollLoops(TfgPass):
 
 def _is_loop(node: NodeOp) -> bool:
     return node.has_trait(While) or node.has_trait(For)
+
+
+def _unused_functions(module: ModuleOp) -> set[FuncOp]:
+    """Without a graph, any function may be meant to be called."""
+    if find_graph(module) is None:
+        return set()
+    needed = reachable_functions(module)
+    return {function for name, function in functions_of(module).items() if name not in needed}
+
+
+def _remove_spent_functions(module: ModuleOp, unused_before: set[FuncOp]) -> None:
+    """Those that only the unrolled loops needed. What was unused before is left to `tfg-trim-functions`."""
+    spent = {function.sym_name for function in _unused_functions(module) - unused_before}
+    remove_functions(module, spent - reachable_functions(module, unused_before))
 
 
 class _Unroller:

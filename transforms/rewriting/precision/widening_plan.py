@@ -25,8 +25,10 @@ from tfg_dialect.ir.traits import (
     Feedable,
     HandlesItems,
     Random,
+    ReadsVariable,
     Reinterprets,
     Switch,
+    WritesVariable,
 )
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.analysis.buffers import is_reference
@@ -101,8 +103,10 @@ class WideningPlan:
 
     def _obstacle_to_computing(self, node: NodeOp) -> str | None:
         dtypes = {dtype_of(value) for value in (*node.inputs, *node.outputs)}
+        if node.has_trait(ReadsVariable) or node.has_trait(WritesVariable):
+            return "it uses a variable; see tfg-freeze"
         if DType.RESOURCE in dtypes:
-            return "it uses a variable or another resource; see tfg-freeze"
+            return "it uses a resource"
         if DType.VARIANT in dtypes and not (node.has_trait(HandlesItems) and node in self._closed_lists):
             return "not all uses of its variant are known"
         only_reports = node.has_trait(Check) or node.has_trait(Debugging)

@@ -44,7 +44,7 @@ def test_writes_keep_their_order(count, is_lowered):
 
 def running_sums(length, written=None):
     def step(g, i, rows, sums, total):
-        total = g.AddV2(total, g.TensorListGetItem(rows, i, np.int32(-1), element_dtype=F32, Tshape=I32))
+        total = g.AddV2(total, g.TensorListGetItem(rows, i, g.Shape(total), element_dtype=F32))
         return [rows, g.TensorListSetItem(sums, i, total), total]
 
     g = Sketch()
@@ -69,6 +69,14 @@ def test_a_loop_whose_results_are_fetched_leaves_its_name():
     tfg.choose_interface(g.module, fetches=["loop:3"])
     assert tfg.check_passes(g.module, UNROLL).checked == ["loop:3"]
     assert "While" not in op_types(g)
+
+
+def test_a_function_that_nothing_calls_keeps_the_functions_of_its_loop():
+    g = running_sums(3)
+    dtypes = [tfg.dtype_of(value) for value in g.body.node("loop").inputs]
+    define(g.module, "unused", dtypes, lambda g, *values: g.While([*values], cond="test", body="step"))
+    tfg.run_passes(g.module, UNROLL)
+    assert "While" not in op_types(g) and tfg.functions_of(g.module).keys() == {"test", "step", "unused"}
 
 
 def test_a_count_that_rests_on_a_fed_constant_is_not_known():
