@@ -170,7 +170,10 @@ def error_in_tensorflow(reference, zoo, name, module):
 
 
 def test_convnext_needs_no_compiler(reference, zoo):
-    module = frozen(zoo, "convnext", "tfg-inline{compiled=true},tfg-grouped-to-depthwise,tfg-optimize")
+    """The first `tfg-optimize` specializes the compiled functions."""
+    module = frozen(
+        zoo, "convnext", "tfg-optimize,tfg-inline{compiled=true},tfg-grouped-to-depthwise,tfg-optimize"
+    )
     assert op_counts(module)["DepthwiseConv2dNative"] == 5 and not tfg.functions_of(module)
     assert error_in_tensorflow(reference, zoo, "convnext", module) < 1e-4
 

@@ -8,9 +8,12 @@ from xdsl.dialects.builtin import ModuleOp
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.module import concrete_bodies
 from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.verifier.malformed import is_malformed
+from tfg_dialect.semantics.analysis.calls import reachable_functions
 from tfg_dialect.semantics.analysis.manager import analyses_of
+from tfg_dialect.semantics.analysis.runtime import Runtime
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.semantics.ops.core.computing import cpu_refuses
 from tfg_dialect.transforms.rewriting.remarks import remark
@@ -95,13 +98,15 @@ class GroupedToDepthwise(RulePass):
 
     def run(self, module: ModuleOp) -> bool:
         changed = super().run(module)
+        analyses, needed = analyses_of(module), reachable_functions(module)
         for body in concrete_bodies(module):
-            for node in nested_nodes(body):
+            is_used = not isinstance(body, FuncOp) or body.sym_name in needed
+            for node in nested_nodes(body) if is_used else ():
                 if node.op_type == "Conv2D" and not is_malformed(node):
-                    self._explain(node, analyses_of(module).get(ShapeAnalysis))
+                    self._explain(node, analyses.get(ShapeAnalysis), analyses.get(Runtime))
         return changed
 
-    def _explain(self, convolution: NodeOp, shapes: ShapeAnalysis) -> None:
+    def _explain(self, convolution: NodeOp, shapes: ShapeAnalysis, runtime: Runtime) -> None:
         if _depthwise_filter_shape(convolution, shapes) is not None:
             if _equal_strides(convolution, shapes) is None:
                 remark(convolution, "it stays, since a depthwise convolution has one stride for both axes")
@@ -109,10 +114,10 @@ class GroupedToDepthwise(RulePass):
                 reason = "TensorFlow's plain CPU kernel for a depthwise convolution takes no dilations"
                 remark(convolution, f"it stays, since {reason}; see the option cpu")
             return
-        image, filters = (shapes.info(value).static_shape or (None,) * 4 for value in convolution.inputs)
-        if (
-            filters[2:3] == (1,)
-            and len(image) == 4
-            and image[convolution.attr("data_format").index("C")] is None
-        ):
+        image, filters = (shapes.info(value).static_shape or () for value in convolution.inputs)
+        channels = image[convolution.attr("data_format").index("C")] if len(image) == 4 else None
+        depth = filters[2] if len(filters) == 4 else None
+        if depth == 1 and channels is None:
             remark(convolution, "it stays, since the number of its input channels is not known")
+        elif depth is None and runtime.is_compiled(convolution):  # Keras compiles only those with groups.
+            remark(convolution, "it stays, since the shape of its filter is not known; see tfg-freeze")

@@ -44,7 +44,8 @@ class NestedInliner(Inliner):
         is_compiled = any(map(asks_for_compilation, both))
         if is_compiled and (reason := self._why_compiled(node, function)):
             return reason
-        if any(is_marked(subject, SPECIALIZED) for subject in both):
+        # The passes specialize each compiled function, since they cannot inline it by default.
+        if not is_compiled and any(is_marked(subject, SPECIALIZED) for subject in both):
             return f"{function.describe()} is specialized"
         if DO_NOT_REMOVE in node.attributes:
             return f"it is marked {DO_NOT_REMOVE}"
