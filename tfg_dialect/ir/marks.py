@@ -18,6 +18,7 @@ __all__ = [
     "cluster_marks",
     "cluster_of",
     "cluster_served_by",
+    "interface_mark",
     "is_marked",
     "is_protected",
     "is_set",
@@ -59,6 +60,11 @@ def is_marked(subject: NodeOp | FuncOp, flag: str) -> bool:
 def is_protected(node: NodeOp) -> bool:
     """Whether a runtime looks for this very node, so that no other may compute its value instead."""
     return not _PROTECTING.isdisjoint(node.attributes)
+
+
+def interface_mark(function: FuncOp) -> str:
+    """The attribute by which a runtime or a converter may put something else in the function's place, if any."""
+    return next((key for key in ("api_implements", "_implements") if f"tf.{key}" in function.attributes), "")
 
 
 def asks_for_compilation(subject: NodeOp | FuncOp) -> bool:

@@ -28,8 +28,8 @@ class Inline(TfgPass):
     graph and in every function that keeps a caller or never had one. A call in the graph leaves a
     node of its name. Side effects keep their order, and the body stays in the call's frame and branch.
 
-    A call stays if its function is recursive, compiled by XLA, specialized, marked `_noinline` or
-    `api_implements`, holds a node that depends on its own name, shares seeded random numbers or a
+    A call stays if its function is recursive, compiled by XLA, specialized, marked `_noinline`,
+    `_implements` or `api_implements`, holds a node that depends on its own name, shares seeded random numbers or a
     resource between its calls, or has a custom gradient that a SymbolicGradient or a SavedModel's object
     graph may still need.
 
@@ -42,7 +42,8 @@ class Inline(TfgPass):
     forms = Form.PLAIN
 
     aggressive: bool = field(
-        default=False, metadata={"help": "also inline functions marked _noinline or api_implements"}
+        default=False,
+        metadata={"help": "also inline functions marked _noinline, _implements or api_implements"},
     )
     max_nodes: int = max_nodes_option()
     compiled: bool = field(default=False, metadata={"help": "also inline calls marked _XlaMustCompile"})

@@ -39,7 +39,8 @@ class InlineSymbolicGradient(TfgPass):
     forms = Form.PLAIN
 
     aggressive: bool = field(
-        default=False, metadata={"help": "also inline functions marked _noinline or api_implements"}
+        default=False,
+        metadata={"help": "also inline functions marked _noinline, _implements or api_implements"},
     )
     max_nodes: int = max_nodes_option()
 

@@ -43,7 +43,8 @@ class OptimizeFunctions(TfgPass):
     specialize: bool = field(default=True, metadata={"help": "specialize and instantiate what stays a call"})
     trim: bool = field(default=True, metadata={"help": "remove the functions that nothing needs"})
     aggressive: bool = field(
-        default=False, metadata={"help": "also inline functions marked _noinline or api_implements"}
+        default=False,
+        metadata={"help": "also inline functions marked _noinline, _implements or api_implements"},
     )
     max_nodes: int = max_nodes_option()
 

@@ -10,7 +10,7 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.attribute_kinds import attr_of_kind
 from tfg_dialect.ir.attributes import FuncAttr
-from tfg_dialect.ir.marks import DO_NOT_REMOVE, LOWER_CONTROL_FLOW
+from tfg_dialect.ir.marks import DO_NOT_REMOVE, LOWER_CONTROL_FLOW, interface_mark
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import FULL_TYPE, NodeOp
 from tfg_dialect.ir.ops import FuncOp
@@ -115,7 +115,7 @@ class _Trimming:
         node, outputs = self._node, self._node.outputs
         counts = {len(c.function.function_type.outputs) for c in self._callees if c.key != "cond"}
         is_plain = all(
-            c.key and not c.function.gradient and not c.function.attr("api_implements") for c in self._callees
+            c.key and not c.function.gradient and not interface_mark(c.function) for c in self._callees
         )
         if not is_plain or counts != {len(outputs)} or (self._is_loop and len(outputs) != len(node.inputs)):
             return

@@ -10,6 +10,7 @@ from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TfgError
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.library import SPECIALIZED, gradients_of
+from tfg_dialect.ir.marks import interface_mark
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp
@@ -124,5 +125,5 @@ class Specializer:
             raise TfgError(f"{function.describe()} is recursive")
         if function.sym_name in self._shared:
             raise TfgError(f"the calls of {function.describe()} share random numbers or a resource")
-        if "tf.api_implements" in function.attributes:
-            raise TfgError(f"{function.describe()} must keep the signature of its api_implements")
+        if mark := interface_mark(function):
+            raise TfgError(f"{function.describe()} must keep the signature of its {mark}")

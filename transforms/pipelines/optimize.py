@@ -65,7 +65,8 @@ class Optimize(TfgPass):
         metadata={"help": "as for folding and arithmetic; it can change a NaN or a zero's sign"},
     )
     aggressive: bool = field(
-        default=False, metadata={"help": "also inline functions marked _noinline or api_implements"}
+        default=False,
+        metadata={"help": "also inline functions marked _noinline, _implements or api_implements"},
     )
     level: str = field(default="standard", metadata={"help": "exact, standard or deployment"})
     skip: tuple[str, ...] = field(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.exporters.onnx import building as ox
+from tfg_dialect.exporters.onnx.schemas import element_type_number
 from tfg_dialect.exporters.onnx.table import onnx_rule
 from tfg_dialect.exporters.onnx.values import Value, op
 from tfg_dialect.semantics.errors import Unsupported
@@ -58,6 +59,9 @@ def select_rows(condition: Value, x: Value, y: Value) -> Value:
     return ox.select(ox.unsqueeze(condition, *range(1, x.rank)) if condition.rank == 1 else condition, x, y)
 
 
+_FEWEST_WEIGHTS = 128
+
+
 @onnx_rule("Cast")
 def cast(x: Value, *, DstT: DType, Truncate: bool) -> Value:
     if (
@@ -70,6 +74,9 @@ def cast(x: Value, *, DstT: DType, Truncate: bool) -> Value:
         raise Unsupported("ONNX cannot truncate in a cast between floats")
     if x.elements is not None and DstT == DType.INT64:
         return ox.int64(x)
+    is_compressed = x.known is not None and x.known.size > _FEWEST_WEIGHTS and x.known.itemsize <= 2
+    if is_compressed and DstT == DType.FLOAT32 and x.dtype.is_numeric:
+        return op.Cast(x, to=element_type_number(DstT))  # A runtime expands the weights when it loads them.
     if DstT.is_floating and DstT.numpy.itemsize == 2 and x.dtype.numpy.itemsize > 2:
         x = ox.cast(x, DType.FLOAT32)  # TensorFlow rounds twice too.
     return ox.cast(x, DstT)

@@ -66,6 +66,17 @@ def test_a_call_with_variants_for_devices_stays_unless_asked(passes, stays):
     assert set(tfg.functions_of(g.module)) == ({"CPU", "GPU"} if stays else set())
 
 
+@pytest.mark.parametrize(("passes", "stays"), [("tfg-optimize", True), ("tfg-optimize{aggressive}", False)])
+def test_a_call_that_a_converter_replaces_keeps_even_an_unused_argument(passes, stays):
+    g = Sketch()
+    define(g.module, "composite", [F32, F32], lambda f, x, _: f.Exp(x), _implements="my_op")
+    g.PartitionedCall(
+        [g.input("x"), g.body.constant(2.0)], f=FuncAttr.of("composite"), Tout=[F32], name="out"
+    )
+    out = after(g, passes)["out"]
+    assert (out.op_type, len(out.inputs)) == (("PartitionedCall", 2) if stays else ("Exp", 1))
+
+
 def test_nodes_that_are_marked_to_stay_do():
     g, mark = Sketch(), {"_grappler_do_not_remove": True}
     x, one = g.input("x"), g.body.constant(1, F32)

@@ -8,7 +8,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.library import SPECIALIZED, gradients_of
-from tfg_dialect.ir.marks import DO_NOT_REMOVE, asks_for_compilation, cluster_of, is_marked
+from tfg_dialect.ir.marks import DO_NOT_REMOVE, asks_for_compilation, cluster_of, interface_mark, is_marked
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.order import topological_order
@@ -58,8 +58,8 @@ class NestedInliner(Inliner):
         # tf.function marks each function that it compiles.
         if not is_compiled and any(is_marked(subject, "_noinline") for subject in both):
             return f"{function.describe()} is marked _noinline"
-        if "tf.api_implements" in function.attributes:
-            return f"a runtime may swap {function.describe()} for another with its api_implements"
+        if mark := interface_mark(function):
+            return f"a runtime may swap {function.describe()} for another with its {mark}"
         return None
 
     def _why_compiled(self, node: NodeOp, function: FuncOp) -> str | None:

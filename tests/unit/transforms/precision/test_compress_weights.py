@@ -87,6 +87,15 @@ def test_the_exports_take_the_result(export, needs):
     assert report.runtime and report.checked and not report.unchecked
 
 
+@pytest.mark.parametrize(("to", "share"), [("int8", 0.3), ("float16", 0.55)])
+def test_an_onnx_file_stays_small(to, share):
+    pytest.importorskip("onnx_ir")
+    g, weights = Sketch(), np.random.default_rng(0).normal(size=(200, 50)).astype("float32")
+    g.MatMul(g.input("x", (1, 200)), g.body.constant(weights), name="out")
+    tfg.run_passes(g.module, f"tfg-compress-weights{{to={to}}}")
+    assert len(tfg.to_bytes(g.module, "onnx")) < share * weights.nbytes
+
+
 @pytest.mark.parametrize("role", ["feeds", "fetches"])
 def test_weights_that_the_interface_names_stay(role):
     g, _ = model("product")
