@@ -26,21 +26,23 @@ _OLD_BODY = 2
 
 
 def import_function_body(function_def: Proto, function: FuncOp, importer: NodeImporter) -> None:
-    nodes = importer.import_nodes(function_def.node_def, function, lambda _: (OPAQUE, CONTROL))
+    nodes: dict[str, NodeOp] = {}
+    imported = [*importer.import_nodes(function_def.node_def, function, lambda _: (OPAQUE, CONTROL), nodes)]
     append_new_ops(function.block, nodes.values())
     edges, whole_lists = _Edges(function, nodes), dict[str, Attribute]()
-    for node_def, node in zip(function_def.node_def, nodes.values(), strict=True):
-        operands, spelled_whole = list[SSAValue](), dict[str, None]()
+    for node, inputs in imported:
+        operands: list[SSAValue] = []
+        spelled_whole: dict[str, None] = {}
         try:
-            for edge in node_def.input[:]:
+            for edge in inputs:
                 operands += (values := edges.values(edge))
                 if len(values) > 1:
                     spelled_whole[edge] = None
         except TfgError as error:
             raise TfgError(f"{node.describe()}: {error}") from None
-        node.connect(sorted(operands, key=is_control))
+        node.connect(sorted(operands, key=is_control) if len(operands) > 1 else operands)
         if spelled_whole:
-            whole_lists[node_def.name] = to_attribute([*spelled_whole])
+            whole_lists[node.node_name] = to_attribute([*spelled_whole])
     if whole_lists:
         function.attributes[WHOLE_LISTS] = DictionaryAttr(whole_lists)
     function.block.add_op(_return(function_def, edges))

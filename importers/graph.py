@@ -106,32 +106,44 @@ def _import_graph_nodes(
     def types_from_uses(name: str) -> list[Attribute]:
         return [*[OPAQUE] * used_output_counts().get(name, 0), CONTROL]
 
-    nodes = importer.import_nodes(node_defs, graph, types_from_uses)
-    others: dict[str, SSAValue] = {}
-    for node_def, node in zip(node_defs, nodes.values(), strict=True):
-        operands, is_plain = [], True
-        for edge in node_def.input[:]:
-            # Most edges are the bare name of a node that has an output.
-            source = None if ":" in edge else nodes.get(edge)
-            if source is not None and len(source.results) > 1 and edge[0] != "^":
-                operands.append(tuple.__getitem__(source.results, 0))
-                continue
-            if (value := others.get(edge)) is None:
+    nodes: dict[str, NodeOp] = {}
+    waiting: list[tuple[NodeOp, list[str]]] = []
+    for node, edges in importer.import_nodes(node_defs, graph, types_from_uses, nodes):
+        # Most graphs are sorted. Connecting a node at once finds its sources still in the processor's cache.
+        if waiting or not _connect_at_once(node, edges, nodes):
+            waiting.append((node, edges))
+    values: dict[str, SSAValue] = {}
+    for node, edges in waiting:
+        operands: list[SSAValue] = []
+        for edge in edges:
+            if (value := values.get(edge)) is None:
                 if (value := _resolve(edge, nodes)) is None:
                     fault = partial(_describe_gap, edge, node, nodes)
                     if dangling is None:
                         raise fault()
                     value = dangling.fill(edge, node, len(operands), graph, fault)
-                others[edge] = value
+                values[edge] = value
             operands.append(value)
-            is_plain = False
-        if operands:
-            connect_operands(node, operands if is_plain else sorted(operands, key=is_control))
+        connect_operands(node, sorted(operands, key=is_control) if len(operands) > 1 else operands)
     append_new_ops(graph.block, nodes.values())
 
 
+def _connect_at_once(node: NodeOp, edges: Sequence[str], nodes: Mapping[str, NodeOp]) -> bool:
+    """Does nothing unless all the edges name tensors of `nodes`."""
+    operands: list[SSAValue] = []
+    for edge in edges:
+        if (value := _resolve(edge, nodes)) is None:
+            return False
+        operands.append(value)
+    if len(operands) > 1 and "^" in "".join(edges):
+        operands.sort(key=is_control)
+    if operands:
+        connect_operands(node, operands)
+    return True
+
+
 def _resolve(edge: str, nodes: Mapping[str, NodeOp]) -> SSAValue | None:
-    name, port = TensorId.parse(edge)
+    name, port = TensorId.parse(edge) if ":" in edge or "^" in edge else (edge, 0)
     if (source := nodes.get(name)) is None or port >= len(source.results) - 1:
         return None
     return tuple.__getitem__(source.results, port)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from google.protobuf.unknown_fields import UnknownFieldSet
@@ -61,9 +61,12 @@ class NodeImporter:
         node_defs: Iterable[Proto],
         body: BodyOp,
         fallback_types: Callable[[str], Sequence[Attribute]],
-    ) -> dict[str, NodeOp]:
-        """The nodes by name, in order. `fallback_types` gives the results where no signature does."""
-        nodes: dict[str, NodeOp] = {}
+        nodes: dict[str, NodeOp],
+    ) -> Iterator[tuple[NodeOp, list[str]]]:
+        """Adds each node to `nodes` by its name, and yields it with the names of its inputs.
+
+        `fallback_types` gives the results where no signature does.
+        """
         op_types = self._op_types[body.is_generic]
         for node_def in node_defs:
             name, op_name = node_def.name, node_def.op
@@ -82,8 +85,9 @@ class NodeImporter:
                     key, self._prototype(node_def, op_type)
                 )
             op_class, shared, types, location = prototype
-            nodes[name] = op_class(types or fallback_types(name), {NAME: name_attr(name), **shared}, location)
-        return nodes
+            attributes = {NAME: name_attr(name), **shared}
+            node = nodes[name] = op_class(types or fallback_types(name), attributes, location)
+            yield node, node_def.input[:]
 
     def _prototype(self, node_def: Proto, op_type: _OpType) -> _Prototype:
         attributes, signature = self._attributes(node_def), op_type.signature

@@ -64,7 +64,7 @@ class DType(IntEnum):
         return member
 
     def __str__(self) -> str:
-        return self.name.lower()
+        return self._name_.lower()
 
     def __format__(self, spec: str) -> str:
         return format(str(self), spec)

@@ -27,6 +27,8 @@ class _Deferred(ModuleType):
 
 def import_numpy() -> None:
     """It reserves room for a thread on each core. That is mostly never used, so the memory limit leaves it out."""
+    # OpenBLAS's idle threads would spin for a while after their start, and slow the rest of the imports.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     with uncounted_memory():
         importlib.import_module("numpy")
 

@@ -8,6 +8,8 @@ import sys
 from functools import partial
 from importlib import import_module
 
+from tfg_dialect.tools.shared_dataclass_code import share_dataclass_code
+
 __all__ = ["tfg_diff", "tfg_opt", "tfg_prove", "tfg_reduce", "tfg_run"]
 
 _STOPPING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -22,6 +24,7 @@ def _launch(command: str) -> None:
 
     received: list[int] = []
     gc.disable()  # One module is built and the process ends, so there is nothing to collect.
+    share_dataclass_code()
     try:
         for number in _STOPPING:
             if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -63,7 +64,15 @@ class TfgOpt(xDSLOptMain):
     _exported: ModuleOp | None = None
 
     def register_all_dialects(self) -> None:
-        self.ctx = new_context(Universe.get_multiverse().all_dialects)
+        self.ctx = new_context(self._universe.all_dialects)
+
+    def register_all_passes(self) -> None:
+        self.available_passes = dict(self._universe.all_passes)
+
+    @cached_property
+    def _universe(self) -> Universe:
+        """Finding it reads the metadata of every installed package."""
+        return Universe.get_multiverse()
 
     def register_all_frontends(self) -> None:
         self.available_frontends = dict.fromkeys(FORMATS)  # pyright: ignore[reportAttributeAccessIssue]

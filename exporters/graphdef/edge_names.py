@@ -12,7 +12,8 @@ from tfg_dialect.ir.names import NameScope
 from tfg_dialect.ir.node import RESULT_TYPES, NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp
 from tfg_dialect.ir.signatures import Signature
-from tfg_dialect.ir.types import is_control
+from tfg_dialect.ir.types import ControlType, is_control
+from tfg_dialect.xdsl_internals import type_of
 
 __all__ = ["EdgeNames", "edge_name"]
 
@@ -50,11 +51,13 @@ class EdgeNames:
     def edge(self, value: SSAValue) -> str:
         if isinstance(value, RESULT_TYPES) and isinstance(node := value.op, NodeOp):
             name = node.node_name or self.node(node)
-            if is_control(value):
+            if type(type_of(value)) is ControlType:
                 return f"^{name}"
             if self._in_function:
                 return name + self._qualifier(node, value.index)
             return f"{name}:{value.index}" if value.index or ":" in name else name
+        if type(value) is BlockArgument and self._in_function and value.block.parent_op() is self._body:
+            return self._argument(value)
         owner = value.owner
         if isinstance(owner, GetResultOp):
             source = owner.source.owner
@@ -62,6 +65,9 @@ class EdgeNames:
             return str(FunctionEdge(name, owner.output, owner.position))
         if not isinstance(value, BlockArgument) or not isinstance(value.block.parent_op(), FuncOp):
             raise TfgError("only the results of nodes and the arguments of a tfg.func have edge names")
+        return self._argument(value)
+
+    def _argument(self, value: BlockArgument) -> str:
         if not (name := self._arguments[value.index // 2]):
             raise TfgError(f"argument {value.index // 2} has no 'tfg.name'")
         return f"^{name}" if is_control(value) else name

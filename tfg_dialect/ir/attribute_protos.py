@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from google.protobuf.message import DecodeError
+from google.protobuf.unknown_fields import UnknownFieldSet
 from xdsl.dialects.builtin import (
     ArrayAttr,
     BytesAttr,
@@ -47,10 +49,11 @@ __all__ = [
 ]
 
 _FULL_TYPE_IDS = FullTypeDef.DESCRIPTOR.fields_by_name["type_id"].enum_type
+_shape_attr = lru_cache(maxsize=1024)(ShapeAttr)
 
 
 def decode_shape(proto: Proto) -> ShapeAttr:
-    return ShapeAttr(None if proto.unknown_rank else tuple([dim.size for dim in proto.dim[:]]))
+    return _shape_attr(None if proto.unknown_rank else tuple([dim.size for dim in proto.dim[:]]))
 
 
 def encode_shape(shape: ShapeAttr, proto: Proto) -> None:
@@ -61,6 +64,7 @@ def encode_shape(shape: ShapeAttr, proto: Proto) -> None:
         proto.dim.add().size = size
 
 
+@lru_cache(maxsize=256)
 def _decode_type(number: int) -> Attribute:
     try:
         return element_type(DType(number))
@@ -73,7 +77,10 @@ def _decode_func(proto: Proto) -> FuncAttr:
 
 
 def _decode_list(proto: Proto) -> Attribute:
-    return ArrayAttr(_DECODERS[field.name](item) for field, items in proto.ListFields() for item in items)
+    items: list[Attribute] = []
+    for field, values in proto.ListFields():
+        items += map(_DECODERS[field.name], values[:])
+    return ArrayAttr(items)
 
 
 _DECODERS: dict[str, Callable[[Any], Attribute]] = {
@@ -96,8 +103,10 @@ def _decode(value: Proto) -> Attribute:
 
 
 def _decode_exactly(value: Proto) -> Attribute:
-    attribute, again = _decode(value), AttrValue()
-    encode_attr(attribute, again)
+    attribute = _decode(value)
+    if type(attribute) is StringAttr and not len(UnknownFieldSet(value)):  # Names, which seldom repeat.
+        return attribute
+    encode_attr(attribute, again := AttrValue())
     return attribute if encode(again) == encode(value) else RawAttr(encode(value))
 
 
@@ -213,6 +222,9 @@ _MESSAGE_ENCODERS: dict[str, Callable[[Any, Proto], None]] = {
 
 def encode_attr(attribute: Attribute, value: Proto) -> None:
     """Fills the empty AttrValue `value`."""
+    if type(attribute) is StringAttr:
+        value.s = attribute.data.encode()
+        return
     field = field_of(attribute)
     value.SetInParent()
     if type(attribute) is RawAttr:

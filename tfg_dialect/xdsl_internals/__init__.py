@@ -55,7 +55,7 @@ def set_type(value: SSAValue, type_: Attribute) -> None:
 def connect_operands(op: Operation, operands: Sequence[SSAValue]) -> None:
     """Sets the operands of an op that has none yet. Quicker than assigning to `operands`."""
     op._operands = SSAValues(operands)
-    uses = list[Use]()
+    uses: list[Use] = []
     for index, operand in enumerate(operands):
         operand.add_use(use := Use(op, index))
         uses.append(use)
@@ -93,7 +93,8 @@ def set_operand(user: Operation, index: int, value: SSAValue) -> None:
 
 def ops_in(block: Block) -> list[Operation]:
     """Follows the links itself, at a third of the cost of xDSL's iterator."""
-    ops, op = list[Operation](), block.first_op
+    ops: list[Operation] = []
+    op = block.first_op
     while op is not None:
         ops.append(op)
         op = op._next_op
