@@ -17,8 +17,9 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from tfg_dialect.errors import LOG, TfgError, natural_order
 from tfg_dialect.file_kinds import refuse_other_content, refuse_other_file, refuse_other_folder
-from tfg_dialect.formats import PROTO_FORMATS, Format
+from tfg_dialect.formats import MLIR, PROTO_FORMATS, Format
 from tfg_dialect.proto.schemas import POOL, Proto
+from tfg_dialect.proto.text_weights import read_text_around
 from tfg_dialect.proto.weights import Weights
 
 __all__ = [
@@ -47,14 +48,18 @@ def read_bytes(path: Path, is_text: bool = False) -> bytes:
     return content
 
 
-def read_around_weights(path: Path, message_class: Any) -> tuple[bytes, Weights | None]:
-    """A binary message with stand-ins for its weights, and those. A small or damaged file is read as it is."""
-    if path.is_file():
-        with _opened(path, is_text=False) as file, suppress(ValueError):
+def read_around_weights(path: Path, format: Format) -> tuple[bytes, Weights | None]:
+    """A file with stand-ins for its weights, and those. A small or damaged one is read as it is."""
+    is_message = format.message_class is not None and not format.is_text
+    if (is_message or format == MLIR) and path.is_file():
+        with _opened(path, format.is_text) as file, suppress(ValueError):
             if (size := os.fstat(file.fileno()).st_size) >= _LEAST_BYTES_TO_SEARCH:
                 weights = Weights()
-                return weights.read_around(file, size, message_class.DESCRIPTOR), weights
-    return read_bytes(path), None
+                if format.message_class is not None:
+                    return weights.read_around(file, size, format.message_class.DESCRIPTOR), weights
+                check_content(text := read_text_around(file, weights), path)
+                return text, weights
+    return read_bytes(path, format.is_text), None
 
 
 @contextmanager

@@ -24,4 +24,4 @@ def share_dataclass_code() -> None:
 
     The classes come out the same. Only the commands call this, since the process is their own.
     """
-    vars(dataclasses).setdefault("exec", _execute)
+    dataclasses.exec = _execute  # pyright: ignore[reportAttributeAccessIssue]

@@ -25,7 +25,6 @@ from tfg_dialect.importers.files import (
     decode_message,
     decode_text,
     read_around_weights,
-    read_bytes,
     read_message,
     saved_model_file,
 )
@@ -165,10 +164,7 @@ def read_input(path: Path, format: str | None) -> InputFile:
             raise TfgError("its name does not tell its format; give one with -f, such as pb, pbtxt or mlir")
         found = found or MLIR
         folder = file.parent.resolve() if found.message_class is SavedModel else None
-        if found.is_text or found.message_class is None:
-            content, weights = read_bytes(file, found.is_text), None
-        else:
-            content, weights = read_around_weights(file, found.message_class)
+        content, weights = read_around_weights(file, found)
         warn_of_pointers(folder.glob("variables/*") if folder else [])
         return InputFile(content, found, folder, weights)
 
@@ -197,7 +193,7 @@ def decode(
         if format != MLIR:
             return _import(decode_message(content, format), tags, op_defs, folder, selection, weights)
         text = decode_text(content)
-    module = _parse_text(text, name, context, implicit_module)
+    module = _parse_text(text, name, context, implicit_module, weights)
     with within(name):
         add_op_signatures(module, op_defs)
         embed_plugin_ops(module)
@@ -208,17 +204,23 @@ def decode(
     return module
 
 
-def _parse_text(text: str, name: str, context: Context | None, implicit_module: bool) -> ModuleOp:
+def _parse_text(
+    text: str, name: str, context: Context | None, implicit_module: bool, weights: Weights | None
+) -> ModuleOp:
     from tfg_dialect.syntax.parser import describe_syntax_error, parse_module  # Most runs read no text.
 
     try:
-        return parse_module(text, name, context or new_context(), implicit_module=implicit_module)
+        return parse_module(
+            text, name, context or new_context(), implicit_module=implicit_module, weights=weights
+        )
     except ParseError as error:
         if context is not None or "not registered" not in error.msg:
             raise describe_syntax_error(error) from None
     from xdsl.universe import Universe  # Finding the installed dialects is slow, and most text needs none.
 
-    return _parse_text(text, name, new_context(Universe.get_multiverse().all_dialects), implicit_module)
+    return _parse_text(
+        text, name, new_context(Universe.get_multiverse().all_dialects), implicit_module, weights
+    )
 
 
 @collector_paused()

@@ -24,7 +24,7 @@ from tfg_dialect.ir.signatures import Layout, Signature, tensorflow_signature
 from tfg_dialect.ir.stock_attributes import adopt_attribute
 from tfg_dialect.ir.traits import HadNoScalarShape
 from tfg_dialect.ir.types import ControlType, OpaqueTensorType
-from tfg_dialect.xdsl_internals import ObservedBlock, connect_operands, operands_of, ops_in, type_of
+from tfg_dialect.xdsl_internals import WIDE, ObservedBlock, connect_operands, operands_of, ops_in, type_of
 
 __all__ = [
     "ASSIGNED_DEVICE",
@@ -210,6 +210,8 @@ class NodeOp(TfgOp):
     def inputs(self) -> tuple[SSAValue, ...]:
         """The data operands."""
         operands = operands_of(self)
+        if len(operands) <= WIDE:
+            operands = (*operands,)  # A plain tuple is indexed without a call into Python.
         has_controls = operands and type(type_of(operands[-1])) is ControlType
         return (*operands[: _data_count(operands)],) if has_controls else (*operands,)
 

@@ -15,6 +15,9 @@ from xdsl.utils.lexer import Input
 from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.tensor import TensorAttr, TensorData
 from tfg_dialect.ir.types import dtype_of
+from tfg_dialect.proto.text_weights import digits_of
+from tfg_dialect.proto.weights import Weights
+from tfg_dialect.proto.wire import Chunk
 from tfg_dialect.syntax.lexer import SPACE, STRING, TfgLexer
 from tfg_dialect.syntax.tensor_parser import read_dense, read_digits, read_tensor_proto, tensor_from_bytes
 from tfg_dialect.xdsl_internals import next_token_text, resume_from
@@ -42,7 +45,7 @@ _ENTRY = re.compile(rf'(?:[^"<>\[\]{{}}(),/]++|{STRING}|{_bracketed(4)})++(?=[,}
 _TENSOR_TYPE = re.compile(f"tensor{_bracketed(2)}")
 _DENSE = re.compile(rf'dense{SPACE}<((?:[^">]++|{STRING})*+)>{SPACE}:{SPACE}')
 _KEY_OF_DENSE = re.compile(r"([A-Za-z_][A-Za-z0-9_]*+) = (?=dense<)")
-_BEFORE_DIGITS = re.compile('dense<"0x')
+_BEFORE_DIGITS = 'dense<"0x'
 _AFTER_DIGITS = re.compile(f'">{SPACE}:{SPACE}')
 _ELIDED = re.compile(rf"dense_resource{SPACE}<{SPACE}__elided__{SPACE}>{SPACE}:{SPACE}")
 _TENSOR_PROTO = re.compile(rf'#tf_type<{SPACE}tensor_proto{SPACE}:{SPACE}"([^"]*+)"{SPACE}>{SPACE}:{SPACE}')
@@ -62,6 +65,10 @@ class AttributeParser(ExtensibleParser):
         self._remembered: dict[tuple[re.Pattern[str], str], Any] = {}
         self._constants: dict[tuple[str, _ConstantType], TensorAttr] = {}
         self._nesting = 0
+        self.weights: Weights | None = None
+        """What was left out of the text."""
+        self.weights_read: set[int] = set()
+        """The positions of the stand-ins that were read as weights, and by no other dialect."""
         self.in_other_dialect = False
         """Other dialects expect xDSL's attribute for `dense<...>`, and may give it any type."""
         self._stock_aliases: dict[str, Attribute] = {}
@@ -114,15 +121,34 @@ class AttributeParser(ExtensibleParser):
                 self.raise_error(str(error), key.end())
         return self.read_remembered(_ENTRY, position, self.parse_attribute_entry)
 
+    def _is_stand_in(self, position: int) -> bool:
+        return self.weights is not None and self.text.startswith(
+            _BEFORE_DIGITS + digits_of(self.weights.mark), position
+        )
+
+    def _read_packed(self, position: int) -> tuple[Chunk, int] | None:
+        """The bytes of a large `dense<"0x...">`, which no pattern should search, and where its type starts."""
+        if not self.text.startswith(_BEFORE_DIGITS, position):
+            return None
+        start = position + len(_BEFORE_DIGITS)
+        end, is_stand_in = self.text.find('"', start), self._is_stand_in(position)
+        if not (is_stand_in or end - start > _LONGEST_REMEMBERED) or not (
+            tail := _AFTER_DIGITS.match(self.text, end)
+        ):
+            return None
+        content = read_digits(self.text, start, end)
+        if content is not None and is_stand_in and self.weights is not None:
+            content = self.weights.content_for(content)
+        return None if content is None else (content, tail.end())
+
     def _read_dense(self, position: int) -> tuple[TensorAttr, int] | None:
         text = self.text
-        if digits := _BEFORE_DIGITS.match(text, position):
-            last = text.find('"', digits.end())
-            tail = _AFTER_DIGITS.match(text, last) if last - digits.end() > _LONGEST_REMEMBERED else None
-            if tail and (content := read_digits(text, digits.end(), last)) is not None:
-                (dtype, shape), end = self._read_constant_type(tail.end())
-                if dtype.is_numeric and not dtype.is_ref:
-                    return tensor_from_bytes(content, dtype, shape), end
+        if packed := self._read_packed(position):
+            (dtype, shape), end = self._read_constant_type(packed[1])
+            if dtype.is_numeric and not dtype.is_ref:
+                if self._is_stand_in(position):
+                    self.weights_read.add(position)
+                return tensor_from_bytes(packed[0], dtype, shape), end
         if (match := _DENSE.match(text, position)) is None:
             return None
         constant_type, end = self._read_constant_type(match.end())
@@ -184,6 +210,7 @@ class AttributeParser(ExtensibleParser):
 
     def _parse_optional_tensor(self) -> TensorAttr | None:
         if self.in_other_dialect and not self._is_at_tensorflow_tensor():
+            self.weights_read.discard(self.pos)
             return None
         if found := self._read_dense(self.pos):
             resume_from(self, found[1])

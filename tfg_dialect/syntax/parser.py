@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from xdsl.context import Context
@@ -22,6 +23,8 @@ from tfg_dialect.ir.ops import BodyOp, FuncOp, GraphOp, Parameter, ReturnOp
 from tfg_dialect.ir.regions import RegionOp, YieldOp
 from tfg_dialect.ir.types import CONTROL, OPAQUE, dtype_of, tensor_type
 from tfg_dialect.ir.verifier.tolerance import tolerate_faults, warn_of
+from tfg_dialect.proto.text_weights import digits_of, with_weights
+from tfg_dialect.proto.weights import Weights
 from tfg_dialect.syntax.lexer import SPACE, STRING, unquote
 from tfg_dialect.syntax.region_parser import RegionParser
 from tfg_dialect.syntax.required_defaults import unstate_required_defaults
@@ -51,9 +54,26 @@ _Types = tuple[Sequence[Attribute], Sequence[Attribute]]
 _Details = tuple[dict[str, Attribute], _Types]
 
 
-def parse_module(text: str, name: str, context: Context, *, implicit_module: bool = True) -> ModuleOp:
-    """The module is not verified. Raises xDSL's ParseError, which `describe_syntax_error` words."""
-    parser = _TfgParser(context, Input(text, name))
+def parse_module(
+    text: str, name: str, context: Context, *, implicit_module: bool = True, weights: Weights | None = None
+) -> ModuleOp:
+    """The module is not verified. Raises xDSL's ParseError, which `describe_syntax_error` words.
+
+    The text may have stand-ins for `weights`.
+    """
+    if weights:
+        parser = _TfgParser(context, Input(text, name))
+        parser.weights = weights
+        with suppress(ParseError):
+            module = _parse_with(parser, name, implicit_module)
+            if len(parser.weights_read) == text.count(digits_of(weights.mark)):
+                return module
+        # An error shows the real text. A string, or a tensor of another dialect, needs its digits too.
+        text = b"".join(with_weights(text, weights)).decode()
+    return _parse_with(_TfgParser(context, Input(text, name)), name, implicit_module)
+
+
+def _parse_with(parser: _TfgParser, name: str, implicit_module: bool) -> ModuleOp:
     try:
         module = parser.parse_module(implicit_module)
     except RecursionError:

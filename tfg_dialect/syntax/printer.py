@@ -40,11 +40,12 @@ from tfg_dialect.ir.regions import (
 )
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.model.parts import MODEL, elide_model
+from tfg_dialect.proto.text_weights import with_weights
 from tfg_dialect.proto.weights import Weights
 from tfg_dialect.syntax.lexer import quote
 from tfg_dialect.syntax.parser import BARE_CAST, NODE_KEYWORDS
 from tfg_dialect.syntax.required_defaults import required_defaults_stated
-from tfg_dialect.syntax.tensor_printer import tensor_text, with_weights
+from tfg_dialect.syntax.tensor_printer import tensor_text
 from tfg_dialect.xdsl_internals import new_value_number, print_results, value_names_of
 
 __all__ = ["BodyPrinter", "module_chunks", "module_text"]

@@ -68,7 +68,7 @@ def read_digits(text: str, start: int, end: int) -> bytes | None:
     return content.getvalue()
 
 
-def tensor_from_bytes(raw: bytes, dtype: DType, shape: tuple[int, ...]) -> TensorAttr:
+def tensor_from_bytes(raw: bytes | memoryview, dtype: DType, shape: tuple[int, ...]) -> TensorAttr:
     """`raw` holds all elements, or one that repeats."""
     size, width = math.prod(shape), dtype.byte_size
     if dtype == DType.BOOL and 1 < len(raw) == (size + 7) // 8:  # Older MLIR packs booleans into bits.

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import binascii
-from collections.abc import Iterator
 from functools import lru_cache
 
 from google.protobuf import text_format
@@ -14,10 +12,11 @@ from tfg_dialect.ir.tensor import Array, TensorAttr
 from tfg_dialect.ir.tensor_protos import to_tensor_proto
 from tfg_dialect.ir.types import tensor_type
 from tfg_dialect.lazy_numpy import np
+from tfg_dialect.proto.text_weights import digits_of
 from tfg_dialect.proto.weights import LEAST_WEIGHT_BYTES, Weights
 from tfg_dialect.syntax.lexer import quote
 
-__all__ = ["MOST_LISTED", "PROTO_PREFIX", "bits_of", "element_words", "nest", "tensor_text", "with_weights"]
+__all__ = ["MOST_LISTED", "PROTO_PREFIX", "bits_of", "element_words", "nest", "tensor_text"]
 
 PROTO_PREFIX = "tftensor$"
 
@@ -25,8 +24,6 @@ MOST_LISTED = 100
 """More numbers than this are written as hexadecimal bytes."""
 _MOST_RESPELLED = 2**20
 """A tensor of more elements keeps its encoding, so that neither the text nor the export grows."""
-_BYTES_AT_ONCE = 2**16
-_UPPER_CASE = bytes.maketrans(b"abcdef", b"ABCDEF")
 
 _DENSE_DTYPES = frozenset(
     {DType.BOOL, DType.STRING, DType.COMPLEX64, DType.COMPLEX128, DType.BFLOAT16}
@@ -64,19 +61,6 @@ def tensor_text(tensor: TensorAttr, weights: Weights | None = None) -> str:
     return f'#tf_type<tensor_proto : "0x{proto_text.encode().hex().upper()}"> : {type_text}'
 
 
-def with_weights(text: str, weights: Weights) -> Iterator[bytes]:
-    """The encoded text in pieces, with the digits of each weight in the place of those of its stand-in."""
-    position, mark = 0, weights.mark.hex().upper()
-    while (start := text.find(mark, position)) >= 0:
-        yield text[position:start].encode()
-        position = text.index('"', start)
-        content = weights.content_for(bytes.fromhex(text[start:position]))
-        assert content is not None
-        for offset in range(0, len(content), _BYTES_AT_ONCE):
-            yield binascii.b2a_hex(content[offset : offset + _BYTES_AT_ONCE]).translate(_UPPER_CASE)
-    yield text[position:].encode()
-
-
 def _dense_literal(tensor: TensorAttr, weights: Weights | None) -> str | None:
     data = tensor.data
     if data.irregular or data.dtype not in _DENSE_DTYPES or data.leading is None:
@@ -102,7 +86,7 @@ def _dense_literal(tensor: TensorAttr, weights: Weights | None) -> str | None:
         content = elements.view(np.uint8).data
         if weights is not None and len(content) >= LEAST_WEIGHT_BYTES:
             content = weights.stand_in_for(content)
-        return f'"0x{content.hex().upper()}"'
+        return f'"0x{digits_of(content)}"'
     return nest(element_words(elements), tensor.shape)
 
 

@@ -1,6 +1,7 @@
 """Large weights go around protobuf and around the text. Files come out as if they had not."""
 
 import sys
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -107,6 +108,35 @@ def test_a_text_file_is_the_text_and_comes_back(tmp_path):
     assert tfg.to_graph_def(tfg.load(tmp_path / "graph.mlir")) == graph
 
 
+DIGITS = "0123ABCD" * 8 * COUNT
+DENSE = f'dense<"0x{DIGITS}"> : tensor<{8 * COUNT}xf32>'
+GRAPH = "tfg.graph #tf_type.version<producer = 1, min_consumer = 0> {{\n{}\n}}\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        GRAPH.format(f'%ctl = NoOp name("n") {{_value = {DENSE}, _other_value = {DENSE}}}'),
+        GRAPH.format(f'%ctl = NoOp name("n") {{_value = {DENSE.replace("A", "a")}}}'),
+        GRAPH.format(f'%ctl = NoOp name("n") {{_value = dense<"0x{DIGITS}"> : tensor<!tf_type.string>}}'),
+        GRAPH.format(f'%0 = "arith.constant"() <{{value = {DENSE}}}> : () -> tensor<{8 * COUNT}xf32>'),
+        f"#weights = {{value = {DENSE}}}\n" + GRAPH.format('"test.op"() {held = #weights} : () -> ()'),
+        f"// value = {DENSE}\n" + GRAPH.format(""),
+    ],
+    ids=["two on a line", "lower case", "a string", "another dialect", "an alias", "a comment"],
+)
+def test_what_looks_like_a_weight_is_read_from_a_file_as_from_a_string(text, tmp_path):
+    (tmp_path / "graph.mlir").write_text(text)
+    assert tfg.to_text(tfg.load(tmp_path / "graph.mlir")) == tfg.to_text(tfg.parse(text))
+
+
+def test_an_error_after_a_weight_has_its_real_column(tmp_path):
+    line = f'%ctl = NoOp name("n") {{_value = {DENSE} oops}}'
+    (tmp_path / "graph.mlir").write_text(GRAPH.format(line))
+    with pytest.raises(tfg.TfgError, match=f"graph.mlir:2:{line.index('oops') + 1}: expected ','"):
+        tfg.load(tmp_path / "graph.mlir")
+
+
 PEAK = """
 import atexit, pathlib, re
 from tfg_dialect.tools.launch import tfg_opt
@@ -120,10 +150,10 @@ def test_weights_are_in_memory_once(tmp_path):
     def peak(source, output):
         return 1024 * int(run("python", "-c", PEAK, source, "-o", output, cwd=tmp_path, cold=True).stdout)
 
-    graph, size = heavy_graph(), 2**26
+    graph, size = heavy_graph(), 2**25
     (tmp_path / "small.pb").write_bytes(graph.SerializeToString())
     add_constant(graph.node, "large", size // 4)
     (tmp_path / "large.pb").write_bytes(graph.SerializeToString())
     allowed = peak("small.pb", "small.mlir") + 1.5 * size
-    for source, output in [("large.pb", "model/"), ("model", "again.pb"), ("again.pb", "large.mlir")]:
+    for source, output in pairwise(["large.pb", "model/", "again.pb", "large.mlir", "last.pb"]):
         assert peak(source, output) < allowed
