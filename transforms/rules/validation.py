@@ -56,9 +56,11 @@ def check_pattern(rule_name: str, pattern: Any) -> None:
 
 def _problems_of(term: Term, rule_name: str) -> Iterable[str]:
     for operand in term.operands:
+        if isinstance(operand, Term | Variable | Many):
+            continue
         are_numbers = all(isinstance(leaf, int | float | complex | bytes) for leaf in leaves_of(operand))
         is_literal = are_numbers and not any(isinstance(part, Term) for part in parts_of(operand))
-        if not is_literal and not isinstance(operand, Term | Variable | Many):
+        if not is_literal:
             yield f"{operand!r} is no op, variable or number; give a list's items flat, or use many()"
     if term.is_optional and (not term.operands or not isinstance(term.operands[0], Term | Variable)):
         yield f"{term!r} needs a term or a variable as its first operand, to stand in its place"
