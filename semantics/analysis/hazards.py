@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import IntEnum
 from functools import cached_property
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
+from tfg_dialect.editing.body import Body
 from tfg_dialect.ir.module import functions_of
 from tfg_dialect.ir.node import RESULT_TYPES, NodeOp
 from tfg_dialect.ir.order import post_order
@@ -103,6 +104,10 @@ class Hazards:
         A lowered node never waited for an input that it did not use, and must not start to.
         """
         return self.behind(value) > Hazard.NONE and not self.runtime.is_lowered(node)
+
+    def tokens_for(self, dropped: Iterable[SSAValue], body: Body) -> list[SSAValue]:
+        """What a node of `body` must wait for in place of inputs that it no longer takes."""
+        return [body.control_of(value) for value in dropped if self.behind(value) > Hazard.NONE]
 
     def behind(self, value: SSAValue) -> Hazard:
         """The greatest among the nodes that `value` waits for, in its body or in a caller that is lowered."""

@@ -52,6 +52,11 @@ def dilations():
 
         return tf.nn.with_space_to_batch(x, [2, 2], "SAME", convolve, filter_shape=[3, 3])
 
+    def normalized_depthwise(x):
+        y = tf.nn.depthwise_conv2d(x, weights(3, 3, 3, 1), [1] * 4, "SAME", dilations=[2, 2])
+        statistics = weights(3), weights(3), weights(3), 1 + tf.abs(weights(3))
+        return v1.nn.fused_batch_norm(y, *statistics, is_training=False)[0]
+
     for size, kind in (11, "static"), (None, "dynamic"):
         image, series = [None, size, size, 3], [None, size, 3]
         stacked(f"dilated_same_{kind}", image, layers.Conv2D(4, (3, 2), padding="same", dilation_rate=(2, 3)))
@@ -64,6 +69,7 @@ def dilations():
             f"dilated_atrous_{kind}", image, lambda x: tf.nn.atrous_conv2d(x, weights(3, 3, 3, 4), 3, "SAME")
         )
         in_tf1(f"dilated_biased_{kind}", image, biased)
+    in_tf1("dilated_deeplab", [None, 9, 9, 3], normalized_depthwise)
     stacked("dilated_volume", [None, 6, 6, 6, 2], layers.Conv3D(2, 2, dilation_rate=2))
 
 
@@ -73,6 +79,15 @@ def groups():
     stacked("grouped_series", [None, 8, 4], layers.Conv1D(4, 3, groups=4))
     stacked("grouped_series_strided", [None, 8, 4], layers.Conv1D(4, 3, strides=2, groups=4))
     stacked("grouped_dilated", [None, 8, 8, 4], layers.Conv2D(4, 3, dilation_rate=2, groups=4))
+
+
+def two_groups():
+    def scaled(x):
+        return tf.nn.conv2d(x, weights(3, 3, 2, 6), 1, "SAME") * weights(6) + weights(6)
+
+    stacked("halved_layer", [None, 8, 8, 4], layers.Conv2D(6, 3, groups=2))
+    stacked("halved_series", [None, 8, 4], layers.Conv1D(6, 3, groups=2))
+    in_tf1("halved_scaled", [None, 8, 8, 4], scaled)
 
 
 def loops():
@@ -105,6 +120,21 @@ def loops():
         body = step.get_concrete_function(tf.TensorSpec([], tf.int32), tf.TensorSpec(None))
         return functional_ops.For(7, 0, -2, [x], body)[0]
 
+    def serial(x):
+        """Only `parallel_iterations` puts each read before the next write."""
+        total = tf.raw_ops.VarHandleOp(dtype=tf.float32, shape=[], shared_name="total")
+
+        def read():
+            return tf.raw_ops.ReadVariableOp(resource=total, dtype=tf.float32)
+
+        def step(i, y):
+            with tf.control_dependencies([tf.raw_ops.AssignVariableOp(resource=total, value=read() * 2)]):
+                return i + 1, y + read()
+
+        with tf.control_dependencies([tf.raw_ops.AssignVariableOp(resource=total, value=1.0)]):
+            start = tf.identity(0), tf.identity(x)
+            return tf.while_loop(lambda i, _: i < 4, step, start, parallel_iterations=1)[1]
+
     def gradient(x):
         with tf.GradientTape() as tape:
             tape.watch(x)
@@ -122,6 +152,7 @@ def loops():
     traced("loop_scan", [4, 3], lambda x: tf.scan(lambda total, row: total * 0.5 + row, x))
     traced("loop_nested", [2], nested)
     traced("loop_growing", [2, 3], growing)
+    in_tf1("loop_tf1_serial", [2], serial)
     traced("loop_for", [2], counted)
     traced("loop_gradient", [2], gradient)
     in_tf1("loop_tf1_rnn", series, dynamic_rnn)
@@ -188,7 +219,7 @@ def compression():
 
 if __name__ == "__main__":
     keras.utils.set_random_seed(0)
-    for build in dilations, groups, loops, halves, batches, fake_quantization, compression:
+    for build in dilations, groups, two_groups, loops, halves, batches, fake_quantization, compression:
         build()
     for name, graph in GRAPHS.items():
         Path(sys.argv[1], f"{name}.pb").write_bytes(graph.SerializeToString())

@@ -97,6 +97,20 @@ def test_groups(reference, graphs):
     assert_close(reference, before, after, 1e-5, PLAIN_KERNELS)
 
 
+@pytest.mark.parametrize("last", ["tfg-prune", "tfg-optimize"])
+def test_grappler_does_not_fuse_what_has_groups(reference, graphs, last):
+    """A timed run has Grappler on, as users have it."""
+    before = graphs("halved") | {
+        k: m for k, m in graphs("dilated").items() if re.search("depthwise|deeplab", k)
+    }
+    after = converted(before, f"tfg-inline{{compiled=true}},tfg-fuse-dilations,{last}")
+    expected = results(reference, {name: job(module, input_for(module)) for name, module in before.items()})
+    jobs = [job(module, input_for(module)) for module in after.values()]
+    for name, answer in zip(after, tensorflow_answers(reference, jobs, 1, PLAIN_KERNELS), strict=True):
+        assert not isinstance(answer, str), f"{name}: {answer}"
+        assert relative_error(answer[0][0], expected[name]) < 1e-5, name
+
+
 @pytest.mark.parametrize("passes", ["tfg-unroll-loops", "tfg-optimize,tfg-unroll-loops,tfg-optimize"])
 def test_loops(reference, graphs, passes):
     after = converted(before := graphs("loop"), f"tfg-functionalize,tfg-prune,{passes}")

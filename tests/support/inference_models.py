@@ -42,6 +42,11 @@ def fused_norm(convolve, channels, dtype=tf.float32):
 
 def layers_with_norms():
     filters, columns = 0.3 * floats(3, 3, 4, 5), 0.3 * floats(4, 6)
+
+    def biased_row(x):
+        row = tf.nn.bias_add(tf.nn.conv2d(x, filters, 1, "SAME"), columns[0, :5])
+        return tf.reshape(row, [-1, 1, 81, 5])
+
     return {
         "conv1d": normalized(SEQUENCE, lambda: L.Conv1D(5, 3)),
         "causal_conv1d": normalized(SEQUENCE, lambda: L.Conv1D(5, 2, padding="causal", dilation_rate=2)),
@@ -61,6 +66,7 @@ def layers_with_norms():
             lambda x: tf.nn.conv2d(x, filters.astype("float16"), 1, "SAME"), 5, tf.float16
         ),
         "atrous_fused": fused_norm(lambda x: tf.nn.atrous_conv2d(x, filters, 2, "SAME"), 5),
+        "bias_before_view": fused_norm(biased_row, 5),
         "tensordot_fused": fused_norm(lambda x: tf.tensordot(x, columns, 1), 6),
     }
 

@@ -38,7 +38,10 @@ PATTERNS = {
     "transforms/rewriting/channels.py": {"BatchToSpaceND", "Reshape", "Squeeze"},
     "transforms/convolutions/grouped_to_depthwise.py": {"Conv2D"},
     "transforms/rewriting/batch_size/resizing.py": {"Reshape"},
-    "transforms/rewriting/batch_size/tracking.py": {"Reshape"},
+    "transforms/rewriting/batch_size/tracking.py": {"Reshape", "TensorArrayScatterV2", "TensorArrayScatterV3"},
+    "transforms/rewriting/grouped_convolutions.py": {
+        "Conv2D", "FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3", "Squeeze",
+    },
     "transforms/rewriting/block_margins.py": {"Add", "AddV2", "ConcatV2", "Pack", "Reshape", "StridedSlice"},
     "transforms/rewriting/dilations.py": {
         "BatchToSpace", "BatchToSpaceND", "Conv2D", "Conv3D", "DepthwiseConv2dNative", "ExpandDims", "SpaceToBatch",

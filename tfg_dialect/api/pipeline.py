@@ -47,11 +47,11 @@ def parse_passes(pipeline: str) -> list[ModulePass]:
 
 
 def _configured(text: PassText) -> ModulePass:
+    pass_class = find_pass(text.name)
     try:
-        pass_class = find_pass(text.name)
         return pass_class.from_spec(text.spec(pass_class))
     except ValueError as error:
-        raise TfgError(f"{text.name}: {str(error).strip()}") from None
+        raise TfgError(f"{text.name}: {text.misfit(pass_class) or str(error).strip()}") from None
 
 
 def _listed(passes: str | Iterable[ModulePass | str]) -> list[ModulePass]:

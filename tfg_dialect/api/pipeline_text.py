@@ -8,7 +8,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
-from typing import Any, NoReturn, get_type_hints
+from types import NoneType, UnionType
+from typing import Any, Literal, NoReturn, Union, get_args, get_origin, get_type_hints
 
 from xdsl.passes import ModulePass
 from xdsl.utils.arg_spec import ArgSpec, ParameterListType, ParameterType, parse_spec
@@ -25,6 +26,7 @@ _VALUE = rf"""{_QUOTED}|{_LIST}|(?!')[^\s,{{}}"]*+"""
 _INTEGER = re.compile(r"[-+]?[0-9]{1,100}")
 _FLOAT = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _PATH = re.compile(r"@|[A-Za-z]:\\|\.\.?\\")
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "one word"}
 _PATH_ESCAPES = {"\\\\": "\\", '\\"': '"'}
 _ESCAPES = _PATH_ESCAPES | {"\\n": "\n", "\\t": "\t"}
 
@@ -39,14 +41,23 @@ class PassText:
         """Each value gets the type that its option declares."""
         if getattr(pass_class, "takes_options_as_text", False):
             return ArgSpec(self.name, {key: (*map(_unquoted, words),) for key, words in self.options.items()})
+        return ArgSpec(self.name, {key: _values(words, hint) for key, words, hint in self._typed(pass_class)})
+
+    def misfit(self, pass_class: type[ModulePass]) -> str | None:
+        """Says which option has a value of the wrong kind, since xDSL names only Python's types."""
+        for key, words, hint in self._typed(pass_class):
+            values = _values(words, hint)
+            fits = isa(values, hint) or (len(values) == 1 and isa(values[0], hint))
+            if values and not fits and (wanted := _in_words(hint)):
+                return f"{key} must be {wanted}, not '{','.join(words)}'"
+        return None
+
+    def _typed(self, pass_class: type[ModulePass]) -> Iterator[tuple[str, tuple[str, ...], Any]]:
         declared = get_type_hints(pass_class) if self.options else {}
         hints = {option.name: declared[option.name] for option in fields(pass_class) if self.options}
-        values = {
-            key: _values(words, hints.get(key.replace("-", "_"), object))
-            for key, words in self.options.items()
-            if words != ("",)  # As in MLIR, `key=` leaves the default.
-        }
-        return ArgSpec(self.name, values)
+        for key, words in self.options.items():
+            if words != ("",):  # As in MLIR, `key=` leaves the default.
+                yield key, words, hints.get(key.replace("-", "_"), object)
 
 
 def split_pipeline(pipeline: str) -> Iterator[PassText]:
@@ -114,6 +125,17 @@ def _values(words: tuple[str, ...], hint: Any) -> ParameterListType:
     if not words:
         return (True,) if hint in (bool, bool | None) else ()
     return tuple(next(filter(fits, readings), readings[0]) for readings in map(_readings, words))
+
+
+def _in_words(hint: Any) -> str:
+    """What an option of this type takes. It is empty for a type that has no plain name."""
+    origin, parts = get_origin(hint), [part for part in get_args(hint) if part not in (NoneType, ...)]
+    if origin is Literal:
+        return " or ".join(map(repr, parts))
+    if origin not in (Union, UnionType, tuple):
+        return _KINDS.get(hint, "")
+    words = [*map(_in_words, parts)]
+    return " or ".join(words) + (", or a list of them" if origin is tuple else "") if all(words) else ""
 
 
 def _readings(word: str) -> list[ParameterType]:

@@ -36,7 +36,7 @@ def _strip(body: Body) -> None:
     for node in body.nodes:
         if node.has_trait(Debugging) and not is_malformed(node):
             passed, dropped = node.inputs[: len(node.outputs)], node.inputs[len(node.outputs) :]
-            tokens = [body.control_of(value) for value in dropped if hazards.behind(value)]
+            tokens = hazards.tokens_for(dropped, body)
             attributes = {"T": node.attr("T")} if passed and node.attr("T") else {}
             stand_in = body.add(copy_op_for(len(passed)), passed, attributes, controls=tokens, before=node)
             body.replace(node, stand_in)

@@ -6,11 +6,14 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.regions import nested_nodes
+from tfg_dialect.semantics.analysis.calls import reachable_functions
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_every_block
 from tfg_dialect.transforms.rewriting.dilations import DilationFuser, is_batch_to_space
+from tfg_dialect.transforms.rewriting.grouped_convolutions import keep_groups_unfused
 from tfg_dialect.transforms.rewriting.remarks import remark
 
 __all__ = ["FuseDilations"]
@@ -24,7 +27,8 @@ class FuseDilations(TfgPass):
     may have any size, and a bias or an activation may stand in between. Sums may be rounded differently.
 
     TensorFlow's plain CPU kernels take no dilations in a depthwise convolution or a Conv3D. So the first
-    becomes a grouped Conv2D and the second stays, unless `cpu` is false.
+    becomes a grouped Conv2D and the second stays, unless `cpu` is false. A bias or a batch norm after a
+    grouped Conv2D becomes plain arithmetic, since TensorFlow would fuse it into a kernel that has no groups.
     """
 
     name = "tfg-fuse-dilations"
@@ -37,11 +41,16 @@ class FuseDilations(TfgPass):
     def run(self, module: ModuleOp) -> bool:
         if not any(map(is_batch_to_space, nested_nodes(module))):
             return False
-        shapes = analyses_of(module).get(ShapeAnalysis)
+        shapes, needed = analyses_of(module).get(ShapeAnalysis), reachable_functions(module)
 
         def fuse(body: Body) -> None:
             fuser = DilationFuser(body, lambda value: shapes.info(value).static_shape, for_cpu=self.cpu)
-            for convolution, reason in fuser.fuse_all().items():
-                remark(convolution, f"not fused: {reason}")
+            kept = fuser.fuse_all()
+            if not isinstance(body.op, FuncOp) or body.op.sym_name in needed:
+                for convolution, reason in kept.items():
+                    remark(convolution, f"not fused: {reason}")
 
-        return edit_every_block(module, fuse, generic=False)
+        changed = edit_every_block(module, fuse, generic=False)
+        if changed and self.cpu:
+            edit_every_block(module, keep_groups_unfused, generic=False)
+        return changed

@@ -9,13 +9,15 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.editing.body import Body
 from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.ir.marks import interface_mark
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.traits import HandlesItems
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import producer
+from tfg_dialect.semantics.analysis.calls import resolve_call
 from tfg_dialect.semantics.analysis.effects import Effects
-from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.hazards import Hazards
 from tfg_dialect.semantics.analysis.item_shapes import with_item_shapes
 from tfg_dialect.semantics.analysis.list_groups import closed_list_groups
 from tfg_dialect.semantics.analysis.manager import analyses_of
@@ -25,6 +27,7 @@ from tfg_dialect.semantics.errors import ShapeError
 from tfg_dialect.semantics.ops.shape_support.tensor_info import UNKNOWN, TensorInfo
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_every_block
 from tfg_dialect.transforms.rewriting.orphans import erase_orphans
+from tfg_dialect.transforms.rewriting.remarks import remark
 from tfg_dialect.xdsl_internals import set_operand
 
 __all__ = ["FixListShapes"]
@@ -49,6 +52,7 @@ class FixListShapes(TfgPass):
         if not any(node.has_trait(HandlesItems) for node in nested_nodes(module)):
             return False
         shapes = analyses_of(module).get(ShapeAnalysis)
+        _name_calls_that_hide_lists(module, shapes)
         groups = closed_list_groups(module)
         if all(_is_static(node, shapes) for group in groups for node in group):
             return False
@@ -68,6 +72,18 @@ def _is_static(node: NodeOp, shapes: ShapeAnalysis) -> bool:
         return True
     sizes = shapes.info(node.inputs[position]).integers
     return sizes is not None and -1 not in sizes
+
+
+def _name_calls_that_hide_lists(module: ModuleOp, shapes: ShapeAnalysis) -> None:
+    """Keras 2 puts the loop of an LSTM or a GRU in a function that a runtime may swap for another."""
+    for node in nested_nodes(module):
+        if (call := resolve_call(node)) is None or not interface_mark(call.function):
+            continue
+        lists = (inner for inner in nested_nodes(call.function) if inner.has_trait(HandlesItems))
+        is_fixed = all(shapes.info(value).size is not None for value in node.inputs)
+        if is_fixed and not all(_is_static(inner, shapes) for inner in lists):
+            reason = "the tensor lists in its function keep open shapes, which LiteRT may refuse"
+            remark(node, f"{reason}; see the option aggressive of tfg-optimize")
 
 
 class _HopefulShapes(ShapeAnalysis):
@@ -146,12 +162,11 @@ def _state_shapes(wanted: Mapping[NodeOp, _Sizes], body: Body) -> None:
         if node not in wanted or (position := _access(node).element_shape) is None:
             continue
         old = node.inputs[position]
-        is_awaited = analyses.get(Hazards).behind(old) > Hazard.NONE
         new = body.constant(
             np.array(wanted[node], np.int64),
             dtype_of(old),
             name=f"{node.node_name}/element_shape",
-            controls=[body.control_of(old)] if is_awaited else [],
+            controls=analyses.get(Hazards).tokens_for([old], body),
             device=node.device,
             before=node,
         )

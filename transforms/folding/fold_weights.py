@@ -13,9 +13,11 @@ from tfg_dialect.ir.tensor import MAX_TENSOR_BYTES, Array
 from tfg_dialect.ir.traits import Elementwise
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.verifier.malformed import tolerated_attributes
+from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.transforms.folding.constant_folding import FoldConstants
 from tfg_dialect.transforms.infrastructure.passes import run_step
 from tfg_dialect.transforms.rewriting.channels import Channels, channels_after, channels_of
+from tfg_dialect.transforms.rewriting.grouped_convolutions import has_groups
 from tfg_dialect.transforms.rewriting.weight_scaling import scaled_weights
 from tfg_dialect.transforms.rules import Match, RulePass, Term, Value, const, op, rule, var, x
 
@@ -40,8 +42,12 @@ _STATISTICS = [const(name) for name in ("gamma", "beta", "mean", "variance")]
 
 
 def _unbiased(linear: Term) -> Term:
-    """Conv1D ends in a Squeeze, `tensordot` in a Reshape, and a dilated convolution in a BatchToSpaceND."""
+    """Conv1D ends in a Squeeze, `tensordot` in a Reshape, and a dilated convolution in a BatchToSpaceND.
+
+    Keras 2 and slim put the bias before these.
+    """
     result = linear.exclusive().named("linear")
+    result = op.BiasAdd(result, const("inner_bias")).exclusive().named("inner").optional()
     result = op.Squeeze(result).exclusive().named("squeezed").optional()
     result = op.Reshape(result, var("shape")).exclusive().named("reshaped").optional()
     result = op.BatchToSpaceND(result, var("block"), var("crops")).exclusive().named("gathered").optional()
@@ -63,6 +69,8 @@ class _Layer(NamedTuple):
     """That of the weights among the linear op's inputs."""
     channels: Channels
     bias: Array | None
+    inner: _Layer | None = None
+    """The linear op with its own bias, if that comes before the views."""
 
     @classmethod
     def of(cls, match: Match) -> _Layer | None:
@@ -74,15 +82,23 @@ class _Layer(NamedTuple):
         views = [bound[name] for name in _VIEWS if bound.get(name) is not None]
         position = int(linear.inputs[-1] is not bound["x"] or len(linear.inputs) > 2)
         channels = channels_of(linear, position, weights.shape, match.shape)
+        inner = None
+        if channels is not None and bound.get("inner") is not None:
+            inner = cls(match, [linear], position, channels, None).with_bias(
+                bound["inner"], bound["inner_bias"]
+            )
+            if inner is None or len(channels.weight_axes) != 1:
+                return None
         for view in views:
             channels = channels and channels_after(view, channels, match.shape, match.constant)
         if channels is None:
             return None
-        layer = cls(match, [linear, *views], position, channels, None)
-        if (biased := bound.get("biased")) is None:
-            return layer
-        bias = layer.aligned(biased, bound["bias"])
-        return None if bias is None else layer._replace(bias=bias)
+        layer = cls(match, [linear, *views], position, channels, None, inner)
+        return layer if bound.get("biased") is None else layer.with_bias(bound["biased"], bound["bias"])
+
+    def with_bias(self, node: NodeOp, constant: Array) -> _Layer | None:
+        bias = self.aligned(node, constant)
+        return None if bias is None else self._replace(bias=bias)
 
     def aligned(self, node: NodeOp, constant: Array) -> Array | None:
         """The constant as `node` applies it, if that is along the channels and no other way."""
@@ -108,14 +124,30 @@ class _Layer(NamedTuple):
             if self.bias is not None:
                 old = self.bias if scale is None else self.bias * scale
                 shift = old if shift is None else old + shift
+            if self.inner is not None:
+                return self._through_views(self.inner, scale, shift)
             bias = None if shift is None else np.asarray(shift).astype(weights.dtype)
             if bias is not None and not np.isfinite(bias).all():
                 return None
         product = self.nodes[-1].results[0] if scale is None else self._scaled(weights, scale)
         return product if product is None or bias is None else self._plus(product, bias)
 
+    def _through_views(self, inner: _Layer, scale: Array | None, shift: Array | None) -> Term | Value | None:
+        """The bias stays next to the linear op, where runtimes and converters look for it."""
+        moved = (
+            c if c is None else self.channels.before_views(np.asarray(c), inner.channels)
+            for c in (scale, shift)
+        )
+        result = inner.times_plus(*moved)
+        return self._viewed(result) if isinstance(result, Term) else None
+
+    def _viewed(self, result: Term) -> Term:
+        for view in self.nodes[1:]:
+            result = _again(view, [result, *view.inputs[1:]])
+        return result
+
     def _scaled(self, weights: Array, scale: Array) -> Term | None:
-        linear, *views = self.nodes
+        linear = self.nodes[0]
         source = linear.inputs[self.position]
         is_shared = source.has_more_than_one_use() or self.match.body.is_fetched(source)
         if (is_shared or not any(weights.strides)) and weights.nbytes > _MOST_COPIED_BYTES:
@@ -125,10 +157,7 @@ class _Layer(NamedTuple):
             return None
         inputs: list[object] = [*linear.inputs]
         inputs[self.position] = scaled.reshape(weights.shape)
-        result = _again(linear, [inputs] if linear.op_type == "Einsum" else inputs)
-        for view in views:
-            result = _again(view, [result, *view.inputs[1:]])
-        return result
+        return self._viewed(_again(linear, [inputs] if linear.op_type == "Einsum" else inputs))
 
     def _plus(self, product: Term | Value, bias: Array) -> Term | None:
         """Runtimes and converters fuse a BiasAdd, so one is used wherever it can be."""
@@ -136,11 +165,24 @@ class _Layer(NamedTuple):
         is_first = self.nodes[0].attr("data_format") in ("NCHW", "NCDHW") and -1 not in channels.weight_axes
         axis = 1 - channels.rank if is_first else -1
         is_vector = bias.size == (bias.shape[axis] if bias.ndim >= -axis > 0 else 1)
-        if channels.rank >= 2 and axis in channels.weight_axes and is_vector:
+        if (
+            channels.rank >= 2
+            and axis in channels.weight_axes
+            and is_vector
+            and not self._may_fail_if_fused()
+        ):
             vector = np.broadcast_to(bias.reshape(-1), channels.size(axis)).copy()
             return op.BiasAdd(product, vector, data_format="NCHW" if is_first else "NHWC")
         gains_nothing = not isinstance(product, Term) and self.bias is None
         return None if gains_nothing else op.AddV2(product, bias)
+
+    def _may_fail_if_fused(self) -> bool:
+        """See `grouped_convolutions.py`. A layer that had a BiasAdd or a fused batch norm has no new risk."""
+        found = has_groups(self.nodes[0], self.match.analyses.get(ShapeAnalysis))
+        if found is not None:
+            return found
+        steps = [self.match.root, *filter(None, map(self.match.bound.get, ("inner", "biased")))]
+        return all(step.has_trait(Elementwise) for step in steps)
 
 
 def _again(node: NodeOp, inputs: list[object]) -> Term:

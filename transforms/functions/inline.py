@@ -11,10 +11,11 @@ from tfg_dialect.ir.module import bodies_of, functions_of
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.model.interface import stated_interface
 from tfg_dialect.semantics.analysis.calls import differentiated_in, reachable_functions
-from tfg_dialect.transforms.infrastructure.passes import TfgPass
+from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_every_block
 from tfg_dialect.transforms.rewriting.functions.call_sites import live_bodies
 from tfg_dialect.transforms.rewriting.functions.nested_inlining import NestedInliner
 from tfg_dialect.transforms.rewriting.functions.node_budget import max_nodes_option
+from tfg_dialect.transforms.rewriting.grouped_convolutions import keep_groups_unfused
 from tfg_dialect.transforms.rewriting.remarks import remark
 
 __all__ = ["Inline"]
@@ -35,7 +36,8 @@ class Inline(TfgPass):
 
     With `compiled`, the calls of `tf.function(jit_compile=True)` are inlined too, and TensorFlow's own
     kernels run their nodes. Those may round differently and draw other random numbers. Such a call
-    still stays if only XLA can run one of its nodes on a CPU.
+    still stays if only XLA can run one of its nodes on a CPU. The bias after a grouped convolution
+    becomes an AddV2, since TensorFlow would fuse a BiasAdd into a kernel that has no groups.
     """
 
     name = "tfg-inline"
@@ -65,6 +67,8 @@ class Inline(TfgPass):
             for node, reason in kept.items():
                 remark(node, reason)
             changed |= body.changed
+        if changed and self.compiled:
+            edit_every_block(module, keep_groups_unfused, generic=False)
         return changed
 
 

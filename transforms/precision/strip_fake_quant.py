@@ -66,7 +66,7 @@ class StripFakeQuant(TfgPass):
 def _bypass(node: NodeOp, body: Body) -> None:
     analyses = analyses_of(body.module)
     value, *levels = node.inputs
-    tokens = [body.control_of(v) for v in levels if analyses.get(Hazards).behind(v) > Hazard.NONE]
+    tokens = analyses.get(Hazards).tokens_for(levels, body)
     if analyses.get(Effects).is_pure(node):
         body.forward(node, [value], tokens)
         return

@@ -56,6 +56,13 @@ class Channels(NamedTuple):
         shape = [size if own in covered else 1 for own, size in enumerate(self.weight_shape)]
         return np.squeeze(constant).transpose(order).reshape(shape)
 
+    def before_views(self, constant: Array, source: Channels) -> Array:
+        """A constant that `fits`, for the result that this one is a view of. That has one axis of channels."""
+        ((axis, unsplit),) = source.weight_axes.items()
+        covered = range(unsplit[0], unsplit[-1] + 1 + len(self.weight_shape) - len(source.weight_shape))
+        shape = [size if own in covered else 1 for own, size in enumerate(self.weight_shape)]
+        return np.broadcast_to(self.along_weights(constant), shape).reshape(-1, *[1] * (-1 - axis))
+
     def moved(self, rank: int, places: Mapping[int, int]) -> Channels:
         """After an op that gives a result of this `rank`, and moves some axes whole to other `places`."""
         axes = {places[axis]: own for axis, own in self.weight_axes.items() if axis in places}

@@ -9,7 +9,7 @@ from tfg_dialect.editing.building import make_node
 from tfg_dialect.ir.marks import join_cluster
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.uses import producer
-from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.hazards import Hazards
 
 __all__ = ["replace_by_constant"]
 
@@ -20,7 +20,7 @@ def replace_by_constant(value: SSAValue, tensor: TensorAttr, body: Body, hazards
     The Const waits for `value` if `hazards` says that side effects or deadness depend on that.
     """
     node = producer(value)
-    controls = [body.control_of(value)] if hazards.behind(value) > Hazard.NONE else []
+    controls = hazards.tokens_for([value], body)
     constant = make_node(body.op, "Const", (), {"dtype": tensor.dtype, "value": tensor}, controls)
     constant.node_name = body.fresh_name(f"{node.node_name}/constant" if node else "Const")
     if node is not None:

@@ -229,8 +229,7 @@ class DilationFuser:
         erase_orphans(body, self._analyses.get(Effects), orphans)
 
     def _tokens_for(self, dropped: Sequence[SSAValue]) -> list[SSAValue]:
-        hazards = self._analyses.get(Hazards)
-        return [self._body.control_of(value) for value in dropped if hazards.behind(value) > Hazard.NONE]
+        return self._analyses.get(Hazards).tokens_for(dropped, self._body)
 
     def _grouped_filter(self, chain: _Chain) -> SSAValue:
         """A depthwise filter, as that of a convolution with one input channel to a group."""

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, reduce
 
 from xdsl.dialects.builtin import ArrayAttr, ModuleOp, TensorType, UnrankedTensorType
 from xdsl.ir import Attribute, Operation, SSAValue
@@ -14,6 +15,7 @@ from tfg_dialect.errors import LOG
 from tfg_dialect.forms.consolidation import REGENERATE
 from tfg_dialect.ir.attribute_kinds import attr_of_kind, declared_shape
 from tfg_dialect.ir.attributes import ShapeAttr
+from tfg_dialect.ir.marks import interface_mark
 from tfg_dialect.ir.module import find_graph, functions_of, graph_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp, Parameter
@@ -23,10 +25,12 @@ from tfg_dialect.ir.traits import AssignsVariable, Branching, ResourceVariable, 
 from tfg_dialect.ir.types import Shape
 from tfg_dialect.ir.uses import holder_in, producer
 from tfg_dialect.model.interface import Port, set_interface, stated_interface
-from tfg_dialect.semantics.analysis.calls import referenced_names
+from tfg_dialect.semantics.analysis.calls import reachable_functions, referenced_names
 from tfg_dialect.semantics.analysis.manager import analyses_of
+from tfg_dialect.semantics.analysis.shape_contexts import Context
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
-from tfg_dialect.semantics.ops.shape_support.lattice import merge_partial
+from tfg_dialect.semantics.ops.shape_support.lattice import join, merge_partial
+from tfg_dialect.semantics.ops.shape_support.tensor_info import UNKNOWN
 from tfg_dialect.transforms.rewriting.remarks import located
 from tfg_dialect.xdsl_internals import set_type
 
@@ -45,16 +49,39 @@ def forget_shapes_after(sources: Iterable[NodeOp], module: ModuleOp) -> None:
     affected = [op for op in reachable(list[Operation](sources), consumers) if isinstance(op, NodeOp)]
     nodes = [node for op in affected for node in dict.fromkeys([op, *nested_nodes(op)])]
     functions = functions_of(module)
-
-    def callees(among: Iterable[NodeOp]) -> list[FuncOp]:
-        return [functions[name] for node in among for name in referenced_names(node) if name in functions]
-
-    for function in reachable(callees(nodes), lambda function: callees(nested_nodes(function))):
+    names = {name for node in nodes for name in referenced_names(node) if name in functions}
+    names |= reachable_functions(module, [functions[name] for name in names])
+    called = [function for name, function in functions.items() if name in names]
+    for function in called:
         nodes += nested_nodes(function)
         _forget_parameter_shapes(function)
     for node in nodes:
         _forget_node_shapes(node)
     _restate_outputs({node.node_name for node in affected}, module)
+    if swappable := [*filter(interface_mark, called)]:
+        calls = defaultdict[Operation, list[Context]](list)
+        for caller in analyses_of(module).get(ShapeAnalysis).contexts:
+            for context in caller.called:
+                calls[context.body].append(context)
+        for function in filter(calls.__contains__, swappable):
+            _restate_function(function, calls[function])
+
+
+def _restate_function(function: FuncOp, calls: list[Context]) -> None:
+    """A converter goes by these shapes to put its own op in the function's place. LiteRT crashes without them."""
+
+    def stated(values: Iterable[SSAValue]) -> ArrayAttr[ShapeAttr]:
+        infos = ([call.infos.get(value, UNKNOWN) for call in calls] for value in values)
+        return ArrayAttr(ShapeAttr.of(reduce(join, found).static_shape) for found in infos)
+
+    function.attributes["tf._input_shapes"] = stated(function.argument_values)
+    for node in nested_nodes(function):
+        if "output_shapes" in node.attributes and _has_functions(node):
+            node.attributes["output_shapes"] = stated(node.outputs)
+
+
+def _has_functions(node: NodeOp) -> bool:
+    return node.has_trait(Branching) or node.has_trait(While) or bool(node.regions)
 
 
 def _restate_outputs(changed: set[str], module: ModuleOp) -> None:
@@ -85,7 +112,7 @@ def _forget_node_shapes(node: NodeOp) -> None:
     node.attributes.pop("_output_shapes", None)
     node.attributes.pop(REGENERATE, None)
     stated = node.attributes.get("output_shapes")
-    if isinstance(stated, ArrayAttr) and (node.has_trait(Branching) or node.has_trait(While) or node.regions):
+    if isinstance(stated, ArrayAttr) and _has_functions(node):
         node.attributes["output_shapes"] = ArrayAttr(ShapeAttr(None) for _ in stated)
     _forget_types([*node.outputs, *(v for region in node.regions for v in data_arguments(region.block))])
 

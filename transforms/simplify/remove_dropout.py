@@ -12,13 +12,13 @@ from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.marks import DO_NOT_REMOVE
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.op_traits import ops_with_trait
-from tfg_dialect.ir.traits import DrawsUniformly, Feedable
+from tfg_dialect.ir.traits import DrawsUniformly, Feedable, V1ControlFlow
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import predecessors, producer
 from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.constants import lasting_constant_of
 from tfg_dialect.semantics.analysis.effects import Effects
-from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.hazards import Hazards
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.infrastructure.patterns import NodePattern
 from tfg_dialect.transforms.rewriting.orphans import erase_orphans
@@ -50,21 +50,27 @@ class _CertainMask(NodePattern):
         if dtype not in _MANTISSA_BITS or is_malformed(node) or DO_NOT_REMOVE in node.attributes:
             return
         extremes = np.array([0, 1 - 2.0 ** -_MANTISSA_BITS[dtype]], dtype.numpy)
-        chain = [node]
-        for step in _sole_users(node, body, effects):
+        chain, steps = [node], [*_sole_users(node, body, effects)]
+        if not any(map(_makes_mask, steps)):
+            return
+        for step in steps:
             operands = [
                 extremes if value is chain[-1].results[0] else _number(value, body, effects)
                 for value in step.inputs
             ]
             if any(operand is None for operand in operands):
-                _name_the_rate(node, step)
+                _name_the_rate(node, [v for v in step.inputs if v is not chain[-1].results[0]])
                 return
             extremes = _STEPS[step.op_type](*operands)
             chain.append(step)
-            if step.op_type in _TESTS or step.op_type == "Floor":
+            if _makes_mask(step):
                 if extremes[0] == extremes[1] == 1:
                     _fill(chain, extremes[:1].reshape(()), body)
                 return
+
+
+def _makes_mask(step: NodeOp) -> bool:
+    return step.op_type in _TESTS or step.op_type == "Floor"
 
 
 def _sole_users(node: NodeOp, body: Body, effects: Effects) -> Iterator[NodeOp]:
@@ -88,13 +94,19 @@ def _number(value: SSAValue, body: Body, effects: Effects) -> np.ndarray | None:
     return number if number == 0 or 1e-4 < abs(float(number)) < 1e4 else None
 
 
-def _name_the_rate(draw: NodeOp, step: NodeOp) -> None:
-    sources = [source for value in step.inputs if (source := producer(value))]
-    sources += [inner for source in sources for value in source.inputs if (inner := producer(value))]
-    for source in sources:
-        if source.has_trait(Feedable) and source.attr("shape") in ((), None):
+def _name_the_rate(draw: NodeOp, rates: list[SSAValue]) -> None:
+    values = [*rates, *(value for source in filter(None, map(producer, rates)) for value in source.inputs)]
+    for source in map(producer, values):
+        if source is None:
+            remark(draw, "it stays, since its rate is an argument of its function; see tfg-propagate-const")
+        elif source.has_trait(V1ControlFlow):
+            remedy = "see tfg-functionalize and tfg-propagate-const"
+            remark(draw, f"it stays, since its rate comes from outside its loop or branch; {remedy}")
+        elif source.has_trait(Feedable) and source.attr("shape") in ((), None):
             remark(draw, f"it stays, since its rate depends on '{source.node_name}'; see tfg-bind")
-            return
+        else:
+            continue
+        return
 
 
 def _fill(chain: list[NodeOp], one: np.ndarray, body: Body) -> None:
@@ -103,7 +115,7 @@ def _fill(chain: list[NodeOp], one: np.ndarray, body: Body) -> None:
     hazards, effects = analyses.get(Hazards), analyses.get(Effects)
     inner = {node.results[0] for node in chain}
     given = [value for node in chain for value in node.inputs if value not in inner]
-    awaited = [body.control_of(value) for value in given if hazards.behind(value) > Hazard.NONE]
+    awaited = hazards.tokens_for(given, body)
     controls = [*dict.fromkeys([*awaited, *(token for node in chain for token in node.control_inputs)])]
     place = {"device": mask.device, "before": mask, "controls": controls}
     value = body.constant(one, name=f"{mask.node_name}/one", **place)

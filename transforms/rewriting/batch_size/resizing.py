@@ -13,7 +13,7 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.semantics.analysis.effects import Effects
-from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.hazards import Hazards
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.rewriting.batch_size.tracking import WrittenSize
 from tfg_dialect.transforms.rewriting.orphans import erase_orphans
@@ -40,8 +40,7 @@ class _ShapeBuilder:
             "device": node.device,
             "before": node,
         }
-        is_awaited = analyses_of(body.module).get(Hazards).behind(self._old) > Hazard.NONE
-        self._controls = [body.control_of(self._old)] if is_awaited else []
+        self._controls = analyses_of(body.module).get(Hazards).tokens_for([self._old], body)
 
     def shape_for(self, size: int | None) -> SSAValue:
         axis, factor, _ = self._written.target

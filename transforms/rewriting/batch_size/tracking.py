@@ -14,7 +14,7 @@ from xdsl.dialects.builtin import ModuleOp
 from tfg_dialect.errors import TfgError
 from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.traits import HasDataFormat, MeasuresShape
+from tfg_dialect.ir.traits import HandlesItems, HasDataFormat, MeasuresShape
 from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.shape_contexts import Context
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
@@ -136,6 +136,8 @@ class BatchTracker(ShapeAnalysis):
         found = self._as_rewritten(node, context, finding.written)
         if not finding.written and self._loses_batch(node, inputs, found):
             self._findings[context, node] = replace(finding, mixes_examples=True)
+        if not finding.written and (problem := self._why_examples_may_be_lost(node, inputs, found)):
+            self._findings[context, node] = replace(finding, problem=problem)
         if node.op_type != "Reshape":
             self._note_new_factors(inputs, found)
         return found
@@ -220,6 +222,23 @@ class BatchTracker(ShapeAnalysis):
         if batches and len(sizes) > 2 and sizes[0] is not None and not self._positions(sizes[:1]):
             finding.written = WrittenSize(0, batches[0], image, batches[0], sizes)
 
+    def _why_examples_may_be_lost(
+        self, node: NodeOp, inputs: Sequence[TensorInfo], found: Sequence[TensorInfo]
+    ) -> str:
+        """These nodes would not fail on a larger batch, but quietly leave out its last examples."""
+        if self._old_size is None:
+            return ""
+        positions = [position for info in inputs for position in self._positions(info.shape)]
+        if any(position.axis == 0 for position in positions) and _makes_items_of_rows(node):
+            return "it makes the examples the items of a list, and the loop over them may have a fixed count"
+        if self._old_size > 1 and found and self._loses_batch(node, inputs, found):
+            sizes = found[0].static_shape or ()
+            alike = [info.shape for info in inputs if len(info.shape or ()) == len(sizes)]
+            batches = (position for shape in alike for position in self._positions(shape))
+            if any(sizes[batch.axis] == batch.factor * self._old_size for batch in batches):
+                return "its result has as many rows as the old batch, whatever the new one has"
+        return ""
+
     def _loses_batch(self, node: NodeOp, inputs: Sequence[TensorInfo], found: Sequence[TensorInfo]) -> bool:
         if node.has_trait(MeasuresShape) or not any(self._positions(info.shape) for info in inputs):
             return False
@@ -227,6 +246,15 @@ class BatchTracker(ShapeAnalysis):
             return any(position.axis for position in self._positions(inputs[layout.image].shape))
         is_static = bool(found) and all(info.size is not None and info.handle is None for info in found)
         return is_static and not any(self._positions(info.shape) for info in found)
+
+
+def _makes_items_of_rows(node: NodeOp) -> bool:
+    access = node.get_trait(HandlesItems)
+    return (
+        access.rows is not None
+        if access
+        else node.op_type in ("TensorArrayScatterV2", "TensorArrayScatterV3")
+    )
 
 
 def _numbers(shape: TensorInfo) -> _Sizes:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -14,7 +14,7 @@ from tfg_dialect.editing.building import Input
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import TensorAttr
 from tfg_dialect.ir.uses import producer
-from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.hazards import Hazards
 
 __all__ = ["MOST_ITEMS", "Item", "ItemBuilder", "Row", "Zeros", "rows_of"]
 
@@ -93,11 +93,8 @@ class ItemBuilder:
         else:
             self._body.replace(node, self._body.add("NoOp", **self._place(node)))
 
-    def _tokens_for(self, values: Iterable[SSAValue]) -> list[SSAValue]:
-        return [self._body.control_of(v) for v in values if self._hazards.behind(v) > Hazard.NONE]
-
     def _place(self, node: NodeOp) -> dict[str, Any]:
-        controls = [*node.control_inputs, *self._tokens_for(node.inputs)]
+        controls = [*node.control_inputs, *self._hazards.tokens_for(node.inputs, self._body)]
         return {"name": f"{node.node_name}/item", "controls": controls, "device": node.device, "before": node}
 
     def _constant(self, values: Any, node: NodeOp) -> NodeOp:

@@ -54,9 +54,9 @@ class Iterations:
         awaited = [values[position] for position in tested] if self._is_lowered else loop.inputs
         gate: list[SSAValue] = [*loop.control_inputs, *self._tokens_of(awaited)]
         calls: list[NodeOp] = []
-        is_ordered = self._has_effects or any(map(self._matters, loop.operands))
+        is_ordered = self._has_effects or any(map(self._hazards.behind, loop.operands))
         for number, index in enumerate(indices):
-            calls.append(call := self._call(number, index, values, gate))
+            calls.append(call := self._call(number, index, values, [*gate, *self._window_before(calls)]))
             values, gate = call.outputs, [call.control] if is_ordered else []
             if self._is_lowered and is_ordered:
                 gate += (body.control_of(values[position]) for position in sorted(tested))
@@ -69,11 +69,15 @@ class Iterations:
         self._inliner.note_edited(body.op)
         erase_orphans(body, self._effects, [*sources, *self._added, *copies])
 
-    def _matters(self, value: SSAValue) -> bool:
-        return self._hazards.behind(value) > Hazard.NONE
+    def _window_before(self, calls: Sequence[NodeOp]) -> list[SSAValue]:
+        """A lowered loop has at most `parallel_iterations` under way, and programs rely on that to order effects."""
+        width = max(self._loop.attr("parallel_iterations", 1), 1)
+        if not (self._is_lowered and self._has_effects) or len(calls) < width:
+            return []
+        return [*map(self._body.control_of, calls[-width].outputs)]
 
     def _tokens_of(self, values: Iterable[SSAValue]) -> list[SSAValue]:
-        return [self._body.control_of(value) for value in values if self._matters(value)]
+        return self._hazards.tokens_for(values, self._body)
 
     def _add(self, op_type: str, name: str, *arguments: Any, **options: Any) -> NodeOp:
         name, loop = f"{name_prefix(self._loop)}/{name}", self._loop

@@ -73,7 +73,10 @@ def test_a_pass_as_a_flag_takes_the_same_text():
         ("tfg-bind{a=1,}", "each side of a comma"),
         ("tfg-bind{a=1,b=2}", "a space between options"),
         ("tfg-bind{a}", "NAME=VALUE"),
-        ("tfg-inline{max-nodes=many}", "tfg-inline"),
+        ("tfg-inline{max-nodes=many}", "tfg-inline: max-nodes must be a whole number, not 'many'"),
+        ("tfg-inline{compiled=3}", "compiled must be true or false, not '3'"),
+        ("tfg-compress-weights{to=int4}", "to must be 'float16' or 'int8', not 'int4'"),
+        ("tfg-set-batch-size{size=2.5}", "size must be a whole number or 'any', not '2.5'"),
     ],
 )
 def test_mistakes(typed, cause):

@@ -48,3 +48,20 @@ def test_fed_paddings_are_not_looked_through():
     tfg.choose_interface(g.module, feeds=["x", "w", "paddings"], fetches=["out"])
     tfg.run_passes(g.module, "tfg-fuse-dilations")
     assert g.body.node("out").op_type == "BatchToSpaceND"
+
+
+@pytest.mark.parametrize("cpu", [True, False])
+@pytest.mark.parametrize("last", ["BiasAdd", "FusedBatchNormV3"])
+def test_tensorflow_finds_nothing_to_fuse_after_a_convolution_with_groups(last, cpu):
+    g = Sketch()
+    block, vector = g.body.constant([2, 2]), g.body.constant([0.5, 2], tfg.DType.FLOAT32)
+    blocks = g.SpaceToBatchND(g.input("x", (1, 4, 4, 2)), block, g.body.constant([[2, 2]] * 2))
+    result = g.DepthwiseConv2dNative(blocks, g.input("w", (3, 3, 2, 1)), **VALID)
+    image = g.BatchToSpaceND(result, block, g.body.constant([[0, 0]] * 2))
+    if last == "BiasAdd":
+        g.BiasAdd(image, vector, name="out")
+    else:
+        g.FusedBatchNormV3(image, *[vector] * 4, is_training=False, name="out")
+    tfg.choose_interface(g.module, fetches=["out"])
+    assert tfg.check_passes(g.module, f"tfg-fuse-dilations{{cpu={cpu}}}").checked == ["out:0"]
+    assert g.body.node("out").op_type == ("AddV2" if cpu else last)

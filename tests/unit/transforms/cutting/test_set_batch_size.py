@@ -89,3 +89,22 @@ def test_four_times_the_reshapes_cost_about_four_times_as_much():
 
     cost(2)  # Imports must not count.
     assert cost(200) < 5 * cost(50)
+
+
+def listed(g, x):
+    items = g.TensorListFromTensor(x, g.body.constant([3]))
+    return g.TensorListGetItem(
+        items, g.body.constant(3), g.body.constant([3]), element_dtype=tfg.DType.FLOAT32
+    )
+
+
+def sliced(g, x):
+    return g.Slice(x, g.body.constant([0, 0]), g.body.constant([4, 2]))
+
+
+@pytest.mark.parametrize("build", [listed, sliced])
+def test_a_node_that_would_leave_out_new_examples_gets_a_warning(build, caplog):
+    g = Sketch()
+    build(g, g.input("x", (4, 3)))
+    tfg.run_passes(g.module, "tfg-set-batch-size{size=6}")
+    assert "it may still need the old batch size" in caplog.text

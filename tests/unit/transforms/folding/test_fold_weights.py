@@ -49,7 +49,11 @@ def random_layer(name, seed):
         return g.body.constant(generator.uniform(0.5, 2, shape).astype("float32"))
 
     input_shape, weight_shape, make = LAYERS[name]
-    node = rearranged(g, make(g, g.input("x", input_shape), constant(weight_shape)), random)
+    node = make(g, g.input("x", input_shape), constant(weight_shape))
+    if random.random() < 0.3:
+        axis, data_format = (1, "NCHW") if name == "channels first" else (-1, "NHWC")
+        node = g.BiasAdd(node, constant(shape_of(g, node)[axis]), data_format=data_format)
+    node = rearranged(g, node, random)
     shape = shape_of(g, node)
     for op in random.choices(["Mul", "RealDiv", "AddV2", "Sub", "BiasAdd"], k=3):
         if op == "BiasAdd":
@@ -72,3 +76,22 @@ def test_results_stay(name):
         assert difference(before, tfg.Interpreter(g.module).run(feeds)["out"]) is None, seed
         shrunk += len(g.body.nodes) < count
     assert shrunk >= 5
+
+
+@pytest.mark.parametrize(("channels", "last"), [(2, "BiasAdd"), (4, "AddV2"), (None, "AddV2")])
+def test_a_convolution_that_may_have_groups_gets_no_bias_that_tensorflow_would_fuse(channels, last):
+    g = Sketch()
+    filters, vector = (g.body.constant(np.full(shape, 2, np.float32)) for shape in [(1, 1, 2, 2), 2])
+    g.AddV2(g.Mul(g.Conv2D(g.input("x", (1, 2, 2, channels)), filters, **PLANE), vector), vector, name="out")
+    tfg.run_passes(g.module, "tfg-optimize")
+    assert [node.op_type for node in g.body.nodes if node.inputs] == ["Conv2D", last]
+
+
+def test_a_bias_before_a_view_stays_there():
+    g = Sketch()
+    weights, vector = (g.body.constant(np.full(shape, 2, np.float32)) for shape in [(3, 2), 2])
+    rows = g.Reshape(g.BiasAdd(g.MatMul(g.input("x"), weights), vector), g.body.constant([-1, 1, 1, 2]))
+    g.FusedBatchNorm(rows, *[vector] * 4, is_training=False, name="out")
+    tfg.choose_interface(g.module, fetches=["out"])
+    assert tfg.check_passes(g.module, "tfg-optimize").checked == ["out:0"]
+    assert [node.op_type for node in g.body.nodes if node.inputs] == ["MatMul", "BiasAdd", "Reshape"]

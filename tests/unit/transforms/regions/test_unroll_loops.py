@@ -8,6 +8,8 @@ from support.sketch import Sketch
 
 import tfg_dialect as tfg
 from tfg_dialect import DType
+from tfg_dialect.ir.order import reachable
+from tfg_dialect.ir.uses import predecessors
 
 I32 = DType.INT32
 UNROLL = "tfg-unroll-loops"
@@ -116,3 +118,21 @@ def test_a_long_loop_needs_no_deep_stack():
         {"x": np.ones((1000, 2), np.float32), "start": np.zeros(2, np.float32)}
     )
     assert "While" not in op_types(g) and found["out"][:, 0].tolist() == [*range(1, 1001)]
+
+
+@pytest.mark.parametrize(("width", "distance"), [(1, 1), (2, 2), (10, None)])
+def test_no_more_iterations_overlap_than_the_loop_allows(width, distance):
+    def step(g, i, variable, total):
+        write = g.node("AssignVariableOp", variable, i)
+        return [variable, g.AddV2(total, g.node("ReadVariableOp", variable, dtype=I32).outputs[0]), write]
+
+    g = Sketch()
+    values = [*g.VarHandleOp(dtype=I32, shape=(), shared_name="v").outputs, *g.body.constant(0).outputs]
+    loop = counted_loop(g, 3, values, step, _lower_using_switch_merge=True, parallel_iterations=width)
+    g.Identity(loop.outputs[2], name="out")
+    tfg.run_passes(g.module, UNROLL)
+    reads, writes = (
+        [n for n in g.body.nodes if n.op_type == op] for op in ("ReadVariableOp", "AssignVariableOp")
+    )
+    after_first_read = [i for i, write in enumerate(writes) if reads[0] in reachable([write], predecessors)]
+    assert min(after_first_read, default=None) == distance
