@@ -130,6 +130,7 @@ define(
     cpu_refuses=is_dilated_or_has_channels_first,
     shape=input_gradient_shape,
     gradient=_transposed_rule("Conv2D", "Conv2DBackpropFilter"),
+    input_ranks={"input_sizes": [1], "filter": [4], "out_backprop": [4]},
     sample_attrs=CONVOLUTION_2D,
     flops=lambda node: _flops(node, node.input(1)[:-1]),
 )
@@ -141,6 +142,7 @@ define(
     cpu_refuses=is_dilated_or_has_channels_first,
     shape=input_gradient_shape,
     gradient=_transposed_rule("Conv3D", "Conv3DBackpropFilterV2"),
+    input_ranks={"input_sizes": [1], "filter": [5], "out_backprop": [5]},
     sample_attrs=CONVOLUTION_3D,
     flops=lambda node: _flops(node, node.input(1)[:-1]),
 )

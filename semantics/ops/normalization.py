@@ -93,6 +93,8 @@ def _gradient_rule(op_type: str) -> Callable[..., Gradients]:
     return rule
 
 
+_VECTORS = {name: [1] for name in ("scale", "offset", "mean", "variance")}
+
 define(
     "FusedBatchNorm",
     kernel=batch_norm,
@@ -100,7 +102,7 @@ define(
     shape=batch_norm_shape,
     gradient=_gradient_rule("FusedBatchNormGrad"),
     flops=batch_norm_flops,
-    input_ranks={"mean": [1], "variance": [1]},
+    input_ranks=_VECTORS,
 )
 
 _MIXED = HALVES | type_set("float32")
@@ -112,6 +114,7 @@ define(
     shape=batch_norm_shape,
     gradient=_gradient_rule("FusedBatchNormGradV2"),
     flops=batch_norm_flops,
+    input_ranks=_VECTORS,
 )
 
 
@@ -144,7 +147,7 @@ define(
     shape=batch_norm_v3_shape,
     gradient=_gradient_rule("FusedBatchNormGradV3"),
     flops=batch_norm_flops,
-    input_ranks={"mean": [1], "variance": [1]},
+    input_ranks=_VECTORS,
 )
 
 

@@ -184,7 +184,8 @@ class Draft:
             if slot.ranks and value.ndim not in slot.ranks:
                 raise ValueError(f"{op_type} takes no {slot.argument.name} of rank {value.ndim}")
         if cpu_refuses(op_type, attrs):
-            raise ValueError(f"TensorFlow's CPU kernel for {op_type} refuses these attributes")
+            chosen = ", ".join(repr(k) for k, v in self.attrs.items() if not _is_default(v, k, signature))
+            raise ValueError(f"TensorFlow's CPU kernel for {op_type} refuses these attributes: {chosen}")
         require_small(op_type, self._values, attrs)
         outputs = self._outputs(attrs)
         for output, dtype in zip(outputs, declared_dtypes(signature.outputs, attrs) or (), strict=True):

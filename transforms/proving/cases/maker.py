@@ -17,7 +17,7 @@ from tfg_dialect.transforms.proving.cases.case import ROOT, Case, CaseStep, Leaf
 from tfg_dialect.transforms.proving.cases.choices import Choices, Place
 from tfg_dialect.transforms.proving.cases.draft import Draft, Slot, Wanted
 from tfg_dialect.transforms.proving.cases.hints import Hints
-from tfg_dialect.transforms.proving.cases.shapes import Picker, index_value, operand_shape
+from tfg_dialect.transforms.proving.cases.shapes import Picker, index_value, operand_shape, shape_of_rank
 from tfg_dialect.transforms.proving.cases.values import constant_value, filled_with, harmless_value
 from tfg_dialect.transforms.rules.patterns import Pattern
 from tfg_dialect.transforms.rules.rule import Rule
@@ -239,6 +239,8 @@ class _Maker:
             value = _index(pick, shapes, dtype, slot.ranks)
             return Leaf(variable.name, value, kind, source != "input", value.shape)
         shape = _shape(pick, shapes) if shape is None else shape
+        if slot.ranks and len(shape) not in slot.ranks:
+            shape = shape_of_rank(pick, shapes, slot.ranks[0])
         if source == "constant":
             earlier = [leaf.value for leaf in alike if leaf.is_constant]
             return Leaf(variable.name, constant_value(pick, dtype, shape, earlier), kind, True)

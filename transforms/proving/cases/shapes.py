@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from tfg_dialect.transforms.proving.cases.choices import Choices, Place
 from tfg_dialect.transforms.proving.cases.hints import Hints
 
-__all__ = ["Picker", "index_value", "operand_shape"]
+__all__ = ["Picker", "index_value", "operand_shape", "shape_of_rank"]
 
 _RANKS = 0, 1, 2, 3, 4, 5
 _MAX_HINTED_SIZE = 2048
@@ -115,6 +115,12 @@ def operand_shape(pick: Picker, others: Sequence[_Shape]) -> _Shape:
         return pick.sizes(pick.rank())
     other = others[-pick("fits", range(1, len(others) + 1), first=0.5)]
     return tuple(_SHAPES[pick("shape", _SHAPE_NAMES)](pick, other))
+
+
+def shape_of_rank(pick: Picker, others: Sequence[_Shape], rank: int) -> _Shape:
+    """The last axes of the likeliest other tensor, if that has enough of them."""
+    other = others[-1] if others else ()
+    return other[len(other) - rank :] if len(other) >= rank else pick.sizes(rank)
 
 
 def _axes(pick: Picker, shape: _Shape) -> list[int]:
