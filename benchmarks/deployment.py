@@ -7,11 +7,13 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from xdsl.dialects.builtin import ModuleOp
+
 import tfg_dialect as tfg
 from tfg_dialect.semantics.running.interpreter import main_entry
 
 
-def node_count(module: tfg.ModuleOp) -> int:
+def node_count(module: ModuleOp) -> int:
     return sum(isinstance(op, tfg.NodeOp) for op in module.walk())
 
 
