@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from xdsl.dialects.builtin import ArrayAttr
+from xdsl.dialects.builtin import ArrayAttr, StringAttr
 from xdsl.ir import Attribute
 
 from tfg_dialect.ir.attribute_protos import field_of, readable_part
 from tfg_dialect.ir.attributes import RawAttr
 from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.python_values import to_python
 
 __all__ = ["ANONYMOUS", "DEFAULT_CONTAINER", "attr_of_kind", "declared_shape", "frame_name_of", "kind_of"]
 
@@ -22,6 +23,8 @@ _KINDS = {"s": "string", "i": "int", "f": "float", "b": "bool"}
 
 def kind_of(attribute: Attribute) -> str | None:
     """`list()` for an empty list, and None for what fits any kind."""
+    if type(attribute) is StringAttr:
+        return "string"
     if type(attribute) is RawAttr:
         return kind_of(readable_part(attribute))
     if type(attribute) is ArrayAttr:
@@ -37,7 +40,7 @@ def attr_of_kind(node: NodeOp, name: str, kind: str) -> Any:
     The verifier vouches neither for a malformed node, nor for a name that starts with an underscore.
     """
     found = node.attribute(name)
-    return node.attr(name) if found is not None and kind_of(found) == kind else None
+    return to_python(found) if found is not None and kind_of(found) == kind else None
 
 
 def declared_shape(node: NodeOp) -> Any:

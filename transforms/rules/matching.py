@@ -165,6 +165,7 @@ class Matcher:
         self, pattern: Any, user: NodeOp, operand: tuple[int, SSAValue], found: Partial
     ) -> Iterator[Partial]:
         index, value = operand
+        pattern = _without_absent_ops(pattern, value)
         if isinstance(pattern, Variable) and not pattern.is_constant:
             if found.bound.get(pattern.name, value) is not value:
                 yield from self.fail(found, f"'{pattern.name}' would be two different values")
@@ -244,13 +245,26 @@ def _repeats_op(term: Term, operand: Any) -> bool:
 
 
 def _may_be(operand: Any, value: SSAValue, body: Body) -> bool:
-    if isinstance(operand, Term):
-        return may_match(operand, producer(value), body) or (
-            operand.is_optional and _may_be(operand.operands[0], value, body)
-        )
+    node = producer(value)
+    while isinstance(operand, Term):
+        if node is not None and node.op_type in operand.op_types and may_match(operand, node, body):
+            return True
+        if not operand.is_optional:
+            return False
+        operand = operand.operands[0]
     if isinstance(operand, Variable):
         return not operand.is_constant or constant_of(value, body) is not None
     return isinstance(operand, Many) or is_literal(constant_of(value, body), operand)
+
+
+def _without_absent_ops(pattern: Any, value: SSAValue) -> Any:
+    """Skips the optional terms that `value` cannot come from."""
+    node = producer(value)
+    while (
+        isinstance(pattern, Term) and pattern.is_optional and not (node and node.op_type in pattern.op_types)
+    ):
+        pattern = pattern.operands[0]
+    return pattern
 
 
 def _fewest_inputs(patterns: Iterable[Any]) -> int:
