@@ -13,7 +13,6 @@ from tfg_dialect.ir.tensor import MAX_TENSOR_BYTES, Array
 from tfg_dialect.ir.traits import Elementwise
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.verifier.malformed import tolerated_attributes
-from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.transforms.folding.constant_folding import FoldConstants
 from tfg_dialect.transforms.infrastructure.passes import run_step
 from tfg_dialect.transforms.rewriting.channels import Channels, channels_after, channels_of
@@ -178,8 +177,7 @@ class _Layer(NamedTuple):
 
     def _may_fail_if_fused(self) -> bool:
         """See `grouped_convolutions.py`. A layer that had a BiasAdd or a fused batch norm has no new risk."""
-        found = has_groups(self.nodes[0], self.match.analyses.get(ShapeAnalysis))
-        if found is not None:
+        if (found := has_groups(self.nodes[0], self.match.shape)) is not None:
             return found
         steps = [self.match.root, *filter(None, map(self.match.bound.get, ("inner", "biased")))]
         return all(step.has_trait(Elementwise) for step in steps)

@@ -5,6 +5,7 @@ Before a graph runs, Grappler fuses each Conv2D with a BiasAdd or a batch norm a
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -21,23 +22,24 @@ from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
+from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape
 
 __all__ = ["has_groups", "keep_groups_unfused"]
 
 _BATCH_NORMS = "FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"
 
 
-def has_groups(node: NodeOp, shapes: ShapeAnalysis) -> bool | None:
+def has_groups(node: NodeOp, shape_of: Callable[[SSAValue], SymbolicShape]) -> bool | None:
     """Whether it is a Conv2D whose filter sees only a part of the channels. None if the shapes do not tell.
 
     A filter for one channel counts as such unless the image is known to have no more.
     """
     if node.op_type != "Conv2D" or is_malformed(node):
         return False
-    image, filters = (shapes.info(value).static_shape or () for value in node.inputs)
+    image, filters = (shape_of(value) or () for value in node.inputs)
     channels = image[node.attr("data_format").index("C")] if len(image) == 4 else None
     depth = filters[2] if len(filters) == 4 else None
-    if channels is None or depth is None:
+    if not (isinstance(channels, int) and isinstance(depth, int)):
         return True if depth == 1 else None
     return channels != depth
 
@@ -55,7 +57,7 @@ def keep_groups_unfused(body: Body) -> None:
             or analyses.get(Hazards).runtime.is_compiled(node)
         ):
             continue
-        if not has_groups(source, analyses.get(ShapeAnalysis)):
+        if not has_groups(source, analyses.get(ShapeAnalysis).shape):
             continue
         if node.has_trait(AddsBias):
             body.replace(node, _add(body, node, "AddV2", *node.inputs))

@@ -53,7 +53,9 @@ class Match:
 
         None if the rank is unknown.
         """
-        return self.analyses.get(ShapeAnalysis).shape(value)
+        shape = self.analyses.get(ShapeAnalysis).shape(value)
+        # A constant that a rule has just made is newer than the analysis.
+        return constant.shape if shape is None and (constant := self.constant(value)) is not None else shape
 
     def keeps_shape(self, value: SSAValue) -> bool:
         """Whether the root's first output is sure to have the shape of `value`."""

@@ -95,3 +95,13 @@ def test_a_bias_before_a_view_stays_there():
     tfg.choose_interface(g.module, fetches=["out"])
     assert tfg.check_passes(g.module, "tfg-optimize").checked == ["out:0"]
     assert [node.op_type for node in g.body.nodes if node.inputs] == ["MatMul", "BiasAdd", "Reshape"]
+
+
+def test_a_scale_and_a_shift_are_folded_in_one_run():
+    g = Sketch()
+    filters, vector = (g.body.constant(np.full(shape, 2, np.float32)) for shape in [(1, 1, 2, 2), 2])
+    node = g.input("x", (1, 2, 2, 2))
+    for _ in range(3):
+        node = g.Relu(g.AddV2(g.Mul(g.Conv2D(node, filters, **PLANE), vector), vector))
+    tfg.run_passes(g.module, "tfg-fold-weights")
+    assert [node.op_type for node in g.body.nodes if node.inputs] == ["Conv2D", "BiasAdd", "Relu"] * 3
