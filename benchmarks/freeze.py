@@ -29,7 +29,7 @@ with tempfile.TemporaryDirectory() as scratch:
             [TFG_OPT, model, "-p", "tfg-freeze,tfg-optimize", "-o", mine],
             [*peer, "freeze", model, other],
         )
-        jobs[model.parent.name] = mine, other, *side_by_side(*commands, runs=3)
+        jobs[model.parent.name] = mine, other, *side_by_side(*commands, runs=5)
     graph, mine, other = (
         args.models / "synthetic_10k/graph.pb",
         Path(scratch, "ours.pb"),
@@ -40,7 +40,7 @@ with tempfile.TemporaryDirectory() as scratch:
         [*peer, "grappler", graph, other, "out"],
     )
     speedups = [theirs.seconds / ours.seconds for *_, ours, theirs in jobs.values()]
-    jobs["synthetic_10k, optimizing only"] = mine, other, *side_by_side(*commands, runs=3)
+    jobs["synthetic_10k, optimizing only"] = mine, other, *side_by_side(*commands, runs=5)
 
     # Graphs are loaded only now, since a child's peak memory starts at that of this process.
     print(
