@@ -106,7 +106,7 @@ class Hazards:
         return self.behind(value) > Hazard.NONE and not self.runtime.is_lowered(node)
 
     def tokens_for(self, dropped: Iterable[SSAValue], body: Body) -> list[SSAValue]:
-        """What a node of `body` must wait for in place of inputs that it no longer takes."""
+        """What a node of `body` must wait for in place of the inputs that it has `dropped`."""
         return [body.control_of(value) for value in dropped if self.behind(value) > Hazard.NONE]
 
     def behind(self, value: SSAValue) -> Hazard:
