@@ -72,7 +72,7 @@ def test_no_file_grows(corpus):
 def test_text_is_tensorflows(reference, corpus, tmp_path, generic, part):
     """Whoever parses the text, the GraphDef is the one that the text's writer would have exported."""
     form, pairs, left_out = ["--generic"] * generic, [], []
-    for row in share(small_corpus_graphs(corpus)[part::PARTS], 3, generic):
+    for row in share(small_corpus_graphs(corpus)[part::PARTS], 2, generic):
         stem = tmp_path / re.sub(r"\W", "_", str(row["path"].relative_to(corpus)))
         source, theirs, ours = (Path(f"{stem}.{end}") for end in ("pb", "theirs.mlir", "ours.mlir"))
         source.write_bytes(original_graph(row["path"]).SerializeToString())
@@ -88,7 +88,7 @@ def test_text_is_tensorflows(reference, corpus, tmp_path, generic, part):
         assert not re.search(r'key: "(tfg\.|_mlir_(name|device|fulltype))', str(exported)), row["path"]
         assert node_contents(exported) == node_contents(original_graph(row["path"])), row["path"]
         pairs.append((f"{theirs}.pb", f"{theirs}.by_us.pb"))
-    assert len(pairs) > (100 if IS_FULL else 22) / PARTS, [row["path"] for row in left_out]
+    assert len(pairs) > (100 if IS_FULL else 36) / PARTS, [row["path"] for row in left_out]
     (tmp_path / "pairs.json").write_text(json.dumps(pairs))
     assert json.loads(reference.python("-c", COMPARE, tmp_path / "pairs.json").stdout) == []
 

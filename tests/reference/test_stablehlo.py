@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from support.commands import ROOT, run
 from support.exports import Export, names_of
-from support.reference import IS_FULL, share
+from support.reference import IS_FULL
 from support.trap_runs import array_of, feed, trap_runs
 
 import tfg_dialect as tfg
@@ -18,7 +18,7 @@ LOWER = "tfg-lower-to-stablehlo"
 WITH_STRINGS = ["recommender", "text"]
 SMALL = ["audio", "bigru", "convnext", "detector", "lstm", "small_cnn", "unet"]
 LARGE = ["efficientnet", "mobilenet_v2", "resnet50", "transformer"]
-NOT_IN_IREE = [] if IS_FULL else LARGE
+NOT_IN_IREE = [] if IS_FULL else ["resnet50"]
 STEPS = [
     "train_step",
     "gradient_of_a_branch",
@@ -135,7 +135,7 @@ def test_keras_layers(reference, part):
     left_out = () if IS_FULL else HUGE_LAYERS
     saved = [name for name, reason in json.loads((folder / "layers.json").read_text()).items() if not reason]
     faults, refusals, count = {}, {}, 0
-    for name in share([name for name in saved if name not in left_out][part::2], 2):
+    for name in [name for name in saved if name not in left_out][part::2]:
         feeds, variables = dict(np.load(folder / name / "input.npz")), {}
         for mode in ["infer", "train"] if (folder / name / "train.npz").exists() else ["infer"]:
             module = tfg.load(folder / name / "model", signature=mode)
@@ -151,7 +151,7 @@ def test_keras_layers(reference, part):
                     faults[f"{name}.{mode}"] = how
     print(count, "signatures agree; refused:", *(f"{k}: {v}" for k, v in refusals.items()), sep="\n")
     assert not faults
-    assert refusals.keys() <= NOT_LOWERED and count > (80 if IS_FULL else 35)
+    assert refusals.keys() <= NOT_LOWERED and count > 80
 
 
 def outcome_of_trap(source, case, one_run, feeds):
