@@ -20,9 +20,13 @@ def _compiled(source: str) -> CodeType:
 
 
 def _deferred(name: str, source: str, scope: dict[str, Any], /, **values: Any) -> Callable[..., Any]:
-    def method(*arguments: Any) -> Any:
+    @cache
+    def defined() -> Callable[..., Any]:
         exec(_compiled(source), scope, made := dict[str, Any]())
-        return made[_FACTORY](**values)(*arguments)
+        return made[_FACTORY](**values)
+
+    def method(*arguments: Any) -> Any:
+        return defined()(*arguments)
 
     method.__name__ = name
     return method

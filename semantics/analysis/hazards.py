@@ -109,6 +109,10 @@ class Hazards:
         """What a node of `body` must wait for in place of the inputs that it has `dropped`."""
         return [body.control_of(value) for value in dropped if self.behind(value) > Hazard.NONE]
 
+    def frame_tokens(self, beside: SSAValue, body: Body) -> list[SSAValue]:
+        """What a new constant of `body` must wait for, to be in the TF1 frame and branch of the value `beside` it."""
+        return [body.control_of(beside)] if self.behind(beside) == Hazard.FLOW else []
+
     def behind(self, value: SSAValue) -> Hazard:
         """The greatest among the nodes that `value` waits for, in its body or in a caller that is lowered."""
         if not isinstance(value, RESULT_TYPES):

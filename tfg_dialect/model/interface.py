@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -37,6 +37,7 @@ __all__ = [
     "interface_extended",
     "interface_held_fixed",
     "interface_of",
+    "restate_ports",
     "set_checked_interface",
     "set_interface",
     "stated_interface",
@@ -284,6 +285,26 @@ def set_interface(module: ModuleOp, interface: Interface) -> None:
             module.attributes[key] = to_attribute(items)
         else:
             module.attributes.pop(key, None)
+
+
+def restate_ports(
+    module: ModuleOp,
+    *,
+    feed: Callable[[Port], Port] | None = None,
+    fetch: Callable[[Port], Port] | None = None,
+) -> None:
+    """Puts the feeds and the fetches of all entries through these. It counts as an edit only if one changes."""
+    interface = stated_interface(module)
+    entries = tuple(
+        replace(
+            entry,
+            feeds=tuple(map(feed, entry.feeds)) if feed else entry.feeds,
+            fetches=tuple(map(fetch, entry.fetches)) if fetch else entry.fetches,
+        )
+        for entry in interface.entries
+    )
+    if entries != interface.entries:
+        set_interface(module, replace(interface, entries=entries))
 
 
 def set_checked_interface(module: ModuleOp, interface: Interface) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import NamedTuple
 
-__all__ = ["Chunk", "Field", "field_at", "field_head", "whole_fields_end"]
+__all__ = ["Chunk", "Field", "field_at", "field_head", "varint_at", "whole_fields_end"]
 
 Chunk = bytes | memoryview
 
@@ -36,7 +36,8 @@ def field_head(number: int, length: int) -> bytes:
     return _varint(number << 3 | _DELIMITED) + _varint(length)
 
 
-def _varint_at(encoded: bytes, position: int) -> tuple[int, int]:
+def varint_at(encoded: Chunk, position: int) -> tuple[int, int]:
+    """The number at `position`, and the position after it. Raises as `field_at` does."""
     number = 0
     for shift in range(0, _MAX_VARINT_BITS, 7):
         byte = encoded[position]
@@ -53,13 +54,13 @@ def field_at(encoded: bytes, position: int) -> Field:
         IndexError: `encoded` ends before the field's length is known.
         ValueError: This is a group, or no field at all.
     """
-    tag, start = _varint_at(encoded, position)
+    tag, start = varint_at(encoded, position)
     number, kind = tag >> 3, tag & 7
     if kind == _DELIMITED:
-        length, start = _varint_at(encoded, start)
+        length, start = varint_at(encoded, start)
         return Field(number, start, start + length)
     if kind == _VARINT:
-        return Field(number, start, _varint_at(encoded, start)[1])
+        return Field(number, start, varint_at(encoded, start)[1])
     if kind not in _FIXED_SIZES:
         raise ValueError(f"a field is of kind {kind}")
     return Field(number, start, start + _FIXED_SIZES[kind])

@@ -16,6 +16,7 @@ from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.analysis.runtime import Runtime
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.semantics.ops.core.computing import cpu_refuses
+from tfg_dialect.transforms.rewriting.grouped_convolutions import channels_and_depth
 from tfg_dialect.transforms.rewriting.remarks import remark
 from tfg_dialect.transforms.rules import FLOATS, Match, Rule, RulePass, Term, Value, op, rule, var, x
 
@@ -27,15 +28,12 @@ _SHARED_ATTRIBUTES = "padding", "explicit_paddings", "data_format", "dilations"
 
 def _depthwise_filter_shape(convolution: NodeOp, shapes: ShapeAnalysis) -> list[int] | None:
     """None unless the convolution is known to have several groups of one input channel each."""
-    image, filters = (shapes.info(value).static_shape or () for value in convolution.inputs)
-    sizes = [size for size in filters if size]
-    if len(image) != 4 or len(filters) != 4 or len(sizes) != 4:
+    channels, depth = channels_and_depth(convolution, shapes.shape)
+    sizes = [size for size in shapes.info(convolution.inputs[1]).static_shape or () if size]
+    if depth != 1 or channels is None or channels < 2 or len(sizes) != 4:
         return None
-    height, width, depth, outputs = sizes
-    channels = image[convolution.attr("data_format").index("C")] or 0
-    if depth != 1 or channels < 2 or outputs % channels:
-        return None
-    return [height, width, channels, outputs // channels]
+    height, width, _, outputs = sizes
+    return None if outputs % channels else [height, width, channels, outputs // channels]
 
 
 def _equal_strides(convolution: NodeOp, shapes: ShapeAnalysis) -> list[int] | None:
@@ -114,9 +112,7 @@ class GroupedToDepthwise(RulePass):
                 reason = "TensorFlow's plain CPU kernel for a depthwise convolution takes no dilations"
                 remark(convolution, f"it stays, since {reason}; see the option cpu")
             return
-        image, filters = (shapes.info(value).static_shape or () for value in convolution.inputs)
-        channels = image[convolution.attr("data_format").index("C")] if len(image) == 4 else None
-        depth = filters[2] if len(filters) == 4 else None
+        channels, depth = channels_and_depth(convolution, shapes.shape)
         if depth == 1 and channels is None:
             remark(convolution, "it stays, since the number of its input channels is not known")
         elif depth is None and runtime.is_compiled(convolution):  # Keras compiles only those with groups.

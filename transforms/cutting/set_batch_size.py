@@ -14,7 +14,7 @@ from tfg_dialect.ir.attributes import ShapeAttr
 from tfg_dialect.ir.module import find_graph
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.traits import Placeholder
-from tfg_dialect.model.interface import Port, set_interface, stated_interface
+from tfg_dialect.model.interface import Port, restate_ports
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.semantics.running.intended_changes import note_redeclared
@@ -145,8 +145,5 @@ def _redeclare(inputs: Sequence[NodeOp], size: int | None, module: ModuleOp) -> 
         changed.add(port.tensor.node)
         return replace(port, shape=(size, *port.shape[1:]))
 
-    interface = stated_interface(module)
-    entries = tuple(replace(entry, feeds=tuple(map(restated, entry.feeds))) for entry in interface.entries)
-    if entries != interface.entries:
-        set_interface(module, replace(interface, entries=entries))
+    restate_ports(module, feed=restated)
     return changed

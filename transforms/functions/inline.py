@@ -13,7 +13,7 @@ from tfg_dialect.model.interface import stated_interface
 from tfg_dialect.semantics.analysis.calls import differentiated_in, reachable_functions
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_every_block
 from tfg_dialect.transforms.rewriting.functions.call_sites import live_bodies
-from tfg_dialect.transforms.rewriting.functions.nested_inlining import NestedInliner
+from tfg_dialect.transforms.rewriting.functions.nested_inlining import NestedInliner, aggressive_option
 from tfg_dialect.transforms.rewriting.functions.node_budget import max_nodes_option
 from tfg_dialect.transforms.rewriting.grouped_convolutions import keep_groups_unfused
 from tfg_dialect.transforms.rewriting.remarks import remark
@@ -43,10 +43,7 @@ class Inline(TfgPass):
     name = "tfg-inline"
     forms = Form.PLAIN
 
-    aggressive: bool = field(
-        default=False,
-        metadata={"help": "also inline functions marked _noinline, _implements or api_implements"},
-    )
+    aggressive: bool = aggressive_option()
     max_nodes: int = max_nodes_option()
     compiled: bool = field(default=False, metadata={"help": "also inline calls marked _XlaMustCompile"})
 

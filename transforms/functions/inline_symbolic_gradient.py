@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
@@ -17,7 +17,7 @@ from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.semantics.analysis.calls import Call, differentiated_in, resolve_reference
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
 from tfg_dialect.transforms.rewriting.functions.differentiation import differentiate
-from tfg_dialect.transforms.rewriting.functions.nested_inlining import NestedInliner
+from tfg_dialect.transforms.rewriting.functions.nested_inlining import NestedInliner, aggressive_option
 from tfg_dialect.transforms.rewriting.functions.node_budget import max_nodes_option, skipping
 
 __all__ = ["InlineSymbolicGradient"]
@@ -38,10 +38,7 @@ class InlineSymbolicGradient(TfgPass):
     name = "tfg-inline-symbolic-gradient"
     forms = Form.PLAIN
 
-    aggressive: bool = field(
-        default=False,
-        metadata={"help": "also inline functions marked _noinline, _implements or api_implements"},
-    )
+    aggressive: bool = aggressive_option()
     max_nodes: int = max_nodes_option()
 
     def run(self, module: ModuleOp) -> bool:

@@ -14,6 +14,7 @@ from tfg_dialect.transforms.functions.trim_functions import TrimFunctions
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, run_step
 from tfg_dialect.transforms.infrastructure.skipping import is_skipped
 from tfg_dialect.transforms.rewriting.functions.call_sites import live_bodies
+from tfg_dialect.transforms.rewriting.functions.nested_inlining import aggressive_option
 from tfg_dialect.transforms.rewriting.functions.node_budget import max_nodes_option
 from tfg_dialect.transforms.rewriting.remarks import remarks_once
 
@@ -42,10 +43,7 @@ class OptimizeFunctions(TfgPass):
     inline_gradients: bool = field(default=True, metadata={"help": "inline SymbolicGradient nodes"})
     specialize: bool = field(default=True, metadata={"help": "specialize and instantiate what stays a call"})
     trim: bool = field(default=True, metadata={"help": "remove the functions that nothing needs"})
-    aggressive: bool = field(
-        default=False,
-        metadata={"help": "also inline functions marked _noinline, _implements or api_implements"},
-    )
+    aggressive: bool = aggressive_option()
     max_nodes: int = max_nodes_option()
 
     def run(self, module: ModuleOp) -> bool:

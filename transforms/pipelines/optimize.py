@@ -24,6 +24,7 @@ from tfg_dialect.transforms.infrastructure.passes import TfgPass, run_step
 from tfg_dialect.transforms.infrastructure.patterns import name_of
 from tfg_dialect.transforms.infrastructure.skipping import skipping
 from tfg_dialect.transforms.rewriting.folding.evaluation import one_growth_limit
+from tfg_dialect.transforms.rewriting.functions.nested_inlining import aggressive_option
 from tfg_dialect.transforms.rewriting.remarks import remarks_once
 from tfg_dialect.transforms.rewriting.remedies import name_deciding_inputs, remedied_by
 from tfg_dialect.transforms.rewriting.stale_shapes import drop_refuted_shapes
@@ -64,10 +65,7 @@ class Optimize(TfgPass):
         default=False,
         metadata={"help": "as for folding and arithmetic; it can change a NaN or a zero's sign"},
     )
-    aggressive: bool = field(
-        default=False,
-        metadata={"help": "also inline functions marked _noinline, _implements or api_implements"},
-    )
+    aggressive: bool = aggressive_option()
     level: str = field(default="standard", metadata={"help": "exact, standard or deployment"})
     skip: tuple[str, ...] = field(
         default=(), metadata={"help": "steps and rules to leave out, such as tfg-cse or fold_batch_norm"}

@@ -12,7 +12,7 @@ from tfg_dialect.ir.module import find_graph
 from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.traits import Feedable
 from tfg_dialect.ir.types import dtype_of
-from tfg_dialect.model.interface import Port, set_interface, stated_interface
+from tfg_dialect.model.interface import Port, restate_ports
 from tfg_dialect.semantics.running.intended_changes import note_changed_results, note_redeclared
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
 from tfg_dialect.transforms.rewriting.precision.widening import widen
@@ -69,12 +69,7 @@ def _widened_interface(module: ModuleOp, plan: WideningPlan) -> set[TensorId]:
 
 
 def _restate_types(module: ModuleOp, tensors: set[TensorId]) -> None:
-    def restated(ports: tuple[Port, ...]) -> tuple[Port, ...]:
-        return tuple(replace(p, dtype=DType.FLOAT32) if p.dtype and p.tensor in tensors else p for p in ports)
+    def restated(port: Port) -> Port:
+        return replace(port, dtype=DType.FLOAT32) if port.dtype and port.tensor in tensors else port
 
-    interface = stated_interface(module)
-    entries = tuple(
-        replace(e, feeds=restated(e.feeds), fetches=restated(e.fetches)) for e in interface.entries
-    )
-    if entries != interface.entries:
-        set_interface(module, replace(interface, entries=entries))
+    restate_ports(module, feed=restated, fetch=restated)

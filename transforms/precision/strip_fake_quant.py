@@ -15,7 +15,7 @@ from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.uses import predecessors
 from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.effects import Effects
-from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.hazards import Hazards
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.running.intended_changes import note_changed_results
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_every_block
@@ -84,13 +84,11 @@ def _clip(node: NodeOp, body: Body) -> None:
 
 
 def _constant_beside(node: NodeOp, number: float, name: str, body: Body) -> SSAValue:
-    """It is in the same TF1 frame and branch as the node."""
-    is_in_flow = analyses_of(body.module).get(Hazards).behind(node.inputs[0]) == Hazard.FLOW
     return body.constant(
         number,
         dtype_of(node.outputs[0]),
         name=f"{node.node_name}/{name}",
-        controls=[body.control_of(node.inputs[0])] if is_in_flow else [],
+        controls=analyses_of(body.module).get(Hazards).frame_tokens(node.inputs[0], body),
         device=node.device,
         before=node,
     ).outputs[0]

@@ -17,7 +17,7 @@ from tfg_dialect.ir.types import Shape, dtype_of, shape_of, tensor_type
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.ir.verifier.malformed import is_malformed
 from tfg_dialect.semantics.analysis.effects import Effects
-from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.hazards import Hazards
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.ops.core.computing import cpu_refuses
 from tfg_dialect.transforms.rewriting.block_margins import Margins
@@ -236,8 +236,7 @@ class DilationFuser:
         convolution, filters = chain.convolution, chain.convolution.inputs[1]
         place: dict[str, Any] = {"device": convolution.device, "before": chain.joining}
         name, sizes = f"{convolution.node_name}/filter", [*(self._window(chain) or ()), 1, -1]
-        is_in_flow = self._analyses.get(Hazards).behind(filters) == Hazard.FLOW
-        controls = [self._body.control_of(filters)] if is_in_flow else []
+        controls = self._analyses.get(Hazards).frame_tokens(filters, self._body)
         shape = self._body.constant(
             np.array(sizes, np.int32), name=f"{name}/shape", controls=controls, **place
         )

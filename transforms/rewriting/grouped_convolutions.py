@@ -19,14 +19,25 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.traits import AddsBias, Identity
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.ir.verifier.malformed import is_malformed
-from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.hazards import Hazards
 from tfg_dialect.semantics.analysis.manager import analyses_of
+from tfg_dialect.semantics.analysis.runtime import Runtime
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape
 
-__all__ = ["has_groups", "keep_groups_unfused"]
+__all__ = ["channels_and_depth", "has_groups", "keep_groups_unfused"]
 
 _BATCH_NORMS = "FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"
+
+
+def channels_and_depth(
+    convolution: NodeOp, shape_of: Callable[[SSAValue], SymbolicShape]
+) -> tuple[int | None, int | None]:
+    """How many channels the image of a Conv2D has, and how many of them its filter sees, as far as known."""
+    image, filters = (shape_of(value) or () for value in convolution.inputs)
+    channels = image[convolution.attr("data_format").index("C")] if len(image) == 4 else None
+    depth = filters[2] if len(filters) == 4 else None
+    return (channels if isinstance(channels, int) else None), (depth if isinstance(depth, int) else None)
 
 
 def has_groups(node: NodeOp, shape_of: Callable[[SSAValue], SymbolicShape]) -> bool | None:
@@ -36,10 +47,8 @@ def has_groups(node: NodeOp, shape_of: Callable[[SSAValue], SymbolicShape]) -> b
     """
     if node.op_type != "Conv2D" or is_malformed(node):
         return False
-    image, filters = (shape_of(value) or () for value in node.inputs)
-    channels = image[node.attr("data_format").index("C")] if len(image) == 4 else None
-    depth = filters[2] if len(filters) == 4 else None
-    if not (isinstance(channels, int) and isinstance(depth, int)):
+    channels, depth = channels_and_depth(node, shape_of)
+    if channels is None or depth is None:
         return True if depth == 1 else None
     return channels != depth
 
@@ -51,11 +60,7 @@ def keep_groups_unfused(body: Body) -> None:
         if not (node.has_trait(AddsBias) or node.op_type in _BATCH_NORMS) or is_malformed(node):
             continue
         source = _computed_by(node.inputs[0])
-        if (
-            source is None
-            or node.attr("data_format") != "NHWC"
-            or analyses.get(Hazards).runtime.is_compiled(node)
-        ):
+        if source is None or node.attr("data_format") != "NHWC" or analyses.get(Runtime).is_compiled(node):
             continue
         if not has_groups(source, analyses.get(ShapeAnalysis).shape):
             continue
@@ -88,9 +93,8 @@ def _add(body: Body, old: NodeOp, op_type: str, *inputs: Input) -> NodeOp:
 
 def _spelled_out(norm: NodeOp, body: Body) -> NodeOp:
     x, gamma, beta, mean, variance = norm.inputs
-    is_in_flow = analyses_of(body.module).get(Hazards).behind(variance) == Hazard.FLOW
     place: dict[str, Any] = {"name": f"{norm.node_name}/epsilon", "device": norm.device, "before": norm}
-    controls = [body.control_of(variance)] if is_in_flow else []
+    controls = analyses_of(body.module).get(Hazards).frame_tokens(variance, body)
     epsilon = body.constant(np.float32(norm.attr("epsilon")), controls=controls, **place)
     add = partial(_add, body, norm)
     scale = add("Mul", gamma, add("Rsqrt", add("AddV2", variance, epsilon)))

@@ -24,7 +24,7 @@ from tfg_dialect.ir.regions import data_arguments, nested_nodes
 from tfg_dialect.ir.traits import AssignsVariable, Branching, ResourceVariable, While
 from tfg_dialect.ir.types import Shape
 from tfg_dialect.ir.uses import holder_in, producer
-from tfg_dialect.model.interface import Port, set_interface, stated_interface
+from tfg_dialect.model.interface import Port, restate_ports
 from tfg_dialect.semantics.analysis.calls import reachable_functions, referenced_names
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.analysis.shape_contexts import Context
@@ -86,7 +86,7 @@ def _has_functions(node: NodeOp) -> bool:
 
 def _restate_outputs(changed: set[str], module: ModuleOp) -> None:
     """`tf.saved_model.load` refuses a signature whose stated results the graph contradicts."""
-    interface, body = stated_interface(module), Body(graph_of(module))
+    body = Body(graph_of(module))
 
     def restated(port: Port) -> Port:
         if port.shape is None or port.tensor.node not in changed:
@@ -94,9 +94,7 @@ def _restate_outputs(changed: set[str], module: ModuleOp) -> None:
         info = analyses_of(module).get(ShapeAnalysis).info(body.value(port.tensor))
         return replace(port, shape=info.static_shape)
 
-    entries = tuple(replace(e, fetches=tuple(map(restated, e.fetches))) for e in interface.entries)
-    if entries != interface.entries:
-        set_interface(module, replace(interface, entries=entries))
+    restate_ports(module, fetch=restated)
 
 
 def _unranked(type_: Attribute) -> Attribute:

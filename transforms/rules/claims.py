@@ -53,10 +53,10 @@ def _type_set(types: Any) -> frozenset[DType]:
 
 
 def _dtype(written: Any) -> DType:
-    if not isinstance(written, DType | str):
-        return DType.from_numpy(np.dtype(written))
     if isinstance(written, DType):
         return written
+    if not isinstance(written, str):
+        return DType.from_numpy(np.dtype(written))
     by_name = {str(dtype): dtype for dtype in DType}
     if str(written) not in by_name:
         raise TypeError(f"there is no type '{written}'{did_you_mean(str(written), by_name)}")

@@ -11,6 +11,7 @@ import google_crc32c
 
 from tfg_dialect.errors import TfgError
 from tfg_dialect.lazy_numpy import np
+from tfg_dialect.proto.wire import varint_at
 
 __all__ = ["StoredFile", "masked_crc32c", "read_varint"]
 
@@ -60,13 +61,7 @@ def masked_crc32c(*parts: bytes | memoryview) -> int:
 
 def read_varint(data: bytes | memoryview, position: int) -> tuple[int, int]:
     """The number at `position`, and the position after it."""
-    value = 0
-    for shift in range(0, 64, 7):
-        if position >= len(data):
-            break
-        byte = data[position]
-        position += 1
-        value |= (byte & 0x7F) << shift
-        if byte < 0x80:
-            return value, position
-    raise TfgError("damaged: a length or offset has no end")
+    try:
+        return varint_at(data, position)
+    except (IndexError, ValueError):
+        raise TfgError("damaged: a length or offset has no end") from None

@@ -134,10 +134,12 @@ class BatchTracker(ShapeAnalysis):
             finding.problem = str(error)
             return []
         found = self._as_rewritten(node, context, finding.written)
-        if not finding.written and self._loses_batch(node, inputs, found):
-            self._findings[context, node] = replace(finding, mixes_examples=True)
-        if not finding.written and (problem := self._why_examples_may_be_lost(node, inputs, found)):
-            self._findings[context, node] = replace(finding, problem=problem)
+        if not finding.written:
+            loses_batch = self._loses_batch(node, inputs, found)
+            if problem := self._why_examples_may_be_lost(node, inputs, found, loses_batch=loses_batch):
+                self._findings[context, node] = replace(finding, problem=problem)
+            elif loses_batch:
+                self._findings[context, node] = replace(finding, mixes_examples=True)
         if node.op_type != "Reshape":
             self._note_new_factors(inputs, found)
         return found
@@ -223,7 +225,7 @@ class BatchTracker(ShapeAnalysis):
             finding.written = WrittenSize(0, batches[0], image, batches[0], sizes)
 
     def _why_examples_may_be_lost(
-        self, node: NodeOp, inputs: Sequence[TensorInfo], found: Sequence[TensorInfo]
+        self, node: NodeOp, inputs: Sequence[TensorInfo], found: Sequence[TensorInfo], *, loses_batch: bool
     ) -> str:
         """These nodes would not fail on a larger batch, but quietly leave out its last examples."""
         if self._old_size is None:
@@ -231,7 +233,7 @@ class BatchTracker(ShapeAnalysis):
         positions = [position for info in inputs for position in self._positions(info.shape)]
         if any(position.axis == 0 for position in positions) and _makes_items_of_rows(node):
             return "it makes the examples the items of a list, and the loop over them may have a fixed count"
-        if self._old_size > 1 and found and self._loses_batch(node, inputs, found):
+        if self._old_size > 1 and found and loses_batch:
             sizes = found[0].static_shape or ()
             alike = [info.shape for info in inputs if len(info.shape or ()) == len(sizes)]
             batches = (position for shape in alike for position in self._positions(shape))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import field
 from functools import cached_property
 
 from xdsl.dialects.builtin import ModuleOp
@@ -21,7 +22,14 @@ from tfg_dialect.transforms.rewriting.functions.compiled_calls import nodes_need
 from tfg_dialect.transforms.rewriting.functions.inliner import Inliner
 from tfg_dialect.transforms.rewriting.functions.node_budget import skipping
 
-__all__ = ["NestedInliner"]
+__all__ = ["NestedInliner", "aggressive_option"]
+
+
+def aggressive_option() -> bool:
+    return field(
+        default=False,
+        metadata={"help": "also inline functions marked _noinline, _implements or api_implements"},
+    )
 
 
 class NestedInliner(Inliner):

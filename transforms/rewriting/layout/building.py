@@ -16,7 +16,7 @@ from tfg_dialect.ir.tensor import Array, TensorAttr
 from tfg_dialect.ir.traits import V1ControlFlow
 from tfg_dialect.ir.types import Shape, dtype_of, shape_of, tensor_type
 from tfg_dialect.ir.uses import apparent_dtype, producer
-from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
+from tfg_dialect.semantics.analysis.hazards import Hazards
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.transforms.rewriting.layout.permutations import Order, moves_only_unit_axes, permuted
 from tfg_dialect.transforms.rewriting.layout.values import Values
@@ -123,9 +123,7 @@ class Builder:
         return value
 
     def _indices(self, numbers: Any, name: str, beside: SSAValue) -> SSAValue:
-        """A constant gets into the frame of a TF1 loop by waiting for something in it."""
-        may_be_in_frame = self._hazards is not None and self._hazards.behind(beside) == Hazard.FLOW
-        controls = [self._body.control_of(beside)] if may_be_in_frame else []
+        controls = [] if self._hazards is None else self._hazards.frame_tokens(beside, self._body)
         sizes = np.asarray(numbers, np.int64)
         dtype = DType.INT32 if sizes.max(initial=0) < 2**31 else DType.INT64
         return self._constant(TensorAttr.of(sizes, dtype), name, beside, controls)

@@ -54,6 +54,11 @@ class KnownValues:
         found = self.of(value)
         return int(found.item()) if found is not None and found.size == 1 else None
 
+    def integers(self, value: SSAValue) -> list[int]:
+        """Its elements, or none if they are not known."""
+        found = self.of(value)
+        return [] if found is None else found.ravel().tolist()
+
     def _needs(self, value: SSAValue) -> tuple[SSAValue, ...]:
         if value in self._found:
             return ()

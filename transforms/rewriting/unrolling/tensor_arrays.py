@@ -112,5 +112,4 @@ class ArrayReplacer:
         return partial(self._builder.pass_on, node)
 
     def _indices(self, node: NodeOp) -> list[int]:
-        indices = self._known.of(node.inputs[1])
-        return [] if indices is None else indices.ravel().tolist()
+        return self._known.integers(node.inputs[1])

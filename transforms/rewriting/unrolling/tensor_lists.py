@@ -111,8 +111,7 @@ class ListReplacer:
         return None
 
     def _indices(self, node: NodeOp) -> list[int]:
-        indices = self._known.of(node.inputs[1])
-        return [] if indices is None else indices.ravel().tolist()
+        return self._known.integers(node.inputs[1])
 
     def _picked(self, reader: NodeOp, given: _List, indices: Sequence[int]) -> list[Item]:
         """Empty if one of them is not known."""
