@@ -24,16 +24,22 @@ def add_array_arguments(group: Any) -> None:
         action="append",
         default=[],
         metavar="NAME=FILE",
-        help="the value of a tensor, in a .npy file; or a .npz file alone, with arrays by name",
+        help="feed the tensor NAME from a .npy file; or give only a .npz file, to feed its arrays by name",
     )
     group.add_argument(
         "--asset",
         action="append",
         default=[],
         metavar="[NAME=]FILE",
-        help="a file that the graph may read, such as a vocabulary; the tensor NAME is fed its path",
+        help="let the graph read this file, such as a vocabulary, and feed its path to the tensor NAME",
     )
-    group.add_argument("--seed", type=whole_number, default=0, help="the seed of generated inputs")
+    group.add_argument(
+        "--seed",
+        type=whole_number,
+        default=0,
+        metavar="N",
+        help="the random seed for generated inputs (default: 0)",
+    )
 
 
 def _name_and_path(flag: str) -> tuple[str, str]:

@@ -8,7 +8,7 @@ import logging
 import os
 import sys
 from collections.abc import Callable
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
@@ -85,37 +85,48 @@ def names(text: str) -> list[str]:
 
 
 def add_input_arguments(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("model and interface")
+    group = parser.add_argument_group("choosing the graph's inputs and outputs")
     listed = {"type": names, "action": "extend", "default": [], "metavar": "NAMES"}
-    group.add_argument("--feeds", help="tensors that callers supply, such as a,b:1 or x=1x?x3xf32", **listed)
-    group.add_argument("--fetches", help="tensors that callers read", **listed)
-    group.add_argument("--targets", help="nodes that callers run", **listed)
-    group.add_argument("--config", metavar="FILE", help="a tf2xla Config with the feeds and fetches")
-    group.add_argument("--checkpoint", metavar="PREFIX", help="the variables of a graph or MetaGraph")
+    group.add_argument(
+        "--feeds",
+        help="the input tensors, such as a,b:1; add a shape or a type as in x=1x?x3xf32",
+        **listed,
+    )
+    group.add_argument("--fetches", help="the output tensors, separated by commas", **listed)
+    group.add_argument("--targets", help="nodes that are run for their side effects", **listed)
     group.add_argument(
         "--signature",
         action="append",
         metavar="NAME",
-        help="keep only this signature, or this function of a TF2 model; repeat it for several",
+        help="use only this signature, or this function of a TF2 model; repeat the flag for several",
     )
-    group.add_argument("--tags", type=names, help="the tags of the MetaGraph to read, such as serve,gpu")
+    group.add_argument("--config", metavar="FILE", help="read the feeds and fetches from a tf2xla Config")
+    group = parser.add_argument_group("loading the model")
+    group.add_argument(
+        "--checkpoint",
+        metavar="PREFIX",
+        help="the checkpoint with the values of the variables, such as train/model.ckpt-1000",
+    )
+    group.add_argument(
+        "--tags", type=names, help="the tags of the SavedModel's MetaGraph to read, such as serve,gpu"
+    )
     group.add_argument(
         "--op-list",
         action="append",
         default=[],
         metavar="FILE",
-        help="an OpList with signatures of custom ops",
+        help="read the signatures of custom ops from this OpList file",
     )
-    add_plugin_argument(parser)
+    add_plugin_argument(group)
 
 
-def add_plugin_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
+def add_plugin_argument(group: Any) -> None:
+    group.add_argument(
         "--load",
         action="append",
         default=[],
         metavar="PLUGIN",
-        help="a .py file or module with passes or ops",
+        help="load a .py file or Python module that defines passes, rules or ops",
     )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from tfg_dialect.exporters.pictures.diagram import diagrams_of
-from tfg_dialect.exporters.pictures.page import comparison_page
+from tfg_dialect.exporters.pictures.page import comparison_page, page_diagrams
 from tfg_dialect.formats import FORMATS
 from tfg_dialect.tools.command import add_input_arguments, file_name, load_model, run_command
 from tfg_dialect.tools.diff.difference import compare
@@ -16,27 +16,61 @@ from tfg_dialect.tools.output import output_path, protect_inputs, write_output
 
 __all__ = ["main"]
 
+_DESCRIPTION = """\
+Shows which nodes and functions differ between two graphs. The exit status is
+0 if the graphs are the same, 1 if they differ, and 2 after an error."""
+_EXAMPLES = """\
+examples:
+  List what a pipeline changed:
+    tfg-diff before.pb after.pb
+  Draw the changes on a web page:
+    tfg-diff before.pb after.pb -o changes.html"""
+
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     parser = argparse.ArgumentParser(
         prog="tfg-diff",
-        description="Shows how two graphs differ. Exits with 0 if they do not, 1 if they do, and 2 on trouble.",
+        usage="%(prog)s OLD NEW [-o FILE] [options]",
+        description=_DESCRIPTION,
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("old", type=file_name)
-    parser.add_argument("new", type=file_name)
-    parser.add_argument(
-        "-f", "--frontend", choices=list(FORMATS), metavar="FORMAT", help="the format of both"
+    files = parser.add_argument_group("input and output")
+    files.add_argument("old", type=file_name, metavar="OLD", help="the first graph file or SavedModel folder")
+    files.add_argument(
+        "new", type=file_name, metavar="NEW", help="the graph or SavedModel to compare with it"
     )
-    parser.add_argument(
-        "-t", "--target", choices=["text", "html"], help="the output's format, if not by its name"
+    files.add_argument(
+        "-f",
+        "--frontend",
+        choices=list(FORMATS),
+        metavar="FORMAT",
+        help="the format of both inputs, as for tfg-opt (default: chosen by their names)",
     )
-    parser.add_argument("-o", "--output", type=output_path, metavar="FILE")
-    parser.add_argument("-q", "--quiet", action="store_true", help="give only the exit status")
-    parser.add_argument(
-        "--ignore-names", action="store_true", help="a node that was only renamed is the same"
+    files.add_argument(
+        "-o",
+        "--output",
+        type=output_path,
+        metavar="FILE",
+        help="the file to write (default: standard output)",
     )
-    parser.add_argument(
-        "--limit", type=int, default=20, metavar="N", help="the most nodes to list for each kind of change"
+    files.add_argument(
+        "-t",
+        "--target",
+        choices=["text", "html"],
+        help="the output's format (default: html for a .html file, or else text)",
+    )
+    report = parser.add_argument_group("what is reported")
+    report.add_argument("-q", "--quiet", action="store_true", help="write nothing; only set the exit status")
+    report.add_argument(
+        "--ignore-names", action="store_true", help="treat a node that was only renamed as unchanged"
+    )
+    report.add_argument(
+        "--limit",
+        type=int,
+        default=20,
+        metavar="N",
+        help="list at most N nodes for each kind of change (default: %(default)s)",
     )
     add_input_arguments(parser)
     args = parser.parse_args(arguments)
@@ -48,9 +82,13 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 def _run(args: argparse.Namespace) -> int:
     protect_inputs(args.output, args.old, args.new)
     is_page = args.target == "html" if args.target else bool(args.output and args.output.suffix == ".html")
-    old, new = (diagrams_of(load_model(path, args), with_shapes=is_page) for path in (args.old, args.new))
+    modules = (load_model(path, args) for path in (args.old, args.new))
+    old, new = (page_diagrams(m) if is_page else diagrams_of(m, with_shapes=False) for m in modules)
     comparisons = compare(old, new, args.ignore_names)
     if not args.quiet:
-        text = comparison_page(comparisons) if is_page else difference_text(comparisons, args.limit)
+        if is_page:
+            text = comparison_page(comparisons, str(args.old), str(args.new))
+        else:
+            text = difference_text(comparisons, args.limit)
         write_output(args.output, text.encode())
     return int(any(comparison.differs for comparison in comparisons))

@@ -39,6 +39,7 @@ from tfg_dialect.tools.array_files import (
 )
 from tfg_dialect.tools.command import add_input_arguments, file_name, load_plugins, run_command, selection_of
 from tfg_dialect.tools.deferred_imports import import_numpy, import_onnx_ir_quickly, keep_numpy_small
+from tfg_dialect.tools.inherited_flags import move_to_group
 from tfg_dialect.tools.output import output_path, protect_inputs, stream_output
 from tfg_dialect.tools.progress import Progress
 from tfg_dialect.tools.upstream_flags import with_pass_flags_as_pipeline
@@ -50,11 +51,28 @@ if TYPE_CHECKING:
 __all__ = ["main"]
 
 _SEPARATOR = b"// -----"
+_DESCRIPTION = """\
+Reads a TensorFlow graph or SavedModel, runs passes on it, and writes it back
+or exports it to ONNX or StableHLO. It does not need TensorFlow."""
+_EPILOG = """\
+formats:
+  read and written   mlir (TFG text), pb, pbtxt, saved-model, saved-model-text,
+                     meta, meta-text, function, function-text, library,
+                     library-text, stablehlo
+  only written       onnx, onnx-text, summary, dot, html
+
+examples:
+  List a model's inputs, outputs and ops:
+    tfg-opt model/ -t summary
+  Freeze and shrink it, and check that its results are unchanged:
+    tfg-opt model/ -p tfg-freeze,tfg-optimize --check -o model.pb
+  Export it to ONNX:
+    tfg-opt model/ -o model.onnx"""
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     arguments = with_pass_flags_as_pipeline(sys.argv[1:] if arguments is None else arguments)
-    run_command("tfg-opt", lambda: TfgOpt("Opens, transforms and writes TensorFlow graphs.", arguments).run())
+    run_command("tfg-opt", lambda: TfgOpt(_DESCRIPTION, arguments).run())
 
 
 class TfgOpt(xDSLOptMain):
@@ -84,63 +102,52 @@ class TfgOpt(xDSLOptMain):
         self._arg_parser = arg_parser
         arg_parser.prog = "tfg-opt"
         arg_parser.usage = "%(prog)s [INPUT] [-p PASS,PASS{option=value}] [-o OUTPUT] [options]"
+        arg_parser.epilog, arg_parser.formatter_class = _EPILOG, argparse.RawDescriptionHelpFormatter
         super().register_all_arguments(arg_parser)
         for action in arg_parser._actions:  # noqa: SLF001 (argparse has no other way to list them)
-            if action.dest == "passes":
-                action.help = 'the passes to run, in order; --tfg-x="a=b" adds one too; see --list-passes'
-            elif action.dest in ("input_file", "output_file"):
-                action.type = file_name
+            if action.dest in ("input_file", "output_file"):
+                action.type, action.metavar = file_name, "OUTPUT" if action.option_strings else "INPUT"
             elif action.dest in ("frontend", "target"):
-                action.type, action.choices = None, list(FORMATS)
-                side = "input" if action.dest == "frontend" else "output"
-                action.help, action.metavar = (
-                    f"the {side}'s format, if not by its name: {', '.join(FORMATS)}",
-                    "FORMAT",
-                )
+                action.type, action.choices, action.metavar = None, list(FORMATS), "FORMAT"
         arg_parser.set_defaults(target=_Unchosen("mlir"))
+
+        def group(title: str, *inherited: str) -> Any:
+            added = arg_parser.add_argument_group(title)
+            move_to_group(arg_parser, added, *inherited)
+            return added
+
+        group("input and output", "input_file", "output_file", "frontend", "target")
+        passes = group("passes", "passes")
+        passes.add_argument("--list-passes", action="store_true", help="list the TFG passes and exit")
+        passes.add_argument("--help-pass", metavar="PASS", help="describe a pass and its options, and exit")
         add_input_arguments(arg_parser)
-        arg_parser.add_argument(
+        _add_export_arguments(group("exporting to ONNX and StableHLO"))
+        _add_checking_arguments(group("checking that passes preserve results"))
+        add_watching_arguments(group("watching a pipeline, on standard error", "time_passes"))
+        group(
+            "reading and writing TFG text",
+            "print_op_generic",
+            "print_no_properties",
+            "print_debuginfo",
+            "syntax_highlight",
+            "allow_unregistered_dialect",
+            "no_implicit_module",
+        ).add_argument(
             "--elide-constants",
             type=int,
             metavar="N",
-            help="leave constants of over N elements out of TFG text",
+            help="omit the values of constants with more than N elements; such text cannot be exported",
         )
-        arg_parser.add_argument(
-            "--weights-as-arguments",
-            action="store_true",
-            help="with -t stablehlo, make the weights arguments and write them to a .npz file beside the output",
+        group(
+            "testing passes, as with xdsl-opt",
+            "split_input_file",
+            "verify_diagnostics",
+            "parsing_diagnostics",
+            "print_between_passes",
+            "disable_verify",
+            "shrink",
+            "version",
         )
-        onnx = arg_parser.add_argument_group("writing ONNX")
-        onnx.add_argument(
-            "--opset", type=int, metavar="N", help="the version of ONNX's ops, from 14 to 23; by default, 20"
-        )
-        onnx.add_argument(
-            "--channels-first",
-            action="append",
-            metavar="NAME,...",
-            help="make these inputs take NCHW instead of NHWC; `all` means every input of rank 4 or 5",
-        )
-        checking = arg_parser.add_argument_group("checking passes")
-        checking.add_argument(
-            "--check", action="store_true", help="run the graph after each pass, and fail if a result changes"
-        )
-        checking.add_argument(
-            "--strict",
-            action="store_true",
-            help="also try NaN, extreme numbers, empty tensors and such, and fail if anything goes unchecked",
-        )
-        add_array_arguments(checking)
-        checking.add_argument(
-            "--save-inputs", metavar="FILE", help="if a result changes, write the inputs to this .npz file"
-        )
-        checking.add_argument(
-            "--tolerance",
-            type=float,
-            help="the relative error that floats may have; 0 asks for the same bits",
-        )
-        add_watching_arguments(arg_parser)
-        arg_parser.add_argument("--list-passes", action="store_true", help="list the TFG passes")
-        arg_parser.add_argument("--help-pass", metavar="PASS", help="describe a pass and its options")
 
     def setup_pipeline(self) -> None:
         args = self.args
@@ -372,6 +379,46 @@ class TfgOpt(xDSLOptMain):
             "print_debuginfo": args.print_debuginfo,
             "print_properties_as_attributes": args.print_no_properties,
         }
+
+
+def _add_export_arguments(group: Any) -> None:
+    group.add_argument(
+        "--opset", type=int, metavar="N", help="the ONNX opset version, from 14 to 23 (default: 20)"
+    )
+    group.add_argument(
+        "--channels-first",
+        action="append",
+        metavar="NAME,...",
+        help="make these ONNX inputs take NCHW instead of NHWC; `all` means every input of rank 4 or 5",
+    )
+    group.add_argument(
+        "--weights-as-arguments",
+        action="store_true",
+        help="with -t stablehlo, make the weights arguments and write them to a .npz file beside the output",
+    )
+
+
+def _add_checking_arguments(group: Any) -> None:
+    group.add_argument(
+        "--check",
+        action="store_true",
+        help="run the graph before and after each pass, and fail if a result changes",
+    )
+    group.add_argument(
+        "--strict",
+        action="store_true",
+        help="also try edge values such as NaN and empty tensors, and fail if anything could not be checked",
+    )
+    add_array_arguments(group)
+    group.add_argument(
+        "--save-inputs", metavar="FILE", help="if a result changes, write the inputs to this .npz file"
+    )
+    group.add_argument(
+        "--tolerance",
+        type=float,
+        metavar="X",
+        help="the relative error allowed in floats; 0 requires equal values (default: 1e-4 for float32)",
+    )
 
 
 def _protect_from_values(module: ModuleOp, output: Path, inputs: Sequence[str | Path]) -> None:

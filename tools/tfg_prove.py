@@ -31,40 +31,78 @@ from tfg_dialect.transforms.rules.finding import named_rules, pick_rules
 
 __all__ = ["main"]
 
+_DESCRIPTION = """\
+Proves or refutes rewrite rules on small graphs that it builds from their
+patterns. The exit status is 1 if a rule is refuted or never fires, 2 after
+an error, and otherwise 0."""
+_EXAMPLES = """\
+examples:
+  Judge your own rules, and save each counterexample as a test:
+    tfg-prove my_rules.py --lit counterexamples/
+  Judge one built-in rule:
+    tfg-prove -p tfg-simplify-arithmetic --rules involution"""
+
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     parser = argparse.ArgumentParser(
         prog="tfg-prove",
-        description="Proves or refutes rewrite rules, on small graphs that it builds from their patterns. "
-        "Exits with 1 if a rule is refuted or never fires, and with 2 on trouble.",
+        usage="%(prog)s [FILE ...] [-p PASSES] [options]",
+        description=_DESCRIPTION,
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument(
-        "files", nargs="*", type=file_name, metavar="FILE", help="a .py file or module with rules"
+    rules = parser.add_argument_group("choosing the rules")
+    rules.add_argument(
+        "files",
+        nargs="*",
+        type=file_name,
+        metavar="FILE",
+        help="a .py file or Python module that defines rules",
     )
-    parser.add_argument(
+    rules.add_argument(
         "-p",
         "--passes",
         action="append",
         default=[],
         help="judge the rules of these passes, such as tfg-optimize",
     )
-    parser.add_argument(
-        "--rules", type=names, action="extend", default=[], metavar="NAMES", help="judge only these rules"
+    rules.add_argument(
+        "--rules",
+        type=names,
+        action="extend",
+        default=[],
+        metavar="NAMES",
+        help="judge only the rules with these names",
     )
-    parser.add_argument(
+    add_plugin_argument(rules)
+    search = parser.add_argument_group("generating graphs")
+    search.add_argument(
         "--cases",
         type=whole_number,
         default=CASES,
         metavar="N",
-        help=f"on how many drawn graphs a rule is to fire; {CASES} by default",
+        help="try to make each rule fire on N random graphs (default: %(default)s)",
     )
-    parser.add_argument("--seed", type=whole_number, default=0, help="draw other graphs and inputs")
-    mode = parser.add_mutually_exclusive_group()
+    search.add_argument(
+        "--seed",
+        type=whole_number,
+        default=0,
+        metavar="N",
+        help="the random seed for the graphs and their inputs (default: 0)",
+    )
+    mode = parser.add_argument_group("counterexamples").add_mutually_exclusive_group()
     mode.add_argument(
-        "--lit", type=file_name, metavar="FOLDER", help="write each counterexample there, as a lit test"
+        "--lit",
+        type=file_name,
+        metavar="FOLDER",
+        help="write each counterexample to this folder as a lit test",
     )
-    mode.add_argument("--replay", type=file_name, metavar="TEST", help="judge only the graph of such a test")
-    add_plugin_argument(parser)
+    mode.add_argument(
+        "--replay",
+        type=file_name,
+        metavar="TEST",
+        help="judge the rules only on the graph of a test that --lit wrote",
+    )
     args = parser.parse_args(arguments)
     if not args.files and not any(args.passes):
         parser.error("give a file of rules, or --passes NAME for built-in ones")

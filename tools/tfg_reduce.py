@@ -34,6 +34,17 @@ _FORMATS = ("mlir", "pb", "pbtxt")
 _MAX_TIMEOUT = 1_000_000  # The system counts milliseconds in 32 bits.
 _report = partial(print, "tfg-reduce:", file=sys.stderr)
 
+_DESCRIPTION = """\
+Shrinks a graph on which a pass pipeline or another command fails, to a small
+graph that fails in the same way."""
+_EXAMPLES = """\
+examples:
+  Find a small graph whose results a pipeline changes:
+    tfg-reduce model/ -p tfg-freeze,tfg-optimize --check -o small.mlir
+  Find a small graph on which another program fails. The graph's path replaces
+  {}, or is appended to a command that has no {}:
+    tfg-reduce graph.pb -o small.pb -- python convert.py {}"""
+
 
 def _pattern(text: str) -> re.Pattern[str]:
     try:
@@ -46,25 +57,60 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     parser = argparse.ArgumentParser(
         prog="tfg-reduce",
         usage="%(prog)s MODEL [-o OUTPUT] [options] (-p PASSES [--check] | -- COMMAND...)",
-        description="Shrinks a graph while a pipeline or a command keeps failing on it. "
-        "A command gets the graph's file in place of {}, or else as its last word.",
+        description=_DESCRIPTION,
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("model", type=file_name, help="a graph's file, or a SavedModel folder")
-    parser.add_argument(
-        "-f", "--frontend", choices=list(FORMATS), metavar="FORMAT", help="the model's format"
+    files = parser.add_argument_group("input and output")
+    files.add_argument("model", type=file_name, metavar="MODEL", help="a graph file or a SavedModel folder")
+    files.add_argument(
+        "-f",
+        "--frontend",
+        choices=list(FORMATS),
+        metavar="FORMAT",
+        help="the model's format, as for tfg-opt (default: chosen by its name)",
     )
-    parser.add_argument("-o", "--output", type=output_path, metavar="FILE", help="without it, print")
-    parser.add_argument("-t", "--target", choices=_FORMATS, help="the format for the output and the command")
-    parser.add_argument("-p", "--passes", help="the pipeline that fails")
-    parser.add_argument("--check", action="store_true", help="a changed result is a failure, as for tfg-opt")
-    parser.add_argument("--strict", action="store_true", help="check with edge values too, as for tfg-opt")
-    parser.add_argument("--seed", type=int, default=0, help="the seed of generated inputs")
-    parser.add_argument("--tolerance", type=float, help="the relative error that floats may have")
-    parser.add_argument(
-        "--match", type=_pattern, metavar="REGEX", help="the failure's message must contain this"
+    files.add_argument(
+        "-o",
+        "--output",
+        type=output_path,
+        metavar="FILE",
+        help="write the reduced graph to this file (default: standard output)",
     )
-    parser.add_argument(
-        "--timeout", type=float, default=300, metavar="SECONDS", help="for each run of a command"
+    files.add_argument(
+        "-t",
+        "--target",
+        choices=_FORMATS,
+        help="the format of the output, and of the graphs that COMMAND gets (default: chosen by the output's name)",
+    )
+    failure = parser.add_argument_group("the failure to preserve")
+    failure.add_argument("-p", "--passes", help="the passes that fail on the model, as for tfg-opt")
+    failure.add_argument(
+        "--match",
+        type=_pattern,
+        metavar="REGEX",
+        help="count a failure only if its message, or the output of COMMAND, contains this pattern",
+    )
+    failure.add_argument(
+        "--timeout",
+        type=float,
+        default=300,
+        metavar="SECONDS",
+        help="stop a run of COMMAND after this long, and count it as a failure (default: %(default)s)",
+    )
+    checking = parser.add_argument_group("checking results, as with tfg-opt --check")
+    checking.add_argument("--check", action="store_true", help="also count a changed result as a failure")
+    checking.add_argument(
+        "--strict", action="store_true", help="also try edge values such as NaN and empty tensors"
+    )
+    checking.add_argument(
+        "--seed", type=int, default=0, metavar="N", help="the random seed for generated inputs (default: 0)"
+    )
+    checking.add_argument(
+        "--tolerance",
+        type=float,
+        metavar="X",
+        help="the relative error allowed in floats (default: 1e-4 for float32)",
     )
     add_input_arguments(parser)
     words = list(sys.argv[1:] if arguments is None else arguments)

@@ -35,21 +35,66 @@ from tfg_dialect.tools.output import output_path, protect_inputs, write_output
 
 __all__ = ["main"]
 
+_DESCRIPTION = """\
+Runs a TensorFlow graph or SavedModel with NumPy, and prints or saves its
+results. It does not need TensorFlow."""
+_EXAMPLES = """\
+examples:
+  Run a SavedModel on an input of your own:
+    tfg-run model/ --input features=x.npy
+  Run a graph on generated inputs, and save one of its tensors:
+    tfg-run graph.pb --random-inputs --fetches logits -o out.npz"""
+
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    parser = argparse.ArgumentParser(prog="tfg-run", description="Runs a TensorFlow graph in NumPy.")
-    parser.add_argument("model", type=file_name, help="a graph's file, or a SavedModel folder")
-    parser.add_argument(
-        "-f", "--frontend", choices=list(FORMATS), metavar="FORMAT", help="the model's format"
+    parser = argparse.ArgumentParser(
+        prog="tfg-run",
+        usage="%(prog)s MODEL [--input NAME=FILE] [--random-inputs] [-o FILE] [options]",
+        description=_DESCRIPTION,
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument(
-        "-o", "--output", type=file_name, metavar="FILE", help="a .npz file; without it, print"
+    files = parser.add_argument_group("input and output")
+    files.add_argument("model", type=file_name, metavar="MODEL", help="a graph file or a SavedModel folder")
+    files.add_argument(
+        "-f",
+        "--frontend",
+        choices=list(FORMATS),
+        metavar="FORMAT",
+        help="the model's format, as for tfg-opt (default: chosen by its name)",
     )
-    add_array_arguments(parser)
-    parser.add_argument("--random-inputs", action="store_true", help="generate the inputs that are not given")
-    parser.add_argument("--init", type=names, default=[], metavar="NAMES", help="nodes to run beforehand")
-    parser.add_argument("--max-steps", type=int, default=MAX_STEPS, metavar="N", help="the most nodes to run")
-    parser.add_argument("--max-depth", type=int, default=MAX_DEPTH, metavar="N", help="the deepest call")
+    files.add_argument(
+        "-o",
+        "--output",
+        type=file_name,
+        metavar="FILE",
+        help="write the results to this .npz file instead of printing them",
+    )
+    values = parser.add_argument_group("values of the inputs")
+    add_array_arguments(values)
+    values.add_argument("--random-inputs", action="store_true", help="generate the inputs that are not given")
+    running = parser.add_argument_group("running")
+    running.add_argument(
+        "--init",
+        type=names,
+        default=[],
+        metavar="NAMES",
+        help="run these nodes first, such as a variable initializer",
+    )
+    running.add_argument(
+        "--max-steps",
+        type=int,
+        default=MAX_STEPS,
+        metavar="N",
+        help="fail after executing N nodes (default: %(default)s)",
+    )
+    running.add_argument(
+        "--max-depth",
+        type=int,
+        default=MAX_DEPTH,
+        metavar="N",
+        help="fail if calls nest more than N deep (default: %(default)s)",
+    )
     add_input_arguments(parser)
     args = parser.parse_args(arguments)
     if min(args.max_steps, args.max_depth) < 0:

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Generator
 from contextlib import contextmanager, nullcontext
 from functools import partial
+from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -20,13 +21,12 @@ __all__ = ["Watcher", "add_watching_arguments", "watching"]
 _report = partial(print, file=sys.stderr)
 
 
-def add_watching_arguments(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("watching a pipeline, on standard error")
+def add_watching_arguments(group: Any) -> None:
     for flag, text in [
         ("--print-after-all", "print the IR after each pass"),
         ("--print-after-change", "print the IR after each pass that changed it"),
-        ("--count-rewrites", "say how often each pattern fired in each pass"),
-        ("--trace-rules", "say for each node that a rule was tried on whether it fired, or why not"),
+        ("--count-rewrites", "print how often each rewrite pattern was applied in each pass"),
+        ("--trace-rules", "print each node that a rule was tried on, and why the rule did not apply"),
     ]:
         group.add_argument(flag, action="store_true", help=text)
 
