@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import inspect
+import textwrap
 from collections.abc import Callable, Mapping
 
 from xdsl.passes import ModulePass
@@ -11,14 +12,21 @@ from xdsl.passes import ModulePass
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.transforms.infrastructure.passes import TfgPass
 
-__all__ = ["describe_pass", "list_passes"]
+__all__ = ["describe_pass", "list_passes", "summary_of"]
+
+_WIDTH = 106
+"""That of the passes' docstrings, without their indentation."""
+
+
+def summary_of(pass_class: type[ModulePass]) -> str:
+    """The first line of the docstring."""
+    return (inspect.getdoc(pass_class) or "").partition("\n")[0]
 
 
 def list_passes(passes: Mapping[str, Callable[[], type[ModulePass]]]) -> str:
     """One line for each pass."""
     width = max(map(len, passes))
-    summaries = {name: (inspect.getdoc(passes[name]()) or "").partition("\n")[0] for name in sorted(passes)}
-    return "\n".join(f"{name:{width}}  {summary}" for name, summary in summaries.items())
+    return "\n".join(f"{name:{width}}  {summary_of(passes[name]())}" for name in sorted(passes))
 
 
 def describe_pass(pass_class: type[ModulePass]) -> str:
@@ -27,7 +35,7 @@ def describe_pass(pass_class: type[ModulePass]) -> str:
     if _needs_functions(pass_class):
         lines += [
             "",
-            "It needs control flow as functions. Regions are converted while it runs, and rebuilt if it edits them.",
+            "Any regions are converted to functions while this pass runs, and are converted back afterwards.",
         ]
     options = [field for field in dataclasses.fields(pass_class) if field.init]
     if options:
@@ -36,9 +44,10 @@ def describe_pass(pass_class: type[ModulePass]) -> str:
         default = (
             "required" if option.default is dataclasses.MISSING else f"default: {_spell(option.default)}"
         )
-        lines.append(
-            f"- `{option.name.replace('_', '-')}` ({default}) {option.metadata.get('help', '')}".rstrip()
-        )
+        item = f"- `{option.name.replace('_', '-')}` ({default})"
+        if text := option.metadata.get("help"):
+            item += f": {text}"
+        lines += textwrap.wrap(item, _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
     return "\n".join(lines)
 
 

@@ -1,1 +1,1 @@
-"""The passes that take a graph out of TensorFlow, towards another compiler."""
+"""Passes that prepare a graph for another compiler, or lower it."""

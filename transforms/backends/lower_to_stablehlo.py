@@ -20,19 +20,30 @@ __all__ = ["LowerToStablehlo"]
 
 @dataclass(frozen=True)
 class LowerToStablehlo(TfgPass):
-    """Turns the graph into a `func.func` called `main`, whose ops are StableHLO's.
+    """Converts the graph into a `func.func` named `main` that consists of StableHLO ops.
 
-    The steps that are still needed run first: `tfg-to-checked-form`, and `tfg-decompose` for the ops
-    that have no lowering of their own. All sizes must be known. All that cannot be lowered is listed
-    in one error, unless the lowering is partial: those nodes then stay, beside the new ops.
+    If necessary, the pass first runs `tfg-to-checked-form`, and `tfg-decompose` for ops that have no lowering
+    of their own. All sizes must be known. One error lists everything that cannot be lowered.
     """
 
     name = "tfg-lower-to-stablehlo"
     forms = ~Form.PLAIN
 
-    partial: bool = field(default=False, metadata={"help": "leave the nodes that cannot be lowered"})
-    ops: tuple[str, ...] = field(default=(), metadata={"help": "lower only these ops, which implies partial"})
-    weights_as_arguments: bool = field(default=False, metadata={"help": "as for tfg-to-checked-form"})
+    partial: bool = field(
+        default=False,
+        metadata={
+            "help": "Keep the nodes that cannot be lowered beside the StableHLO ops, instead of failing."
+        },
+    )
+    ops: tuple[str, ...] = field(
+        default=(), metadata={"help": "Lower only these ops. This implies `partial`."}
+    )
+    weights_as_arguments: bool = field(
+        default=False,
+        metadata={
+            "help": "Make the weights arguments of `main` instead of constants, as in `tfg-to-checked-form`."
+        },
+    )
 
     def run(self, module: ModuleOp) -> bool:
         known = [*all_lowerings(), *(op_class.op_type for op_class in REGION_CLASSES.values())]

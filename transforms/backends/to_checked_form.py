@@ -47,35 +47,44 @@ _FEWEST_WEIGHTS = 256
 
 @dataclass(frozen=True)
 class ToCheckedForm(TfgPass):
-    """Replaces all that the module holds with one function `main`, in the form that back ends share.
+    """Converts the model into the single function `main` from which the exports start.
 
-    That function is sorted, has ranked types and regions, and has no calls, no TF1 control flow and
-    no tokens on pure nodes. The graph is first frozen, if it has a checkpoint, and optimized.
-    Variables that remain become arguments, and results too if they are written. Tensor lists of a
-    known size become tensors. Other lists stay, and TF1's tensor arrays become such lists.
-    A lookup in a table that is never written becomes a `_Lookup` in constants.
-    Asserts and prints are left out, with a remark.
+    This is called the checked form. Its nodes are sorted and have ranked types, and its control flow uses
+    regions. It has no calls, no TF1 control flow and no control edges on pure nodes. The pass first freezes
+    the graph, if it has a checkpoint, and optimizes it.
 
-    All that stands in the way, such as an unknown op or an input of unknown rank, is listed in one error.
+    - Variables that remain become arguments. Those that are written also become results.
+    - Tensor lists of a known size become tensors. Other lists are kept, and TF1's tensor arrays become such
+      lists.
+    - A lookup in a table that is never written becomes a `_Lookup` op with constant keys and values.
+    - Asserts and prints are removed, with a remark.
+
+    One error lists everything that prevents the conversion, such as an unknown op or an input of unknown
+    rank.
     """
 
     name = "tfg-to-checked-form"
     forms = ~Form.PLAIN
 
     optimize: bool = field(
-        default=True, metadata={"help": "first run tfg-optimize{level=deployment}, which changes rounding"}
+        default=True, metadata={"help": "First run `tfg-optimize{level=deployment}`, which changes rounding."}
     )
     weights_as_arguments: bool = field(
         default=False,
-        metadata={"help": "make the weights arguments, as they were saved, instead of constants"},
+        metadata={"help": "Make the weights arguments instead of constants. Nothing is folded into them."},
     )
-    keep_lists: bool = field(default=False, metadata={"help": "let no tensor list become a tensor"})
+    keep_lists: bool = field(
+        default=False, metadata={"help": "Do not convert any tensor list into a tensor."}
+    )
     assets: tuple[str, ...] = field(
         default=(),
-        metadata={"help": "files that fill a bare graph's tables, each FILE or NAME=FILE as for --asset"},
+        metadata={
+            "help": "The files that fill the lookup tables of a GraphDef. Each is FILE or NAME=FILE, as for "
+            "`--asset`."
+        },
     )
     skip: tuple[str, ...] = field(
-        default=(), metadata={"help": "steps and rules of tfg-optimize to leave out"}
+        default=(), metadata={"help": "The steps and rules of `tfg-optimize` to leave out."}
     )
 
     def run(self, module: ModuleOp) -> bool:

@@ -1,1 +1,1 @@
-"""Passes that remove, merge or sort nodes, whatever those compute."""
+"""Passes that remove, merge or sort nodes."""

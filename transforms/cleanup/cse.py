@@ -36,16 +36,17 @@ _MAX_RESULTS = 64
 
 @dataclass(frozen=True)
 class EliminateCommonSubexpressions(TfgPass):
-    """Merges nodes that compute the same.
+    """Merges nodes that compute the same value (common subexpression elimination).
 
-    They must be pure and have the same op, inputs, control inputs, device, colocation and
-    attributes. An absent attribute equals its default, constants are compared bit by bit, and the
-    two inputs of a commutative op on integers or booleans may be swapped.
+    Two nodes are merged if they are pure and have the same op, inputs, control inputs, device, colocation and
+    attributes. An omitted attribute counts as its default, and constants are compared bit by bit. The two
+    inputs of a commutative op on integers or booleans may be in either order.
 
-    A node in a region, unless it is a constant, is also replaced by an equal one outside, if that
-    cannot fail or every result that needs the region's op needs it too.
-    A fed node is never merged. Nor is one that makes an empty tensor list.
-    A fetched node keeps its name, so two fetched nodes both stay.
+    A node in a region, other than a constant, is also replaced by an equal node outside the region. This
+    requires that the outer node cannot fail, or that it runs anyway whenever the op with the region runs.
+
+    A fed node is never merged. Neither is a node that creates an empty tensor list. Fetched nodes keep their
+    names, so two fetched nodes are not merged with each other.
     """
 
     name = "tfg-cse"

@@ -26,19 +26,22 @@ __all__ = ["DedupeHoistConstant"]
 
 @dataclass(frozen=True)
 class DedupeHoistConstant(TfgPass):
-    """Replaces equal small constants with one that has no control inputs.
+    """Replaces equal small constants with a single constant that has no control inputs.
 
-    Their control inputs move to their users. An Identity keeps them instead if they are many, if a
-    user is a call, control flow or a function's return, or if the interface names the constant. A
-    constant that may be dead, or is in a TF1 loop, stays.
+    The control inputs of each replaced constant move to its users. They move to a new Identity node instead
+    if there are many of them, if a user is a call, a control-flow op or a function's return, or if the
+    interface names the constant. A constant that may be dead, or that is in a TF1 loop, is left unchanged.
     """
 
     name = "tfg-dedupe-hoist-constant"
     forms = Form.REGIONS
 
-    max_size: int = field(default=10, metadata={"help": "the most elements that a small constant has"})
+    max_size: int = field(
+        default=10, metadata={"help": "Merge only constants with at most this many elements."}
+    )
     assume_strict_calls: bool = field(
-        default=False, metadata={"help": "move control inputs to calls too, which may delay parts of them"}
+        default=False,
+        metadata={"help": "Also move control inputs to calls. This may delay parts of the called function."},
     )
 
     def run(self, module: ModuleOp) -> bool:

@@ -29,19 +29,23 @@ __all__ = ["Prune"]
 
 @dataclass(frozen=True)
 class Prune(TfgPass):
-    """Removes the nodes that the interface does not need, and keeps the order of the rest.
+    """Removes the nodes that the fetches and targets do not need.
 
-    In the graph, what is fetched or run stays, with all that it has edges from, up to the user's
-    feeds. A node that is needed only for a fed output becomes a Placeholder of the same name; if
-    that output is not the first, an IdentityN of Placeholders keeps the tensor's name.
-    A PlaceholderWithDefault keeps its default, and a Placeholder gets the shape that its feed states.
-    The shapes that the graph states after it are then dropped, and a warning names a node that cannot
-    succeed on the new one.
+    In the graph, the pass keeps the fetches, the targets and everything that they depend on, stopping at the
+    feeds that you give. The remaining nodes keep their order.
 
-    In a function or a region, what its results and control results need stays, and so does every write,
-    check or other side effect, since TensorFlow runs those in some kinds of call.
+    A node that is needed only for a fed output becomes a Placeholder with the same name. If the fed output is
+    not the first, as in `z:1`, the node becomes an IdentityN of Placeholders, so the tensor keeps its name. A
+    PlaceholderWithDefault keeps its default.
 
-    A node that is marked `_grappler_do_not_remove` stays, and so does what describes a TPU cluster that stays.
+    If a feed states a new shape, its Placeholder gets that shape, and the shapes recorded on later nodes are
+    removed. A warning names nodes that cannot succeed with the new shape.
+
+    In a function or a region, the pass keeps what the results and control results need. It also keeps every
+    write, check and other side effect, because TensorFlow runs those in some kinds of call.
+
+    Nodes marked `_grappler_do_not_remove` are always kept, and so is the metadata of a TPU cluster that is
+    kept.
     """
 
     name = "tfg-prune"

@@ -38,11 +38,16 @@ _HARMLESS = NODE_FIELDS | {
 class RemoveIdentities(TfgPass):
     """Removes Identity, IdentityN and NoOp nodes, and moves their control edges to their users.
 
-    One stays if it is fed, reads a reference, changes the device, has attributes for another tool, or if
-    moving its edges would multiply them. It also stays if something waits for it and its input comes from
-    a Switch, a call or lowered control flow, whose own token means something else. A fetched Identity
-    gives its name to its producer where it can. StopGradient and custom-gradient markers go only
-    from a module that has no variables, object graph or SymbolicGradient to be trained through.
+    Such a node is kept in these cases:
+
+    - It is fed, reads a reference variable, changes the device, or has attributes for another tool.
+    - Moving its control edges would multiply them.
+    - Another node waits for it, and its input comes from a Switch, a call or lowered control flow. A control
+      edge directly from one of those would mean something else.
+
+    A fetched Identity is removed only if its producer can take over its name. StopGradient and the markers of
+    custom gradients are removed only if the module cannot be trained, which means that it has no variables,
+    no object graph and no SymbolicGradient.
     """
 
     name = "tfg-remove-identities"

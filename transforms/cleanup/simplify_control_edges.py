@@ -28,12 +28,14 @@ _SEARCH_BUDGET = 64
 
 @dataclass(frozen=True)
 class SimplifyControlEdges(TfgPass):
-    """Removes control edges that order nothing, or that another path implies.
+    """Removes control edges that have no effect, or that another path already implies.
 
-    An edge orders nothing if no side effect, read of a variable, check, Switch or loop frame lies
-    behind it. A function's control results go on the same terms. Paths through a feed or through
-    TF1 control flow do not count, and neither do the data edges of calls and of lowered control flow,
-    whose outputs and token do not wait for each other. The search for a path is bounded.
+    A control edge has no effect if its source does not depend on a side effect, a read of a variable, a
+    check, a Switch or a TF1 loop. The control results of functions are removed by the same rules.
+
+    A path does not imply an edge if it passes through a feed or through TF1 control flow. The same holds for
+    the data edges of calls and of lowered control flow, whose outputs and control token do not wait for each
+    other. The search for a path is bounded, so a redundant edge may remain.
     """
 
     name = "tfg-simplify-control-edges"

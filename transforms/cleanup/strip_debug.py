@@ -20,8 +20,9 @@ __all__ = ["StripDebug"]
 class StripDebug(TfgPass):
     """Replaces Assert, Print and CheckNumerics with nodes that do nothing.
 
-    A graph that failed a check then runs on. What ran before the node still does, and
-    `tfg-optimize` removes the stand-ins with all that only they needed. Generic functions are left alone.
+    A run that would have failed one of these checks now continues. The nodes that ran before a replaced node
+    still run. Follow with `tfg-optimize` to remove the replacements and everything that only they needed.
+    Generic functions are skipped.
     """
 
     name = "tfg-strip-debug"

@@ -20,10 +20,11 @@ __all__ = ["Toposort"]
 
 @dataclass(frozen=True)
 class Toposort(TfgPass):
-    """Puts each node after the nodes that it has data or control edges from.
+    """Sorts the nodes so that each comes after its data and control inputs.
 
-    A sorted graph stays as it is, and a node that must wait moves after those that need not.
-    The back edge of a TF1 loop is ignored, and any other cycle is broken at one of its edges.
+    A graph that is already sorted is left unchanged. Otherwise, a node that comes too early is moved after
+    the nodes that are ready. The back edge of a TF1 loop is ignored, and any other cycle is broken at one of
+    its edges.
     """
 
     name = "tfg-toposort"

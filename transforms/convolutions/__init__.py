@@ -1,1 +1,1 @@
-"""Passes that write a convolution in another way."""
+"""Passes that rewrite convolutions for runtimes and converters."""

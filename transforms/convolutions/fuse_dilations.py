@@ -21,21 +21,23 @@ __all__ = ["FuseDilations"]
 
 @dataclass(frozen=True)
 class FuseDilations(TfgPass):
-    """Turns SpaceToBatchND, a convolution and BatchToSpaceND into one convolution with dilations.
+    """Replaces SpaceToBatchND, a convolution and BatchToSpaceND with one dilated convolution.
 
-    That is how TensorFlow and Keras write a dilated convolution, over one, two or three axes. The image
-    may have any size, and a bias or an activation may stand in between. Sums may be rounded differently.
+    TensorFlow and Keras write a dilated convolution over one, two or three axes as these three ops. The image
+    may have any size, and there may be a bias or an activation between the ops. Sums may be rounded
+    differently.
 
-    TensorFlow's plain CPU kernels take no dilations in a depthwise convolution or a Conv3D. So the first
-    becomes a grouped Conv2D and the second stays, unless `cpu` is false. A bias or a batch norm after a
-    grouped Conv2D becomes plain arithmetic, since TensorFlow would fuse it into a kernel that has no groups.
+    TensorFlow's plain CPU kernels do not support dilations in a depthwise convolution or a Conv3D. Unless
+    `cpu` is false, a depthwise convolution therefore becomes a grouped Conv2D, and a Conv3D is left
+    unchanged. A bias or a batch norm after a grouped Conv2D becomes plain arithmetic, because TensorFlow
+    would otherwise fuse it into a kernel that does not support groups.
     """
 
     name = "tfg-fuse-dilations"
     forms = Form.REGIONS
 
     cpu: bool = field(
-        default=True, metadata={"help": "write only what TensorFlow's plain CPU kernels can run"}
+        default=True, metadata={"help": "Create only nodes that TensorFlow's plain CPU kernels can run."}
     )
 
     def run(self, module: ModuleOp) -> bool:

@@ -73,19 +73,20 @@ def _runs_on_cpu(match: Match) -> bool:
 
 @dataclass(frozen=True)
 class GroupedToDepthwise(RulePass):
-    """Turns a Conv2D that has one input channel to a group into a DepthwiseConv2dNative.
+    """Converts a Conv2D with one input channel per group into a DepthwiseConv2dNative.
 
-    The number of channels and the shape of the filter must be known, and both axes must have the same
-    stride. Sums may be rounded differently.
+    The number of channels and the shape of the filter must be known, and both axes must have the same stride.
+    Sums may be rounded differently.
 
-    Keras puts each grouped convolution in a call that XLA compiles. `tfg-inline{compiled=true}` takes it out.
+    Keras wraps each grouped convolution in a call that XLA compiles, so run `tfg-inline{compiled=true}`
+    first.
     """
 
     name = "tfg-grouped-to-depthwise"
     forms = Form.REGIONS
 
     cpu: bool = field(
-        default=True, metadata={"help": "write only what TensorFlow's plain CPU kernels can run"}
+        default=True, metadata={"help": "Create only nodes that TensorFlow's plain CPU kernels can run."}
     )
 
     def active_rules(self) -> list[Rule]:

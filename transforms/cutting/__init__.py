@@ -1,1 +1,1 @@
-"""Passes that cut a graph at its feeds, and prepare it for ahead-of-time compilation."""
+"""Passes that change a graph's inputs, or prepare it for ahead-of-time compilation."""

@@ -28,12 +28,14 @@ __all__ = ["Bind"]
 
 @dataclass(frozen=True)
 class Bind(TfgPass):
-    """Sets placeholders to constants, as in `tfg-bind{is_training=false keep_prob=1}`.
+    """Replaces placeholders with constants, as in `tfg-bind{is_training=false keep_prob=1}`.
 
-    The name is that of a Placeholder or PlaceholderWithDefault, or an input's key in a signature.
-    It leaves the interface's feeds. A value is a number, `true` or `false`, a string as it is typed,
-    a list such as `[[1, 2]]`, or `@file.npy`. It must fit the type and shape, and one value fills a known shape.
-    Follow with `tfg-optimize` to fold the branches that depend on it.
+    Each option has the form NAME=VALUE. NAME is a Placeholder, a PlaceholderWithDefault, or the key of an
+    input in a signature. It is removed from the feeds. Run `tfg-optimize` afterwards to fold the branches
+    that depend on it.
+
+    VALUE is a number, `true`, `false`, a string, a list such as `[[1, 2]]`, or `@file.npy`. It must fit the
+    placeholder's type and shape. If the shape is known, a single value fills the whole tensor.
     """
 
     name = "tfg-bind"
@@ -42,7 +44,9 @@ class Bind(TfgPass):
 
     values: tuple[str, ...] = field(
         default=(),
-        metadata={"help": 'The pairs as a list, for `xdsl-opt`: `values="a/b=1","k=2"`.'},
+        metadata={
+            "help": 'The NAME=VALUE pairs as one list, which `xdsl-opt` needs: `values="a/b=1","k=2"`.'
+        },
     )
 
     @classmethod

@@ -23,11 +23,11 @@ __all__ = ["FeedPlaceholders", "insert_feed_placeholders"]
 
 @dataclass(frozen=True)
 class FeedPlaceholders(TfgPass):
-    """Puts a Placeholder in the place of each fed tensor, and makes the interface feed that.
+    """Replaces each fed tensor with a new Placeholder, which becomes the feed.
 
-    The one for `x:1` is named `aot_feed_1/x`. It has the feed's type and shape, or else those that
-    the graph gives. The feeds are the user's, or without any those of the model's signatures.
-    The old producers stay until `tfg-prune` removes them.
+    The Placeholder for `x:1` is named `aot_feed_1/x`. It has the type and shape that the feed states, or else
+    those that the graph states. If you give no feeds, the inputs of the model's signatures are used. The
+    nodes that produced the fed tensors remain until `tfg-prune` removes them.
     """
 
     name = "tfg-feed-placeholders"
@@ -35,7 +35,9 @@ class FeedPlaceholders(TfgPass):
 
     keep_names: bool = field(
         default=False,
-        metadata={"help": "Name it `x`, or `x_1` if the interface needs another output of `x`."},
+        metadata={
+            "help": "Name the Placeholder for `x:1` just `x`, or `x_1` if the interface needs another output of `x`."
+        },
     )
 
     def run(self, module: ModuleOp) -> bool:

@@ -32,14 +32,15 @@ __all__ = ["PropagateConst"]
 
 @dataclass(frozen=True)
 class PropagateConst(TfgPass):
-    """Carries constant inputs into the functions of If, Case and While, and around loops.
+    """Copies the constant inputs of If, Case and While into their functions.
 
-    A constant is followed through Identity and through loops that leave it unchanged, but not
-    through a feed. It enters a While only where the loop leaves it unchanged, and then also replaces
-    that result of the loop; its users still wait for the loop if side effects or deadness depend on it.
+    A constant is followed through Identity nodes and through loops that do not change it, but never through a
+    feed. It is copied into a While only if the loop does not change it. It then also replaces the
+    corresponding result of the loop. The users of that result still wait for the loop if side effects or dead
+    values depend on it.
 
-    Signatures do not change. A node gets a copy of its function, `<f>_const_<n>`, and the original
-    is removed only if nothing else needs it.
+    Function signatures do not change. The node gets a copy of its function named `<f>_const_<n>`, and the
+    original is removed if nothing else needs it.
     """
 
     name = "tfg-propagate-const"

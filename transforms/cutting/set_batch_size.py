@@ -31,19 +31,27 @@ _MAX_WARNINGS = 5
 
 @dataclass(frozen=True)
 class SetBatchSize(TfgPass):
-    """Changes the first size of the inputs, and the Reshapes and transposed convolutions that it is written into.
+    """Changes the batch size of the inputs, and of the nodes that have it built in.
 
-    It follows the batch from the inputs, through calls and loops and into axes that it is merged with, and
-    changes a size only where that is the batch. A warning names each node that may still need the old size,
-    such as one that adds a constant with a row for each example. The shapes that the graph states are dropped.
+    The batch size is the first size of the inputs. The pass follows that axis through calls and loops, and
+    into axes that it is merged with. It updates a size in a Reshape or a transposed convolution only where
+    that size is the batch. Shapes that are recorded in the graph are removed.
+
+    Warnings name the first five nodes that may still need the old size, and count the rest. An example is a
+    node that adds a constant with one row for each example.
     """
 
     name = "tfg-set-batch-size"
     forms = Form.REGIONS
 
-    size: int | Literal["any"] = field(default="any", metadata={"help": "the new batch size, or `any`"})
+    size: int | Literal["any"] = field(
+        default="any", metadata={"help": "The new batch size, or `any` to leave it open."}
+    )
     inputs: tuple[str, ...] = field(
-        default=(), metadata={"help": "the placeholders or keys that have a batch, if not all do"}
+        default=(),
+        metadata={
+            "help": "The placeholders or signature keys that have a batch axis, if only some of the inputs do."
+        },
     )
 
     def __post_init__(self) -> None:

@@ -28,17 +28,21 @@ _REPLICATED_CORE = re.compile(r"(?:^|/)device:\w*REPLICATED_CORE\w*:([0-9]{1,18}
 
 @dataclass(frozen=True)
 class ShardFromNeighbors(TfgPass):
-    """Places nodes like their neighbor on the lowest core.
+    """Gives nodes the device and sharding of their neighbor on the lowest-numbered core.
 
-    A neighbor is one data edge away, and is on a core if its `_XlaSharding` is maximal, or else if
-    its device is a `REPLICATED_CORE`. Its devices and `_XlaSharding` are copied. Placement spreads
-    one edge in each run. A node that has a device, a sharding or a colocation keeps it unless named.
+    By default, a node's neighbors are the producers of its data inputs. A neighbor is on a core if its
+    `_XlaSharding` is maximal, or else if its device is a `REPLICATED_CORE`. The neighbor's devices and
+    `_XlaSharding` are copied to the node. Each run of the pass spreads the placement by one edge.
+
+    A node that already has a device, a sharding or a colocation is changed only if `nodes` names it.
     """
 
     name = "tfg-shard-from-neighbors"
     forms = Form.PLAIN
 
-    out_edges: bool = field(default=False, metadata={"help": "Look at a node's users, not at its inputs."})
+    out_edges: bool = field(
+        default=False, metadata={"help": "Use a node's users as its neighbors, instead of its inputs."}
+    )
     nodes: tuple[str, ...] = field(default=(), metadata={"help": "Place only these nodes of the graph."})
 
     def run(self, module: ModuleOp) -> bool:

@@ -28,11 +28,13 @@ __all__ = ["TensorListConst"]
 
 @dataclass(frozen=True)
 class TensorListConst(TfgPass):
-    """Replaces what a backward loop pops from a list by the constant that the forward loop pushed.
+    """Replaces the values that a backward loop pops from a list with the constant that was pushed.
 
-    The list must start empty, the forward While must do nothing to it but push one constant, and
-    the backward While nothing but pop. No feed may lie between them. The pop itself stays.
-    The backward loop gets a copy of its body, `<f>_tl_rewrite_<n>`.
+    The gradient of a While loop passes values from the forward loop to the backward loop in tensor lists. The
+    pass applies if such a list starts empty, the forward loop only pushes one constant onto it, and the
+    backward loop only pops from it. There must be no feed between the two loops.
+
+    The pop itself is kept. The backward loop gets a copy of its body, named `<f>_tl_rewrite_<n>`.
     """
 
     name = "tfg-tensor-list-const"

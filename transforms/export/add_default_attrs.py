@@ -25,9 +25,10 @@ class StateDefaults(NodePattern):
 
 @dataclass(frozen=True)
 class AddDefaultAttrs(BodyPass):
-    """Writes out the attributes that nodes leave to their defaults.
+    """Adds to each node the attributes that it omits, with their default values.
 
-    For clients that do not know the defaults. A node with no known signature is left alone.
+    Use it for a client that does not know the defaults. Nodes of ops without a known signature are left
+    unchanged.
     """
 
     name = "tfg-add-default-attrs"

@@ -23,7 +23,10 @@ class ForgetDevice(NodePattern):
 
 @dataclass(frozen=True)
 class ClearDevices(BodyPass):
-    """Removes the device of every node, so that the graph loads on any machine. Colocation stays."""
+    """Removes the device from every node, so that the graph loads on any machine.
+
+    Colocation constraints are kept.
+    """
 
     name = "tfg-clear-devices"
     forms = Form.REGIONS

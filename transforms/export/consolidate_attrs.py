@@ -13,10 +13,11 @@ __all__ = ["ConsolidateAttrs"]
 
 @dataclass(frozen=True)
 class ConsolidateAttrs(TfgPass):
-    """Moves shapes from attributes into types, and drops attributes that only repeat types.
+    """Moves shapes from attributes into types, and removes attributes that only repeat types.
 
-    That is `_output_shapes`, `_input_shapes` and handle data, and `output_shapes`, `T`, `Tcond`, `Tin`
-    and `Tout` of control flow. `tfg-prepare-attrs-export` states them again, and so does any export.
+    This affects `_output_shapes`, `_input_shapes` and handle data. On control-flow ops it also affects
+    `output_shapes`, `T`, `Tcond`, `Tin` and `Tout`. `tfg-prepare-attrs-export` restores these attributes, and
+    so does every export.
     """
 
     name = "tfg-consolidate-attrs"

@@ -13,13 +13,16 @@ __all__ = ["DropOutputShapes"]
 
 @dataclass(frozen=True)
 class DropOutputShapes(TfgPass):
-    """Removes the attribute `_output_shapes`, which no op declares, from nodes."""
+    """Removes the `_output_shapes` attribute from nodes.
+
+    The attribute is only a hint, and is not part of any op's signature.
+    """
 
     name = "tfg-drop-unregistered-output-shapes"
     forms = Form.REGIONS
 
     skip: tuple[str, ...] = field(
-        default=(), metadata={"help": "ops that keep it, such as Conv2D or tfg.Conv2D"}
+        default=(), metadata={"help": "Keep the attribute on these ops, written as `Conv2D` or `tfg.Conv2D`."}
     )
 
     def run(self, module: ModuleOp) -> bool:

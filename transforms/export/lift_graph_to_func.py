@@ -20,19 +20,21 @@ __all__ = ["LiftGraphToFunc"]
 
 @dataclass(frozen=True)
 class LiftGraphToFunc(TfgPass):
-    """Turns the graph into the function `_mlir_lifted_graph`; `tfg-lower-func-to-graph` turns it back.
+    """Converts the graph into a function named `_mlir_lifted_graph`.
 
-    Feeds become arguments, fetches results, and targets control results. An option takes the place of
-    that part of the interface. No pass needs this here: they all work on the graph too.
+    Feeds become arguments, fetches become results, and targets become control results. Each option overrides
+    the corresponding part of the interface. `tfg-lower-func-to-graph` converts the function back.
+
+    The pass exists for compatibility with TensorFlow's tfg-opt. The passes here work on the graph directly.
     """
 
     name = "tfg-lift-graph-to-func"
     forms = ~Form.PLAIN
 
-    feeds: tuple[str, ...] = field(default=(), metadata={"help": "the tensors that become arguments"})
-    fetches: tuple[str, ...] = field(default=(), metadata={"help": "the tensors that become results"})
+    feeds: tuple[str, ...] = field(default=(), metadata={"help": "The tensors that become arguments."})
+    fetches: tuple[str, ...] = field(default=(), metadata={"help": "The tensors that become results."})
     control_rets: tuple[str, ...] = field(
-        default=(), metadata={"help": "the nodes that become control results"}
+        default=(), metadata={"help": "The nodes that become control results."}
     )
 
     def run(self, module: ModuleOp) -> bool:

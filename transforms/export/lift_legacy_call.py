@@ -12,9 +12,10 @@ __all__ = ["LiftLegacyCall"]
 
 @dataclass(frozen=True)
 class LiftLegacyCall(TfgPass):
-    """Tags each node whose op is a function of the library with `tfg.legacy_call = @function`.
+    """Marks each call by name with the attribute `tfg.legacy_call = @function`.
 
-    Tools that follow symbol references then see the call. The tag is never exported.
+    A call by name is a node whose op is a function of the library. The attribute makes the call visible to
+    tools that follow symbol references. It is never exported.
     """
 
     name = "tfg-lift-legacy-call"

@@ -13,7 +13,10 @@ __all__ = ["LowerFuncToGraph"]
 
 @dataclass(frozen=True)
 class LowerFuncToGraph(TfgPass):
-    """Turns the function that `tfg-lift-graph-to-func` made into the graph again, with its interface."""
+    """Converts the function that `tfg-lift-graph-to-func` made back into a graph.
+
+    The interface is restored too.
+    """
 
     name = "tfg-lower-func-to-graph"
     forms = ~Form.PLAIN

@@ -29,12 +29,12 @@ _LETTERS = string.ascii_uppercase + string.ascii_lowercase
 
 @dataclass(frozen=True)
 class CompressNames(TfgPass):
-    """Gives the nodes, arguments and results of functions the shortest names.
+    """Gives the nodes, arguments and results of functions the shortest possible names.
 
-    The graph's nodes are renamed only while it is lifted to a function. What the interface names
-    keeps its name, and so do the signatures of a SavedModel's functions. Colocation follows, and a
-    resource that was named after its node stays the same resource. A node whose op depends on its name
-    keeps it.
+    The nodes of the graph itself are renamed only if `tfg-lift-graph-to-func` has run. Names in the interface
+    and in the signatures of a SavedModel's functions are kept, and so is the name of a node whose behavior
+    depends on it. Colocation constraints are updated. A resource that was identified by its node's name
+    remains the same resource.
     """
 
     name = "tfg-name-compress"

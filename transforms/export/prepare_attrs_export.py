@@ -13,9 +13,10 @@ __all__ = ["PrepareAttrsExport"]
 
 @dataclass(frozen=True)
 class PrepareAttrsExport(TfgPass):
-    """States the attributes that `tfg-consolidate-attrs` dropped, from the types of the values.
+    """Restores the attributes that `tfg-consolidate-attrs` removed, from the types of the values.
 
-    Run it first on text in which TensorFlow's tfg-opt left an If or a While without its type attributes.
+    Also run it first on TFG text in which TensorFlow's tfg-opt left an If or a While without its type
+    attributes.
     """
 
     name = "tfg-prepare-attrs-export"

@@ -26,10 +26,10 @@ class DropDefaults(NodePattern):
 
 @dataclass(frozen=True)
 class StripDefaultAttrs(BodyPass):
-    """Removes the attributes that equal their defaults.
+    """Removes the attributes whose values equal their defaults.
 
-    The graph gets smaller, and an older TensorFlow that lacks those attributes can load it.
-    A node with no known signature is left alone, and so is a call of a function by name.
+    The graph gets smaller, and an older TensorFlow that does not know those attributes can load it. Calls by
+    name, and nodes of ops without a known signature, are left unchanged.
     """
 
     name = "tfg-strip-default-attrs"

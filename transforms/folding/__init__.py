@@ -1,1 +1,1 @@
-"""Passes that work out before a run what a graph would compute."""
+"""Passes that compute constants and shapes ahead of time."""

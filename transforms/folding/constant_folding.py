@@ -24,19 +24,23 @@ _MAX_ROUNDS = 8
 
 @dataclass(frozen=True)
 class FoldConstants(TfgPass):
-    """Replaces what is known before a run with constants, and erases what only that used.
+    """Replaces values that are known before a run with constants.
 
-    - A pure node whose inputs are constants becomes a constant of the same name.
-    - So does a shape, or a part of one, that is known. A Reshape to a computed shape with one unknown
-      size gets a constant shape with -1 there.
-    - An If or a Case on a constant becomes a call of the branch that it takes, also if that is a region.
-    - A Switch on a constant goes, with its dead branch and that branch's inputs to Merges. The constant
-      may come from outside the TF1 loop or branch that the Switch is in.
+    - A pure node whose inputs are constants becomes a constant with the same name.
+    - A known shape, or a known part of a shape, becomes a constant. If the target shape of a Reshape has
+      exactly one unknown size, it becomes a constant with -1 in that place.
+    - An If or a Case with a constant condition becomes a call of the branch that it takes. This also applies
+      to branches that are regions.
+    - A Switch with a constant predicate is removed, together with its dead branch and that branch's inputs to
+      Merge nodes. The constant may come from outside the TF1 loop or branch that contains the Switch.
 
-    Control edges and deadness are kept, and feeds are never looked through. A node stays if it would
-    fail, has no kernel, or would make the graph grow too much. It also stays if its float result might
-    differ from TensorFlow's in the last bits, as that of Exp, Rsqrt or a long sum may. Weights that are stored
-    in 16 bits or fewer keep the Cast or the Dequantize that expands them.
+    Nodes that only the folded nodes used are removed. Control edges and dead values are preserved, and a fed
+    tensor is never treated as a constant.
+
+    A node is not folded if it would fail, if it has no kernel, or if the graph would grow too much. By
+    default it is also not folded if its float result might differ from TensorFlow's in the last bits, as with
+    Exp, Rsqrt or a long sum. Weights that are stored in 16 bits or fewer keep the Cast or Dequantize that
+    expands them.
     """
 
     name = "tfg-constant-folding"
@@ -44,22 +48,43 @@ class FoldConstants(TfgPass):
 
     max_growth: int = field(
         default=65536,
-        metadata={"help": "the bytes that one fold may add to the graph; all together may add 8 times that"},
+        metadata={
+            "help": "The number of bytes that one fold may add to the graph. All folds together may add 8 times "
+            "as many."
+        },
     )
     approximate: tuple[str, ...] = field(
-        default=(), metadata={"help": "ops to fold even if they match TensorFlow only within rounding"}
+        default=(),
+        metadata={"help": "Fold these ops even if their results match TensorFlow's only within rounding."},
     )
-    fast_math: bool = field(default=False, metadata={"help": "fold all ops that match within rounding"})
-    feeds: tuple[str, ...] = field(default=(), metadata={"help": "more tensors never to look through"})
-    fetches: tuple[str, ...] = field(default=(), metadata={"help": "more tensors that keep their names"})
-    pattern_category: int = field(default=0, metadata={"help": "as in TensorFlow: 0 and 1 fold, 2 does not"})
+    fast_math: bool = field(
+        default=False, metadata={"help": "Fold all ops whose results match TensorFlow's within rounding."}
+    )
+    feeds: tuple[str, ...] = field(
+        default=(),
+        metadata={"help": "Treat these tensors as fed too, so that they are never taken for constants."},
+    )
+    fetches: tuple[str, ...] = field(
+        default=(), metadata={"help": "Treat these tensors as fetched too, so that they keep their names."}
+    )
+    pattern_category: int = field(
+        default=0,
+        metadata={
+            "help": "TensorFlow's option of this name. With 0 or 1 the pass folds, and with 2 it does nothing."
+        },
+    )
     disable_compressed_tensor_optimization: bool = ignored_option(False)
     fold_quantization_emulation: bool = field(
-        default=True, metadata={"help": "also fold fake quantization and Dequantize, which converters read"}
+        default=True,
+        metadata={
+            "help": "Also fold fake quantization and Dequantize. Turn this off for a converter that reads those ops."
+        },
     )
     rounding: bool = field(
         default=False,
-        metadata={"help": "like fast-math, but not where a last bit could decide an integer or a comparison"},
+        metadata={
+            "help": "Like `fast-math`, except where the last bit of a float could decide an integer or a comparison."
+        },
     )
 
     def run(self, module: ModuleOp) -> bool:

@@ -38,11 +38,13 @@ _MAX_ATTEMPTS = 4
 
 @dataclass(frozen=True)
 class FixListShapes(TfgPass):
-    """Gives a tensor list a static element shape, if all items that are put into it have that shape.
+    """Gives a tensor list a static element shape if all its items have that shape.
 
-    LiteRT needs that to convert a recurrent layer, whose lists leave the batch size open even once
-    `--feeds` has fixed it. A list stays as it is if it is fed or fetched, holds lists, or meets an op
-    that does more than put items in and take them out.
+    LiteRT needs static element shapes to convert a recurrent layer. The lists of such a layer leave the batch
+    size open even after `--feeds` has fixed it.
+
+    A list is left unchanged if it is fed or fetched, if it holds other lists, or if it reaches an op that
+    does more than add and read items.
     """
 
     name = "tfg-fix-list-shapes"

@@ -240,17 +240,18 @@ def fold_widened_norm(
 
 @dataclass(frozen=True)
 class FoldWeights(RulePass):
-    """Folds batch norms and biases into the weights of convolutions and products. This changes rounding.
+    """Folds batch norms and biases into the weights of convolutions and matrix products.
 
-    It takes a fused batch norm for inference, and any chain of Mul, RealDiv, Add, Sub and BiasAdd by
-    constants along the output channels; the Rsqrt of a constant variance is folded for that. What
-    remains is the linear op and one bias.
+    The pass folds a fused batch norm in inference mode. It also folds any chain of Mul, RealDiv, Add, Sub and
+    BiasAdd whose constants vary only along the output channels, including the Rsqrt of a constant variance.
+    Only the layer and one bias remain. This changes rounding.
 
-    The linear op may be a convolution in one to three dimensions, also a depthwise, transposed or dilated
-    one, or a MatMul, a BatchMatMul or an Einsum. Its type may be any float of 16 bits or more.
+    The layer may be a MatMul, a BatchMatMul, an Einsum, or a convolution in one to three dimensions,
+    including depthwise, transposed and dilated ones. Its type may be any float of 16 bits or more.
 
-    It leaves alone scales over 2^20, or 2^8 in float16, weights that would overflow or underflow, a
-    linear op that has other users, and weights of over 64 KiB that something else uses too.
+    Nothing is folded if a scale is over 2^20 (2^8 in float16), if the new weights would overflow or
+    underflow, if the layer's result has other users, or if the weights are over 64 KiB and another node uses
+    them too.
     """
 
     name = "tfg-fold-weights"
@@ -259,7 +260,7 @@ class FoldWeights(RulePass):
     approximated = ("Rsqrt",)
     """What must be folded within rounding to make a batch norm's scale a constant."""
 
-    fold_constants: bool = field(default=True, metadata={"help": "fold constants first"})
+    fold_constants: bool = field(default=True, metadata={"help": "Run constant folding first."})
 
     def run(self, module: ModuleOp) -> bool:
         folding = FoldConstants(approximate=self.approximated, fold_quantization_emulation=False)

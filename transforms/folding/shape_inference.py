@@ -26,21 +26,23 @@ _tensor_type = lru_cache(maxsize=4096)(tensor_type)
 
 @dataclass(frozen=True)
 class InferShapes(TfgPass):
-    """Writes the shape of each node's results into their types.
+    """Infers the shape of each node's results, and writes it into their types.
 
-    It follows calls, branches and loops, and shapes that the graph computes as values. Inside a
-    function it writes what holds for all callers. It starts from the shapes of placeholders, variables
-    and constants: earlier result types and `_output_shapes` may be stale, so they are not read.
+    The pass follows calls, branches and loops, and shapes that the graph computes as values. Inside a
+    function it writes the shapes that hold for all callers. It starts from the shapes of placeholders,
+    variables and constants. It ignores existing result types and `_output_shapes`, which may be out of date.
 
-    A node that cannot succeed on the shapes that reach it is reported, and its results stay unknown.
-    That is a warning, since the node may never run.
+    If a node cannot succeed with the shapes of its inputs, the shapes of its results remain unknown. This is
+    only a warning, because the node may never run.
     """
 
     name = "tfg-shape-inference"
     forms = Form.REGIONS
     preserves = (CallGraph, Effects, Hazards, ShapeAnalysis)
 
-    strict: bool = field(default=False, metadata={"help": "fail if shapes contradict each other"})
+    strict: bool = field(
+        default=False, metadata={"help": "Fail instead of warning if shapes contradict each other."}
+    )
     graph_version: int = ignored_option(0)
 
     def run(self, module: ModuleOp) -> bool:

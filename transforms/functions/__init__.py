@@ -1,1 +1,1 @@
-"""Passes over functions and their calls."""
+"""Passes that inline, specialize or remove functions."""

@@ -16,17 +16,19 @@ __all__ = ["ExtractFunction"]
 
 @dataclass(frozen=True)
 class ExtractFunction(TfgPass):
-    """Replaces the module with one function as a graph: `tfg-extract-function{name=f}`.
+    """Replaces the graph with the body of one function, as in `tfg-extract-function{name=f}`.
 
-    Each argument becomes a Placeholder of its name, and each result an Identity named
-    `<result>_output_node_0`. These are the new feeds and fetches, and the control results are the
-    targets. The library keeps what the function needs.
+    Each argument becomes a Placeholder with the argument's name, and each result becomes an Identity named
+    `<result>_output_node_0`. These are the new feeds and fetches, and the function's control results are the
+    new targets. The library keeps the functions that the new graph needs.
     """
 
     name = "tfg-extract-function"
     forms = Form.PLAIN
 
-    function: str = field(metadata={"help": "the function's name; the option is also spelled `name`"})
+    function: str = field(
+        metadata={"help": "The name of the function. This option can also be written as `name`."}
+    )
 
     @classmethod
     def from_spec(cls, spec: ArgSpec) -> Self:

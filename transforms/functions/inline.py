@@ -25,19 +25,23 @@ __all__ = ["Inline"]
 class Inline(TfgPass):
     """Replaces calls with the bodies of their functions.
 
-    It inlines calls by name, PartitionedCall and StatefulPartitionedCall, nested ones too, in the
-    graph and in every function that keeps a caller or never had one. A call in the graph leaves a
-    node of its name. Side effects keep their order, and the body stays in the call's frame and branch.
+    The pass inlines calls by name, PartitionedCall and StatefulPartitionedCall, including nested calls. It
+    works in the graph, and in every function except those that lose their last caller. In the graph, a node
+    with the call's name remains, so that it can still be fetched. Side effects keep their order, and the
+    inlined nodes run in the same TF1 loop and branch as the call did.
 
-    A call stays if its function is recursive, compiled by XLA, specialized, marked `_noinline`,
-    `_implements` or `api_implements`, holds a node that depends on its own name, shares seeded random numbers or a
-    resource between its calls, or has a custom gradient that a SymbolicGradient or a SavedModel's object
-    graph may still need.
+    A call is not inlined if its function:
 
-    With `compiled`, the calls of `tf.function(jit_compile=True)` are inlined too, and TensorFlow's own
-    kernels run their nodes. Those may round differently and draw other random numbers. Such a call
-    still stays if only XLA can run one of its nodes on a CPU. The bias after a grouped convolution
-    becomes an AddV2, since TensorFlow would fuse a BiasAdd into a kernel that has no groups.
+    - is recursive, is compiled by XLA, or was made by `tfg-specialize`;
+    - is marked `_noinline`, `_implements` or `api_implements`;
+    - contains a node whose behavior depends on its own name;
+    - has seeded random numbers or a resource that several calls share;
+    - has a custom gradient that a SymbolicGradient or a SavedModel's object graph may still need.
+
+    With `compiled`, calls of `tf.function(jit_compile=True)` are inlined too, so TensorFlow's own kernels run
+    their nodes instead of XLA. Those kernels may round differently and draw different random numbers. Such a
+    call is still kept if only XLA can run one of its nodes on a CPU. A bias after a grouped convolution
+    becomes an AddV2, because TensorFlow would fuse a BiasAdd into a kernel that does not support groups.
     """
 
     name = "tfg-inline"
@@ -45,7 +49,9 @@ class Inline(TfgPass):
 
     aggressive: bool = aggressive_option()
     max_nodes: int = max_nodes_option()
-    compiled: bool = field(default=False, metadata={"help": "also inline calls marked _XlaMustCompile"})
+    compiled: bool = field(
+        default=False, metadata={"help": "Also inline calls that are marked `_XlaMustCompile`."}
+    )
 
     def run(self, module: ModuleOp) -> bool:
         if not functions_of(module):

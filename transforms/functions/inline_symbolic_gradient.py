@@ -28,11 +28,11 @@ _Derived: TypeAlias = dict[tuple[FuncOp, tuple[DType | None, ...]], FuncOp | Tfg
 
 @dataclass(frozen=True)
 class InlineSymbolicGradient(TfgPass):
-    """Replaces SymbolicGradient nodes with nodes that compute the gradient.
+    """Replaces each SymbolicGradient node with nodes that compute the gradient.
 
-    It inlines the library's gradient function if there is one, and otherwise differentiates the
-    function in reverse mode. A node stays if an op on the way has no gradient rule, or if a function
-    may not be inlined.
+    If the library has a gradient function for the differentiated function, the pass inlines it. Otherwise it
+    differentiates the function in reverse mode. A SymbolicGradient is left unchanged if one of the ops has no
+    gradient rule, or if a function cannot be inlined.
     """
 
     name = "tfg-inline-symbolic-gradient"

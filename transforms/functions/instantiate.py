@@ -35,10 +35,11 @@ __all__ = ["Instantiate"]
 
 @dataclass(frozen=True)
 class Instantiate(TfgPass):
-    """Gives each call of a generic function a concrete one.
+    """Replaces generic functions with concrete copies for the types that their calls use.
 
-    This covers calls by name, and attributes such as `f`, `body` and `branches`. Calls that bind
-    the same values share an instance. A generic gradient is instantiated with its function.
+    A generic function is one whose types or attributes each call supplies. The pass handles calls by name,
+    and functions in attributes such as `f`, `body` and `branches`. Calls that supply the same values share
+    one copy. A generic gradient function is instantiated together with its function.
     """
 
     name = "tfg-instantiate"

@@ -23,10 +23,10 @@ __all__ = ["OptimizeFunctions"]
 
 @dataclass(frozen=True)
 class OptimizeFunctions(TfgPass):
-    """Runs the function passes until nothing changes.
+    """Inlines, specializes and removes functions until nothing changes.
 
-    It inlines gradients and calls first. Then it specializes what stays a call, instantiates the
-    generic functions that are left, such as branches, and trims the library.
+    The pass first inlines gradients and calls. It then specializes the calls that remain, instantiates any
+    remaining generic functions, such as branches, and removes the functions that are no longer needed.
     """
 
     name = "tfg-optimize-functions"
@@ -39,10 +39,12 @@ class OptimizeFunctions(TfgPass):
         TrimFunctions.name,
     )
 
-    inline: bool = field(default=True, metadata={"help": "inline calls"})
-    inline_gradients: bool = field(default=True, metadata={"help": "inline SymbolicGradient nodes"})
-    specialize: bool = field(default=True, metadata={"help": "specialize and instantiate what stays a call"})
-    trim: bool = field(default=True, metadata={"help": "remove the functions that nothing needs"})
+    inline: bool = field(default=True, metadata={"help": "Inline calls."})
+    inline_gradients: bool = field(default=True, metadata={"help": "Inline SymbolicGradient nodes."})
+    specialize: bool = field(
+        default=True, metadata={"help": "Specialize and instantiate the functions that are not inlined."}
+    )
+    trim: bool = field(default=True, metadata={"help": "Remove the functions that nothing needs."})
     aggressive: bool = aggressive_option()
     max_nodes: int = max_nodes_option()
 

@@ -37,12 +37,13 @@ __all__ = ["RemoveUnusedParameters"]
 
 @dataclass(frozen=True)
 class RemoveUnusedParameters(TfgPass):
-    """Removes the arguments and results of calls and branches, and the loop variables, that nothing needs.
+    """Removes unused arguments and results of calls and branches, and unused loop variables.
 
-    The node gets copies of its functions, `<f>_trimmed_<n>`. Side effects still run, and an input
-    that orders one becomes a control edge. A fetched or fed node keeps its outputs. Functions with
-    a custom gradient, and those that a SavedModel's object graph uses, are left alone. A loop that
-    TensorFlow 2 made keeps its first two variables, since converters expect the counter there.
+    The node gets copies of its functions, named `<f>_trimmed_<n>`. Side effects still run, and a removed
+    input that ordered a side effect becomes a control edge. A fetched or fed node keeps its outputs.
+
+    Functions that have a custom gradient, or that a SavedModel's object graph uses, are left unchanged. A
+    loop from TensorFlow 2 keeps its first two variables, because converters expect the counter there.
     """
 
     name = "tfg-remove-unused-parameters"

@@ -38,15 +38,16 @@ __all__ = ["Specialize", "Specializer"]
 
 @dataclass(frozen=True)
 class Specialize(TfgPass):
-    """Gives calls copies of their functions that are fitted to them.
+    """Gives each call a copy of its function that is simplified for that call.
 
-    In a copy, the call's attributes are bound, its constant inputs that are not fed are nodes, and
-    the outputs that it does not use are gone. The call takes over the constants' control inputs.
-    Calls that agree in all that share a copy, named `<function>_specialized_for_<node>` and marked
-    `_GrapplerSpecializedFunc`.
+    In the copy, the call's attributes are filled in, its constant inputs that are not fed become nodes, and
+    the outputs that it does not use are removed. The call takes over the control inputs of those constants.
+    Calls that agree in all these respects share one copy. The copy is named
+    `<function>_specialized_for_<node>` and is marked `_GrapplerSpecializedFunc`.
 
-    Functions that are recursive, have a custom gradient or have `api_implements` are left alone, and
-    so are those whose calls share seeded random numbers or a resource, and a call that TensorFlow lowers.
+    A function is not specialized if it is recursive, has a custom gradient, is marked `api_implements`, or
+    has seeded random numbers or a resource that several calls share. A call that TensorFlow lowers (inlines
+    before a run) is also left unchanged.
     """
 
     name = "tfg-specialize"

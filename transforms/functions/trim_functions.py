@@ -18,9 +18,13 @@ __all__ = ["TrimFunctions"]
 class TrimFunctions(TfgPass):
     """Removes the functions that neither the graph nor a SavedModel's object graph needs.
 
-    A function is needed if a needed node names it, as its op or in an attribute; if it is the
-    gradient, or the forward or backward partner, of something needed; or if it implements the same
-    `api_implements` as a needed function. A library without a graph is left whole.
+    A function is needed in these cases:
+
+    - A needed node names it, as its op or in an attribute.
+    - It is the gradient of something that is needed, or its forward or backward partner.
+    - It has the same `api_implements` as a needed function.
+
+    Nothing is removed from a library that has no graph.
     """
 
     name = "tfg-trim-functions"

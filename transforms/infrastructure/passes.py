@@ -34,7 +34,10 @@ __all__ = ["BodyPass", "TfgPass", "edit_each_body", "edit_every_block", "ignored
 
 def ignored_option(default: Any) -> Any:
     """An option that is accepted only so that a command line for TensorFlow's tfg-opt works."""
-    return field(default=default, metadata={"help": "an option of TensorFlow's that has no effect here"})
+    return field(
+        default=default,
+        metadata={"help": "Accepted for compatibility with TensorFlow's tfg-opt. It has no effect."},
+    )
 
 
 @dataclass(frozen=True)

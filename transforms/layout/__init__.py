@@ -1,1 +1,1 @@
-"""Passes that change the order of the axes of tensors."""
+"""Passes that change the layout of images."""

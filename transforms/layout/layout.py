@@ -23,24 +23,29 @@ __all__ = ["Layout"]
 
 @dataclass(frozen=True)
 class Layout(TfgPass):
-    """Switches convolutions, pooling and batch norms to NCHW or NHWC, with few Transposes between them.
+    """Converts convolutions, pooling and batch norms to the NCHW or NHWC layout.
 
-    The ops in between, such as activations, Pad, Concat and reductions, follow where that saves Transposes,
-    and those that the graph had cancel too. A plain CNN keeps one, at its input. Fed and fetched tensors keep
-    their layout, unless `inputs` names them. Sums may be rounded differently.
+    The ops between them, such as activations, Pad, Concat and reductions, are converted too where that saves
+    Transposes. New Transposes also cancel against those that the graph already had. A plain CNN ends up with
+    one Transpose, at its input.
 
-    TensorFlow's plain CPU kernels refuse NCHW for convolutions and pooling.
+    Fed and fetched tensors keep their layout, except for those that `inputs` names. Sums may be rounded
+    differently. TensorFlow's plain CPU kernels do not support NCHW for convolutions and pooling.
     """
 
     name = "tfg-layout"
     forms = Form.REGIONS
 
     to: Literal["NCHW", "NHWC"] = field(
-        default="NCHW", metadata={"help": "the layout, which for volumes means NCDHW or NDHWC"}
+        default="NCHW",
+        metadata={"help": "The new layout, `NCHW` or `NHWC`. For volumes, these mean NCDHW and NDHWC."},
     )
     inputs: tuple[str, ...] = field(
         default=(),
-        metadata={"help": "the inputs that are to be fed in that layout, or `all` for those of rank 4 or 5"},
+        metadata={
+            "help": "The inputs that the caller will supply in the new layout, or `all` for every input of rank 4 "
+            "or 5."
+        },
     )
 
     def run(self, module: ModuleOp) -> bool:

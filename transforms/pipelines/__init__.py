@@ -1,1 +1,1 @@
-"""Passes that run the passes of other families."""
+"""Passes that freeze or optimize a whole model, by running the passes of other families."""

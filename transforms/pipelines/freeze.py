@@ -60,15 +60,15 @@ _MAX_ROUNDS = 20
 
 @dataclass(frozen=True)
 class Freeze(TfgPass):
-    """Replaces the variables that the fetched graph reads by their values in the checkpoint.
+    """Replaces variables with constants that hold their values from the checkpoint.
 
-    It freezes for the given fetches or signatures; by default for `serving_default`, or else for the
-    model's only signature. All that this does not need is removed. Handles are followed through
-    calls, branches, loops, Identity, Switch and Enter.
+    The pass freezes what the given fetches or signatures need, and removes everything else. By default it
+    uses the signature `serving_default`, or else the model's only signature. It follows variable handles
+    through calls, branches, loops, Identity, Switch and Enter.
 
-    A variable that the fetched graph writes, or does anything with but read, is an error, unless that
-    happens in a branch that a constant rules out. Lookup tables keep their initializers and assets,
-    and a remark says what must run first.
+    It is an error if the remaining graph writes a variable or uses it for anything other than reading, unless
+    that happens in a branch that a constant rules out. Lookup tables keep their initializers and assets, and
+    a remark says which nodes must run first.
     """
 
     name = "tfg-freeze"
@@ -76,30 +76,47 @@ class Freeze(TfgPass):
 
     keep_written: bool = field(
         default=False,
-        metadata={"help": "Keep such variables, with an initializer that holds their saved values."},
+        metadata={
+            "help": "Keep variables that cannot be frozen, and add an initializer that assigns their saved values."
+        },
     )
     max_variable_bytes: int | None = field(
-        default=None, metadata={"help": "Leave larger variables in the checkpoint, and keep the saver."}
+        default=None,
+        metadata={
+            "help": "Leave variables that are larger than this in the checkpoint, and keep the saver that "
+            "restores them."
+        },
     )
     signature_names: bool = field(
-        default=False, metadata={"help": "Name the inputs and outputs after the signature's keys."}
+        default=False, metadata={"help": "Rename the inputs and outputs to their keys in the signature."}
     )
     drop_updates: bool = field(
         default=False,
-        metadata={"help": "Remove writes to variables, and to the constants that replaced them."},
+        metadata={
+            "help": "Remove writes to variables, and writes to constants that have already replaced variables."
+        },
     )
     averages: bool | None = field(
         default=None,
-        metadata={"help": "Take the moving averages of the weights, or with `false` the plain weights."},
+        metadata={
+            "help": "With `true`, use the moving averages of the weights. With `false`, use the plain weights. By "
+            "default, use what the graph restores."
+        },
     )
     average_name: str = field(
-        default=AVERAGE_NAME, metadata={"help": "The last part of an average's name in the checkpoint."}
+        default=AVERAGE_NAME, metadata={"help": "The last part of a moving average's name in the checkpoint."}
     )
     keep: tuple[str, ...] = field(
-        default=(), metadata={"help": "Keep the variables of these nodes too, as if they were written."}
+        default=(),
+        metadata={
+            "help": "Do not freeze the variables with these node names. They are kept as with `keep-written`."
+        },
     )
     any_size: bool = field(
-        default=False, metadata={"help": "Go past protobuf's 2 GB, for an export that writes no GraphDef."}
+        default=False,
+        metadata={
+            "help": "Allow the result to exceed protobuf's limit of 2 GB, for an export that writes no GraphDef."
+        },
     )
 
     def run(self, module: ModuleOp) -> bool:

@@ -40,35 +40,47 @@ _LEVELS = ("exact", "standard", "deployment")
 
 @dataclass(frozen=True)
 class Optimize(TfgPass):
-    """Runs the passes that shrink a graph until nothing changes, and sorts the result.
+    """Shrinks a graph by repeating the simplifying passes until nothing changes.
 
-    They are `tfg-prune`, `tfg-optimize-functions`, `tfg-simplify-control-edges`,
-    `tfg-remove-identities`, `tfg-constant-folding` with its shape inference, `tfg-remove-dropout`,
-    `tfg-fold-weights`, `tfg-simplify-chains`, `tfg-simplify-arithmetic`, `tfg-cse`,
-    `tfg-remove-unused-parameters` and `tfg-fix-list-shapes`.
+    Its steps are `tfg-prune`, `tfg-optimize-functions`, `tfg-simplify-control-edges`,
+    `tfg-remove-identities`, `tfg-constant-folding`, `tfg-remove-dropout`, `tfg-fold-weights`,
+    `tfg-simplify-chains`, `tfg-simplify-arithmetic`, `tfg-cse` and `tfg-remove-unused-parameters`. It ends
+    with `tfg-fix-list-shapes` and `tfg-toposort`.
 
-    - The level `exact` keeps every bit of the results.
+    The option `level` says how much results may change:
+
+    - `exact` preserves every bit of the results.
     - `standard` also folds batch norms and biases into weights, which changes rounding.
-    - `deployment` also folds constants that match TensorFlow only within rounding, and drops
-      biases of zeros. The exports use it.
+    - `deployment` also folds constants that match TensorFlow's only within rounding, and removes biases that
+      are all zeros. The exports to ONNX and StableHLO use this level.
 
-    It adds only standard ops, and keeps quantization and compressed weights as they are. A remark says
-    where an option or `tfg-bind` would let it do more. The two passes on functions need regions as
-    functions, and outline them while they run.
+    The pass adds only standard TensorFlow ops, and leaves quantization and compressed weights unchanged. A
+    remark tells you where an option or `tfg-bind` would let it do more. Regions are converted to functions
+    while `tfg-optimize-functions` and `tfg-remove-unused-parameters` run.
     """
 
     name = "tfg-optimize"
     forms = Form.REGIONS
 
-    fold_weights: bool = field(default=True, metadata={"help": "fold batch norms and biases"})
+    fold_weights: bool = field(
+        default=True,
+        metadata={"help": "Fold batch norms and biases into weights. The level `exact` never does this."},
+    )
     fast_math: bool = field(
         default=False,
-        metadata={"help": "as for folding and arithmetic; it can change a NaN or a zero's sign"},
+        metadata={
+            "help": "Turn on `fast-math` in `tfg-constant-folding` and `tfg-simplify-arithmetic`. This can change "
+            "rounding, a NaN or the sign of a zero."
+        },
     )
     aggressive: bool = aggressive_option()
-    level: str = field(default="standard", metadata={"help": "exact, standard or deployment"})
+    level: str = field(
+        default="standard",
+        metadata={"help": "How much results may change: `exact`, `standard` or `deployment`."},
+    )
     skip: tuple[str, ...] = field(
-        default=(), metadata={"help": "steps and rules to leave out, such as tfg-cse or fold_batch_norm"}
+        default=(),
+        metadata={"help": "The steps and rules to leave out, such as `tfg-cse` or `fold_batch_norm`."},
     )
 
     def __post_init__(self) -> None:

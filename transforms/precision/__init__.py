@@ -1,1 +1,1 @@
-"""Passes that change the types and the precision of numbers. They change results on purpose."""
+"""Passes that change the precision of numbers. They change results on purpose."""

@@ -38,23 +38,28 @@ _LARGEST_FLOAT16_ERROR = 0.01
 
 @dataclass(frozen=True)
 class CompressWeights(TfgPass):
-    """Stores large float32 constants as float16, or as int8 with a scale for each output channel.
+    """Stores large float32 weights as float16 or int8, to make the file smaller.
 
-    A Cast, and for int8 a Mul, give float32 again, so the file shrinks and the arithmetic stays as it is.
-    It changes results on purpose. A remark gives the sizes and the error of the weights, and `--check` that of
-    the results. Run it after `tfg-freeze` and `tfg-optimize`, which fold batch norms only into float weights.
+    A Cast converts each weight back to float32, so the model still computes in float32. For int8, a Mul then
+    applies one scale for each output channel. Run this pass after `tfg-freeze` and `tfg-optimize`, because
+    batch norms cannot be folded into compressed weights.
 
-    int8 is for the weights of convolutions, products of matrices, Einsum and embeddings. Other constants
-    stay, as do those that are fed, fetched, not finite or beyond the range of float16.
+    The pass changes results on purpose. A remark reports the sizes and the error of the weights, and
+    `--check` reports the error of the results.
+
+    int8 is used only for the weights of convolutions, matrix products, Einsum and embeddings. A constant is
+    left unchanged if it is fed or fetched, is not finite, or is beyond the range of float16.
     """
 
     name = "tfg-compress-weights"
     forms = Form.REGIONS
 
     to: Literal["float16", "int8"] = field(
-        default="float16", metadata={"help": "the type of the stored weights"}
+        default="float16", metadata={"help": "The type in which weights are stored: `float16` or `int8`."}
     )
-    min_size: int = field(default=1024, metadata={"help": "constants with fewer elements stay as they are"})
+    min_size: int = field(
+        default=1024, metadata={"help": "Compress only constants with at least this many elements."}
+    )
 
     def __post_init__(self) -> None:
         if self.min_size < 0:

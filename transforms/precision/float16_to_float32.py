@@ -24,20 +24,22 @@ __all__ = ["Float16ToFloat32"]
 
 @dataclass(frozen=True)
 class Float16ToFloat32(TfgPass):
-    """Computes in float32 what the graph computes in float16 or bfloat16, and stores such constants as float32.
+    """Converts float16 and bfloat16 computations and constants to float32.
 
-    It changes results on purpose, since nothing is rounded to 16 bits any more. `--check` says by how much.
-    Fed and fetched tensors keep their types through Casts, unless `interface` is set.
+    The pass changes results on purpose, because values are no longer rounded to 16 bits. `--check` reports by
+    how much. Casts are added so that fed and fetched tensors keep their types, unless `interface` is set.
 
-    A node keeps its types, between Casts, if it uses a variable, depends on the bits of its type as Bitcast does,
-    or is a custom op. So does the signature of a function that is called from outside the graph.
-    Generic functions are left alone.
+    A node keeps its 16-bit types, with Casts around it, if it uses a variable, depends on the bit layout as
+    Bitcast does, or is a custom op. A function that is called from outside the graph keeps its signature.
+    Generic functions are skipped.
     """
 
     name = "tfg-float16-to-float32"
     forms = Form.PLAIN
 
-    interface: bool = field(default=False, metadata={"help": "make the fed and fetched tensors float32 too"})
+    interface: bool = field(
+        default=False, metadata={"help": "Also change the fed and fetched tensors to float32."}
+    )
 
     def run(self, module: ModuleOp) -> bool:
         if not any(map(has_half_types, nested_nodes(module))):

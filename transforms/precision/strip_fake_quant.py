@@ -27,19 +27,20 @@ __all__ = ["StripFakeQuant"]
 
 @dataclass(frozen=True)
 class StripFakeQuant(TfgPass):
-    """Removes the FakeQuant and QuantizeAndDequantize ops that training for quantization leaves behind.
+    """Removes the FakeQuant and QuantizeAndDequantize ops of quantization-aware training.
 
-    It changes results on purpose: values are no longer rounded, nor limited to the range. `--check` says by
-    how much. Updates of a range that ran before such an op still run. Generic functions are left alone.
+    The pass changes results on purpose, because values are no longer rounded or limited to a range. `--check`
+    reports by how much. Updates of a range that ran before a removed op still run. Generic functions are
+    skipped.
 
-    A model may rely on the range of a FakeQuant op in the place of an activation, and then needs `clip`.
+    Set `clip` if the model relies on the range of a FakeQuant op instead of an activation such as Relu6.
     """
 
     name = "tfg-strip-fake-quant"
     forms = Form.REGIONS
 
     clip: bool = field(
-        default=False, metadata={"help": "still limit values to the range of each FakeQuant op"}
+        default=False, metadata={"help": "Keep limiting values to the range of each FakeQuant op."}
     )
 
     def run(self, module: ModuleOp) -> bool:

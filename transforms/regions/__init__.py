@@ -1,1 +1,1 @@
-"""Passes that convert control flow, and move nodes into and out of it."""
+"""Passes that convert or optimize control flow."""

@@ -23,10 +23,13 @@ __all__ = ["SinkIntoBranches"]
 
 @dataclass(frozen=True)
 class SinkIntoBranches(BodyPass):
-    """Moves a pure node into the one region of an IfRegion or CaseRegion that uses it.
+    """Moves a pure node into the only branch that uses it.
 
-    It then runs only when that branch is taken. Nothing moves into a loop. A node stays if it has
-    regions, is a check, is colocated, is in an XLA or TPU cluster, or is named by the interface.
+    The node then runs only when that branch is taken. The pass works on IfRegion and CaseRegion ops, and
+    never moves a node into a loop.
+
+    A node is not moved if it has regions, is a check such as CheckNumerics, is colocated with another node,
+    is in an XLA or TPU cluster, or is named by the interface.
     """
 
     name = "tfg-cf-sink"

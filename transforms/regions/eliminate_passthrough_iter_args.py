@@ -19,11 +19,14 @@ __all__ = ["EliminatePassthroughIterArgs"]
 
 @dataclass(frozen=True)
 class EliminatePassthroughIterArgs(TfgPass):
-    """Makes a loop with regions capture the values that it yields just as it got them.
+    """Removes the loop variables that a loop passes on unchanged.
 
-    Users of such a result take the initial value. If the loop has side effects or may be dead, they
-    still wait for it, through an Identity. A result that is fetched or fed keeps its index, so
-    nothing before it goes; and a While keeps one value, without which TensorFlow cannot run it.
+    The pass works on loops with regions. The regions then use the initial value directly, and so do the users
+    of the loop's result. If the loop has side effects or may be dead, those users still wait for the loop
+    through an Identity.
+
+    A result that is fetched or fed must keep its index, so no loop variable before it is removed. A While
+    keeps at least one loop variable, because TensorFlow cannot run it otherwise.
     """
 
     name = "tfg-eliminate-passthrough-iter-args"

@@ -25,12 +25,14 @@ _MAX_LEFT_OVER_LEVELS = 4
 
 @dataclass(frozen=True)
 class FunctionalToRegion(TfgPass):
-    """Turns If, Case, While and For into ops with regions, which hold copies of their functions.
+    """Converts If, Case, While and For into ops that hold their bodies as regions.
 
-    The functions stay in the library; `tfg-trim-functions` removes them. An op stays as it is if
-    one of its functions is missing, generic, recursive, marked for compilation or has a gradient
-    function, and if its predicate is not boolean. A function that nothing calls any more is itself
-    converted only if it holds at most four levels of control flow.
+    Each region is a copy of a function. The functions remain in the library until `tfg-trim-functions`
+    removes them.
+
+    An op is left unchanged if its predicate is not boolean, or if one of its functions is missing, generic,
+    recursive, marked for compilation or has a gradient function. Inside a function that is no longer called,
+    control flow is converted only if it is nested at most four levels deep.
     """
 
     name = "tfg-functional-to-region"

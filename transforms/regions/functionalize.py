@@ -32,14 +32,18 @@ _MAX_NESTING = 100
 
 @dataclass(frozen=True)
 class Functionalize(BodyPass):
-    """Turns TF1 conditionals (Switch, Merge) into If or Case, and TF1 loops (Enter, Exit) into While.
+    """Converts TF1 control flow into If, Case and While ops.
 
-    Nested ones are converted from the inside out. Each Merge and Exit leaves an Identity of its name.
-    Nodes in or after control flow that the interface does not need are removed first.
+    Conditionals (Switch and Merge) become If or Case, and loops (Enter and Exit) become While. Nested ones
+    are converted from the inside out. Each Merge and Exit is replaced by an Identity with the same name. The
+    pass first removes the nodes in or after control flow that the interface does not need.
 
-    A construct stays as it is, with a remark, if a value leaves it other than through Merge or Exit,
-    if the interface names something inside it, if entry points need different parts of it, or if it
-    holds references to TF1 variables or unknown ops.
+    A conditional or loop is left unchanged, with a remark, in these cases:
+
+    - A value leaves it other than through a Merge or an Exit.
+    - The interface names a node inside it.
+    - Different entry points, such as two signatures, need different parts of it.
+    - It contains references to TF1 variables, or unknown ops.
     """
 
     name = "tfg-functionalize"

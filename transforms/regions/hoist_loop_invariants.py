@@ -45,13 +45,14 @@ __all__ = ["HoistLoopInvariants"]
 
 @dataclass(frozen=True)
 class HoistLoopInvariants(TfgPass):
-    """Moves pure nodes whose inputs never change out of While and For loops, with or without regions.
+    """Moves pure nodes whose inputs are the same in every iteration out of loops.
 
-    A loop that runs zero times must raise no new error. So unless constants show that the body runs,
-    its nodes go into an If on the loop's first test. They stay if that test has side effects.
+    The pass works on While and For loops, with or without regions. A loop that runs zero times must not raise
+    a new error. So unless constants show that the body runs at least once, the moved nodes are placed in an
+    If that repeats the loop's first test. If that test has side effects, they are not moved.
 
-    Checks, nodes that wait for a side effect, and loops with in-place ops or in compiled functions
-    are left alone.
+    Checks such as CheckNumerics, and nodes that wait for a side effect, are not moved. Loops that contain
+    in-place ops, and loops in compiled functions, are skipped.
     """
 
     name = "tfg-hoist-loop-invariants"

@@ -13,10 +13,10 @@ __all__ = ["RegionToFunctional"]
 
 @dataclass(frozen=True)
 class RegionToFunctional(TfgPass):
-    """Turns every op with regions into an If, Case, While or For.
+    """Converts every op with regions into an If, Case, While or For that calls functions.
 
-    What the regions capture becomes inputs of the op. Regions that still equal the functions that
-    they were made from call those again; others become new functions.
+    Values that a region uses from outside become inputs of the op. If a region still equals the function that
+    it was made from, the op calls that function again. Other regions become new functions.
     """
 
     name = "tfg-region-to-functional"
@@ -24,7 +24,10 @@ class RegionToFunctional(TfgPass):
 
     force_control_capture: bool = field(
         default=False,
-        metadata={"help": "pass a captured control token through a Const, not as a control input of the op"},
+        metadata={
+            "help": "If a region uses a control token from outside, pass it through a Const instead of making it "
+            "a control input of the op."
+        },
     )
 
     def run(self, module: ModuleOp) -> bool:

@@ -50,22 +50,27 @@ _MAX_ROUNDS = 16
 
 @dataclass(frozen=True)
 class UnrollLoops(TfgPass):
-    """Replaces each While or For whose number of iterations is known with that many copies of its body.
+    """Replaces each loop whose number of iterations is known with copies of its body.
 
-    Constants and static shapes must decide the number, so a recurrent layer needs a fixed length, which
-    `--feeds` can give it. The tensor lists and TensorArrays of such a loop become plain tensors. Side effects
-    keep their order. `tfg-optimize` then removes the counters, and `tfg-functionalize` prepares a TF1 loop.
+    The pass works on While and For, so run `tfg-functionalize` first for a TF1 loop. Constants and static
+    shapes must determine the number of iterations. For a recurrent layer, fix the sequence length with
+    `--feeds`.
 
-    A loop stays, with a remark, if it would pass a limit, if its condition has side effects, if its body draws
-    seeded random numbers, or if `tfg-inline` would not inline its body.
+    The loop's tensor lists and TensorArrays become plain tensors, and side effects keep their order. Follow
+    with `tfg-optimize` to remove the loop counters.
+
+    A loop is left unchanged, with a remark, if it would exceed one of the limits below, if its condition has
+    side effects, if its body draws seeded random numbers, or if `tfg-inline` would not inline its body.
     """
 
     name = "tfg-unroll-loops"
     forms = Form.PLAIN
 
-    max_iterations: int = field(default=1000, metadata={"help": "a loop that runs more often stays"})
+    max_iterations: int = field(
+        default=1000, metadata={"help": "Do not unroll a loop that runs more often than this."}
+    )
     max_nodes: int = field(
-        default=100_000, metadata={"help": "the most nodes to copy, for all loops together"}
+        default=100_000, metadata={"help": "Copy at most this many nodes, for all loops together."}
     )
 
     def __post_init__(self) -> None:

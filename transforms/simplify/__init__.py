@@ -1,1 +1,1 @@
-"""Passes that replace ops with other ops that compute the same."""
+"""Passes that replace ops with equivalent ops."""

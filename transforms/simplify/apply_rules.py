@@ -16,12 +16,17 @@ __all__ = ["ApplyRules"]
 
 @dataclass(frozen=True)
 class ApplyRules(RulePass):
-    """Applies the rules of the files that `--load` names, so that these need no pass of their own."""
+    """Applies the rewrite rules in the files that `--load` names.
+
+    Use it to try a file of rules without writing a pass for them.
+    """
 
     name = "tfg-apply-rules"
     forms = Form.REGIONS
 
-    names: tuple[str, ...] = field(default=(), metadata={"help": "apply only these rules; by default, all"})
+    names: tuple[str, ...] = field(
+        default=(), metadata={"help": "Apply only the rules with these names. By default, all are applied."}
+    )
 
     def active_rules(self) -> Sequence[Rule]:
         rules = named_rules(rule for plugin in PLUGINS.values() for rule in rules_in(plugin))

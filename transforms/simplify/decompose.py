@@ -20,22 +20,24 @@ __all__ = ["Decompose"]
 
 @dataclass(frozen=True)
 class Decompose(TfgPass):
-    """Replaces each op that has a decomposition by the simpler ops that it is made of.
+    """Replaces each op that is defined by simpler ops with those ops.
 
-    Decompositions within decompositions are expanded too, in the graph, in functions and in regions.
-    The last step takes the node's name. All steps get its device and colocation, and run only when
-    it would have. Results may differ by rounding, as those of a fused op do from its steps.
+    The pass works in the graph, in functions and in regions, and also expands nested decompositions. The last
+    new node takes the name of the original. All new nodes get its device and colocation, and run only when it
+    would have run. Results may differ by rounding.
 
-    A node stays, with a remark, if its decomposition does not cover its types or attributes, if it or
-    one of its steps has side effects, or if it reads a reference variable. Generic functions stay as
-    they are until `tfg-instantiate` has given them types.
+    A node is left unchanged, with a remark, if the decomposition does not cover its types or attributes, if
+    the node or one of its steps has side effects, or if it reads a reference variable. Generic functions are
+    skipped, so run `tfg-instantiate` first to give them types.
     """
 
     name = "tfg-decompose"
     forms = Form.REGIONS
 
-    ops: tuple[str, ...] = field(default=(), metadata={"help": "decompose only these ops; by default, all"})
-    keep: tuple[str, ...] = field(default=(), metadata={"help": "leave these ops whole"})
+    ops: tuple[str, ...] = field(
+        default=(), metadata={"help": "Decompose only these ops. By default, all are decomposed."}
+    )
+    keep: tuple[str, ...] = field(default=(), metadata={"help": "Do not decompose these ops."})
 
     def run(self, module: ModuleOp) -> bool:
         self._check_options(module)

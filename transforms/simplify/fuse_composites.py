@@ -33,22 +33,26 @@ COMPOSITES = "_Gelu", "_HardSigmoid", "_HardSwish", "_LayerNorm", "_Mish", "_PRe
 
 @dataclass(frozen=True)
 class FuseComposites(TfgPass):
-    """Replaces the formulas of common layers and activations by single ops, for a target that has such ops.
+    """Replaces the formulas of layer norm, GELU and similar layers with single ops.
 
-    These are `_LayerNorm`, `_RmsNorm`, `_Gelu`, `_HardSigmoid`, `_HardSwish`, `_Mish` and `_PRelu`.
-    They are this project's own, so TensorFlow cannot load them, and `tfg-decompose` spells them out again.
-    The arithmetic is compared as a polynomial, so the order and grouping of its steps do not matter.
-    Results may differ by rounding.
+    Use it for a target that has such ops. The new ops are `_LayerNorm`, `_RmsNorm`, `_Gelu`, `_HardSigmoid`,
+    `_HardSwish`, `_Mish` and `_PRelu`. They exist only in tfg-opt, so TensorFlow cannot load them.
+    `tfg-decompose` expands them again.
 
-    A formula stays if something else uses one of its inner values, or if its weights are not constants.
-    A norm must work on the last axes, and the types must state their sizes, as those of the checked
-    form do. A graph or function with TF1 control flow stays as it is.
+    Formulas are compared as polynomials, so the order and grouping of their steps do not matter. Results may
+    differ by rounding.
+
+    A formula is not fused if another node uses one of its intermediate values, or if its weights are not
+    constants. A norm must work on the last axes, and the sizes of those axes must be in the types, as they
+    are in the checked form. A graph or function with TF1 control flow is skipped.
     """
 
     name = "tfg-fuse-composites"
     forms = Form.REGIONS
 
-    ops: tuple[str, ...] = field(default=(), metadata={"help": "make only these ops; by default, all"})
+    ops: tuple[str, ...] = field(
+        default=(), metadata={"help": "Create only these ops. By default, all are created."}
+    )
 
     def run(self, module: ModuleOp) -> bool:
         for name in self.ops:

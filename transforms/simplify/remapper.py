@@ -78,14 +78,14 @@ def fuse_activation(x: Value, weights: Value, bias: Value, fused: NodeOp, match:
 
 @dataclass(frozen=True)
 class Remapper(RulePass):
-    """Fuses MatMul or Conv2D with its BiasAdd and activation into `_FusedMatMul` or `_FusedConv2D`.
+    """Fuses a MatMul or Conv2D with its BiasAdd and activation, for TensorFlow's CPU runtime.
 
-    The activations are Relu, Relu6, Elu and LeakyRelu. The result is for TensorFlow's CPU runtime:
-    converters do not know these ops, so `tfg-optimize` never does this.
+    The result is a `_FusedMatMul` or `_FusedConv2D`. The activation may be Relu, Relu6, Elu or LeakyRelu.
+    Converters do not know the fused ops, so `tfg-optimize` never runs this pass.
 
-    The nodes must be float32, on one CPU or on no device, and have no other users. The shapes of
-    weights and bias must be known, and a convolution must be NHWC with one group. Nothing is fused
-    where XLA compiles the nodes, since it has no kernel for these ops.
+    The nodes must be float32, be on the same CPU or have no device, and have no other users. The shapes of
+    the weights and the bias must be known, and a convolution must be NHWC with one group. Nodes that XLA
+    compiles are not fused, because XLA has no kernels for the fused ops.
     """
 
     name = "tfg-remapper"
@@ -94,10 +94,13 @@ class Remapper(RulePass):
 
     enable_onednn_patterns: bool = ignored_option(False)
     verify_pdll_patterns_only: bool = field(
-        default=False, metadata={"help": "apply only PDLL patterns, of which there are none here"}
+        default=False,
+        metadata={
+            "help": "Accepted for compatibility with TensorFlow's tfg-opt. If it is set, nothing is fused."
+        },
     )
     xla_auto_clustering: bool = field(
-        default=False, metadata={"help": "fuse nothing, since XLA does it itself"}
+        default=False, metadata={"help": "Fuse nothing, because XLA's auto-clustering will do the fusing."}
     )
 
     def run(self, module: ModuleOp) -> bool:

@@ -159,11 +159,14 @@ def select_the_first(x: Value, match: Match) -> Value | None:
 
 @dataclass(frozen=True)
 class RemoveDropout(RulePass):
-    """Removes dropout whose rate is the constant 0, with the random numbers that it draws.
+    """Removes dropout whose rate is the constant 0, together with its random numbers.
 
-    It knows `floor(keep_prob + u)` of TensorFlow 1 and `u >= rate` of TensorFlow 2, for stateful and
-    stateless draws and any noise shape. The rate must be a constant, which `tfg-bind` and folding see to.
-    Random numbers that anything else uses stay. The division by 1 is left to `tfg-simplify-arithmetic`.
+    The pass recognizes TensorFlow 1's `floor(keep_prob + u)` and TensorFlow 2's `u >= rate`, where `u` comes
+    from a stateful or stateless random op with any noise shape. If the rate is not yet a constant, run
+    `tfg-bind` and `tfg-constant-folding` first.
+
+    A random op that another node uses is kept. The remaining division by 1 is removed by
+    `tfg-simplify-arithmetic`.
     """
 
     name = "tfg-remove-dropout"

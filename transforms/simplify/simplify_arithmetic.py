@@ -143,11 +143,15 @@ _FAST = (add_zero, multiply_by_zero, double_reciprocal, gather_constants)
 
 @dataclass(frozen=True)
 class SimplifyArithmetic(RulePass):
-    """Applies arithmetic identities that keep every result.
+    """Applies arithmetic identities that do not change results.
 
-    x*1, x/1, x-0, and for integers x+0, become x unless the constant broadcasts it. Double negations
-    cancel, a repeated Relu or Abs goes, and a negation merges into the sum or product that uses it.
-    (A CPU that flushes subnormal inputs to zero would have done so in the op that is removed.)
+    - `x * 1`, `x / 1` and `x - 0` become `x`, and so does `x + 0` for integers. This is not done if the
+      constant broadcasts `x` to another shape.
+    - Double negations cancel, and a repeated Relu or Abs is applied only once.
+    - A negation is merged into the sum or product that uses it.
+
+    There is one exception: on a CPU that flushes subnormal numbers to zero, a removed op would have flushed
+    `x`.
     """
 
     name = "tfg-simplify-arithmetic"
@@ -156,11 +160,13 @@ class SimplifyArithmetic(RulePass):
     fast_math: bool = field(
         default=False,
         metadata={
-            "help": "also x+0, x*0, 1/(1/x) and reassociation, which can change a NaN, a zero's sign or rounding"
+            "help": "Also simplify `x + 0`, `x * 0` and `1 / (1 / x)` for floats, and regroup constants. This can "
+            "change rounding, a NaN or the sign of a zero."
         },
     )
     rounding: bool = field(
-        default=False, metadata={"help": "also drop a bias of zeros, which can change a zero's sign"}
+        default=False,
+        metadata={"help": "Also remove a bias that is all zeros. This can change the sign of a zero."},
     )
 
     def active_rules(self) -> Sequence[Rule]:

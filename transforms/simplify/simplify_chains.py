@@ -109,8 +109,9 @@ def split_in_one(x: Value) -> Value:
 class SimplifyChains(RulePass):
     """Shortens chains of reshapes, transposes and casts, and removes those that change nothing.
 
-    Two casts become one only if the first loses nothing, and two reshapes only if the second cannot have
-    a -1 beside a 0. Shapes are inferred, never read from `_output_shapes`.
+    Two casts are merged only if the first loses no information. Two reshapes are merged only if the tensor is
+    known to have elements, or if the second target shape cannot contain both a -1 and a 0. Shapes are
+    inferred, and never read from `_output_shapes`.
     """
 
     name = "tfg-simplify-chains"

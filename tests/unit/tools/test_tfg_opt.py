@@ -125,7 +125,7 @@ def test_an_empty_file_gets_a_warning(tmp_path):
 
 
 def test_pass_help():
-    assert "Merges nodes that compute the same." in run("tfg-opt", "--list-passes").stdout
+    assert "Merges nodes that compute the same value" in run("tfg-opt", "--list-passes").stdout
     assert "A fed node is never merged." in run("tfg-opt", "--help-pass", "tfg-cse").stdout
 
 

@@ -28,7 +28,7 @@ __all__ = ["NestedInliner", "aggressive_option"]
 def aggressive_option() -> bool:
     return field(
         default=False,
-        metadata={"help": "also inline functions marked _noinline, _implements or api_implements"},
+        metadata={"help": "Also inline functions marked `_noinline`, `_implements` or `api_implements`."},
     )
 
 

@@ -20,7 +20,7 @@ class SizeLimitError(TfgError):
 
 
 def max_nodes_option() -> int:
-    return field(default=MAX_NODES, metadata={"help": "fail rather than copy more nodes than this"})
+    return field(default=MAX_NODES, metadata={"help": "Fail instead of copying more than this many nodes."})
 
 
 class NodeBudget:
