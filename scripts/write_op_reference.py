@@ -20,26 +20,38 @@ from tfg_dialect.transforms.rewriting.stablehlo.table import all_lowerings
 ROOT = Path(__file__).resolve().parents[1]
 HEAD = """# Ops
 
-The tools read, keep and write any op. This page lists the {count} ops of which they know more, by their family in
-`semantics/ops/`. The [interpreter](running.md) runs control flow and calls by itself, so those are not listed.
-`scripts/write_op_reference.py` writes the page from the code.
+tfg-opt can read, keep and write a node of any op. To run, fold or export the node, it needs a
+[record](concepts.md#op-records) of the op. Use this page to look up what it can do with each of the {count} ops that
+have one. The [interpreter](running.md) also runs control flow and calls, which are not listed here.
+
+The ops are grouped by their files in `semantics/ops/`. `scripts/write_op_reference.py` generates this page from that
+code. An empty cell means "no".
 
 | column | meaning |
 |---|---|
-| runs by | A [kernel or a decomposition](kernels.md). Some decline rare inputs or attributes, and say so. |
-| shape, gradient | Whether the op has such a rule, or gets one from the steps of its decomposition. |
-| SMT | Whether the op has an [SMT meaning](adding-an-op.md#the-smt-meaning), with which rules about it can be proved. |
-| folds | Which results [fold by default](running.md#what-folds). Some ops fold only with some attributes. |
-| StableHLO, ONNX | Whether the op can be [lowered](stablehlo.md) or [exported](onnx.md). Some decline rare types. |
+| runs by | Whether the interpreter runs the op with a [kernel or a decomposition](kernels.md). |
+| shape, gradient | Whether the op's shapes can be inferred, and whether it can be differentiated. |
+| SMT | Whether the op has an [SMT meaning](adding-an-op.md#the-smt-meaning), which proofs of rules need. |
+| folds | Which of the op's results constant folding [folds by default](running.md#what-folds). |
+| StableHLO, ONNX | Whether the op can be exported to [StableHLO](stablehlo.md), and to [ONNX](onnx.md). |
 
-"No floats" means that only integers, booleans and strings fold. "Exact floats" adds the floats that are sure to have
-TensorFlow's bits on the inputs at hand. A decomposition folds as far as its steps do.
-Of an "uninterpreted" op, a proof knows only that it is an elementwise function of floats.
-A "traced" op is gone from the [checked form](stablehlo.md#the-steps).
-An op whose inputs are all constants is computed there, and needs no lowering.
+| entry | meaning |
+|---|---|
+| by its steps | The op is decomposed into other ops, its steps, and the answer is the same as for those. |
+| uninterpreted | A proof knows only that the op is some elementwise function of floats. |
+| all | Results of every type are folded. |
+| no floats | Only integer, boolean and string results are folded. |
+| exact floats | Floats are folded too, for inputs on which they are certain to equal TensorFlow's bit for bit. |
+| traced | The op disappears when the [checked form](stablehlo.md#the-steps) is made, before the export. |
+| left out | The op only prints or asserts, and the export drops it. |
+
+An entry describes the usual case. A kernel or an export may reject rare inputs, types or attributes, with an error that
+says so, and some ops are folded only with certain attributes. A node that can run and has only constant inputs is
+computed when the checked form is made, so it can be exported even if its cell is empty.
 """
 COLUMNS = "| op | runs by | shape | gradient | SMT | folds | StableHLO | ONNX |\n|---|---|---|---|---|---|---|---|\n"
-EXTRA = "Some of these need the extra `ops`, for {}."
+EXTRA = "To run some of these ops, install the extra `ops`, which provides {}."
+ACRONYMS = {"ctc", "wav", "xla"}
 
 
 def op_names(family: ast.Module) -> list[str]:
@@ -110,9 +122,10 @@ def section(file: Path, records: dict[str, OpRecord]) -> str:
     family = ast.parse(file.read_text())
     summary = (ast.get_docstring(family) or "").split("\n\n")[0]
     if needed := sorted(libraries(file), key=str.lower):
-        summary += "\n" + EXTRA.format(", ".join(f"`{name}`" for name in needed))
+        summary += "\n" + EXTRA.format(" and ".join(f"`{name}`" for name in needed))
     rows = "".join(row(records[name]) for name in op_names(family))
-    title = file.stem.replace("_", " ").capitalize()
+    title = " ".join(word.upper() if word in ACRONYMS else word for word in file.stem.split("_"))
+    title = title[0].upper() + title[1:]
     return f"\n## {title}\n\n{summary}\n\n{COLUMNS}{rows}"
 
 
