@@ -1,4 +1,4 @@
-"""An analysis: tfg-opt dense.pbtxt --load count_flops.py -p 'count-flops{batch=8}' -o /dev/null"""
+"""Prints FLOPs by op: tfg-opt dense.pbtxt --load count_flops.py -p 'count-flops{batch=8}' -o /dev/null"""
 
 import sys
 from collections import Counter
@@ -17,7 +17,7 @@ class CountFlops(tfg.TfgPass):
     name = "count-flops"
     forms = tfg.Form.REGIONS
 
-    batch: int = field(default=1, metadata={"help": "stands for an unknown first size"})
+    batch: int = field(default=1, metadata={"help": "the batch size, for inputs that leave it unknown"})
 
     def run(self, module: ModuleOp) -> bool:
         inputs = [node for node in tfg.graph_of(module).nodes if node.op_type == "Placeholder"]

@@ -1,6 +1,6 @@
-"""Spells Erfc with Erf, which ONNX has: tfg-opt model.pb --load erfc_as_erf.py -p erfc-as-erf
+"""Rewrites Erfc with Erf, which ONNX has: tfg-opt model.pb --load erfc_as_erf.py -p erfc-as-erf
 
-Results below 1e-7 lose their digits, which is why tfg-optimize does not do this.
+Results below 1e-7 lose all their precision, which is why tfg-optimize does not make this rewrite.
 """
 
 from tfg_dialect.rules import Erf, Erfc, RulePass, Sub, Term, Value, rule, x

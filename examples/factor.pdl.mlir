@@ -1,4 +1,4 @@
-// Two equalities for equality saturation. The second applies to `a * b + c * a` only after the first has.
+// Two rewrites for equality saturation. On `a * b + c * a`, the second matches only after the first has applied.
 
 // a * b is b * a.
 pdl.pattern @swap : benefit(1) {

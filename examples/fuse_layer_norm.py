@@ -1,7 +1,7 @@
 """Fuses Keras's layer normalization: tfg-opt frozen.pb --load fuse_layer_norm.py -p tfg-apply-rules
 
-The decomposition gives the op its values, shapes and gradient, the rule that fuses it, and the way back
-with tfg-decompose. Its steps are those that Keras 3 emits, as they are after tfg-freeze and tfg-optimize.
+One decomposition is enough to run the op, infer its shape, differentiate it, fuse it, and expand it again
+with tfg-decompose. Its steps are the ops that Keras 3 emits, as tfg-freeze and tfg-optimize leave them.
 """
 
 import tfg_dialect as tfg

@@ -1,4 +1,4 @@
-// Adds x * x, a matrix product, to x as often as n says.
+// Starts with x, and adds the matrix product x @ x to it n times.
 tfg.graph #tf_type.version<producer = 2474, min_consumer = 0> {
   %x, %c0 = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<2x2>} : () -> (tensor<*xf32>)
   %n, %c1 = Placeholder name("n") {dtype = i32, shape = #tf_type.shape<>} : () -> (tensor<*xi32>)

@@ -17,13 +17,13 @@ class QuantizeWeights(RulePass):
 
     name = "quantize-weights"
 
-    min_size: int = field(default=1024, metadata={"help": "smaller constants stay as they are"})
+    min_size: int = field(default=1024, metadata={"help": "leave constants with fewer elements unchanged"})
 
     def active_rules(self) -> list[Rule]:
         @rule(Const(dtype=tfg.DType.FLOAT32))
         def quantize(match: Match) -> Term | None:
             weights = match.constant(match.root.outputs[0])
-            # The scales are vectors, so the rule leaves its own output alone.
+            # Skipping vectors also keeps the rule from matching the scales that it creates.
             if weights is None or weights.ndim < 2 or weights.size < max(self.min_size, 1):
                 return None
             if not np.isfinite(weights).all():

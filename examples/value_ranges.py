@@ -1,4 +1,4 @@
-"""Bounds all elements but NaNs: tfg-opt MODEL --load value_ranges.py -p value-ranges -o /dev/null"""
+"""Finds ranges, ignoring NaNs: tfg-opt MODEL --load value_ranges.py -p value-ranges -o /dev/null"""
 
 import numpy as np
 
@@ -19,7 +19,7 @@ class Ranges(ForwardAnalysis[Range]):
             value = node.attr("value")
             return (value.min(), value.max()) if value.size and np.isfinite(value).all() else self.top
         if node.op_type == "Mul" and np.isfinite(inputs).all():
-            corners = [a * b for a in inputs[0] for b in inputs[1]]  # In the node's type, to round alike.
+            corners = [a * b for a in inputs[0] for b in inputs[1]]  # These round as the node itself does.
             return min(corners), max(corners)
         if node.op_type == "Fill":
             return inputs[1]
