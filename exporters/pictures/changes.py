@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from tfg_dialect.exporters.pictures.diagram import Diagram
+from tfg_dialect.exporters.pictures.diagram import Diagram, Edge
 
 __all__ = ["Change", "Comparison"]
 
@@ -24,7 +24,16 @@ class Comparison:
     changes: dict[str, Change] = field(default_factory=dict)
     own: Change | None = None
     """What happened to the graph or function itself."""
+    old_edges: dict[str, list[Edge]] = field(default_factory=dict)
+    """The edges that each changed box had before."""
 
     @property
     def differs(self) -> bool:
         return bool(self.changes or self.own)
+
+    def lost_edges(self, name: str) -> list[Edge]:
+        """The edges that the box had before and no longer has."""
+        if name not in self.old_edges:
+            return []
+        kept = {(edge.source, edge.port) for edge in self.diagram.boxes[name].edges}
+        return [edge for edge in self.old_edges[name] if (edge.source, edge.port) not in kept]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from io import StringIO
 from typing import NamedTuple
 
@@ -11,10 +12,13 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.ir import Attribute, BlockArgument, SSAValue
 
-from tfg_dialect.errors import TfgError
+from tfg_dialect.dtypes import DType
 from tfg_dialect.exporters.graphdef.edge_names import EdgeNames
+from tfg_dialect.exporters.pictures.entries import shown_entries
+from tfg_dialect.exporters.pictures.value_labels import ValueLabels
 from tfg_dialect.forms.plain_form import plain_view
 from tfg_dialect.forms.stand_ins import STANDS_FOR, foreign_text
+from tfg_dialect.ir.attributes import function_attributes
 from tfg_dialect.ir.base_ops import GetResultOp, TfgOp
 from tfg_dialect.ir.foreign import foreign_name
 from tfg_dialect.ir.library import gradients_of, registered_gradients_of
@@ -25,25 +29,33 @@ from tfg_dialect.ir.ops import BodyOp, FuncOp, GraphOp, Parameter
 from tfg_dialect.ir.order import topological_order
 from tfg_dialect.ir.python_values import to_attribute
 from tfg_dialect.ir.tensor import TensorAttr
-from tfg_dialect.ir.types import Shape, dtype_of, element_type, is_control, shape_of
-from tfg_dialect.model.interface import stated_interface
+from tfg_dialect.ir.types import dtype_of, element_type, is_control
+from tfg_dialect.model.interface import EntryPoint, stated_interface
 from tfg_dialect.semantics.analysis.calls import referenced_names
-from tfg_dialect.semantics.analysis.manager import analyses_of
-from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
+from tfg_dialect.semantics.analysis.routes import routes_of
 from tfg_dialect.syntax.printer import TfgPrinter
 
 __all__ = [
+    "ARGUMENT",
     "CONTROL_EDGE",
+    "ENTRY_PREFIX",
+    "RESULT",
     "SHOWN_ELEMENTS",
     "Box",
+    "Callee",
     "Diagram",
     "Edge",
+    "Part",
     "attribute_text",
     "diagrams_of",
     "printable",
 ]
 
 CONTROL_EDGE = "^"
+ARGUMENT, RESULT = "argument", "result"
+"""What the boxes of a function's parameters have in place of an op."""
+ENTRY_PREFIX = "entry "
+"""How the attributes start that stand for the graph's entry points."""
 _MAX_TEXT = 300
 SHOWN_ELEMENTS = 8
 
@@ -60,6 +72,24 @@ class Edge(NamedTuple):
         return self.source if self.port == "0" else f"{self.source}:{self.port}"
 
 
+class Part(StrEnum):
+    """What a box is to someone who reads the model."""
+
+    INPUT = "input"
+    OUTPUT = "output"
+    WEIGHT = "weight"
+    """A constant, a variable, or a copy or read of one."""
+    COMPUTATION = "computation"
+
+
+class Callee(NamedTuple):
+    function: str
+    attribute: str
+    """The attribute that names the function. It is empty for a call by name."""
+    first_input: int | None
+    """The input that becomes the first argument, if the inputs are passed on one for one."""
+
+
 @dataclass
 class Box:
     """A node, or a function's argument or result."""
@@ -71,7 +101,17 @@ class Box:
     """The device is among them."""
     defaults: Mapping[str, Attribute] = field(default_factory=dict)
     outputs: list[str] = field(default_factory=list)
-    callees: list[str] = field(default_factory=list)
+    input_names: list[str] = field(default_factory=list)
+    callees: list[Callee] = field(default_factory=list)
+    is_handle: bool = False
+    """Whether it is an argument that stands for a resource, such as a variable."""
+    part: Part = Part.COMPUTATION
+    is_setup: bool = False
+    """Whether it only serves the saver, an initializer or the like. `assign_parts` sets this and `part`."""
+
+    @property
+    def data_edges(self) -> list[Edge]:
+        return [edge for edge in self.edges if edge.port != CONTROL_EDGE]
 
 
 @dataclass
@@ -81,6 +121,12 @@ class Diagram:
     function: str | None
     attributes: dict[str, Attribute] = field(default_factory=dict)
     boxes: dict[str, Box] = field(default_factory=dict)
+    entries: list[EntryPoint] = field(default_factory=list)
+    """The ways to run the graph, with the main one first."""
+
+    @property
+    def arguments(self) -> list[Box]:
+        return [box for box in self.boxes.values() if box.op_type == ARGUMENT]
 
     @property
     def title(self) -> str:
@@ -109,23 +155,22 @@ def diagrams_of(module: ModuleOp, with_shapes: bool = True) -> list[Diagram]:
     """Regions appear as the functions that they are exported as."""
     outside = _top_level_diagrams(module)
     module = plain_view(module)
-    try:
-        analysis = analyses_of(module).get(ShapeAnalysis) if with_shapes else None
-    except TfgError:  # A broken graph is the one most worth looking at.
-        analysis = None
-
-    def shape(value: SSAValue) -> Shape:
-        inferred = None if analysis is None else analysis.unless_fed(value).static_shape
-        return shape_of(value) if inferred is None else inferred
-
-    diagrams = [_Outliner(body, shape).diagram for body in bodies_of(module)]
+    labels = ValueLabels(module, with_shapes)
+    diagrams = [_DiagramBuilder(module, body, labels).diagram for body in bodies_of(module)]
     for diagram in diagrams:
-        for entry in stated_interface(module).entries if diagram.function is None else ():
-            ports = [f"{p.key}={p.tensor}".lstrip("=") for p in (*entry.feeds, *entry.fetches)]
-            ports.insert(len(entry.feeds), "->")
-            diagram.attributes[f"entry {entry.name}"] = to_attribute(" ".join([*ports, *entry.targets]))
+        if diagram.function is None:
+            _note_entries(module, diagram)
     _note_gradients(module, diagrams)
     return diagrams + outside
+
+
+def _note_entries(module: ModuleOp, graph: Diagram) -> None:
+    """The stated entry points are attributes too, so that a difference shows when one changes."""
+    graph.entries = shown_entries(module)
+    for entry in stated_interface(module).entries:
+        ports = [f"{p.key}={p.tensor}".lstrip("=") for p in (*entry.feeds, *entry.fetches)]
+        ports.insert(len(entry.feeds), "->")
+        graph.attributes[ENTRY_PREFIX + entry.name] = to_attribute(" ".join([*ports, *entry.targets]))
 
 
 def _top_level_diagrams(module: ModuleOp) -> list[Diagram]:
@@ -149,9 +194,9 @@ def _note_gradients(module: ModuleOp, diagrams: list[Diagram]) -> None:
         by_name.get(gradient, diagrams[0]).attributes[key] = StringAttr(gradient)
 
 
-class _Outliner:
-    def __init__(self, body: BodyOp, shape: Callable[[SSAValue], Shape]) -> None:
-        self._names, self._shape = EdgeNames(body), shape
+class _DiagramBuilder:
+    def __init__(self, module: ModuleOp, body: BodyOp, labels: ValueLabels) -> None:
+        self._module, self._names, self._labels = module, EdgeNames(body), labels
         self._arguments: list[str] = []
         self.diagram = Diagram(body.sym_name if isinstance(body, FuncOp) else None, dict(body.attributes))
         if isinstance(body, GraphOp):
@@ -161,8 +206,8 @@ class _Outliner:
             self.diagram.attributes |= {key: body.properties[key] for key in own if key in body.properties}
             resource_ids = body.resource_ids
             for index, (argument, value) in enumerate(zip(body.arguments, body.argument_values, strict=True)):
-                box = self._parameter("argument", index, argument)
-                box.outputs = [self._type_text(value)]
+                box = self._parameter(ARGUMENT, index, argument)
+                box.outputs, box.is_handle = [labels.type_text(value)], dtype_of(value) == DType.RESOURCE
                 if index in resource_ids:
                     box.attributes = {**box.attributes, "(resource id)": to_attribute(resource_ids[index])}
                 self._arguments.append(box.name)
@@ -171,9 +216,9 @@ class _Outliner:
                 self._node(node)
         if isinstance(body, FuncOp):
             for index, (result, value) in enumerate(zip(body.returns, body.return_op.values, strict=True)):
-                self._parameter("result", index, result).edges = [self._edge(value)]
+                self._parameter(RESULT, index, result).edges = [self._edge(value)]
             if controls := body.return_op.controls:
-                self._add(Box("control results", "result", [*map(self._edge, controls)]))
+                self._add(Box("control results", RESULT, [*map(self._edge, controls)]))
 
     def _add(self, box: Box) -> Box:
         self.diagram.boxes[box.name] = box
@@ -191,10 +236,25 @@ class _Outliner:
         attributes, signature = node.explicit_attributes, node.signature
         if node.device:
             attributes["(device)"] = StringAttr(node.device)
-        edges, outputs = [*map(self._edge, node.operands)], [*map(self._type_text, node.outputs)]
-        defaults = signature.defaults if signature else {}
-        name = self._names.node(node)
-        self._add(Box(name, node.op_type, edges, attributes, defaults, outputs, referenced_names(node)))
+        box = self._add(
+            Box(self._names.node(node), node.op_type, [*map(self._edge, node.operands)], attributes)
+        )
+        box.defaults = signature.defaults if signature else {}
+        box.outputs = [*map(self._labels.type_text, node.outputs)]
+        slots = node.layout.inputs or ()
+        box.input_names = [slot.name for slot in slots] if len(slots) == len(node.inputs) else []
+        box.callees = self._callees(node)
+
+    def _callees(self, node: NodeOp) -> list[Callee]:
+        if not (names := referenced_names(node)):
+            return []
+        keys = {
+            f.callee: key for key, a in node.explicit_attributes.items() for f in function_attributes([a])
+        }
+        routes = routes_of(node, self._module)
+        followed = routes.functions if routes and not routes.made else ()
+        first_inputs = {f.sym_name: len(node.inputs) - len(f.arguments) for f in followed}
+        return [Callee(name, keys.get(name, ""), first_inputs.get(name)) for name in dict.fromkeys(names)]
 
     def _edge(self, value: SSAValue) -> Edge:
         owner = value.owner
@@ -206,13 +266,6 @@ class _Outliner:
         else:
             assert isinstance(owner, NodeOp)
             source, port = self._names.node(owner), str(getattr(value, "index", 0))
-        return (
-            Edge(source, CONTROL_EDGE) if is_control(value) else Edge(source, port, self._shape_text(value))
-        )
-
-    def _shape_text(self, value: SSAValue) -> str:
-        shape = self._shape(value)
-        return "" if shape is None else "x".join("?" if s is None else str(s) for s in shape) or "scalar"
-
-    def _type_text(self, value: SSAValue) -> str:
-        return f"{dtype_of(value) or '?'} {self._shape_text(value)}".strip()
+        if is_control(value):
+            return Edge(source, CONTROL_EDGE)
+        return Edge(source, port, self._labels.shape_text(value))

@@ -10,7 +10,14 @@ from dataclasses import replace
 from xdsl.ir import Attribute
 
 from tfg_dialect.exporters.pictures.changes import Change, Comparison
-from tfg_dialect.exporters.pictures.diagram import CONTROL_EDGE, Box, Diagram, Edge, attribute_text
+from tfg_dialect.exporters.pictures.diagram import (
+    CONTROL_EDGE,
+    ENTRY_PREFIX,
+    Box,
+    Diagram,
+    Edge,
+    attribute_text,
+)
 from tfg_dialect.tools.diff.tensor_change import tensor_change
 
 __all__ = ["compare", "listed"]
@@ -82,6 +89,7 @@ def _compare_bodies(old: Diagram, new: Diagram, ignore_names: bool) -> Compariso
             result.diagram.boxes[name], result.changes[name] = box, Change("removed")
         elif details := list(_box_changes(box, new.boxes[new_names[name]])):
             result.changes[new_names[name]] = Change("changed", details)
+            result.old_edges[new_names[name]] = box.edges
         elif new_names[name] != name and not ignore_names:
             result.changes[new_names[name]] = Change("renamed", [f"was '{name}'"])
     paired = set(new_names.values())
@@ -92,8 +100,8 @@ def _compare_bodies(old: Diagram, new: Diagram, ignore_names: bool) -> Compariso
 def _own_change(old: Diagram, new: Diagram, ignore_names: bool) -> Change | None:
     sides = [old.attributes, new.attributes]
     # A GraphDef states no interface, which does not make it another graph.
-    if not all(any(key.startswith("entry ") for key in side) for side in sides):
-        sides = [{key: a for key, a in side.items() if not key.startswith("entry ")} for side in sides]
+    if not all(any(key.startswith(ENTRY_PREFIX) for key in side) for side in sides):
+        sides = [{key: a for key, a in side.items() if not key.startswith(ENTRY_PREFIX)} for side in sides]
     details = [f"was '{old.function}'"] if old.function != new.function and not ignore_names else []
     details += _attribute_changes(*sides)
     return Change("changed", details) if details else None
@@ -102,7 +110,7 @@ def _own_change(old: Diagram, new: Diagram, ignore_names: bool) -> Change | None
 def _box_changes(old: Box, new: Box) -> Iterator[str]:
     if old.op_type != new.op_type:
         yield f"op: {old.op_type} -> {new.op_type}"
-    before, after = ([str(e) for e in box.edges if e.port != CONTROL_EDGE] for box in (old, new))
+    before, after = ([*map(str, box.data_edges)] for box in (old, new))
     if len(before) != len(after):
         yield f"inputs: {listed(before)} -> {listed(after)}"
     else:

@@ -1,0 +1,60 @@
+"""The entry points that a picture lists, and whose inputs and outputs it marks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfg_dialect.ir.edges import TensorId
+from tfg_dialect.ir.module import graph_of
+from tfg_dialect.ir.node import NodeOp
+from tfg_dialect.ir.order import forward_predecessors, reachable
+from tfg_dialect.ir.uses import is_unused
+from tfg_dialect.model.interface import DEFAULT_SIGNATURE, EntryPoint, Port, Role, stated_interface
+from tfg_dialect.model.likely_ends import likely_inputs, likely_outputs
+
+__all__ = ["runs_the_model", "shown_entries"]
+
+_GUESSED = ""
+"""The name of an entry point that the file does not state."""
+_FEW_GUESSES = 3
+
+
+def runs_the_model(entry: EntryPoint) -> bool:
+    """As against saving it, restoring it or setting it up."""
+    return entry.role in (Role.USER, Role.SIGNATURE) and bool(entry.roots)
+
+
+def shown_entries(module: ModuleOp) -> list[EntryPoint]:
+    """The main one comes first. If none runs the model, that one is a guess."""
+    entries = sorted(stated_interface(module).entries, key=_rank)
+    if entries and runs_the_model(entries[0]):
+        return entries
+    nodes = graph_of(module).nodes
+    feeds = [feed for entry in entries if entry.role == Role.USER for feed in entry.feeds]
+    outputs = _likely_outputs(nodes) or [TensorId(n.node_name) for n in nodes if n.outputs and is_unused(n)]
+    guess = EntryPoint(
+        _GUESSED, Role.USER, tuple(feeds or map(Port, likely_inputs(nodes))), tuple(map(Port, outputs))
+    )
+    return [guess, *(entry for entry in entries if entry.role != Role.USER)]
+
+
+def _likely_outputs(nodes: Sequence[NodeOp]) -> list[TensorId]:
+    """Among many guesses, those from which another is computed are mostly wrong."""
+    guesses = likely_outputs(nodes)
+    if len(guesses) <= _FEW_GUESSES:
+        return guesses
+    names = {guess.node for guess in guesses}
+    sources = [source for node in nodes if node.node_name in names for source in forward_predecessors(node)]
+    earlier = {op.node_name for op in reachable(sources, forward_predecessors) if isinstance(op, NodeOp)}
+    return [guess for guess in guesses if guess.node not in earlier]
+
+
+def _rank(entry: EntryPoint) -> tuple[bool, ...]:
+    return (
+        not runs_the_model(entry),
+        entry.role != Role.USER,
+        not entry.is_chosen,
+        entry.name != DEFAULT_SIGNATURE,
+    )
