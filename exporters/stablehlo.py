@@ -12,11 +12,17 @@ from tfg_dialect.exporters.arrays import npz_bytes
 from tfg_dialect.exporters.files import Chunk, write_files
 from tfg_dialect.stablehlo.text import argument_values, module_pieces
 
-__all__ = ["values_path", "write_stablehlo"]
+__all__ = ["stablehlo_chunks", "values_path", "write_stablehlo"]
 
 
 def values_path(path: Path) -> Path:
     return path.with_suffix(".npz")
+
+
+def stablehlo_chunks(module: ModuleOp) -> list[Chunk]:
+    if argument_values(module):
+        LOG.warning("the saved values of the arguments are left out; they are written only beside a file")
+    return [*module_pieces(module)]
 
 
 def write_stablehlo(module: ModuleOp, path: Path) -> None:

@@ -6,7 +6,7 @@ import codecs
 import io
 import os
 import re
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from contextlib import contextmanager, suppress
 from itertools import accumulate
 from pathlib import Path
@@ -18,7 +18,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from tfg_dialect.errors import LOG, TfgError, natural_order
 from tfg_dialect.file_kinds import refuse_other_content, refuse_other_file, refuse_other_folder
-from tfg_dialect.formats import MLIR, PROTO_FORMATS, Format
+from tfg_dialect.formats import Format
 from tfg_dialect.proto.schemas import POOL, Proto
 from tfg_dialect.proto.text_weights import read_text_around
 from tfg_dialect.proto.weights import Weights
@@ -43,6 +43,7 @@ _BRACKET = r"""([{<])|([}>])|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|#.*
 
 
 def read_bytes(path: Path, is_text: bool = False) -> bytes:
+    refuse_other_file(path)
     with _opened(path, is_text) as file:
         content = file.read()
     check_content(content, path)
@@ -51,8 +52,12 @@ def read_bytes(path: Path, is_text: bool = False) -> bytes:
 
 def read_around_weights(path: Path, format: Format) -> tuple[bytes, Weights | None]:
     """A file with stand-ins for its weights, and those. A small or damaged one is read as it is."""
+    if not format.is_built_in:  # Its files may be archives, or anything else that we would refuse.
+        with _opened(path, format.is_text) as file:
+            return file.read(), None
     is_message = format.message_class is not None and not format.is_text
-    if (is_message or format == MLIR) and path.is_file():
+    if (is_message or format.name == "mlir") and path.is_file():
+        refuse_other_file(path)
         with _opened(path, format.is_text) as file, suppress(ValueError):
             if (size := os.fstat(file.fileno()).st_size) >= _LEAST_BYTES_TO_SEARCH:
                 weights = Weights()
@@ -65,7 +70,6 @@ def read_around_weights(path: Path, format: Format) -> tuple[bytes, Weights | No
 
 @contextmanager
 def _opened(path: Path, is_text: bool) -> Generator[BinaryIO]:
-    refuse_other_file(path)
     limit = _MAX_TEXT_BYTES if is_text else MAX_FILE_BYTES
     try:
         if path.stat().st_size > limit:
@@ -111,16 +115,21 @@ def read_message(path: Path, message_class: Any) -> Proto:
     return _decode(read_bytes(path, is_text), message_class, is_text)
 
 
-def decode_message(content: bytes, format: Format) -> Proto:
+def decode_message(content: bytes, format: Format, alternatives: Iterable[Format] = ()) -> Proto:
+    """If the content is in one of the `alternatives` instead, the error says so."""
     try:
         return _decode(content, format.message_class, format.is_text)
     except TfgError as error:
-        for other in PROTO_FORMATS:
+        for other in alternatives:
             if other != format and _decodes_as(content, other):
                 raise TfgError(
-                    f"this is {other.description}, not {format.description}; use -f {other.name}"
+                    f"this is {_description(other)}, not {_description(format)}; use -f {other.name}"
                 ) from None
         raise error
+
+
+def _description(format: Format) -> str:
+    return f"a {'text' if format.is_text else 'binary'} {format.message_class.DESCRIPTOR.name}"
 
 
 def _decodes_as(content: bytes, format: Format) -> bool:

@@ -1,3 +1,4 @@
+from .api.formats import add_format
 from .api.loading import choose_interface, from_proto, load, parse
 from .api.pipeline import check_passes, run_passes
 from .api.plugins import load_plugin
@@ -119,6 +120,7 @@ __all__ = [
     "WhileRegionOp",
     "YieldOp",
     "add_dtype_to_kernel_constraint",
+    "add_format",
     "add_to_library",
     "analyses_of",
     "apply_patterns",

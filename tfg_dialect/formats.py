@@ -1,97 +1,58 @@
-"""The file formats, and which one a path stands for."""
+"""The description of a file format. The table of all formats is in `api/formats.py`."""
 
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from tfg_dialect.errors import TfgError, did_you_mean
-from tfg_dialect.proto import schemas
+from xdsl.dialects.builtin import ModuleOp
 
-__all__ = [
-    "DOT",
-    "FORMATS",
-    "HTML",
-    "MLIR",
-    "ONNX",
-    "ONNX_TEXT",
-    "PROTO_FORMATS",
-    "SAVED_MODEL",
-    "STABLEHLO",
-    "SUMMARY",
-    "Format",
-    "PathLike",
-    "format_named",
-    "format_of",
-]
+from tfg_dialect.errors import TfgError
+from tfg_dialect.proto import schemas
+from tfg_dialect.proto.wire import Chunk
+
+__all__ = ["Format", "PathLike"]
 
 PathLike = str | os.PathLike[str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Format:
     name: str
-    message_class: Any
-    is_text: bool
     suffixes: tuple[str, ...] = ()
+    """The endings of the file names that select it. One without a leading dot is a whole name."""
+    _: KW_ONLY
+    is_text: bool = False
+    reader: Callable[[bytes], Any] | None = None
+    """Turns the content of a file into a protobuf message, TFG text or a module."""
+    writer: Callable[..., Iterable[Chunk]] | None = None
+    """Turns a module into the content of a file, in pieces so that weights need not be copied."""
+    file_writer: Callable[..., None] | None = None
+    """Writes a module to a path, for a format that may consist of several files."""
     lowering: str = ""
-    """For another compiler's format, the pass that a module goes through before it is written."""
+    """The pass that must run on a module before it is written."""
+    message_class: Any = None
+    """The class of the protobuf message that a file holds, if it is one of TensorFlow's."""
+    is_built_in: bool = True
 
     @property
     def holds_model(self) -> bool:
         return self.message_class in (schemas.SavedModel, schemas.MetaGraphDef)
 
-    @property
-    def description(self) -> str:
-        if self.message_class is None:
-            return "TFG text"
-        return f"a {'text' if self.is_text else 'binary'} {self.message_class.DESCRIPTOR.name}"
+    def matches(self, file_name: str) -> bool:
+        return any(file_name.endswith(s) if s.startswith(".") else file_name == s for s in self.suffixes)
 
+    def read(self, content: bytes) -> Any:
+        if self.reader is None:
+            raise TfgError(f"the format '{self.name}' can be written, but not read")
+        return self.reader(content)
 
-MLIR = Format("mlir", None, True, (".mlir",))
-STABLEHLO = Format("stablehlo", None, True, lowering="tfg-lower-to-stablehlo")
-ONNX = Format("onnx", None, False, (".onnx",))
-ONNX_TEXT = Format("onnx-text", None, True)
-SUMMARY = Format("summary", None, True)
-DOT = Format("dot", None, True, (".dot", ".gv"))
-HTML = Format("html", None, True, (".html",))
-SAVED_MODEL = Format("saved-model", schemas.SavedModel, False, ("saved_model.pb",))
+    def encode(self, module: ModuleOp, **options: Any) -> Iterable[Chunk]:
+        return self.checked_writer()(module, **options)
 
-PROTO_FORMATS = [
-    SAVED_MODEL,
-    Format("saved-model-text", schemas.SavedModel, True, ("saved_model.pbtxt",)),
-    Format("meta", schemas.MetaGraphDef, False, (".meta",)),
-    Format("meta-text", schemas.MetaGraphDef, True, (".meta.pbtxt", ".meta.txt", ".metatxt")),
-    Format("pb", schemas.GraphDef, False, (".pb", ".binpb", ".graphdef")),
-    Format("pbtxt", schemas.GraphDef, True, (".pbtxt", ".txtpb", ".textproto", ".pb.txt")),
-    Format("library", schemas.FunctionDefLibrary, False),
-    Format("library-text", schemas.FunctionDefLibrary, True),
-    Format("function", schemas.FunctionDef, False),
-    Format("function-text", schemas.FunctionDef, True),
-]
-FORMATS = {
-    format.name: format for format in [MLIR, *PROTO_FORMATS, ONNX, ONNX_TEXT, STABLEHLO, SUMMARY, DOT, HTML]
-}
-
-
-def format_named(name: str) -> Format:
-    if name not in FORMATS:
-        raise TfgError(f"there is no format '{name}'{did_you_mean(name, FORMATS)}")
-    return FORMATS[name]
-
-
-def format_of(path: PathLike) -> Format | None:
-    """By the name of a file. A folder, or a name that ends in a slash, is a SavedModel."""
-    name = Path(path).name.lower()
-    # Who writes to model.onnx wants no SavedModel, even if a folder has that name.
-    is_folder = path and Path(path).is_dir() and not name.endswith(ONNX.suffixes)
-    if is_folder or os.fspath(path).endswith(("/", os.sep)):
-        return SAVED_MODEL
-    for format in FORMATS.values():
-        if any(
-            name.endswith(suffix) if suffix.startswith(".") else name == suffix for suffix in format.suffixes
-        ):
-            return format
-    return None
+    def checked_writer(self) -> Callable[..., Iterable[Chunk]]:
+        if self.writer is None:
+            raise TfgError(f"the format '{self.name}' can be read, but not written")
+        return self.writer

@@ -11,9 +11,9 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.universe import Universe
 from xdsl.utils.frontend import Frontend
 
+from tfg_dialect.api.formats import format_named
 from tfg_dialect.api.loading import decode
 from tfg_dialect.dialect import TF_TYPE, stablehlo_dialect, tfg_with_tensorflow_ops
-from tfg_dialect.formats import format_named
 from tfg_dialect.transforms.infrastructure.registry import PASSES
 
 __all__ = ["UNIVERSE"]

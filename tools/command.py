@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
+from tfg_dialect.api.formats import FORMATS
 from tfg_dialect.api.loading import InterfaceOptions, load
 from tfg_dialect.api.plugins import load_installed_plugins, load_plugin
 from tfg_dialect.api.selection import Selection
@@ -22,6 +23,7 @@ from tfg_dialect.tools.memory import limited_memory
 __all__ = [
     "add_input_arguments",
     "add_plugin_argument",
+    "check_format",
     "file_name",
     "load_model",
     "load_plugins",
@@ -126,7 +128,7 @@ def add_plugin_argument(group: Any) -> None:
         action="append",
         default=[],
         metavar="PLUGIN",
-        help="load a .py file or Python module that defines passes, rules or ops",
+        help="load a .py file or Python module that defines passes, rules, ops or formats",
     )
 
 
@@ -136,9 +138,14 @@ def load_plugins(args: argparse.Namespace) -> None:
         load_plugin(source)
 
 
+def check_format(parser: argparse.ArgumentParser, name: str | None, flag: str = "-f/--frontend") -> None:
+    """Call it after `load_plugins`. argparse's own `choices` would not know the formats of plugins."""
+    if name is not None and name not in FORMATS:
+        parser.error(f"argument {flag}: invalid choice: '{name}' (choose from {', '.join(FORMATS)})")
+
+
 def load_model(path: str, args: argparse.Namespace) -> ModuleOp:
-    """As the flags of `add_input_arguments` and `-f` say."""
-    load_plugins(args)
+    """Loads a model as `-f` and the flags of `add_input_arguments` say. Call `load_plugins` first."""
     interface = {key: getattr(args, key) for key in InterfaceOptions.__optional_keys__}
     return load(
         path, args.frontend, tags=args.tags, op_lists=args.op_list, checkpoint=args.checkpoint, **interface

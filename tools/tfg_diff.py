@@ -8,8 +8,14 @@ from typing import NoReturn
 
 from tfg_dialect.exporters.pictures.diagram import diagrams_of
 from tfg_dialect.exporters.pictures.page import comparison_page, page_diagrams
-from tfg_dialect.formats import FORMATS
-from tfg_dialect.tools.command import add_input_arguments, file_name, load_model, run_command
+from tfg_dialect.tools.command import (
+    add_input_arguments,
+    check_format,
+    file_name,
+    load_model,
+    load_plugins,
+    run_command,
+)
 from tfg_dialect.tools.diff.difference import compare
 from tfg_dialect.tools.diff.difference_text import difference_text
 from tfg_dialect.tools.output import output_path, protect_inputs, write_output
@@ -43,7 +49,6 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     files.add_argument(
         "-f",
         "--frontend",
-        choices=list(FORMATS),
         metavar="FORMAT",
         help="the format of both inputs, as for tfg-opt (default: chosen by their names)",
     )
@@ -76,14 +81,16 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     args = parser.parse_args(arguments)
     if args.limit < 0:
         parser.error("--limit takes a count from 0")
-    run_command("tfg-diff", lambda: _run(args), error_status=2)
+    run_command("tfg-diff", lambda: _run(parser, args), error_status=2)
 
 
-def _run(args: argparse.Namespace) -> int:
+def _run(parser: argparse.ArgumentParser, args: argparse.Namespace) -> int:
+    load_plugins(args)
+    check_format(parser, args.frontend)
     protect_inputs(args.output, args.old, args.new)
     is_page = args.target == "html" if args.target else bool(args.output and args.output.suffix == ".html")
     modules = (load_model(path, args) for path in (args.old, args.new))
-    old, new = (page_diagrams(m) if is_page else diagrams_of(m, with_shapes=False) for m in modules)
+    old, new = (page_diagrams(m) if is_page else diagrams_of(m, for_picture=False) for m in modules)
     comparisons = compare(old, new, args.ignore_names)
     if not args.quiet:
         if is_page:

@@ -18,15 +18,16 @@ from xdsl.universe import Universe
 from xdsl.utils.exceptions import DiagnosticException, ShrinkException
 from xdsl.xdsl_opt_main import xDSLOptMain
 
+from tfg_dialect.api.formats import FORMATS, MLIR, ONNX, ONNX_TEXT, format_of
 from tfg_dialect.api.loading import InputFile, decode, read_input, read_op_lists, use_checkpoint
 from tfg_dialect.api.pipeline import check_passes, find_pass, parse_passes, run_pipeline
 from tfg_dialect.api.plugins import PLUGIN_PASSES
-from tfg_dialect.api.saving import encode_chunks, onnx_chunks, onnx_export, write, write_onnx
+from tfg_dialect.api.saving import write
 from tfg_dialect.api.verifying import verify
 from tfg_dialect.dialect import new_context
 from tfg_dialect.errors import LOG, ResultChanged, TfgError, TfgSyntaxError, within
 from tfg_dialect.exporters.files import Chunk
-from tfg_dialect.formats import FORMATS, MLIR, ONNX, ONNX_TEXT, format_named, format_of
+from tfg_dialect.formats import Format
 from tfg_dialect.importers.files import check_content
 from tfg_dialect.model.keys import tell_of_lost_keys
 from tfg_dialect.proto.schemas import GraphDef, SavedModel
@@ -37,7 +38,14 @@ from tfg_dialect.tools.array_files import (
     read_inputs,
     save_inputs,
 )
-from tfg_dialect.tools.command import add_input_arguments, file_name, load_plugins, run_command, selection_of
+from tfg_dialect.tools.command import (
+    add_input_arguments,
+    check_format,
+    file_name,
+    load_plugins,
+    run_command,
+    selection_of,
+)
 from tfg_dialect.tools.deferred_imports import import_numpy, import_onnx_ir_quickly, keep_numpy_small
 from tfg_dialect.tools.inherited_flags import move_to_group
 from tfg_dialect.tools.output import output_path, protect_inputs, stream_output
@@ -60,6 +68,7 @@ formats:
                      meta, meta-text, function, function-text, library,
                      library-text, stablehlo
   only written       onnx, onnx-text, summary, dot, html
+  A plugin that is given with --load can add others.
 
 examples:
   List a model's inputs, outputs and ops:
@@ -107,9 +116,6 @@ class TfgOpt(xDSLOptMain):
         for action in arg_parser._actions:  # noqa: SLF001 (argparse has no other way to list them)
             if action.dest in ("input_file", "output_file"):
                 action.type, action.metavar = file_name, "OUTPUT" if action.option_strings else "INPUT"
-            elif action.dest in ("frontend", "target"):
-                action.type, action.choices, action.metavar = None, list(FORMATS), "FORMAT"
-        arg_parser.set_defaults(target=_Unchosen("mlir"))
 
         def group(title: str, *inherited: str) -> Any:
             added = arg_parser.add_argument_group(title)
@@ -117,6 +123,7 @@ class TfgOpt(xDSLOptMain):
             return added
 
         group("input and output", "input_file", "output_file", "frontend", "target")
+        _defer_format_checks(arg_parser)
         passes = group("passes", "passes")
         passes.add_argument("--list-passes", action="store_true", help="list the TFG passes and exit")
         passes.add_argument("--help-pass", metavar="PASS", help="describe a pass and its options, and exit")
@@ -154,6 +161,7 @@ class TfgOpt(xDSLOptMain):
         if args.passes or args.check or args.load:
             import_numpy()
         load_plugins(args)
+        check_format(self._arg_parser, args.input_format)
         try:
             self._passes = parse_passes(args.passes)
             if args.help_pass is not None:
@@ -161,11 +169,7 @@ class TfgOpt(xDSLOptMain):
         except TfgError as error:
             self._arg_parser.error(str(error))
         self._output = output_path(args.output_file or "-")
-        target = format_named(args.target)
-        if isinstance(args.target, _Unchosen) and self._output is not None:
-            target = format_of(str(args.output_file)) or (None if self._output.suffix else MLIR)
-        if target is None:
-            self._arg_parser.error(f"the name '{self._output}' does not tell the format; give one with -t")
+        target = self._output_format()
         if args.elide_constants is not None and (target != MLIR or args.elide_constants < 0):
             self._arg_parser.error("--elide-constants takes a count from 0, and applies to TFG text only")
         if target.message_class is SavedModel and self._output is None:
@@ -206,9 +210,25 @@ class TfgOpt(xDSLOptMain):
             self._arg_parser.error("--tolerance takes a number from 0")
         self._summaries: list[str] = []
         self._target = target
-        self._writes_at_once = target.message_class is SavedModel or (is_export and is_one_file)
+        self._writes_at_once = is_one_file and (target.file_writer is not None or is_export)
+
+    def _output_format(self) -> Format:
+        name = self.args.output_format
+        check_format(self._arg_parser, name, "-t/--target")
+        target = FORMATS[name]
+        if isinstance(name, _Unchosen) and self._output is not None:
+            target = format_of(str(self.args.output_file)) or (None if self._output.suffix else MLIR)
+        if target is None:
+            self._arg_parser.error(f"the name '{self._output}' does not tell the format; give one with -t")
+        try:
+            target.checked_writer()
+        except TfgError as error:
+            self._arg_parser.error(str(error))
+        return target
 
     def _onnx_export(self) -> OnnxExport:
+        from tfg_dialect.api.onnx_export import onnx_export  # Most runs need not load it.
+
         names = [name.strip() for listed in self.args.channels_first or () for name in listed.split(",")]
         try:
             export = onnx_export(self.args.opset, names, self.args.asset)
@@ -248,11 +268,12 @@ class TfgOpt(xDSLOptMain):
     def _results(self) -> Iterator[Iterable[Chunk]]:
         args, op_defs = self.args, read_op_lists(self.args.op_list)
         if args.input_file in (None, "-"):
-            name, file = "stdin", InputFile(sys.stdin.buffer.read(), format_named(args.frontend or "mlir"))
-            with within(name):
-                check_content(file.content, name)
+            name, file = "stdin", InputFile(sys.stdin.buffer.read(), FORMATS[args.input_format or "mlir"])
+            if file.format.is_built_in:
+                with within(name):
+                    check_content(file.content, name)
         else:
-            name, file = args.input_file, read_input(Path(args.input_file), args.frontend)
+            name, file = args.input_file, read_input(Path(args.input_file), args.input_format)
             if self._drops_content():
                 protect_inputs(self._output, name)
         content, source, folder, weights = file
@@ -310,8 +331,8 @@ class TfgOpt(xDSLOptMain):
         with within(self._output or "standard output"):
             if self._onnx is not None:
                 if not self._writes_at_once or self._output is None:
-                    return onnx_chunks(self._onnx.file, self._target)
-                write_onnx(self._onnx.file, self._output, self._target)
+                    return self._onnx.chunks(self._target.is_text)
+                self._onnx.write(self._output, self._target.is_text)
                 return []
             if self._writes_at_once and self._output is not None:
                 if self._target.lowering:
@@ -319,11 +340,9 @@ class TfgOpt(xDSLOptMain):
                 write(module, self._output, self._target)
                 return []
             if self._target == MLIR:
-                from tfg_dialect.syntax.printer import module_chunks  # Most runs write no text.
-
-                return module_chunks(module, **self._text_options())
+                return MLIR.encode(module, **self._text_options())
             self._exported = module
-            return encode_chunks(module, self._target)
+            return self._target.encode(module)
 
     def _check(self, module: ModuleOp) -> None:
         args = self.args
@@ -379,6 +398,20 @@ class TfgOpt(xDSLOptMain):
             "print_debuginfo": args.print_debuginfo,
             "print_properties_as_attributes": args.print_no_properties,
         }
+
+
+def _defer_format_checks(parser: argparse.ArgumentParser) -> None:
+    """xDSL's driver checks `-f` and `-t` before plugins are loaded, so their values get names that it ignores."""
+    renamed = {"frontend": "input_format", "target": "output_format"}
+    for action in parser._actions:  # noqa: SLF001 (argparse has no other way to list them)
+        if action.dest in renamed:
+            action.dest, action.type, action.choices, action.metavar = (
+                renamed[action.dest],
+                None,
+                None,
+                "FORMAT",
+            )
+    parser.set_defaults(frontend=None, target="mlir", output_format=_Unchosen("mlir"))
 
 
 def _add_export_arguments(group: Any) -> None:

@@ -18,12 +18,20 @@ from typing import NoReturn
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from tfg_dialect.api.formats import FORMATS, MLIR, format_of
 from tfg_dialect.api.pipeline import parse_passes
 from tfg_dialect.api.saving import to_bytes
 from tfg_dialect.errors import LOG, TfgError, within
 from tfg_dialect.exporters.summary import size_line
-from tfg_dialect.formats import FORMATS, MLIR, Format, format_of
-from tfg_dialect.tools.command import add_input_arguments, file_name, load_model, load_plugins, run_command
+from tfg_dialect.formats import Format
+from tfg_dialect.tools.command import (
+    add_input_arguments,
+    check_format,
+    file_name,
+    load_model,
+    load_plugins,
+    run_command,
+)
 from tfg_dialect.tools.output import output_path, protect_inputs, write_output
 from tfg_dialect.tools.reduce.failures import Failure, command_failure, pipeline_failure
 from tfg_dialect.tools.reduce.reducer import Reducer
@@ -66,7 +74,6 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     files.add_argument(
         "-f",
         "--frontend",
-        choices=list(FORMATS),
         metavar="FORMAT",
         help="the model's format, as for tfg-opt (default: chosen by its name)",
     )
@@ -132,6 +139,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 def _passes(parser: argparse.ArgumentParser, args: argparse.Namespace) -> list[ModulePass]:
     load_plugins(args)
+    check_format(parser, args.frontend)
     try:
         return parse_passes(args.passes or "")
     except TfgError as error:

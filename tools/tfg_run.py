@@ -11,7 +11,6 @@ import numpy as np
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import LOG, within
 from tfg_dialect.exporters.arrays import npz_bytes
-from tfg_dialect.formats import FORMATS
 from tfg_dialect.ir.edges import TensorId
 from tfg_dialect.model.interface import EntryPoint, stated_interface
 from tfg_dialect.semantics.errors import KernelError
@@ -30,7 +29,15 @@ from tfg_dialect.tools.array_files import (
     read_assets,
     read_inputs,
 )
-from tfg_dialect.tools.command import add_input_arguments, file_name, load_model, names, run_command
+from tfg_dialect.tools.command import (
+    add_input_arguments,
+    check_format,
+    file_name,
+    load_model,
+    load_plugins,
+    names,
+    run_command,
+)
 from tfg_dialect.tools.output import output_path, protect_inputs, write_output
 
 __all__ = ["main"]
@@ -59,7 +66,6 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     files.add_argument(
         "-f",
         "--frontend",
-        choices=list(FORMATS),
         metavar="FORMAT",
         help="the model's format, as for tfg-opt (default: chosen by its name)",
     )
@@ -99,10 +105,12 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     args = parser.parse_args(arguments)
     if min(args.max_steps, args.max_depth) < 0:
         parser.error("--max-steps and --max-depth take a count from 0")
-    run_command("tfg-run", lambda: _run(args))
+    run_command("tfg-run", lambda: _run(parser, args))
 
 
-def _run(args: argparse.Namespace) -> None:
+def _run(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
+    load_plugins(args)
+    check_format(parser, args.frontend)
     output = output_path(args.output or "-")
     protect_inputs(output, args.model, *input_files(args))
     assets, paths = read_assets(args.asset)

@@ -20,11 +20,11 @@ from tfg_dialect.model.parts import OWN_CHECKPOINT, Model, model_of
 from tfg_dialect.proto.schemas import Proto
 from tfg_dialect.proto.weights import Weights
 
-__all__ = ["write_saved_model"]
+__all__ = ["GRAPH_FILES", "write_saved_model"]
 
-_GRAPH_FILES = {False: "saved_model.pb", True: "saved_model.pbtxt"}
+GRAPH_FILES = {False: "saved_model.pb", True: "saved_model.pbtxt"}
 _PARTS = (
-    *_GRAPH_FILES.values(),
+    *GRAPH_FILES.values(),
     "variables",
     "assets",
     "assets.extra",
@@ -114,13 +114,13 @@ def _write_folder(folder: Path, graph: Sequence[Chunk], is_text: bool, copies: d
     if exists and not folder.is_dir():
         raise TfgError("it is a file, but a SavedModel is a folder")
     taken = [name for name in _PARTS if os.path.lexists(folder / name)]
-    if taken and taken[0] not in _GRAPH_FILES.values():
+    if taken and taken[0] not in GRAPH_FILES.values():
         raise TfgError(f"the folder is no SavedModel, and its '{taken[0]}' would be lost")
     # An existing folder may be a mount point, or stand in a folder that cannot be written.
     new = temporary_path(folder if exists else folder.parent)
     try:
         (new / "variables").mkdir(parents=True)
-        write_file(new / _GRAPH_FILES[is_text], *graph)
+        write_file(new / GRAPH_FILES[is_text], *graph)
         for place, source in copies.items():
             (new / place).parent.mkdir(parents=True, exist_ok=True)
             copy_file(source, new / place)

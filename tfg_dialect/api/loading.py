@@ -12,6 +12,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import ParseError
 
+from tfg_dialect.api.formats import MLIR, ONNX, format_named, format_of
 from tfg_dialect.api.plugins import load_installed_plugins
 from tfg_dialect.api.selection import Selection
 from tfg_dialect.api.verifying import verify_parsed
@@ -19,15 +20,9 @@ from tfg_dialect.bulk import collector_paused
 from tfg_dialect.dialect import new_context
 from tfg_dialect.errors import TfgError, within
 from tfg_dialect.file_kinds import refuse_other_file, warn_of_pointers
-from tfg_dialect.formats import MLIR, ONNX, STABLEHLO, Format, PathLike, format_named, format_of
+from tfg_dialect.formats import Format, PathLike
 from tfg_dialect.importers.dangling_inputs import DanglingInputs
-from tfg_dialect.importers.files import (
-    decode_message,
-    decode_text,
-    read_around_weights,
-    read_message,
-    saved_model_file,
-)
+from tfg_dialect.importers.files import read_around_weights, read_message, saved_model_file
 from tfg_dialect.importers.messages import import_message
 from tfg_dialect.ir.lookup import add_op_signatures, embed_plugin_ops
 from tfg_dialect.ir.module import find_graph
@@ -159,7 +154,7 @@ def read_input(path: Path, format: str | None) -> InputFile:
     with within(path):
         file = saved_model_file(path) if path.is_dir() else path
         found = format_of(file) if format is None or path.is_dir() else format_named(format)
-        if found in (None, ONNX) and file.exists():
+        if format is None and found in (None, ONNX) and file.exists():
             refuse_other_file(file, by_name=True)
             raise TfgError("its name does not tell its format; give one with -f, such as pb, pbtxt or mlir")
         found = found or MLIR
@@ -186,14 +181,11 @@ def decode(
 ) -> ModuleOp:
     """The module that a file's bytes hold."""
     load_installed_plugins()
-    format = MLIR if format == STABLEHLO else format
     with within(name):
-        if format.message_class is None and format != MLIR:
-            raise TfgError(f"the format '{format.name}' can be written, but not read")
-        if format != MLIR:
-            return _import(decode_message(content, format), tags, op_defs, folder, selection, weights)
-        text = decode_text(content)
-    module = _parse_text(text, name, context, implicit_module, weights)
+        found = format.read(content)
+        if not isinstance(found, str | ModuleOp):
+            return _import(found, tags, op_defs, folder, selection, weights)
+    module = _parse_text(found, name, context, implicit_module, weights) if isinstance(found, str) else found
     with within(name):
         add_op_signatures(module, op_defs)
         embed_plugin_ops(module)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,8 +11,10 @@ from typing import Any
 from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.api.inner_names import InnerNames
+from tfg_dialect.api.pipeline import run_passes
 from tfg_dialect.dtypes import DType
-from tfg_dialect.errors import TfgError
+from tfg_dialect.errors import LOG, TfgError
+from tfg_dialect.exporters.files import Chunk, write_file
 from tfg_dialect.exporters.onnx.files import OnnxFile
 from tfg_dialect.exporters.onnx.function import convert_main
 from tfg_dialect.exporters.onnx.rules.composites import composites_in
@@ -37,7 +39,7 @@ from tfg_dialect.transforms.rewriting.checked_form.dilations import fuse_dilatio
 from tfg_dialect.transforms.rewriting.checked_form.gradient_sums import keep_summed_axes
 from tfg_dialect.transforms.simplify.fuse_composites import FuseComposites
 
-__all__ = ["OnnxExport"]
+__all__ = ["OnnxExport", "export_copy", "onnx_export"]
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,15 @@ class OnnxExport(TfgPass):
     @property
     def file(self) -> OnnxFile:
         return self._files[0]
+
+    def chunks(self, is_text: bool) -> Sequence[Chunk]:
+        return [self.file.text().encode()] if is_text else self.file.chunks()
+
+    def write(self, path: Path, is_text: bool) -> None:
+        if is_text:
+            write_file(path, *self.chunks(is_text))
+        elif data := self.file.write(path):
+            LOG.info("%s has the weights, and must stay beside the model", data)
 
     def run(self, module: ModuleOp) -> bool:
         onnx_library("onnx_ir")  # A missing extra is named before any work is done.
@@ -111,6 +122,19 @@ class OnnxExport(TfgPass):
         return "ONNX Runtime", lambda values: program.run(
             dict(zip(self.file.input_names, values, strict=True))
         )
+
+
+def onnx_export(
+    opset: int | None = None, channels_first: str | Iterable[str] = (), assets: Iterable[str] = ()
+) -> OnnxExport:
+    names = channels_first.split(",") if isinstance(channels_first, str) else channels_first
+    return OnnxExport(DEFAULT_OPSET if opset is None else opset, (*names,), (*assets,))
+
+
+def export_copy(module: ModuleOp, **options: Any) -> OnnxExport:
+    """Runs the export on a copy of `module`. The `options` are those of `onnx_export`."""
+    run_passes(module.clone(), [export := onnx_export(**options)])
+    return export
 
 
 def _is_stuck_on_lists(function: FuncOp, obstacles: Obstacles) -> bool:

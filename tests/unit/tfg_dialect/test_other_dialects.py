@@ -8,7 +8,7 @@ from support.commands import run
 from support.mixed_modules import GRAPH, MIXED
 
 import tfg_dialect as tfg
-from tfg_dialect.formats import PROTO_FORMATS
+from tfg_dialect.api.formats import PROTO_FORMATS
 from tfg_dialect.ir.foreign import foreign_ops
 
 CASES = {

@@ -2,7 +2,7 @@ import re
 
 from support.commands import run
 
-from tfg_dialect.formats import FORMATS
+from tfg_dialect.api.formats import FORMATS
 
 
 def test_every_inherited_flag_is_listed_in_a_group():

@@ -10,7 +10,7 @@ from support.programs import F32, ControlFlowProgram
 from support.random_programs import random_program
 
 import tfg_dialect as tfg
-from tfg_dialect.api.saving import onnx_export
+from tfg_dialect.api.onnx_export import onnx_export
 from tfg_dialect.exporters.onnx.table import all_rules
 from tfg_dialect.semantics.running.comparison import difference
 

@@ -13,7 +13,7 @@ from support.sketch import Sketch
 from support.stored_models import MODELS, X, answer
 
 import tfg_dialect as tfg
-from tfg_dialect.api.saving import onnx_export
+from tfg_dialect.api.onnx_export import onnx_export
 from tfg_dialect.exporters.onnx import files
 from tfg_dialect.exporters.onnx.schemas import OPSETS
 from tfg_dialect.exporters.onnx.table import PLUGIN_RULES

@@ -6,7 +6,7 @@ from support.exports import Onnx
 from support.sketch import Sketch
 
 import tfg_dialect as tfg
-from tfg_dialect.api.saving import onnx_export
+from tfg_dialect.api.onnx_export import onnx_export
 from tfg_dialect.exporters.onnx.table import PLUGIN_RULES
 from tfg_dialect.onnx import onnx_rule, op
 
