@@ -22,7 +22,9 @@ def npz_bytes(arrays: Mapping[str, Any]) -> bytes:
             if not isinstance(array, np.ndarray):
                 raise TfgError(f"'{name}' is a resource or a tensor list, which cannot be written")
             if 0 in array.strides and array.nbytes > MAX_TENSOR_BYTES:
-                raise TfgError(f"'{name}' repeats values, and would take over 2 GiB when spelled out")
+                raise TfgError(
+                    f"'{name}' is stored as repeated values, and would take over 2 GiB when spelled out"
+                )
             if array.dtype == object:
                 array = array.astype(bytes)
             elif array.dtype.type.__module__ != "numpy":

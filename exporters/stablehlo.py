@@ -21,7 +21,9 @@ def values_path(path: Path) -> Path:
 
 def stablehlo_chunks(module: ModuleOp) -> list[Chunk]:
     if argument_values(module):
-        LOG.warning("the saved values of the arguments are left out; they are written only beside a file")
+        LOG.warning(
+            "the saved values of the arguments are not written; give a file with -o to get them in a .npz file"
+        )
     return [*module_pieces(module)]
 
 
@@ -30,7 +32,8 @@ def write_stablehlo(module: ModuleOp, path: Path) -> None:
     if values := argument_values(module):
         if values_path(path) == path or (path.exists() and not path.is_file()):
             raise TfgError(
-                "the values of its arguments go into a .npz file beside it, so give it another name"
+                "the saved values of the arguments go into a .npz file beside the output, "
+                "so the output must be a regular file that does not end in .npz; give it another name"
             )
         files[values_path(path)] = [npz_bytes(values)]
     write_files(files)

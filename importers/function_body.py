@@ -50,7 +50,9 @@ def import_function_body(function_def: Proto, function: FuncOp, importer: NodeIm
 
 def _return(function_def: Proto, edges: _Edges) -> ReturnOp:
     if not function_def.node_def and _OLD_BODY in (f.field_number for f in UnknownFieldSet(function_def)):
-        raise TfgError("its body is in the form before GraphDef version 12, which TensorFlow has dropped too")
+        raise TfgError(
+            "its body uses the format from before GraphDef version 12, which TensorFlow no longer reads either"
+        )
     operands: list[SSAValue] = []
     for result in function_def.signature.output_arg:
         with within(f"result '{result.name}'"):

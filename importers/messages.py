@@ -57,6 +57,7 @@ def _check_version(module: ModuleOp) -> None:
         graph.version.min_consumer > CURRENT_PRODUCER or CURRENT_PRODUCER in graph.version.bad_consumers
     ):
         LOG.warning(
-            "the graph rules out readers of GraphDef version %d, such as this one; passes may misread its ops",
+            "the graph's `versions` field excludes GraphDef version %d, which tfg-opt implements; "
+            "passes may misread its ops",
             CURRENT_PRODUCER,
         )

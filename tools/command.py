@@ -77,7 +77,7 @@ def file_name(text: str) -> str:
 
 def whole_number(text: str) -> int:
     if not text.isdecimal():
-        raise argparse.ArgumentTypeError("it must be a whole number from 0")
+        raise argparse.ArgumentTypeError("it must be a whole number, 0 or more")
     return int(text)
 
 

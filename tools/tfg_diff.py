@@ -80,7 +80,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     add_input_arguments(parser)
     args = parser.parse_args(arguments)
     if args.limit < 0:
-        parser.error("--limit takes a count from 0")
+        parser.error("--limit must be 0 or more")
     run_command("tfg-diff", lambda: _run(parser, args), error_status=2)
 
 

@@ -171,7 +171,7 @@ class TfgOpt(xDSLOptMain):
         self._output = output_path(args.output_file or "-")
         target = self._output_format()
         if args.elide_constants is not None and (target != MLIR or args.elide_constants < 0):
-            self._arg_parser.error("--elide-constants takes a count from 0, and applies to TFG text only")
+            self._arg_parser.error("--elide-constants must be 0 or more, and applies to TFG text only")
         if target.message_class is SavedModel and self._output is None:
             self._arg_parser.error("a SavedModel is a folder; name it with -o")
         if args.split_input_file and (not target.is_text or target.message_class is SavedModel):
@@ -207,7 +207,7 @@ class TfgOpt(xDSLOptMain):
         if args.save_inputs and Path(args.save_inputs).suffix != ".npz":
             self._arg_parser.error("--save-inputs takes the name of a .npz file")
         if args.tolerance is not None and not args.tolerance >= 0:
-            self._arg_parser.error("--tolerance takes a number from 0")
+            self._arg_parser.error("--tolerance must be 0 or more")
         self._summaries: list[str] = []
         self._target = target
         self._writes_at_once = is_one_file and (target.file_writer is not None or is_export)

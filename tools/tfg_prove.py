@@ -37,9 +37,9 @@ patterns. The exit status is 1 if a rule is refuted or never fires, 2 after
 an error, and otherwise 0."""
 _EXAMPLES = """\
 examples:
-  Judge your own rules, and save each counterexample as a test:
+  Prove your own rules, and save each counterexample as a test:
     tfg-prove my_rules.py --lit counterexamples/
-  Judge one built-in rule:
+  Prove one built-in rule:
     tfg-prove -p tfg-simplify-arithmetic --rules involution"""
 
 
@@ -64,7 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         "--passes",
         action="append",
         default=[],
-        help="judge the rules of these passes, such as tfg-optimize",
+        help="prove the rules of these passes, such as tfg-optimize",
     )
     rules.add_argument(
         "--rules",
@@ -72,7 +72,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         action="extend",
         default=[],
         metavar="NAMES",
-        help="judge only the rules with these names",
+        help="prove only the rules with these names",
     )
     add_plugin_argument(rules)
     search = parser.add_argument_group("generating graphs")
@@ -101,13 +101,13 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         "--replay",
         type=file_name,
         metavar="TEST",
-        help="judge the rules only on the graph of a test that --lit wrote",
+        help="test the rules only on the graph of a test that --lit wrote",
     )
     args = parser.parse_args(arguments)
     if not args.files and not any(args.passes):
         parser.error("give a file of rules, or --passes NAME for built-in ones")
     if not args.cases:
-        parser.error("--cases takes a count from 1")
+        parser.error("--cases must be 1 or more")
     gc.enable()  # Unlike the other commands, this one builds and drops thousands of modules.
     run_command("tfg-prove", lambda: _run(args), error_status=2)
 

@@ -128,9 +128,11 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     if (args.check and command) or (
         not args.check and (args.strict or args.seed or args.tolerance is not None)
     ):
-        parser.error("--check applies to a pipeline, and --strict, --seed and --tolerance to --check")
+        parser.error("--check needs a pipeline, and --strict, --seed and --tolerance need --check")
     if not (args.seed >= 0 and (args.tolerance or 0) >= 0 and 0 < args.timeout <= _MAX_TIMEOUT):
-        parser.error(f"--seed and --tolerance take numbers from 0, and --timeout one up to {_MAX_TIMEOUT}")
+        parser.error(
+            f"--seed and --tolerance must be 0 or more, and --timeout above 0 and at most {_MAX_TIMEOUT}"
+        )
     target = FORMATS[args.target] if args.target else format_of(args.output) if args.output else MLIR
     if target is None or target.name not in _FORMATS:
         parser.error(f"the output must be one of {', '.join(_FORMATS)}; give its format with -t")

@@ -104,7 +104,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     add_input_arguments(parser)
     args = parser.parse_args(arguments)
     if min(args.max_steps, args.max_depth) < 0:
-        parser.error("--max-steps and --max-depth take a count from 0")
+        parser.error("--max-steps and --max-depth must be 0 or more")
     run_command("tfg-run", lambda: _run(parser, args))
 
 

@@ -121,7 +121,7 @@ class Converter:
         pairs = zip(node.layout.inputs or (), node.inputs, strict=False)
         name = next((f" '{slot.name}'" for slot, given in pairs if self._values[given] is error.value), "")
         if error.axis is None:
-            return f"its input{name} must be a constant, which tfg-bind can make of an input of the model"
+            return f"its input{name} must be a constant; if it comes from an input of the model, set that with tfg-bind"
         return f"the size of axis {error.axis} of its input{name} must be known; state the inputs' sizes with --feeds"
 
 

@@ -74,7 +74,7 @@ class OnnxFile:
     def chunks(self) -> list[Chunk]:
         if self.needs_data_file:
             raise TfgError(
-                "the weights take over 2 GB, so they need a file beside the model; name that with -o"
+                "the weights take over 2 GB, so they need a file beside the model; write the model to a file with -o"
             )
         tensors = (
             [header.SerializeToString(), *encoded_field(header.DESCRIPTOR, "raw_data", [_content(array)])]
@@ -92,7 +92,7 @@ class OnnxFile:
             return None
         if path.exists() and not path.is_file():
             raise TfgError(
-                "the weights take over 2 GB and go into a file beside it, so it must be a file too"
+                "the weights take over 2 GB and go into a file beside the model, so the output must be a regular file"
             )
         headers = self._external_headers(data_path(path).name)
         data = (chunk for _, x in self._weights for chunk in (_content(x), bytes(-x.nbytes % _ALIGNMENT)))

@@ -55,7 +55,7 @@ def _note_lacking_types(function: FuncOp, obstacles: Obstacles) -> None:
     ):
         for parameter, value in zip(parameters, values, strict=True):
             if (dtype := stored_type(value).dtype) not in ELEMENT_TYPES:
-                line = f"{side} '{parameter.name}' is of type {dtype}, which ONNX Runtime cannot exchange"
+                line = f"{side} '{parameter.name}' is of type {dtype}, which ONNX Runtime does not support as an {side}"
                 obstacles.other_inputs.append(line)
 
 
@@ -80,7 +80,9 @@ class _Names:
             name = result.name
             if any(name == end.name for end in inputs):
                 name = names.fresh(f"{name}_out")
-                LOG.info("the output '%s' is called '%s', since an input has its name", result.name, name)
+                LOG.info(
+                    "the output '%s' is renamed to '%s', since an input has the same name", result.name, name
+                )
             outputs.append(End(name, self._sizes(name, value, built.type.shape or shape_of(value) or ())))
         return inputs, outputs
 

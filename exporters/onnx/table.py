@@ -139,7 +139,9 @@ def apply_rule(
     values = [*returned] if isinstance(returned, list | tuple) else [] if returned is None else [returned]
     if len(values) != len(results) or not all(map(_has_type, values, results)):
         expected = [f"{dtype}{shape}" for dtype, shape in results]
-        raise OpBug(f"a bug in the ONNX rule of {op_name}: it gives {values}, not {expected}")
+        raise OpBug(
+            f"a bug in the ONNX rule of {op_name}: it returned {values}, but the op's results are {expected}"
+        )
     for value, result in zip(values, results, strict=True):
         for tensor in _tensors_in(value):
             tensor.with_shape(result.shape)

@@ -67,7 +67,7 @@ def _files_to_copy(model: Model, meta_graphs: Sequence[Proto]) -> dict[Path, Pat
         )
     for path in outside_files(model.meta_graph, meta_graphs):
         LOG.warning(
-            "the graph reads the file '%s', which is no asset of the model, so it is not copied", path
+            "the graph reads the file '%s', which is not an asset of the model, so it is not copied", path
         )
     names = ["assets.extra"]
     if not is_lost(lambda meta_graph: meta_graph.HasField("object_graph_def")):
@@ -115,7 +115,9 @@ def _write_folder(folder: Path, graph: Sequence[Chunk], is_text: bool, copies: d
         raise TfgError("it is a file, but a SavedModel is a folder")
     taken = [name for name in _PARTS if os.path.lexists(folder / name)]
     if taken and taken[0] not in GRAPH_FILES.values():
-        raise TfgError(f"the folder is no SavedModel, and its '{taken[0]}' would be lost")
+        raise TfgError(
+            f"the folder is not a SavedModel, and its '{taken[0]}' would be lost; choose another folder"
+        )
     # An existing folder may be a mount point, or stand in a folder that cannot be written.
     new = temporary_path(folder if exists else folder.parent)
     try:

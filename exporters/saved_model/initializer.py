@@ -62,7 +62,9 @@ def _warn_of_empty_tables(graph_def: Proto) -> None:
     for node in graph_def.node:
         if op_has_trait(node.op, ImmutableTable):
             LOG.warning(
-                "no loader will fill table '%s': the initializer was pruned; a signature keeps it", node.name
+                "no loader will fill table '%s': the initializer was pruned; "
+                "choose the outputs with --signature to keep it",
+                node.name,
             )
 
 

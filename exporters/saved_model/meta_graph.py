@@ -87,7 +87,7 @@ def _export(module: ModuleOp, weights: Weights | None, is_for_loaders: bool) -> 
             if before.get(name) != inputs:
                 LOG.warning(
                     "tf.saved_model.load takes its signatures from the object graph, "
-                    "so only the other loaders see '%s' as it is now; use tfg-freeze",
+                    "so only the other loaders see '%s' with its changed inputs; use tfg-freeze",
                     name,
                 )
     _update_saver(meta_graph, body)

@@ -47,8 +47,8 @@ def update_object_graph(
     used -= _ancestors(body, [name for e in entries if e.role == Role.INITIALIZER for name in e.roots])
     if empty := [node.node_name for node in unrestored if node in used]:
         raise TfgError(
-            f"nothing would restore variable '{empty[0]}': only the object graph did, "
-            "which fetches set aside; use tfg-freeze"
+            f"nothing would restore variable '{empty[0]}': it is restored through the object graph, "
+            "which is dropped when fetches are given; use tfg-freeze"
         )
     meta_graph.ClearField("object_graph_def")
     _forget_ragged_sizes(meta_graph)

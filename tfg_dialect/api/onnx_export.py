@@ -113,7 +113,7 @@ class OnnxExport(TfgPass):
     def runtime(self) -> tuple[str, Callable[[Sequence[Any]], Sequence[Any]]]:
         """For the check: the name of what runs the file, and a function from its inputs to its outputs."""
         if self.file.exchanges_bfloat16:
-            raise Unsupported("ONNX Runtime's Python interface neither takes nor gives bfloat16")
+            raise Unsupported("ONNX Runtime's Python interface does not support bfloat16 inputs or outputs")
         with TemporaryDirectory() as folder:
             if self.file.needs_data_file:
                 self.file.write(Path(folder, "model.onnx"))

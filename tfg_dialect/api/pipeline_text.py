@@ -77,7 +77,10 @@ def _options(text: _Scanner) -> dict[str, tuple[str, ...]]:
     while not text.take(r"\s*\}"):
         key = _unquoted(text.expect(rf"\s*({_KEY})", "an option such as name=value, or '}'")[1])
         if key in options:
-            LOG.warning("'%s' is given twice, so the last counts; the values of a list take commas", key)
+            LOG.warning(
+                "'%s' is given twice, so only the last value is used; separate the values of a list with commas",
+                key,
+            )
         words: list[str] = []
         while text.take(r",\s*" if words else "="):
             words.append(text.expect(_VALUE, "a closing quote")[0])

@@ -62,7 +62,11 @@ def _rules_of_pass(one: ModulePass) -> Iterator[Rule]:
             yield from rules_of_pass(step)
             for pattern in step.active_rules():
                 if not isinstance(pattern, Rule):
-                    LOG.warning("%s: %s is no rule, and is not judged", step.name, type(pattern).__name__)
+                    LOG.warning(
+                        "%s: %s is not a declarative rule, so it is skipped",
+                        step.name,
+                        type(pattern).__name__,
+                    )
 
 
 def lit_test(
@@ -91,5 +95,5 @@ def lit_test(
 
 def _quoted(word: str) -> str:
     if word.splitlines() != [word]:
-        raise TfgError(f"{word!r} cannot stand on the RUN line of a lit test")
+        raise TfgError(f"{word!r} cannot be written on the RUN line of a lit test")
     return shlex.quote(word).replace("%", "%%")

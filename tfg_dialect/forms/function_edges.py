@@ -58,7 +58,7 @@ class FunctionEdges:
         name, output, position = FunctionEdge.parse(edge)
         if (tensors := self._tensors.get((name, output))) is None:
             known = [str(FunctionEdge(*key)) for key in self._tensors]
-            raise TfgError(f"'{edge}' is no argument and no known output{did_you_mean(edge, known)}")
+            raise TfgError(f"'{edge}' is neither an argument nor a known output{did_you_mean(edge, known)}")
         if position is not None and position >= len(tensors):
             raise TfgError(
                 f"'{FunctionEdge(name, output)}' has {len(tensors)} tensors, so no position {position}"
@@ -72,6 +72,6 @@ class FunctionEdges:
             return f"^{self._edges.get(TensorId(tensor.node), FunctionEdge(tensor.node)).name}"
         if tensor not in self._edges:
             raise TfgError(
-                f"'{edge}' is no argument and no known output{did_you_mean(edge, map(str, self._edges))}"
+                f"'{edge}' is neither an argument nor a known output{did_you_mean(edge, map(str, self._edges))}"
             )
         return str(self._edges[tensor])

@@ -176,7 +176,7 @@ class _BodyInstantiation:
         end = generic.return_op
         counts = [*map(len, results), *(1 for _ in end.controls)]
         if counts != [len(self._values[operand]) for operand in end.operands]:
-            raise TfgError("it returns another number of tensors than its signature says")
+            raise TfgError("the number of tensors that it returns does not match its signature")
         operands = [value for operand in end.operands for value in self._values[operand]]
         block.add_op(ReturnOp.create(operands=operands, properties=end.properties))
 
@@ -192,7 +192,9 @@ class _BodyInstantiation:
         elif len(node.results) == len(copy.results):
             self._values |= {old: [new] for old, new in zip(node.results, copy.results, strict=True)}
         else:
-            raise TfgError(f"{node.describe()} has another number of results than its attributes say")
+            raise TfgError(
+                f"{node.describe()} has {len(node.outputs)} outputs, but its attributes call for {len(copy.outputs)}"
+            )
         return copy
 
     def _pick(self, pick: GetResultOp, copies: Mapping[NodeOp, NodeOp]) -> Sequence[SSAValue]:

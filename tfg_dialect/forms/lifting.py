@@ -76,7 +76,7 @@ def _fed_tensor(attribute: Attribute | None) -> TensorId:
         case (str(name), int(port)) if port >= 0:
             return TensorId(name, port)
         case _:
-            raise TfgError(f"it needs a '{_VALUE}' of a node's name and an output's index")
+            raise TfgError(f"it needs an attribute '{_VALUE}' that holds a node's name and an output's index")
 
 
 def lower_function(function: FuncOp, module: ModuleOp) -> None:

@@ -89,7 +89,9 @@ class Outliner:
         captures = op.captures
         data = [value for value in captures if not is_control(value)]
         if any(dtype_of(value) is None for value in [*op.inputs, *data, *op.outputs]):
-            raise TfgError(f"{op.describe()}: a value that it takes, captures or gives has no element type")
+            raise TfgError(
+                f"{op.describe()}: one of its inputs, outputs or captured values has no element type"
+            )
         own = {*op.call_keys, *op.info_keys}
         attributes = {key: value for key, value in op.attributes.items() if key not in own}
         result_types, waits = [value.type for value in op.outputs], list[SSAValue]()

@@ -68,7 +68,7 @@ def tell_of_lost_keys(module: ModuleOp) -> None:
         ]
         if sides:
             place = f" of {entry.name}" if entry.role == Role.SIGNATURE else ""
-            LOG.info("a GraphDef lacks the keys%s, so %s", place, "; ".join(sides))
+            LOG.info("a GraphDef cannot store the input and output keys%s, so %s", place, "; ".join(sides))
 
 
 class Keys:
@@ -129,7 +129,7 @@ class Keys:
             meant = [port.tensor for signature in self._signatures for port in _ports(signature, given)]
             if given.node in self._nodes and meant and given not in meant:
                 LOG.warning(
-                    "'%s' is taken as a node's name; the signature's key of that name is '%s'",
+                    "'%s' is taken as a node's name; the signature's key of that name refers to '%s'",
                     given,
                     meant[0].with_port(),
                 )
@@ -157,7 +157,9 @@ class Keys:
                 everywhere if self._chosen else _only(self._options(port.tensor, preferred, True))
             )
             if (port.shape is not None or port.dtype) and len(parts := {p.key for p in found}) > 1:
-                raise TfgError(f"it has several parts; give the type of each: {some_of(sorted(parts))}")
+                raise TfgError(
+                    f"it consists of several tensors; give the type of each: {some_of(sorted(parts))}"
+                )
             return [replace(port, tensor=p.tensor, key=p.key) for p in found]
 
     def _options(

@@ -108,7 +108,7 @@ def check(condition: object, complaint: str) -> None:
 
 def check_axes(axes: Sequence[int], rank: int, name: str) -> None:
     is_valid = len(set(axes)) == len(axes) and all(0 <= axis < rank for axis in axes)
-    check(is_valid, f"{name} {list(axes)} are not distinct axes of rank {rank}")
+    check(is_valid, f"{name} {list(axes)} are not distinct axes of a tensor of rank {rank}")
 
 
 def dense_attribute(array: Array) -> DenseIntOrFPElementsAttr:
@@ -201,7 +201,7 @@ class StableHloOp(IRDLOperation):
         stated = {"results": results, **(results[0]._asdict() if results else {})}
         settings = {key: self.setting(key) for key in self.properties}
         expected = self.result_types_for(operands, settings | {key: stated[key] for key in self.FROM_RESULTS})
-        check(results == expected, f"it must give ({_listed(expected)}), not ({_listed(results)})")
+        check(results == expected, f"its results must be ({_listed(expected)}), not ({_listed(results)})")
         for region, (takes, gives) in zip(
             self.regions, self.region_signatures(operands, results), strict=True
         ):

@@ -28,7 +28,10 @@ class DotGeneralOp(StableHloOp):
     @classmethod
     def infer(cls, lhs: StaticType, rhs: StaticType, *, dot_dimension_numbers: DotDimensions) -> StaticType:
         lhs_batch, rhs_batch, lhs_summed, rhs_summed = dot_dimension_numbers
-        check(lhs.dtype == rhs.dtype, f"the operands are {lhs.dtype} and {rhs.dtype}")
+        check(
+            lhs.dtype == rhs.dtype,
+            f"the operands are {lhs.dtype} and {rhs.dtype}, but must have the same type",
+        )
         check_axes(lhs_batch + lhs_summed, lhs.rank, "the left dimensions")
         check_axes(rhs_batch + rhs_summed, rhs.rank, "the right dimensions")
         for left, right in [(lhs_batch, rhs_batch), (lhs_summed, rhs_summed)]:
@@ -72,7 +75,10 @@ class ConvolutionOp(StableHloOp):
         rhs_dilation: Axes | None = None,
     ) -> StaticType:
         layout, groups = dimension_numbers, (feature_group_count, batch_group_count)
-        check(lhs.dtype == rhs.dtype, f"the operands are {lhs.dtype} and {rhs.dtype}")
+        check(
+            lhs.dtype == rhs.dtype,
+            f"the operands are {lhs.dtype} and {rhs.dtype}, but must have the same type",
+        )
         check(lhs.rank == rhs.rank == len(layout.input), f"the operands must have rank {len(layout.input)}")
         check(min(groups) == 1, "the group counts must be positive, and one of them 1")
         image, kernel = (
@@ -83,7 +89,10 @@ class ConvolutionOp(StableHloOp):
             image["f"] == kernel["i"] * feature_group_count,
             f"the kernel {rhs} does not fit {image['f']} features",
         )
-        check(not kernel["o"] % max(groups) and not image["b"] % batch_group_count, "the groups are uneven")
+        check(
+            not kernel["o"] % max(groups) and not image["b"] % batch_group_count,
+            "the group counts must divide the output features and the batch size",
+        )
         spatial = sorted(layout.input)[:-2]
         sizes, window = [image[axis] for axis in spatial], [kernel[axis] for axis in spatial]
         counts = window_counts(sizes, window, window_strides, padding, lhs_dilation, rhs_dilation)

@@ -78,7 +78,7 @@ class _Elementwise(_ShortForm):
         first = operands[0]
         check(operands[-1] == first, f"the operands {first} and {operands[-1]} differ in type")
         dtype = cls.RESULT_DTYPE(first.dtype) if kind_of(first.dtype) in cls.KINDS else None
-        check(dtype, f"{cls.name} takes no {first.dtype}")
+        check(dtype, f"{cls.name} does not accept {first.dtype}")
         return StaticType(first.shape, dtype or first.dtype)
 
 
@@ -173,7 +173,8 @@ class SelectOp(_ShortForm):
     def infer(cls, pred: StaticType, on_true: StaticType, on_false: StaticType) -> StaticType:
         check(on_true == on_false, f"the choices {on_true} and {on_false} differ in type")
         check(
-            pred.dtype == DType.BOOL and pred.shape in ((), on_true.shape), f"{pred} cannot be the predicate"
+            pred.dtype == DType.BOOL and pred.shape in ((), on_true.shape),
+            f"the predicate must be a bool scalar or have the shape of the choices, but is {pred}",
         )
         return on_true
 

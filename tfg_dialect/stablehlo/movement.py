@@ -66,7 +66,7 @@ class ReshapeOp(_Movement, HasFolderInterface):
     @classmethod
     def infer(cls, operand: StaticType, *, shape: Axes) -> StaticType:
         is_valid = math.prod(shape) == math.prod(operand.shape) and min(shape, default=0) >= 0
-        check(is_valid, f"{operand} cannot get the shape {list(shape)}")
+        check(is_valid, f"{operand} cannot be reshaped to {list(shape)}")
         return StaticType(shape, operand.dtype)
 
     def fold(self) -> list[SSAValue] | None:
@@ -165,7 +165,7 @@ class SliceOp(_Movement):
         for (start, limit, stride), size in zip(ranges, operand.shape, strict=True):
             check(
                 0 <= start <= limit <= size and stride > 0,
-                f"{start}:{limit}:{stride} is no slice of size {size}",
+                f"{start}:{limit}:{stride} is not a valid slice of an axis of size {size}",
             )
         return StaticType(tuple(len(range(*bounds)) for bounds in ranges), operand.dtype)
 
@@ -264,7 +264,10 @@ class DynamicUpdateSliceOp(StableHloOp):
 
 def index_batch_shape(operand: StaticType, indices: StaticType, vector_axis: int, indexed: Axes) -> list[int]:
     """The shape of the indices of a gather or a scatter, without the axis along which one index runs."""
-    check(indices.dtype.is_integer and 0 <= vector_axis <= indices.rank, f"{indices} cannot be the indices")
+    check(
+        indices.dtype.is_integer and 0 <= vector_axis <= indices.rank,
+        f"the indices must be integers of rank {vector_axis} or more (index_vector_dim), but are {indices}",
+    )
     check_axes(indexed, operand.rank, "the indexed axes")
     length = (*indices.shape, 1)[vector_axis]
     check(length == len(indexed), f"an index has {length} entries for {len(indexed)} axes")

@@ -67,7 +67,7 @@ class IotaOp(StableHloOp):
     @classmethod
     def infer(cls, *, iota_dimension: int, shape: tuple[int, ...], dtype: DType) -> StaticType:
         check_axes([iota_dimension], len(shape), "iota_dimension")
-        check(dtype != DType.BOOL, "booleans cannot count")
+        check(dtype != DType.BOOL, "the result cannot be of type bool")
         return StaticType(shape, dtype)
 
 
@@ -90,5 +90,8 @@ class RngOp(StableHloOp):
         cls, a: StaticType, b: StaticType, sizes: StaticType, *, shape: tuple[int, ...], **_: str
     ) -> StaticType:
         check(a == b and not a.shape, "the two parameters must be scalars of one type")
-        check(sizes.shape == (len(shape),) and sizes.dtype.is_integer, f"{sizes} cannot be the shape")
+        check(
+            sizes.shape == (len(shape),) and sizes.dtype.is_integer,
+            f"the shape operand must be {len(shape)} integers, but is {sizes}",
+        )
         return StaticType(shape, a.dtype)

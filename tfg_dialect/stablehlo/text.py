@@ -38,7 +38,7 @@ class _Printer(Printer):
 
 def _main(module: ModuleOp) -> Operation:
     if (main := lowered_main(module)) is None:
-        raise TfgError("the module is not lowered")
+        raise TfgError("the module is not lowered to StableHLO; run tfg-lower-to-stablehlo")
     return main
 
 

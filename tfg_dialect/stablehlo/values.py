@@ -62,7 +62,7 @@ class Value:
 
     def __init__(self, ssa: SSAValue, known: Array | None = None) -> None:
         if (found := static_type(ssa.type)) is None:
-            raise TypeError(f"{ssa.type} is no tensor of StableHLO with known sizes")
+            raise TypeError(f"{ssa.type} is not a StableHLO tensor with known sizes")
         self.ssa, self.known, self.type = ssa, known, found
         self.shape, self.dtype = found.shape, found.dtype
         self.rank, self.size = found.rank, math.prod(found.shape)

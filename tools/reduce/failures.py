@@ -68,7 +68,7 @@ def command_failure(
         try:
             output = process.communicate(timeout=timeout)[0].decode(errors="replace")
         except subprocess.TimeoutExpired:
-            return Failure("timeout", f"it did not end in {timeout:g} seconds")
+            return Failure("timeout", f"the command did not finish in {timeout:g} seconds")
         finally:
             if process.returncode is None:
                 _stop(process)

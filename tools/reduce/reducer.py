@@ -50,7 +50,7 @@ class Reducer:
     def run(self) -> None:
         if (plain := plain_view(self.best)) is not self.best and not self._try(lambda: plain):
             raise TfgError(
-                "it no longer fails in the form that it is exported in, which is the one that can be reduced; "
+                "only the plain form of a module can be reduced, and in that form it no longer fails; "
                 "start the pipeline with a conversion such as tfg-functional-to-region"
             )
         if MODEL in self.best.attributes:

@@ -19,7 +19,9 @@ __all__: list[str] = []
 def _survivors(boxes: Value, scores: Value, limit: Value, most_overlap: Value, least_score: Value) -> Value:
     """A row for each, with its image, its class and its box, in this order and then by score."""
     if boxes.dtype != DType.FLOAT32:
-        raise Unsupported(f"ONNX would not round the overlaps to {boxes.dtype}; cast the boxes to float32")
+        raise Unsupported(
+            f"ONNX computes the overlaps of boxes in float32, not in {boxes.dtype}; cast the boxes to float32"
+        )
     settings = (ox.reshape(x, [1]) for x in (ox.int64(limit), as_float(most_overlap), as_float(least_score)))
     return op.NonMaxSuppression(boxes, scores, *settings)
 

@@ -73,7 +73,7 @@ def _integer_power(x: Value, y: Value) -> Value:
     state = [(x * y) * 0 + 1, x, y]
     if y.known is None:
         return ox.loop(None, take_bit, state, condition=has_bits)[0]
-    require(y.known.min(initial=0) >= 0, "integers have no negative powers")
+    require(y.known.min(initial=0) >= 0, "integers cannot be raised to a negative power")
     for _ in range(int(y.known.max(initial=0)).bit_length()):
         state = take_bit(None, *state)
     return state[0]

@@ -98,7 +98,7 @@ def average_pool(
 
 def require_small_window(axes: Sequence[Window]) -> None:
     if math.prod(window.size for window in axes) > _MOST_PLACES:
-        raise Unsupported(f"a window of more than {_MOST_PLACES} places is not implemented")
+        raise Unsupported(f"a window of more than {_MOST_PLACES} elements is not implemented")
 
 
 def window_taps(x: Value, axes: Sequence[Window], filler: float) -> list[Value]:

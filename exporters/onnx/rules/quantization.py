@@ -74,7 +74,10 @@ def quantize(
 def dequantize(
     codes: Value, low: Value, high: Value, *, mode: str, narrow_range: bool, axis: int, dtype: DType
 ) -> Value:
-    require(dtype is DType.FLOAT32 or mode == "MIN_COMBINED", f"the mode {mode} gives only float32")
+    require(
+        dtype is DType.FLOAT32 or mode == "MIN_COMBINED",
+        f"the mode {mode} supports only float32 results, not {dtype}",
+    )
     require(mode != "MIN_FIRST" or axis == -1, "the mode MIN_FIRST takes no axis")
     source = CodeRange(along_axis(low, codes, axis), along_axis(high, codes, axis), codes.dtype)
     # `ox.cast` would store compressed weights as floats.

@@ -49,7 +49,7 @@ def _nested_splits(partitions: Sequence[Value], kinds: Sequence[str]) -> list[Va
             nested.append(splits_of(count_ids(partition, count)))
             count = partition.size(0)
         else:
-            raise Unsupported(f"a partition cannot be {kind} here")
+            raise Unsupported(f"a row partition of type {kind} is not supported at this position")
     return nested
 
 

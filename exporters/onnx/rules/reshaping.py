@@ -36,7 +36,7 @@ def reshape(x: Value, shape: Value, *, result: ResultType) -> Value:
             given if known is None else known for given, known in zip(stated, result.shape, strict=True)
         ]
     if {0, -1} <= {size for size in stated if isinstance(size, int)}:
-        raise Unsupported("ONNX cannot work out a size of -1 beside one of 0")
+        raise Unsupported("ONNX cannot reshape to a shape that contains both -1 and 0")
     return ox.reshape(x, stated)
 
 

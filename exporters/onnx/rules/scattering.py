@@ -55,7 +55,9 @@ def scatter_into_zeros(
     indices: Value, updates: Value, shape: Value, *, bad_indices_policy: str = ""
 ) -> Value:
     if updates.dtype == DType.STRING:
-        raise Unsupported("it joins the strings for one place, which ONNX's scatters cannot")
+        raise Unsupported(
+            "it concatenates strings that have the same index, which ONNX's scatter ops cannot do"
+        )
     zeros = ox.full(ox.elements_of(shape), 0, updates.dtype)
     return _tensor_scatter("add")(zeros, indices, updates, bad_indices_policy=bad_indices_policy)
 

@@ -48,14 +48,14 @@ def as_string(x: Value, *, width: int, fill: str) -> Value:
     if x.dtype == DType.BOOL:
         return ox.select(x, _string(b"true"), _string(b"false"))
     if x.dtype.is_floating or width > 0 or fill in (" ", "+"):
-        raise Unsupported("ONNX writes only integers as TensorFlow does, and those without a width or a fill")
+        raise Unsupported("ONNX cannot format floats as TensorFlow does, or apply a width or a fill")
     return ox.cast(x, DType.STRING)
 
 
 @onnx_rule("StringToNumber")
 def to_number(x: Value, *, out_type: DType) -> Value:
     if not out_type.is_integer:
-        raise Unsupported("ONNX Runtime reads floats by the locale, and not as TensorFlow does")
+        raise Unsupported("ONNX Runtime parses floats according to the locale, unlike TensorFlow")
     return ox.cast(x, out_type)
 
 

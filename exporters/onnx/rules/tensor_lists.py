@@ -42,7 +42,7 @@ onnx_rule("TensorListPushBack")(lambda items, item: items.listed().pushed(_tenso
 
 def _tensor(item: Any) -> Value:
     if not isinstance(item, Value):
-        raise Unsupported("a list in ONNX holds no other lists")
+        raise Unsupported("ONNX does not support lists of lists")
     return item
 
 
@@ -113,7 +113,7 @@ def split(x: Value, _: Value, lengths: Value) -> TensorList:
 @onnx_rule("TensorListConcatV2")
 def concatenate(items: TensorList, hint: Value, unset_sizes: Value, *, result: ResultType) -> list[Value]:
     if result.shape is None or unset_sizes.shape != (0,):
-        raise Unsupported("the rank of its items is not known, or it states sizes for items that are not set")
+        raise Unsupported("the rank of its items is not known, or its input 'leading_dims' is not empty")
     shape = (None, *result.shape[1:])
     nothing = ox.slice_axis(Unset(0, result.dtype, hint).item(0, shape, hint), 0, 0, 0)
 

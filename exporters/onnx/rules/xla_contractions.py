@@ -44,7 +44,7 @@ def convolve(
     result: ResultType,
 ) -> Value:
     if batch_group_count != 1:
-        raise Unsupported("groups of the batch are not implemented")
+        raise Unsupported(f"batch_group_count is {batch_group_count}, but only 1 is implemented")
     n = dimension_numbers_of("Convolution", dimension_numbers)
     if not n.input_spatial_dimensions:
         raise Unsupported("ONNX has no convolution without a spatial axis")

@@ -17,7 +17,7 @@ import tfg_dialect as tfg
 def test_a_graph_for_a_newer_reader_opens_with_a_warning(versions, warns, caplog):
     graph_def = message(f"{placeholder('x')} versions {{ {versions} }}")
     assert tfg.to_graph_def(tfg.from_proto(graph_def)) == graph_def
-    assert ("rules out readers" in caplog.text) == warns
+    assert ("excludes GraphDef version" in caplog.text) == warns
 
 
 @pytest.mark.parametrize("is_newer", [False, True])

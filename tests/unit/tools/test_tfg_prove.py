@@ -105,7 +105,7 @@ def test_the_rules_of_a_released_plugin_are_judged():
         (["--passes", "tfg-cse"], "tfg-cse is not made of rules"),
         (["--passes", "tfg-remaper"], "did you mean 'tfg-remapper'"),
         (["--passes", "tfg-remapper", "--rules", "fuse_bais"], "did you mean 'fuse_bias'"),
-        (["--passes", "tfg-remapper", "--cases", "0"], "a count from 1"),
+        (["--passes", "tfg-remapper", "--cases", "0"], "must be 1 or more"),
         (["--passes", "tfg-remapper", "--replay", ROOT / "examples/loop.mlir"], "no node 'root'"),
     ],
 )

@@ -157,7 +157,7 @@ class NodeVerifier:
     def verify(self, node: NodeOp) -> None:
         try:
             if node.properties or successors_of(node) or (node.regions and not isinstance(node, RegionOp)):
-                raise TfgError("a node has no regions, properties or successors")
+                raise TfgError("a node cannot have regions, properties or successors")
             _verify_operands(node)
             if isinstance(node, RegionOp):
                 _verify_token(node)

@@ -39,7 +39,11 @@ def verify_region_structure(op: RegionOp) -> None:
     if len(op.inputs) != expected:
         raise TfgError(f"it has {len(op.inputs)} data inputs, but must have {expected}")
     for value in op.inputs[: op.leading]:
-        _require_dtype(value, DType.BOOL if isinstance(op, IfRegionOp) else DType.INT32, "what steers it")
+        _require_dtype(
+            value,
+            DType.BOOL if isinstance(op, IfRegionOp) else DType.INT32,
+            "its condition, branch index or loop bound",
+        )
     if isinstance(op, LoopRegionOp):
         _require_like_results(op.initial_values, op, "initial value")
     if isinstance(op, WhileRegionOp) and not isinstance(
@@ -75,7 +79,7 @@ def _verify_block(op: RegionOp, block: Block, info: RegionInfo, is_condition: bo
     if not is_condition:
         _require_like_results(values, op, "yielded value")
     elif not values or values[1:] != [*arguments]:
-        raise TfgError("tfg.condition must give a predicate, then the region's data arguments unchanged")
+        raise TfgError("tfg.condition must return a predicate, then the region's data arguments unchanged")
     else:
         _require_dtype(values[0], DType.BOOL, "the predicate")
     for entries, count in [
@@ -83,7 +87,7 @@ def _verify_block(op: RegionOp, block: Block, info: RegionInfo, is_condition: bo
         (info.results, 1 if is_condition else len(values)),
     ]:
         if len(entries) not in (0, count):
-            raise TfgError(f"its region_attrs list {len(entries)} values where it has {count}")
+            raise TfgError(f"its region_attrs describe {len(entries)} values, but the region has {count}")
 
 
 def _require_dtype(value: SSAValue, dtype: DType | None, what: str) -> None:

@@ -64,4 +64,4 @@ def read_varint(data: bytes | memoryview, position: int) -> tuple[int, int]:
     try:
         return varint_at(data, position)
     except (IndexError, ValueError):
-        raise TfgError("damaged: a length or offset has no end") from None
+        raise TfgError("damaged: a length or offset is cut short or too long") from None

@@ -33,7 +33,7 @@ tfg.graph #tf_type.version<producer = 2474, min_consumer = 0> {
 // -----
 
 // CHECK-LABEL: the graph has no ONNX form:
-// CHECK-NEXT: output 'z' is of type complex64, which ONNX Runtime cannot exchange
+// CHECK-NEXT: output 'z' is of type complex64, which ONNX Runtime does not support as an output
 tfg.graph #tf_type.version<producer = 2474, min_consumer = 0> {
   %x, %c0 = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<2>} : () -> (tensor<*xf32>)
   %z, %c1 = Complex(%x, %x) name("z") {T = f32} : (tensor<*xf32>, tensor<*xf32>) -> (tensor<*xcomplex<f32>>)

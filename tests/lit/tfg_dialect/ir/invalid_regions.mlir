@@ -56,7 +56,7 @@ tfg.graph #tf_type.version<producer = 1004, min_consumer = 0> {
 
 // -----
 
-// CHECK: tfg.condition must give a predicate, then the region's data arguments unchanged
+// CHECK: tfg.condition must return a predicate, then the region's data arguments unchanged
 tfg.graph #tf_type.version<producer = 1005, min_consumer = 0> {
   %p, %p_ctl = Placeholder name("p") {dtype = i1} : () -> (tensor<*xi1>)
   %x, %x_ctl = Placeholder name("x") {dtype = f32} : () -> (tensor<*xf32>)

@@ -16,7 +16,7 @@ func.func @f(%a: tensor<2xi32>) {
 
 // -----
 
-// CHECK: it must give (tensor<2xf32>), not (tensor<2xf64>)
+// CHECK: its results must be (tensor<2xf32>), not (tensor<2xf64>)
 func.func @f(%a: tensor<2xf32>) {
   %r = stablehlo.abs %a : (tensor<2xf32>) -> tensor<2xf64>
   func.return
@@ -32,7 +32,7 @@ func.func @f(%a: tensor<?xf32>) {
 
 // -----
 
-// CHECK: tensor<2xf32> cannot get the shape [3]
+// CHECK: tensor<2xf32> cannot be reshaped to [3]
 func.func @f(%a: tensor<2xf32>) {
   %r = stablehlo.reshape %a : (tensor<2xf32>) -> tensor<3xf32>
   func.return
@@ -40,7 +40,7 @@ func.func @f(%a: tensor<2xf32>) {
 
 // -----
 
-// CHECK: [0, 0] are not distinct axes of rank 2
+// CHECK: [0, 0] are not distinct axes of a tensor of rank 2
 func.func @f(%a: tensor<2x2xf32>) {
   %r = "stablehlo.transpose"(%a) <{permutation = array<i64: 0, 0>}> : (tensor<2x2xf32>) -> tensor<2x2xf32>
   func.return
@@ -48,7 +48,7 @@ func.func @f(%a: tensor<2x2xf32>) {
 
 // -----
 
-// CHECK: 0:3:1 is no slice of size 2
+// CHECK: 0:3:1 is not a valid slice of an axis of size 2
 func.func @f(%a: tensor<2xf32>) {
   %r = "stablehlo.slice"(%a) <{start_indices = array<i64: 0>, limit_indices = array<i64: 3>, strides = array<i64: 1>}> : (tensor<2xf32>) -> tensor<3xf32>
   func.return
@@ -64,7 +64,7 @@ func.func @f(%a: tensor<2x3xf32>) {
 
 // -----
 
-// CHECK: it must give (tensor<1x2x1xf32>), not (tensor<1x4x1xf32>)
+// CHECK: its results must be (tensor<1x2x1xf32>), not (tensor<1x4x1xf32>)
 func.func @f(%a: tensor<1x4x1xf32>, %k: tensor<3x1x1xf32>) {
   %r = "stablehlo.convolution"(%a, %k) <{dimension_numbers = #stablehlo.conv<[b, 0, f]x[0, i, o]->[b, 0, f]>, feature_group_count = 1 : i64, batch_group_count = 1 : i64}> : (tensor<1x4x1xf32>, tensor<3x1x1xf32>) -> tensor<1x4x1xf32>
   func.return

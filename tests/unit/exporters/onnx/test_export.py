@@ -118,7 +118,7 @@ def test_weights_past_the_limit_go_into_a_file_beside_the_model(tmp_path, monkey
     onnx.checker.check_model(tmp_path / "large.onnx", full_check=True)
     np.testing.assert_allclose(OnnxProgram(tmp_path / "large.onnx").run({"x": X})[0], expected, rtol=1e-5)
     assert tfg.check_passes(module.clone(), [onnx_export()]).runtime == "ONNX Runtime"
-    with pytest.raises(tfg.TfgError, match="name that with -o"):
+    with pytest.raises(tfg.TfgError, match="write the model to a file with -o"):
         tfg.to_bytes(module, "onnx")
 
 
