@@ -9,11 +9,13 @@ from typing import NoReturn
 from tfg_dialect.exporters.pictures.diagram import diagrams_of
 from tfg_dialect.exporters.pictures.page import comparison_page, page_diagrams
 from tfg_dialect.tools.command import (
+    add_format_argument,
     add_input_arguments,
     check_format,
     file_name,
     load_model,
     load_plugins,
+    new_parser,
     run_command,
 )
 from tfg_dialect.tools.diff.difference import compare
@@ -34,24 +36,13 @@ examples:
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    parser = argparse.ArgumentParser(
-        prog="tfg-diff",
-        usage="%(prog)s OLD NEW [-o FILE] [options]",
-        description=_DESCRIPTION,
-        epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
+    parser = new_parser("tfg-diff", "OLD NEW [-o FILE] [options]", _DESCRIPTION, _EXAMPLES)
     files = parser.add_argument_group("input and output")
     files.add_argument("old", type=file_name, metavar="OLD", help="the first graph file or SavedModel folder")
     files.add_argument(
         "new", type=file_name, metavar="NEW", help="the graph or SavedModel to compare with it"
     )
-    files.add_argument(
-        "-f",
-        "--frontend",
-        metavar="FORMAT",
-        help="the format of both inputs, as for tfg-opt (default: chosen by their names)",
-    )
+    add_format_argument(files, "the format of both inputs, as for tfg-opt (default: chosen by their names)")
     files.add_argument(
         "-o",
         "--output",

@@ -78,7 +78,7 @@ class Part(StrEnum):
     INPUT = "input"
     OUTPUT = "output"
     WEIGHT = "weight"
-    """A constant, a variable, or a copy or read of one."""
+    """A constant, a variable or another resource, or a copy or read of one."""
     COMPUTATION = "computation"
 
 
@@ -104,7 +104,7 @@ class Box:
     input_names: list[str] = field(default_factory=list)
     callees: list[Callee] = field(default_factory=list)
     is_handle: bool = False
-    """Whether it is an argument that stands for a resource, such as a variable."""
+    """Whether it has no inputs and stands for a resource, such as a variable or a lookup table."""
     part: Part = Part.COMPUTATION
     is_setup: bool = False
     """Whether it only serves the saver, an initializer or the like. `assign_parts` sets this and `part`."""
@@ -151,14 +151,15 @@ def attribute_text(attribute: Attribute) -> str:
     return text if len(text) <= _MAX_TEXT else f"{text[:_MAX_TEXT]}..."
 
 
-def diagrams_of(module: ModuleOp, with_shapes: bool = True) -> list[Diagram]:
-    """Regions appear as the functions that they are exported as."""
+def diagrams_of(module: ModuleOp, for_picture: bool = True) -> list[Diagram]:
+    """Regions appear as the functions that they are exported as. Only a picture needs shapes and entry points."""
     outside = _top_level_diagrams(module)
     module = plain_view(module)
-    labels = ValueLabels(module, with_shapes)
+    labels = ValueLabels(module, infer_shapes=for_picture)
     diagrams = [_DiagramBuilder(module, body, labels).diagram for body in bodies_of(module)]
     for diagram in diagrams:
         if diagram.function is None:
+            diagram.entries = shown_entries(module) if for_picture else []
             _note_entries(module, diagram)
     _note_gradients(module, diagrams)
     return diagrams + outside
@@ -166,7 +167,6 @@ def diagrams_of(module: ModuleOp, with_shapes: bool = True) -> list[Diagram]:
 
 def _note_entries(module: ModuleOp, graph: Diagram) -> None:
     """The stated entry points are attributes too, so that a difference shows when one changes."""
-    graph.entries = shown_entries(module)
     for entry in stated_interface(module).entries:
         ports = [f"{p.key}={p.tensor}".lstrip("=") for p in (*entry.feeds, *entry.fetches)]
         ports.insert(len(entry.feeds), "->")
@@ -244,6 +244,7 @@ class _DiagramBuilder:
         slots = node.layout.inputs or ()
         box.input_names = [slot.name for slot in slots] if len(slots) == len(node.inputs) else []
         box.callees = self._callees(node)
+        box.is_handle = not node.inputs and [*map(dtype_of, node.outputs)] == [DType.RESOURCE]
 
     def _callees(self, node: NodeOp) -> list[Callee]:
         if not (names := referenced_names(node)):

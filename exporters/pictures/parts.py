@@ -78,7 +78,8 @@ def _mark_weights(diagram: Diagram) -> None:
         if box.part != Part.COMPUTATION:
             continue
         of_weight = len(box.edges) == 1 and diagram.boxes[box.edges[0].source].part == Part.WEIGHT
-        if has_trait(box, Constant, Variable) or (of_weight and has_trait(box, Copy, ReadsVariable)):
+        is_source = box.is_handle or has_trait(box, Constant, Variable)
+        if is_source or (of_weight and has_trait(box, Copy, ReadsVariable)):
             box.part = Part.WEIGHT
 
 

@@ -2,7 +2,7 @@
 
 Scopes follow the slashes in names, with these exceptions:
 
-1. Inputs and outputs stand at the top level, where they can be seen.
+1. Inputs and outputs stand at the top level, where they can be seen. Many of them form a group.
 2. A weight stands beside its first user, whatever its name. Many weights of one user form a group.
 3. The saver and the initializers form one group, and so do a function's many unused parameters.
 4. A scope that holds nearly everything is left out, since it says nothing while it is folded.
@@ -28,7 +28,8 @@ __all__ = ["Leaf", "Scope", "scope_tree"]
 _MAX_DEPTH = 30
 _MAX_MEMBERS, _STRETCH = 300, 100
 _FEW = 4
-_MAX_ENDS_KEPT_OUT = 30
+_MAX_ENDS = 8
+_ENDS = (Part.INPUT, Part.OUTPUT)
 _NEARLY_ALL = 0.8
 
 
@@ -44,7 +45,7 @@ class Scope:
     members: list[Scope | Leaf]
     """Each comes after those that it needs."""
     kind: str = "names"
-    """`names` for a name scope, `stretch` for a cut of a long one, and `aside` for what matters little."""
+    """`names` for a name scope, `stretch` for a cut of a long one, `input`, `output`, or `aside` for the rest."""
 
 
 def scope_tree(comparison: Comparison) -> Scope:
@@ -76,6 +77,10 @@ class _TreeBuilder:
         model = [name for name in placed if not self._boxes[name].is_setup]
         setup = [name for name in placed if self._boxes[name].is_setup]
         self._paths = {name: self._path(name) for name in [*placed, *idle]}
+        for part in _ENDS:
+            ends = [name for name in model if self._boxes[name].part == part]
+            if len(ends) > _MAX_ENDS:
+                self._paths |= {name: [f"{part}s", name] for name in ends}
         while self._skip_dominant_scope(model):
             pass
         members = self._members(model, 0)
@@ -85,7 +90,7 @@ class _TreeBuilder:
         return Scope("", members)
 
     def _is_end(self, name: str) -> bool:
-        return self._boxes[name].part in (Part.INPUT, Part.OUTPUT)
+        return self._boxes[name].part in _ENDS
 
     def _path(self, name: str) -> list[str]:
         if self._boxes[name].op_type in (ARGUMENT, RESULT) or self._is_end(name):
@@ -146,7 +151,8 @@ class _TreeBuilder:
             if len(group) == 1 and len(self._paths[group[0]]) <= depth + 1:
                 members += self._with_weights(group[0], label)
                 continue
-            member = _without_needless_scope(Scope(label, self._members(group, depth + 1)))
+            kind = self._boxes[group[0]].part if self._is_end(group[0]) else "names"
+            member = _without_needless_scope(Scope(label, self._members(group, depth + 1), kind))
             if totals[key] > 1 and isinstance(member, Scope):
                 member.label += f" ({seen[key]} of {totals[key]})"
             members.append(member)
@@ -163,18 +169,20 @@ class _TreeBuilder:
         return [Scope(label, members)] if are_its_own and not self._is_end(name) else members
 
     def _in_stretches(self, members: list[Scope | Leaf]) -> list[Scope | Leaf]:
-        ends = {id(m) for m in members if isinstance(m, Leaf) and self._is_end(m.name)}
-        kept_out = ends if len(ends) <= _MAX_ENDS_KEPT_OUT else set()
+        """Inputs and outputs stay outside the stretches."""
+
+        def is_end(member: Scope | Leaf) -> bool:
+            return self._is_end(member.name) if isinstance(member, Leaf) else member.kind in _ENDS
+
+        can_keep_out = sum(map(is_end, members)) <= 2 * _MAX_ENDS
         while len(members) > _MAX_MEMBERS:
-            runs = [[*run] for _, run in groupby(members, lambda member: id(member) in kept_out)]
+            runs = [(end, [*run]) for end, run in groupby(members, lambda m: can_keep_out and is_end(m))]
             members = []
-            for run in runs:
-                if id(run[0]) in kept_out or len(run) <= _FEW:
+            for end, run in runs:
+                if end or len(run) <= _FEW:
                     members += run
                 else:
-                    members += [
-                        _stretch(run[start : start + _STRETCH]) for start in range(0, len(run), _STRETCH)
-                    ]
+                    members += [_stretch(run[i : i + _STRETCH]) for i in range(0, len(run), _STRETCH)]
         return members
 
 
@@ -186,7 +194,7 @@ def _without_needless_scope(scope: Scope) -> Scope | Leaf:
     if len(scope.members) > 1:
         return scope
     (only,) = scope.members
-    if only.label != scope.label:
+    if only.label != scope.label and scope.kind == "names":
         only.label = f"{scope.label}/{only.label}"
     return only
 

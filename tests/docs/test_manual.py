@@ -1,9 +1,11 @@
 """Runs the manual's examples, page by page, in a copy of examples/, and checks its links and its lists."""
 
 import re
+import shlex
 import shutil
 from collections import Counter
 from operator import attrgetter
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -90,13 +92,14 @@ def test_the_page_on_onnx_lists_the_functions_for_rules():
     assert {*onnx.ox.__all__} <= {*re.findall(r"`(\w+)`", (ROOT / "docs/onnx.md").read_text())}
 
 
-def test_each_way_out_in_the_readme_works(tmp_path):
+def test_each_command_in_the_readmes_table_works(tmp_path):
     shutil.copytree(ROOT / "examples/model", tmp_path / "model")
     commands = re.findall(r"`(tfg-opt model/ .*?)`", README.read_text())
     assert len(commands) >= 6
-    for *words, output in map(str.split, commands):
+    for *words, output in map(shlex.split, commands):
         run(*words, output, cwd=tmp_path)
         assert (tmp_path / output).exists()
+        (shutil.rmtree if output.endswith("/") else Path.unlink)(tmp_path / output)
 
 
 def test_the_pass_reference_is_current():

@@ -39,9 +39,20 @@ function paintBox(item) {
   if (item.undrawn) add(group, 'text', { x: width / 2 + 4, y: 3, class: 'note beside' }, `⇅${item.undrawn}`);
 }
 
+// A link meets an open scope in the middle of its top or bottom, and goes on from there inside.
+function pointsOf({ from, to, points }) {
+  const { origin } = from.parent, placed = points.map(({ x, y }) => ({ x: origin.x + x, y: origin.y + y }));
+  const top = ({ box }, inset) => ({ x: box.x, y: box.y - box.height / 2 + inset });
+  const bottom = ({ box }) => ({ x: box.x, y: box.y + box.height / 2 });
+  if (from.isPort) placed[0] = top(from.parent, HEADING_HEIGHT);
+  if (to.isPort) placed[placed.length - 1] = bottom(to.parent);
+  if (from.isOpen && from.order < to.order) placed[0] = bottom(from);
+  if (to.isOpen && from.order < to.order) placed[placed.length - 1] = top(to, 0);
+  return placed;
+}
+
 function pathOf(link) {
-  const { origin } = link.from.parent, points = link.points.map(({ x, y }) => ({ x: origin.x + x, y: origin.y + y }));
-  const at = ({ x, y }) => `${x},${y}`;
+  const points = pointsOf(link), at = ({ x, y }) => `${x},${y}`;
   const curves = points.slice(1, -1).map((p, i) => `Q${at(p)} ${(p.x + points[i + 2].x) / 2},${(p.y + points[i + 2].y) / 2}`);
   return `M${at(points[0])}${curves.join('')}L${at(points.at(-1))}`;
 }
@@ -49,17 +60,18 @@ function pathOf(link) {
 function paintMembers(scope) {
   for (const item of scope.members) (item.isOpen ? paintOpenScope : paintBox)(item);
   for (const link of scope.drawn) {
-    const group = add(layers.links, 'g', { class: classes('edge', link.isControl && 'control', link.isShared && 'shared', link.change) });
+    const group = add(layers.links, 'g', { class: classes('edge', link.isControl && 'control', link.isShared && 'shared', link.to.isPort && 'leaving', link.change) });
     add(group, 'path', { d: pathOf(link) });
     if (link.text) add(group, 'text', { x: scope.origin.x + link.x, y: scope.origin.y + link.y + 4 }, link.text);
   }
 }
 
-// A link stops at the border of a scope. A wire goes all the way to the box at the other end.
-function wirePath({ source, target, link }) {
+// A wire shows one edge from end to end. It follows the links that are drawn, or else takes the direct way.
+function wirePath({ source, target, route }) {
   const from = standIn(source), to = standIn(target);
   if (from === to) return null;
-  if (link.isDrawn && link.from === from && link.to === to) return pathOf(link);
+  const links = route.filter((link) => link.from.parent.isOpen && standIn(link.from) === link.from);
+  if (links.every((link) => link.isDrawn) && links[0].from === from && links.at(-1).to === to) return links.map(pathOf).join('');
   const [x1, y1, x2, y2] = [from.box.x, from.box.y + BOX_HEIGHT / 2, to.box.x, to.box.y - BOX_HEIGHT / 2];
   const bend = Math.min(120, Math.max(30, Math.abs(y2 - y1) / 2));
   return `M${x1},${y1}C${x1},${y1 + bend} ${x2},${y2 - bend} ${x2},${y2}`;

@@ -33,7 +33,7 @@ export const isAllUnfolded = (body) => foldedIn(body).length === 0;
 export const unfoldLevel = (body) => unfoldEach(body, foldedIn(body), MOST_BOXES);
 
 export function unfoldForFirstView(body) {
-  const worthOpening = () => foldedIn(body).filter((scope) => scope.kind !== 'aside');
+  const worthOpening = () => foldedIn(body).filter((scope) => scope.kind === 'names' || scope.kind === 'stretch');
   if (differences.some((item) => item.body === body && item !== body)) {
     while (unfoldEach(body, worthOpening().filter((scope) => changeOf(scope) === 'changed'), FEW_BOXES_IN_A_DIFFERENCE));
   }

@@ -1,9 +1,10 @@
 // Gives each shown box its place. Every scope is laid out on its own, so opening one costs little.
 import { counted, ending, shortened } from './dom.js';
-import { CONTROL, changeOf, nodesIn, originOf } from './model.js';
+import { changeOf, nodesIn, originOf } from './model.js';
+import { linkMembers, linksWorthDrawing } from './links.js';
 
 export const BOX_HEIGHT = 40, HEADING_HEIGHT = 26;
-const PADDING = 18, FEW_LINKS = 60, HUB_DEGREE = 10;
+const PADDING = 18;
 const CHANGE_SIGNS = { added: '+ ', removed: '− ', changed: '~ ', renamed: '= ' };
 
 const ruler = document.createElement('canvas').getContext('2d');
@@ -26,7 +27,7 @@ export function titleOf(item) {
 
 function scopeNote(scope) {
   const ops = new Set(nodesIn(scope).filter((node) => node.part !== 'weight').map((node) => node.op));
-  return ops.size && ops.size <= 2 ? [...ops].join(', ') : counted(scope.size, 'node');
+  return scope.kind === 'names' && ops.size && ops.size <= 2 ? [...ops].join(', ') : counted(scope.size, 'node');
 }
 
 export function noteOf(item) {
@@ -35,69 +36,35 @@ export function noteOf(item) {
   return item.part === 'input' || item.part === 'output' ? `${item.part.toUpperCase()} · ${op}` : op;
 }
 
-// A link stands for all edges between two members of one scope: the innermost that holds both ends of each.
-function linkMembers(body) {
-  for (const edge of body.nodes.flatMap((node) => node.edges)) {
-    let from = edge.source, to = edge.target;
-    while (from.parent !== to.parent) {
-      if (from.depth >= to.depth) from = from.parent;
-      else to = to.parent;
-    }
-    if (from === to) continue;
-    const links = (from.parent.links ??= new Map()), key = `${from.id} ${to.id}`;
-    if (!links.has(key)) links.set(key, { v: from.id, w: to.id, from, to, edges: [] });
-    edge.link = links.get(key);
-    edge.link.edges.push(edge);
-  }
-}
-
-function describeLink(link) {
-  const { edges } = link;
-  const tensors = new Map(edges.filter((edge) => edge.port !== CONTROL).map((edge) => [`${edge.source.id}:${edge.port}`, edge.shape]));
-  link.isControl = tensors.size === 0;
-  link.change = edges.every((edge) => edge.change === edges[0].change) ? edges[0].change : '';
-  // A weight stands beside its first user. An edge from there to another user is not the flow of data.
-  link.isShared = link.from.members && link.from.kind !== 'aside' && edges.every((edge) => edge.source.part === 'weight');
-  link.text = tensors.size > 1 ? `${tensors.size} tensors` : [...tensors.values()][0];
-  if (link.text) Object.assign(link, { width: textWidth(link.text, 11), height: 12, labeloffset: 6 });
-}
-
-// The many long links of a hub would bury the rest and make the layout slow. Its shortest one keeps it in its place.
-function linksOfHubs(links) {
-  const bundles = new Map(), span = ({ from, to }) => Math.abs(to.order - from.order);
-  for (const link of links) {
-    for (const key of [`from ${link.v} ${link.isControl}`, `to ${link.w} ${link.isControl}`]) {
-      if (!bundles.has(key)) bundles.set(key, []);
-      bundles.get(key).push(link);
-    }
-  }
-  const crowded = [...bundles.values()].filter((bundle) => bundle.length > HUB_DEGREE), found = new Set(crowded.flat());
-  for (const bundle of crowded) found.delete(bundle.reduce((a, b) => (span(b) < span(a) ? b : a)));
-  return found;
-}
-
-function linksWorthDrawing(scope) {
-  const all = [...(scope.links?.values() ?? [])];
-  all.forEach(describeLink);
-  // The saver takes every variable, which goes without saying.
-  const links = all.filter(({ to, edges }) => !(to.kind === 'aside' && edges.every(({ source }) => source.part === 'weight' && !source.isSetup)));
-  const isCrowded = links.length > FEW_LINKS, ofHubs = isCrowded ? linksOfHubs(links) : new Set();
-  return links.filter((link) => {
-    const { from, to, isControl } = link;
-    const ofWeight = link.edges.every(({ source, target }) => source.part === 'weight' || target.part === 'weight');
-    link.isDrawn = !ofHubs.has(link) && !(ofWeight && from.order > to.order) && !(isCrowded && link.isShared && !isControl);
-    // A function's last node waits for every read of a variable. That is not worth a mark on each layer.
-    if (!link.isDrawn && !(isControl && ofWeight)) for (const end of [from, to]) end.undrawn = (end.undrawn ?? 0) + 1;
-    return link.isDrawn;
-  });
-}
-
-// Boxes without a link would stand in one long row. Invisible links make a grid of them.
+// Invisible links keep the ports above and below all boxes, and make a grid of boxes that would stand in one long row.
 function spacers(scope) {
-  const linked = new Set(scope.drawn.flatMap(({ from, to }) => [from, to]));
-  const loose = scope.members.filter((item) => !linked.has(item));
+  const sources = new Set(scope.drawn.map((link) => link.from)), targets = new Set(scope.drawn.map((link) => link.to));
+  const loose = scope.members.filter((item) => !sources.has(item) && !targets.has(item));
   const columns = Math.max(3, Math.round(Math.sqrt(loose.length) / 1.5));
-  return loose.slice(columns).map((item, index) => ({ v: loose[index].id, w: item.id }));
+  const pairs = loose.slice(columns).map((item, index) => [loose[index], item]);
+  for (const [above, below] of pairs) {
+    sources.add(above);
+    targets.add(below);
+  }
+  for (const item of scope.members) {
+    if (scope.entry && !targets.has(item)) pairs.push([scope.entry, item]);
+    if (scope.exit && !sources.has(item)) pairs.push([item, scope.exit]);
+  }
+  return pairs.map(([above, below]) => ({ v: above.id, w: below.id }));
+}
+
+function arrange(scope, boxes) {
+  scope.drawn ??= linksWorthDrawing(scope);
+  for (const link of scope.drawn) {
+    // Real links pull harder than spacers, so that a constant stays beside its user.
+    link.weight = 4;
+    if (link.text) Object.assign(link, { width: textWidth(link.text, 11), height: 12, labeloffset: 6 });
+  }
+  const ports = [scope.entry, scope.exit].filter(Boolean).map((port) => ({ v: port.id, width: 1, height: 1 }));
+  if (boxes.length) dagreLayout([...boxes, ...ports], [...scope.drawn, ...spacers(scope)], { nodesep: 28, ranksep: 22 }, {});
+  const corners = [...boxes, ...scope.drawn.filter((link) => link.text), ...scope.drawn.flatMap((link) => link.points)];
+  const extent = (axis, size) => corners.reduce((most, corner) => Math.max(most, corner[axis] + (corner[size] ?? 0) / 2), 0);
+  Object.assign(scope, { boxes, inner: { width: extent('x', 'width'), height: extent('y', 'height') } });
 }
 
 function measure(item) {
@@ -105,13 +72,8 @@ function measure(item) {
   if (!item.isOpen) return { width, height: BOX_HEIGHT };
   const boxes = item.members.map((member) => ({ v: member.id, ...measure(member) }));
   const sizes = JSON.stringify(boxes);
-  if (sizes !== item.sizes) {
-    item.drawn ??= linksWorthDrawing(item);
-    if (boxes.length) dagreLayout(boxes, [...item.drawn, ...spacers(item)], { nodesep: 28, ranksep: 22 }, {});
-    const corners = [...boxes, ...item.drawn.filter((link) => link.text), ...item.drawn.flatMap((link) => link.points)];
-    const extent = (axis, size) => corners.reduce((most, corner) => Math.max(most, corner[axis] + (corner[size] ?? 0) / 2), 0);
-    Object.assign(item, { sizes, boxes, inner: { width: extent('x', 'width'), height: extent('y', 'height') } });
-  }
+  if (sizes !== item.sizes) arrange(item, boxes);
+  item.sizes = sizes;
   return { width: Math.max(width, item.inner.width + 2 * PADDING), height: item.inner.height + HEADING_HEIGHT + 2 * PADDING };
 }
 

@@ -58,7 +58,7 @@ function moveCursor([dx, dy]) {
 
 function enter(item) {
   if (item?.members) toggle(item);
-  else if (item?.calls.length) goTo(item.calls[0].callee);
+  else if (item?.calls.length) goTo((item.calls.find((call) => call.attribute === 'body') ?? item.calls[0]).callee);
 }
 
 function leave() {

@@ -42,11 +42,12 @@ function drawTrail() {
 function showStart() {
   const { tree, nodes, entries } = current.body;
   const changed = differences.find((item) => item.body === current.body && !isBody(item));
-  const input = nodes[entries[0]?.feeds[0]?.[0]] ?? nodes.find((node) => node.part === 'input' && node.uses.length && node.parent === tree);
+  const input = nodes[entries[0]?.feeds[0]?.[0]] ?? nodes.find((node) => node.part === 'input' && standIn(node).kind !== 'aside');
   const shown = shownIn(tree).filter((item) => item.kind !== 'aside');
   const top = shown.toSorted((a, b) => handleOf(a).y - handleOf(b).y)[0] ?? tree;
-  const largest = shown.toSorted((a, b) => b.size - a.size)[0] ?? tree;
-  startAt(tree.box, handleOf(input ? standIn(input) : top), largest.box);
+  const first = input ? standIn(input) : top;
+  const largest = shown.reduce((most, item) => (item.size > most.size ? item : most), first);
+  startAt(tree.box, handleOf(first), largest.box);
   if (changed && !isInView(standIn(changed).box)) centreOn(standIn(changed).box);
 }
 
