@@ -1,1 +1,1 @@
-"""The IR, into TensorFlow's files and messages."""
+"""Exports the IR to TensorFlow's files and messages, to ONNX, and to pictures."""

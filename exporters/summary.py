@@ -1,4 +1,4 @@
-"""A page of text that says what a model takes, gives and is made of."""
+"""The format `summary`, which lists a model's inputs, outputs, parameters and ops."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ __all__ = ["size_line", "summary"]
 
 
 def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def size_line(module: ModuleOp) -> str:

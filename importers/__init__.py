@@ -1,1 +1,1 @@
-"""TensorFlow's files and messages, into the IR."""
+"""Imports TensorFlow's files and messages into the IR."""

@@ -1,4 +1,4 @@
-"""tf2xla's `Config`, and feeds written with their types, into an entry point."""
+"""Makes an entry point from tf2xla's `Config`, and parses feeds that state their types."""
 
 from __future__ import annotations
 

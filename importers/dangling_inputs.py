@@ -1,4 +1,4 @@
-"""Inputs that name no tensor. They are harmless where the interface hides them."""
+"""Handles inputs that name no tensor. They are harmless if the interface does not need their nodes."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from xdsl.ir import SSAValue
 from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
 from tfg_dialect.editing.building import make_node
-from tfg_dialect.errors import LOG, TfgError
+from tfg_dialect.errors import LOG, TfgError, some_of
 from tfg_dialect.ir.edges import CONTROL_PORT, TensorId
 from tfg_dialect.ir.lookup import find_signature
 from tfg_dialect.ir.node import NodeOp
@@ -40,7 +40,7 @@ class DanglingInputs:
         return stand_in.results[0]
 
     def settle(self, graph: GraphOp | None) -> None:
-        """Raises the fault of a gap that the interface needs. The other stand-ins get their names."""
+        """Raises the error of a dangling input that the interface needs. The other stand-ins get their names."""
         if graph is None or not self._stand_ins:
             return
         body = Body(graph)
@@ -49,8 +49,5 @@ class DanglingInputs:
             if stand_in in running:
                 raise fault()
             body.rename(stand_in, body.fresh_name(TensorId.parse(edge).node or "missing"))
-        edges = ", ".join(f"'{edge}'" for edge, _ in list(self._stand_ins.values())[:5])
-        LOG.info(
-            "the graph lacks %s, which the interface does not need",
-            edges + ", ..." * (len(self._stand_ins) > 5),
-        )
+        edges = [f"'{edge}'" for edge, _ in self._stand_ins.values()]
+        LOG.info("the graph lacks %s, which the interface does not need", some_of(edges, 5))

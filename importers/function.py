@@ -1,4 +1,4 @@
-"""The signature and attributes of a FunctionDef, into a function with an empty body."""
+"""Imports the signature and attributes of a FunctionDef as a function with an empty body."""
 
 from __future__ import annotations
 
@@ -123,7 +123,9 @@ def _parameter(arg: Proto, generic: bool) -> Parameter:
     if held and is_plain:
         attributes["tfg.handle_data"] = ArrayAttr(filter(None, held))
     if not is_plain or len(UnknownFieldSet(arg)):
-        spelled = *_TEXT_FIELDS, "type", "is_ref", "experimental_full_type", *["handle_data"] * is_plain
+        spelled = [*_TEXT_FIELDS, "type", "is_ref", "experimental_full_type"]
+        if is_plain:
+            spelled.append("handle_data")
         attributes[EXTRAS] = embed(without(arg, *spelled))
     return Parameter(tensor_type(None if generic or not arg.type else _dtype(arg.type)), attributes)
 

@@ -1,4 +1,4 @@
-"""The nodes, edges and returns of a FunctionDef, into its function."""
+"""Imports the nodes, edges and returns of a FunctionDef into its function."""
 
 from __future__ import annotations
 

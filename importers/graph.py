@@ -1,4 +1,4 @@
-"""A GraphDef, a library or one function, into a module."""
+"""Imports a GraphDef or a FunctionDefLibrary as a module."""
 
 from __future__ import annotations
 
@@ -118,7 +118,7 @@ def _import_graph_nodes(
         for edge in edges:
             if (value := values.get(edge)) is None:
                 if (value := _resolve(edge, nodes)) is None:
-                    fault = partial(_describe_gap, edge, node, nodes)
+                    fault = partial(_dangling_input_error, edge, node, nodes)
                     if dangling is None:
                         raise fault()
                     value = dangling.fill(edge, node, len(operands), graph, fault)
@@ -149,7 +149,7 @@ def _resolve(edge: str, nodes: Mapping[str, NodeOp]) -> SSAValue | None:
     return tuple.__getitem__(source.results, port)
 
 
-def _describe_gap(edge: str, user: NodeOp, nodes: Mapping[str, NodeOp]) -> TfgError:
+def _dangling_input_error(edge: str, user: NodeOp, nodes: Mapping[str, NodeOp]) -> TfgError:
     name = TensorId.parse(edge).node
     if name in nodes:
         cause = f"is out of range: {nodes[name].describe()} has {len(nodes[name].outputs)} outputs"

@@ -1,4 +1,4 @@
-"""Any message that holds graphs or functions, into a module."""
+"""Imports any message that holds graphs or functions as a module."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A MetaGraphDef or SavedModel, into a module that keeps its interface and its other parts."""
+"""Imports a MetaGraphDef or a SavedModel as a module that keeps its interface and its other parts."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""NodeDefs, into nodes that have no operands yet."""
+"""Imports NodeDefs as nodes that have no operands yet."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Speeds up work that makes many objects and frees few."""
+"""Pauses Python's garbage collector during work that makes many objects and frees few."""
 
 from __future__ import annotations
 

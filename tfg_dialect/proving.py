@@ -1,4 +1,4 @@
-"""Judges rules without a model; see docs/proving.md."""
+"""Proves or refutes rules without a model; see docs/proving.md."""
 
 from tfg_dialect.api.proving import lit_test, rules_of
 from tfg_dialect.transforms.proving.prover import prove

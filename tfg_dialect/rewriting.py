@@ -1,4 +1,4 @@
-"""What the built-in passes edit and report with, for your own passes; see docs/api.md."""
+"""Helpers with which the built-in passes edit graphs and make remarks, for your own passes; see docs/api.md."""
 
 import tfg_dialect.dialect  # noqa: F401  It gives the ops their text and their verifier.
 from tfg_dialect.transforms.infrastructure.passes import edit_every_block

@@ -21,6 +21,7 @@ from tfg_dialect.errors import LOG, OpBug
 from tfg_dialect.tools.memory import limited_memory
 
 __all__ = [
+    "add_format_argument",
     "add_input_arguments",
     "add_plugin_argument",
     "check_format",
@@ -28,6 +29,7 @@ __all__ = [
     "load_model",
     "load_plugins",
     "names",
+    "new_parser",
     "run_command",
     "selection_of",
     "whole_number",
@@ -84,6 +86,23 @@ def whole_number(text: str) -> int:
 def names(text: str) -> list[str]:
     """A comma-separated flag. An empty one names nothing."""
     return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def new_parser(program: str, usage: str, description: str, examples: str) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(
+        prog=program,
+        usage=f"%(prog)s {usage}",
+        description=description,
+        epilog=examples,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+
+
+def add_format_argument(
+    group: Any, text: str = "the model's format, as for tfg-opt (default: chosen by its name)"
+) -> None:
+    """Adds `-f`, whose value `check_format` checks later."""
+    group.add_argument("-f", "--frontend", metavar="FORMAT", help=text)
 
 
 def add_input_arguments(parser: argparse.ArgumentParser) -> None:

@@ -29,7 +29,7 @@ from tfg_dialect.errors import LOG, ResultChanged, TfgError, TfgSyntaxError, wit
 from tfg_dialect.exporters.files import Chunk
 from tfg_dialect.formats import Format
 from tfg_dialect.importers.files import check_content
-from tfg_dialect.model.keys import tell_of_lost_keys
+from tfg_dialect.model.keys import report_lost_keys
 from tfg_dialect.proto.schemas import GraphDef, SavedModel
 from tfg_dialect.tools.array_files import (
     add_array_arguments,
@@ -170,15 +170,8 @@ class TfgOpt(xDSLOptMain):
             self._arg_parser.error(str(error))
         self._output = output_path(args.output_file or "-")
         target = self._output_format()
-        if args.elide_constants is not None and (target != MLIR or args.elide_constants < 0):
-            self._arg_parser.error("--elide-constants must be 0 or more, and applies to TFG text only")
-        if target.message_class is SavedModel and self._output is None:
-            self._arg_parser.error("a SavedModel is a folder; name it with -o")
-        if args.split_input_file and (not target.is_text or target.message_class is SavedModel):
-            self._arg_parser.error("--split-input-file needs a text format as output")
         is_one_file = self._output is not None and not args.split_input_file
-        if args.weights_as_arguments and not (target.lowering and is_one_file):
-            self._arg_parser.error("--weights-as-arguments needs -t stablehlo, and a file given with -o")
+        self._validate_output_flags(target, is_one_file)
         is_export = bool(target.lowering) or target in (ONNX, ONNX_TEXT)
         if is_export:
             import_numpy()
@@ -192,22 +185,7 @@ class TfgOpt(xDSLOptMain):
             self._passes.append(self._onnx)
         elif args.opset is not None or args.channels_first:
             self._arg_parser.error("--opset and --channels-first apply to ONNX only")
-        options = [
-            args.input,
-            args.asset and self._onnx is None,
-            args.seed,
-            args.tolerance is not None,
-            args.strict,
-            args.save_inputs,
-        ]
-        if not args.check and any(options):
-            self._arg_parser.error(
-                "--strict, --input, --asset, --seed, --tolerance and --save-inputs apply to --check only"
-            )
-        if args.save_inputs and Path(args.save_inputs).suffix != ".npz":
-            self._arg_parser.error("--save-inputs takes the name of a .npz file")
-        if args.tolerance is not None and not args.tolerance >= 0:
-            self._arg_parser.error("--tolerance must be 0 or more")
+        self._validate_checking_flags()
         self._summaries: list[str] = []
         self._target = target
         self._writes_at_once = is_one_file and (target.file_writer is not None or is_export)
@@ -225,6 +203,36 @@ class TfgOpt(xDSLOptMain):
         except TfgError as error:
             self._arg_parser.error(str(error))
         return target
+
+    def _validate_output_flags(self, target: Format, is_one_file: bool) -> None:
+        args = self.args
+        if args.elide_constants is not None and (target != MLIR or args.elide_constants < 0):
+            self._arg_parser.error("--elide-constants must be 0 or more, and applies to TFG text only")
+        if target.message_class is SavedModel and self._output is None:
+            self._arg_parser.error("a SavedModel is a folder; name it with -o")
+        if args.split_input_file and (not target.is_text or target.message_class is SavedModel):
+            self._arg_parser.error("--split-input-file needs a text format as output")
+        if args.weights_as_arguments and not (target.lowering and is_one_file):
+            self._arg_parser.error("--weights-as-arguments needs -t stablehlo, and a file given with -o")
+
+    def _validate_checking_flags(self) -> None:
+        args = self.args
+        options = [
+            args.input,
+            args.asset and self._onnx is None,
+            args.seed,
+            args.tolerance is not None,
+            args.strict,
+            args.save_inputs,
+        ]
+        if not args.check and any(options):
+            self._arg_parser.error(
+                "--strict, --input, --asset, --seed, --tolerance and --save-inputs apply to --check only"
+            )
+        if args.save_inputs and Path(args.save_inputs).suffix != ".npz":
+            self._arg_parser.error("--save-inputs takes the name of a .npz file")
+        if args.tolerance is not None and not args.tolerance >= 0:
+            self._arg_parser.error("--tolerance must be 0 or more")
 
     def _onnx_export(self) -> OnnxExport:
         from tfg_dialect.api.onnx_export import onnx_export  # Most runs need not load it.
@@ -252,7 +260,7 @@ class TfgOpt(xDSLOptMain):
         if first or not (args.verify_diagnostics or args.parsing_diagnostics or self._writes_at_once):
             stream_output(self._output, chain([first], chunks))
         if self._exported is not None and self._target.message_class is GraphDef:
-            tell_of_lost_keys(self._exported)
+            report_lost_keys(self._exported)
         for summary in self._summaries:
             LOG.info("check: %s", summary)
         return 1 if args.shrink else 0

@@ -20,6 +20,7 @@ from tfg_dialect.tools.command import (
     file_name,
     load_plugins,
     names,
+    new_parser,
     run_command,
     whole_number,
 )
@@ -44,13 +45,7 @@ examples:
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    parser = argparse.ArgumentParser(
-        prog="tfg-prove",
-        usage="%(prog)s [FILE ...] [-p PASSES] [options]",
-        description=_DESCRIPTION,
-        epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
+    parser = new_parser("tfg-prove", "[FILE ...] [-p PASSES] [options]", _DESCRIPTION, _EXAMPLES)
     rules = parser.add_argument_group("choosing the rules")
     rules.add_argument(
         "files",

@@ -25,11 +25,13 @@ from tfg_dialect.errors import LOG, TfgError, within
 from tfg_dialect.exporters.summary import size_line
 from tfg_dialect.formats import Format
 from tfg_dialect.tools.command import (
+    add_format_argument,
     add_input_arguments,
     check_format,
     file_name,
     load_model,
     load_plugins,
+    new_parser,
     run_command,
 )
 from tfg_dialect.tools.output import output_path, protect_inputs, write_output
@@ -62,21 +64,15 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    parser = argparse.ArgumentParser(
-        prog="tfg-reduce",
-        usage="%(prog)s MODEL [-o OUTPUT] [options] (-p PASSES [--check] | -- COMMAND...)",
-        description=_DESCRIPTION,
-        epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+    parser = new_parser(
+        "tfg-reduce",
+        "MODEL [-o OUTPUT] [options] (-p PASSES [--check] | -- COMMAND...)",
+        _DESCRIPTION,
+        _EXAMPLES,
     )
     files = parser.add_argument_group("input and output")
     files.add_argument("model", type=file_name, metavar="MODEL", help="a graph file or a SavedModel folder")
-    files.add_argument(
-        "-f",
-        "--frontend",
-        metavar="FORMAT",
-        help="the model's format, as for tfg-opt (default: chosen by its name)",
-    )
+    add_format_argument(files)
     files.add_argument(
         "-o",
         "--output",

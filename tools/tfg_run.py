@@ -30,12 +30,14 @@ from tfg_dialect.tools.array_files import (
     read_inputs,
 )
 from tfg_dialect.tools.command import (
+    add_format_argument,
     add_input_arguments,
     check_format,
     file_name,
     load_model,
     load_plugins,
     names,
+    new_parser,
     run_command,
 )
 from tfg_dialect.tools.output import output_path, protect_inputs, write_output
@@ -54,21 +56,12 @@ examples:
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    parser = argparse.ArgumentParser(
-        prog="tfg-run",
-        usage="%(prog)s MODEL [--input NAME=FILE] [--random-inputs] [-o FILE] [options]",
-        description=_DESCRIPTION,
-        epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+    parser = new_parser(
+        "tfg-run", "MODEL [--input NAME=FILE] [--random-inputs] [-o FILE] [options]", _DESCRIPTION, _EXAMPLES
     )
     files = parser.add_argument_group("input and output")
     files.add_argument("model", type=file_name, metavar="MODEL", help="a graph file or a SavedModel folder")
-    files.add_argument(
-        "-f",
-        "--frontend",
-        metavar="FORMAT",
-        help="the model's format, as for tfg-opt (default: chosen by its name)",
-    )
+    add_format_argument(files)
     files.add_argument(
         "-o",
         "--output",

@@ -1,1 +1,1 @@
-"""The IR, into GraphDefs and FunctionDefs."""
+"""Exports the IR as GraphDefs and FunctionDefs."""

@@ -1,4 +1,4 @@
-"""Functions, into FunctionDefs."""
+"""Exports functions as FunctionDefs."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A module, into a GraphDef or a FunctionDefLibrary."""
+"""Exports a module as a GraphDef or a FunctionDefLibrary."""
 
 from __future__ import annotations
 

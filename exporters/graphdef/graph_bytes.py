@@ -1,4 +1,4 @@
-"""A module, into an encoded GraphDef, without copying its weights."""
+"""Encodes a module as a binary GraphDef without copying its weights."""
 
 from __future__ import annotations
 

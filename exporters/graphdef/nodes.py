@@ -1,4 +1,4 @@
-"""Nodes, into NodeDefs."""
+"""Exports nodes as NodeDefs."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""The checked form, into an ONNX model."""
+"""Converts the checked form to an ONNX model."""

@@ -1,4 +1,4 @@
-"""Reads a matrix that has been built as a sum of products with constant weights, however that is spelled."""
+"""Recognizes a value that is an affine function of others: a sum of their products with constant weights."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""All that rules build with, under one name: `ox.reshape`, `ox.select` and so on."""
+"""The functions with which rules build ONNX nodes, such as `ox.reshape` and `ox.select`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Tensor lists. One stays a tensor for as long as it can, since few runtimes are quick with ONNX's sequences."""
+"""Tensor lists. A list is held as one tensor where possible, since ONNX's sequences are slow in most runtimes."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Finds in a While what ONNX's Loop has of its own: a count of iterations, and results that are stacked over them."""
+"""Finds the trip count and the stacked results of a While, which ONNX's Loop supports directly."""
 
 from __future__ import annotations
 

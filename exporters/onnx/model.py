@@ -1,4 +1,4 @@
-"""Puts the scopes that rules have built together as a model of ONNX IR, leaving out what no output needs."""
+"""Assembles the nodes that rules have built into an ONNX IR model, without those that no output needs."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Moves elements about. Constants are moved at once, and steps that undo each other are left out."""
+"""Builds transposes, reshapes, slices and the like. It folds constants, and omits steps that undo each other."""
 
 from __future__ import annotations
 

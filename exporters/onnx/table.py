@@ -1,4 +1,4 @@
-"""The ONNX rules by op, and the one way to apply one."""
+"""The table of ONNX rules by op, and the function that applies one."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""The IR, into MetaGraphs and SavedModel folders."""
+"""Exports the IR as MetaGraphs and SavedModel folders."""

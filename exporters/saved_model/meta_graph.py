@@ -1,4 +1,4 @@
-"""A module, into a MetaGraphDef whose other parts name only what its graph still has."""
+"""Exports a module as a MetaGraphDef, and updates its signatures, saver and collections to match the graph."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Keeps a model's object graph true to the rewritten graph, or leaves it out."""
+"""Keeps a model's object graph consistent with the rewritten graph, or drops it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A graph that was traced from a `tf.function` takes its variables as handles, and says nothing of their shapes."""
+"""Treats fed resource handles as variables, since a graph traced from a `tf.function` takes its variables so."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Files, text and messages, into modules."""
+"""Loads modules from files, text and protobuf messages."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Modules, into text, bytes and files."""
+"""Saves modules as text, bytes and files."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from tfg_dialect.exporters.files import write_files
 from tfg_dialect.formats import Format, PathLike
 from tfg_dialect.ir.verifier.nodes import NodeError
 from tfg_dialect.ir.verifier.tolerance import tolerate_faults, warn_of
-from tfg_dialect.model.keys import tell_of_lost_keys
+from tfg_dialect.model.keys import report_lost_keys
 from tfg_dialect.proto.schemas import GraphDef
 
 __all__ = ["save", "to_bytes", "to_text", "write"]
@@ -80,7 +80,7 @@ def save(module: ModuleOp, path: PathLike, format: str | None = None, **options:
         _check_options(found, options)
         write(_lowered_copy(module, found), Path(path), found, **options)
     if found.message_class is GraphDef:
-        tell_of_lost_keys(module)
+        report_lost_keys(module)
 
 
 def write(module: ModuleOp, path: Path, format: Format, **options: Unpack[OnnxOptions]) -> None:

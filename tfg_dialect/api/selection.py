@@ -74,7 +74,7 @@ class Selection:
         if entry.roots or entry.feeds:
             keys = Keys(module, chosen)
             entry = keys.resolve(entry)
-            keys.tell_of_hidden_keys(entry)
+            keys.warn_of_hidden_keys(entry)
             entry = with_handles_as_variables(module, entry if chosen else keys.with_signature_inputs(entry))
         if chosen:
             marked = (replace(signature, is_chosen=len(chosen) > 1) for signature in chosen)

@@ -1,4 +1,4 @@
-"""Counts the edits of a module, so that what was worked out about it can tell when it is out of date."""
+"""Counts the edits of a module, so that a cached analysis can tell when it is out of date."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Lets a signature's keys stand wherever a tensor's name does."""
+"""Resolves a signature's input and output keys wherever a tensor's name is expected."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ from tfg_dialect.model.meta_graph_interface import signature_entries
 from tfg_dialect.model.object_graph import function_paths
 from tfg_dialect.model.parts import model_of
 
-__all__ = ["Keys", "entry_named", "input_nodes", "nothing_to_run", "tell_of_lost_keys"]
+__all__ = ["Keys", "entry_named", "input_nodes", "nothing_to_run", "report_lost_keys"]
 
 
 def entry_named(
@@ -54,18 +54,15 @@ def nothing_to_run(module: ModuleOp) -> TfgError:
     return TfgError(f"the model has no signature; name its outputs with --fetches{hint}")
 
 
-def tell_of_lost_keys(module: ModuleOp) -> None:
+def report_lost_keys(module: ModuleOp) -> None:
     """For an output that is a bare graph, whose callers need the tensor's name for each key."""
     for entry in stated_interface(module).entries:
-        sides = [
-            f"{verb} {some_of(pairs)}"
-            for verb, ports in [("feed", entry.feeds), ("fetch", entry.fetches)]
-            if (
-                pairs := [
-                    f"{p.key} as {p.tensor.with_port()}" for p in ports if p.key not in ("", str(p.tensor))
-                ]
-            )
-        ]
+        sides: list[str] = []
+        for verb, ports in [("feed", entry.feeds), ("fetch", entry.fetches)]:
+            keyed = [port for port in ports if port.key not in ("", str(port.tensor))]
+            if keyed:
+                pairs = [f"{port.key} as {port.tensor.with_port()}" for port in keyed]
+                sides.append(f"{verb} {some_of(pairs)}")
         if sides:
             place = f" of {entry.name}" if entry.role == Role.SIGNATURE else ""
             LOG.info("a GraphDef cannot store the input and output keys%s, so %s", place, "; ".join(sides))
@@ -124,7 +121,7 @@ class Keys:
                         added.setdefault(port.tensor, Port(port.tensor, port.key))
         return replace(entry, feeds=(*entry.feeds, *added.values()))
 
-    def tell_of_hidden_keys(self, entry: EntryPoint) -> None:
+    def warn_of_hidden_keys(self, entry: EntryPoint) -> None:
         for given in dict.fromkeys(port.tensor for port in entry.feeds + entry.fetches if not port.key):
             meant = [port.tensor for signature in self._signatures for port in _ports(signature, given)]
             if given.node in self._nodes and meant and given not in meant:

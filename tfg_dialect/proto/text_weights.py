@@ -1,4 +1,4 @@
-"""Keeps the weights out of TFG text while it is in memory. The digits of a stand-in take the place of theirs."""
+"""Replaces large weights in TFG text with short stand-ins while the text is in memory."""
 
 from __future__ import annotations
 

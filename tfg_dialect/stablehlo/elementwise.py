@@ -1,4 +1,4 @@
-"""The ops that treat each element alike."""
+"""The elementwise ops."""
 
 from __future__ import annotations
 

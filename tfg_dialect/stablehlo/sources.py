@@ -1,4 +1,4 @@
-"""The ops that make a tensor from nothing."""
+"""The ops that create tensors: constants, iota and random numbers."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""How many places a sliding window takes, for convolutions and windowed reductions."""
+"""Computes the output sizes of convolutions and windowed reductions."""
 
 from __future__ import annotations
 

@@ -300,9 +300,9 @@ class BodyPrinter:
             write(self._listed(op.initial_values, op.control_inputs))
             write(" from {} to {} by {}".format(*steering) if isinstance(op, ForRegionOp) else "")
         else:
-            write(
-                f" {steering[0]}{self._listed((), op.control_inputs)}{' then' * isinstance(op, IfRegionOp)}"
-            )
+            write(f" {steering[0]}{self._listed((), op.control_inputs)}")
+            if isinstance(op, IfRegionOp):
+                write(" then")
         separator = " else" if isinstance(op, IfRegionOp) else " do" if isinstance(op, WhileRegionOp) else ","
         for index, block in enumerate(op.blocks):
             write(f"{separator if index else ''} {{")
@@ -339,7 +339,9 @@ class BodyPrinter:
             self._taken.add(self._names[control])
         visibility, name = function.properties.get("sym_visibility"), function.sym_name
         text = f" {visibility.data}" if isinstance(visibility, StringAttr) else ""
-        text += f"{' generic' * function.is_generic} @{name if _IDENTIFIER.fullmatch(name) else quote(name)}"
+        if function.is_generic:
+            text += " generic"
+        text += f" @{name if _IDENTIFIER.fullmatch(name) else quote(name)}"
         text += listed(arguments, [f"{self._values([value])}: " for value in function.argument_values])
         if results:
             text += f"\n    -> {listed(results, [''] * len(results))}"

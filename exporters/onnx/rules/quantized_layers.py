@@ -1,4 +1,4 @@
-"""TensorFlow 1's sums, activations and pools of codes. Each gives them with the range that they stand for."""
+"""TensorFlow 1's quantized sums, activations and pools. Each also returns the float range of its result."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""TensorFlow 1's products of 8-bit codes, which give 32-bit codes."""
+"""TensorFlow 1's quantized products, from 8-bit operands to 32-bit results."""
 
 from __future__ import annotations
 

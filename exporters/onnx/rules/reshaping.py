@@ -1,4 +1,4 @@
-"""Ops that tell a shape, or change it and nothing else."""
+"""Ops that return a tensor's shape, or change only its shape."""
 
 from __future__ import annotations
 

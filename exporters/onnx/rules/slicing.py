@@ -1,4 +1,4 @@
-"""Ops that take a regular part of a tensor, or turn it round."""
+"""Ops that slice or reverse a tensor."""
 
 from __future__ import annotations
 

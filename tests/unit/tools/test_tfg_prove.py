@@ -58,9 +58,9 @@ def test_the_lit_test_fails_until_the_rule_is_mended(rules, tmp_path):
     [
         (
             "rule(x - x, dtypes='float32', finite=True)(lambda x: op.ZerosLike(x))",
-            "its claim does not cover these inputs",
+            "it declares finite=True, and this run has a NaN",
         ),
-        ("rule(x - x, dtypes='int32')(lambda x: op.ZerosLike(x))", "it leaves this graph alone"),
+        ("rule(x - x, dtypes='int32')(lambda x: op.ZerosLike(x))", "it does not fire on this graph"),
     ],
 )
 def test_a_narrower_claim_mends_a_rule(tmp_path, mended, verdict):

@@ -1,4 +1,4 @@
-"""Lets input through that contradicts its signatures, so that only what a pass breaks is an error."""
+"""Accepts nodes that contradict their signatures in the input, so that only those which a pass breaks are errors."""
 
 from __future__ import annotations
 
