@@ -8,7 +8,7 @@ func.func @f(%a: tensor<2xf32>, %b: tensor<3xf32>) {
 
 // -----
 
-// CHECK: stablehlo.tanh takes no int32
+// CHECK: stablehlo.tanh does not accept int32
 func.func @f(%a: tensor<2xi32>) {
   %r = stablehlo.tanh %a : tensor<2xi32>
   func.return

@@ -218,7 +218,7 @@ def test_a_rule_that_does_not_fit_is_named():
     with pytest.raises(tfg.TfgError, match="power"):
         onnx_rule("Cube")(lambda x, *, power: x)
     onnx_rule("Cube")(lambda x: x > 0)
-    with pytest.raises(Exception, match="a bug in the ONNX rule of Cube: it gives"):
+    with pytest.raises(Exception, match="a bug in the ONNX rule of Cube: it returned"):
         tfg.to_bytes(module, "onnx")
 
 
