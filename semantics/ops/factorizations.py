@@ -10,6 +10,7 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.kernel_support.attribute_tests import always
 from tfg_dialect.semantics.ops.kernel_support.float_mode import arithmetic
 from tfg_dialect.semantics.ops.kernel_support.libraries import library
 from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements
@@ -21,7 +22,6 @@ from tfg_dialect.semantics.ops.kernel_support.matrices import (
 )
 from tfg_dialect.semantics.ops.kernel_support.operands import zeros
 from tfg_dialect.semantics.ops.kernel_support.type_sets import COMPLEX, type_set
-from tfg_dialect.semantics.ops.kernel_support.variation import always
 from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape
 from tfg_dialect.semantics.ops.shape_support.matrix_dims import matrix_dims, smaller, square_matrices
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo

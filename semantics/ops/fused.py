@@ -1,4 +1,4 @@
-"""The fused ops that graph optimizers make, as the ops that they stand for."""
+"""The fused ops that graph optimizers create. Each is defined by the ops that it replaces."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ from tfg_dialect.semantics.ops.convolutions import convolve_shape
 from tfg_dialect.semantics.ops.core.builders import Builder
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.geometry.windows import is_dilated_or_has_channels_first
+from tfg_dialect.semantics.ops.kernel_support.attribute_tests import always
 from tfg_dialect.semantics.ops.kernel_support.sample_attributes import CONVOLUTION_2D
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, type_set
-from tfg_dialect.semantics.ops.kernel_support.variation import always
 
 __all__: list[str] = []
 

@@ -1,4 +1,4 @@
-"""Encoded images. Every decoding op takes every format. None folds, since results depend on the codecs' versions."""
+"""Encoding and decoding images. These ops are never folded, since their results depend on the codecs' versions."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.kernel_support.attribute_tests import always
 from tfg_dialect.semantics.ops.kernel_support.image_formats import (
     decode_bmp,
     decode_gif,
@@ -25,7 +26,6 @@ from tfg_dialect.semantics.ops.kernel_support.libraries import library
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar, sizes, zeros
 from tfg_dialect.semantics.ops.kernel_support.samples import sample_png
 from tfg_dialect.semantics.ops.kernel_support.type_sets import STRING, type_set
-from tfg_dialect.semantics.ops.kernel_support.variation import always
 from tfg_dialect.semantics.ops.shape_support.common_rules import one_scalar
 from tfg_dialect.semantics.ops.shape_support.dims import PartialShape
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
@@ -50,7 +50,7 @@ def _frames(contents: Array, channels: int, dtype: np.dtype[Any] = _UINT8, **jpe
     if dtype != _UINT8:
         raise Unsupported(f"a {name} cannot be decoded to {dtype}")
     if name == "GIF":
-        require(channels in (0, 3), f"a GIF cannot give {channels} channels")
+        require(channels in (0, 3), f"a GIF cannot be decoded to {channels} channels")
         return decode_gif(data)
     decode = {"JPEG": partial(decode_jpeg, **jpeg_options), "BMP": decode_bmp, "WEBP": decode_webp}[name]
     return decode(data, channels)[None]
@@ -59,7 +59,7 @@ def _frames(contents: Array, channels: int, dtype: np.dtype[Any] = _UINT8, **jpe
 def _still(contents: Array, channels: int, dtype: np.dtype[Any] = _UINT8, **jpeg_options: Any) -> Array:
     require(format_of(scalar(contents)) != "BMP", "only DecodeBmp and DecodeImage take a BMP")
     frames = _frames(contents, channels, dtype, **jpeg_options)
-    require(len(frames) == 1, f"the image has {len(frames)} frames")
+    require(len(frames) == 1, f"the image has {len(frames)} frames, but this op decodes only one")
     return frames[0]
 
 
@@ -72,7 +72,7 @@ def png(contents: Array, *, channels: int, dtype: DType) -> Array:
 
 
 def jpeg(contents: Array, *, channels: int, ratio: int, fancy_upscaling: bool, dct_method: str) -> Array:
-    require(dct_method in ("", "INTEGER_FAST", "INTEGER_ACCURATE"), f"there is no DCT '{dct_method}'")
+    require(dct_method in ("", "INTEGER_FAST", "INTEGER_ACCURATE"), f"unknown dct_method '{dct_method}'")
     return _still(
         contents, channels, ratio=ratio, smooth=fancy_upscaling, fast=dct_method != "INTEGER_ACCURATE"
     )
@@ -172,8 +172,11 @@ def _encode(pixels: Array, name: str, **options: Any) -> bytes:
 
 def encode_png(images: Array, *, compression: int) -> Array:
     """The pixels are TensorFlow's, and the bytes are not."""
-    require(images.ndim >= 3 and 1 <= images.shape[-1] <= 4, f"shape {images.shape} is not that of images")
-    require(-1 <= compression <= 9, f"there is no compression level {compression}")
+    require(
+        images.ndim >= 3 and 1 <= images.shape[-1] <= 4,
+        f"the images must have rank 3 or more and 1 to 4 channels, not shape {images.shape}",
+    )
+    require(-1 <= compression <= 9, f"compression is {compression}, not between -1 and 9")
     if images.dtype != _UINT8 and images.shape[-1] > 1:
         raise Unsupported("colours with 16 bits are not implemented")
     files = zeros(images.shape[:-3], np.dtype(object))
@@ -200,8 +203,11 @@ def encode_jpeg(
     xmp_metadata: str = "",
 ) -> bytes:
     allowed = {"grayscale": [1], "rgb": [3]}.get(format, [1, 3])
-    require(image.ndim == 3 and image.shape[2] in allowed, f"shape {image.shape} is not that of an image")
-    require(0 <= quality <= 100, f"there is no quality {quality}")
+    require(
+        image.ndim == 3 and image.shape[2] in allowed,
+        f"the image must have rank 3 and channels that fit the format, not shape {image.shape}",
+    )
+    require(0 <= quality <= 100, f"quality is {quality}, not between 0 and 100")
     if xmp_metadata or density_unit != "in":
         raise Unsupported("metadata and densities in centimetres are not implemented")
     subsampling = "4:2:0" if chroma_downsampling and image.shape[2] == 3 else "4:4:4"

@@ -1,4 +1,4 @@
-"""Conversions between floats and quantized types. None folds by default, which would undo a model's compression."""
+"""Conversions between floats and quantized types. By default they are not folded, to keep a model compressed."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.kernel_support.attribute_tests import always
 from tfg_dialect.semantics.ops.kernel_support.float_mode import flush_subnormals
 from tfg_dialect.semantics.ops.kernel_support.halfway import round_half_away
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar
 from tfg_dialect.semantics.ops.kernel_support.quantized_ranges import QuantizedRange, along_axis
-from tfg_dialect.semantics.ops.kernel_support.variation import always
 from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_input
 from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape, merge_shapes
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
@@ -46,7 +46,7 @@ def quantize(
     require(T.is_quantized, f"{T} is not a quantized type")
     require(round_mode != "HALF_TO_EVEN" or mode == "SCALED", "only the mode SCALED can round to even")
     low, high = along_axis(least, x, axis), along_axis(most, x, axis)
-    require(not (high < low).any(), "the range ends before it starts")
+    require(not (high < low).any(), "the minimum of the range is greater than its maximum")
     margin = np.maximum(1, np.maximum(np.abs(low), np.abs(high))) * ensure_minimum_range
     low = np.minimum(low, 0)
     high = np.maximum(0, np.maximum(high, low + margin))
@@ -83,7 +83,7 @@ define("QuantizeV2", kernel=quantize, shape=quantize_shape)
 def dequantize(
     codes: Array, least: Array, most: Array, *, mode: str, narrow_range: bool, axis: int, dtype: DType
 ) -> Array:
-    require(dtype is DType.FLOAT32 or mode == "MIN_COMBINED", f"the mode {mode} gives only float32")
+    require(dtype is DType.FLOAT32 or mode == "MIN_COMBINED", f"the mode {mode} produces only float32")
     low, high = along_axis(least, codes, axis), along_axis(most, codes, axis)
     source = QuantizedRange(low, high, codes.dtype)
     if mode == "MIN_FIRST":

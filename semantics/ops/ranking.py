@@ -1,4 +1,4 @@
-"""Ops about the order of the elements in a row."""
+"""Ops that depend on the order of the elements in a row, such as NthElement."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ from tfg_dialect.semantics.errors import Unsupported, require
 from tfg_dialect.semantics.ops.core.builders import Builder
 from tfg_dialect.semantics.ops.core.records import define
 from tfg_dialect.semantics.ops.geometry.axes import positive_axis
+from tfg_dialect.semantics.ops.kernel_support.attribute_tests import always
 from tfg_dialect.semantics.ops.kernel_support.exactness import has_no_ties
 from tfg_dialect.semantics.ops.kernel_support.float_mode import widen
 from tfg_dialect.semantics.ops.kernel_support.libraries import library
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, REALS
-from tfg_dialect.semantics.ops.kernel_support.variation import always
 from tfg_dialect.semantics.ops.searching import top_k
 from tfg_dialect.semantics.ops.shape_support.dims import Symbol, SymbolicShape
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
@@ -28,7 +28,10 @@ __all__: list[str] = []
 
 def nth_element(x: Array, n: Array, *, reverse: bool) -> Array:
     rank = scalar(n)
-    require(x.ndim and 0 <= rank < x.shape[-1], f"shape {x.shape} has no element {rank}")
+    require(
+        x.ndim and 0 <= rank < x.shape[-1],
+        f"index {rank} is out of range for the last axis of shape {x.shape}",
+    )
     if (x != x).any():
         raise Unsupported("the place of NaN among the values is not defined")
     place = x.shape[-1] - 1 - rank if reverse else rank
@@ -89,7 +92,7 @@ define(
 
 def isotonic_regression(x: Array, *, output_dtype: DType) -> list[Array]:
     """The nearest rows that never rise, and for each element the number of the level stretch that it is in."""
-    require(x.ndim, "the input must have an axis")
+    require(x.ndim, "the input must have rank 1 or more")
     if not np.isfinite(x).all():
         raise Unsupported("a value is not finite")
     fitted, segments = np.empty(x.shape, output_dtype.numpy), np.empty(x.shape, np.int32)

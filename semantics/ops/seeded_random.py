@@ -1,4 +1,4 @@
-"""Random ops that are functions of a seed. They give the numbers of TensorFlow's CPU kernels.
+"""Stateless random ops, which take their seed as an input. They return the same numbers as TensorFlow on a CPU.
 
 None of them folds, since XLA makes other numbers of the same seed.
 """

@@ -1,4 +1,4 @@
-"""Ragged and sparse tensors as single elements, which is how they pass through loops and batches.
+"""Ops that pack a ragged or sparse tensor into single elements and back, so that it can be batched or looped over.
 
 A variant that holds tensors is kept as bytes, so that any op that moves strings can move it. Those are not the
 bytes that TensorFlow reads from a Const, so the ops that make them do not fold.
@@ -65,7 +65,7 @@ def to_variant(*parts: Array, batched_input: bool) -> Array | bytes:
     if not batched_input:
         return _packed(parts)
     if not nested_splits:
-        require(values.ndim >= 1, "the values must have an axis")
+        require(values.ndim >= 1, "the values must have rank 1 or more")
         limit_items(len(values))
         return string_array(_packed([values[i, ...]]) for i in range(len(values)))
     limit_items(count := len(nested_lengths(nested_splits, values)[0]))
@@ -103,7 +103,7 @@ def from_variant(
     if not output_ragged_rank:
         require(x.ndim == 1, "only a vector of variants can be stacked")
         return [np.stack([item[0] for item in items])]
-    require(all(item[-1].ndim for item in items), "the values must have an axis")
+    require(all(item[-1].ndim for item in items), "the values must have rank 1 or more")
     lengths = [np.full(math.prod(x.shape[:axis]), x.shape[axis]) for axis in range(1, x.ndim)]
     lengths.append(np.array([len(item[0]) - bool(depth) for item in items]))
     lengths += [np.concatenate([np.diff(item[level]) for item in items]) for level in range(depth)]
@@ -147,7 +147,7 @@ define(
 def serialize_rows(indices: Array, values: Array, shape: Array, *, out_type: DType = DType.STRING) -> Array:
     x = sparse_operand(indices, values, shape)
     x.require_in_bounds()
-    require(len(shape) > 1 and x.is_canonical(), "the tensor must have two axes, and indices in order")
+    require(len(shape) > 1 and x.is_canonical(), "the tensor must have rank 2 or more, and sorted indices")
     limit_items(8 * int(shape[0]))
     starts = np.searchsorted(indices[:, 0], np.arange(shape[0] + 1))
     rows = [

@@ -10,11 +10,11 @@ import numpy as np
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.semantics.errors import require
 from tfg_dialect.semantics.ops.core.records import define
+from tfg_dialect.semantics.ops.kernel_support.attribute_tests import always
 from tfg_dialect.semantics.ops.kernel_support.halfway import round_half_away
 from tfg_dialect.semantics.ops.kernel_support.limits import limit_elements
 from tfg_dialect.semantics.ops.kernel_support.operands import scalar
 from tfg_dialect.semantics.ops.kernel_support.type_sets import FLOATS, type_set
-from tfg_dialect.semantics.ops.kernel_support.variation import always
 from tfg_dialect.semantics.ops.resizing import resize_shape
 from tfg_dialect.semantics.ops.shape_support.dims import SymbolicShape
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo

@@ -42,7 +42,7 @@ define(
 
 def pad_and_dilate(x: Array, fill: Array, margins: Sequence[Sequence[int]]) -> Array:
     """For each axis, how much goes before, after and between the elements. A negative margin cuts."""
-    require(len(margins) == x.ndim, f"expected margins for {x.ndim} axes")
+    require(len(margins) == x.ndim, f"expected paddings for {x.ndim} axes")
     shape = [
         before + after + n + between * max(n - 1, 0)
         for n, (before, after, between) in zip(x.shape, margins, strict=True)
@@ -134,7 +134,7 @@ def _gathered_axes(numbers: Proto, batch: Sequence[Any], window: Sequence[Any]) 
     rank, places = len(batch) + len(kept), list(numbers.offset_dims)
     require(
         len(places) == len(kept) and places == [i for i in range(rank) if i in places],
-        "the offset axes do not fit",
+        "offset_dims must be sorted and in range, with one entry for each axis that is not collapsed",
     )
     from_window, from_batch = iter(kept), iter(batch)
     return tuple(next(from_window if axis in places else from_batch) for axis in range(rank))
@@ -182,7 +182,7 @@ define("XlaGather", kernel=gather, exact=True, cpu_refuses=always, shape=gather_
 
 def sort(keys: Array, *values: Array) -> list[Array]:
     """Along the last axis. Floats are ordered by their sign and magnitude, so that -0 comes before 0."""
-    require(keys.ndim >= 1, "the keys must have an axis")
+    require(keys.ndim >= 1, "the keys must have rank 1 or more")
     require_same_shape(keys, *values)
     ranks = keys
     if keys.dtype in FLOATS:

@@ -120,7 +120,8 @@ def _layouts(attribute: str) -> list[tuple[int, ...]]:
         (n.output_batch_dimension, *n.output_spatial_dimensions, n.output_feature_dimension),
     )
     require(
-        all(sorted(axes) == list(range(len(layouts[0]))) for axes in layouts), "a layout is no permutation"
+        all(sorted(axes) == list(range(len(layouts[0]))) for axes in layouts),
+        "the dimension numbers must name each axis exactly once",
     )
     return list(layouts)
 
@@ -144,7 +145,7 @@ def convolve(
     x, kernel = _in_result_type(
         x.transpose(input_axes), kernel.transpose(kernel_axes), preferred_element_type
     )
-    require(padding.shape == (x.ndim - 2, 2), "expected a pair of margins for each spatial axis")
+    require(padding.shape == (x.ndim - 2, 2), "expected a pair of paddings for each spatial axis")
     margins = [
         (*pair, step - 1) for pair, step in zip(padding.tolist(), vector(input_dilations), strict=True)
     ]

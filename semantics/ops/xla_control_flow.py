@@ -1,4 +1,4 @@
-"""XLA's own branch and loop. They are never lowered, so unlike If and While they are plain kernels."""
+"""XLA's own branch and loop. Unlike If and While, TensorFlow never lowers them to Switch and Merge."""
 
 from __future__ import annotations
 

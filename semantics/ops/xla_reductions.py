@@ -1,4 +1,4 @@
-"""XLA's ops that combine elements by a function of scalars. XLA leaves the order open, so none of them folds."""
+"""XLA's ops that combine elements with a scalar function. XLA does not specify the order, so they are not folded."""
 
 from __future__ import annotations
 
