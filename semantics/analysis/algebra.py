@@ -1,4 +1,4 @@
-"""What holds of a node whatever its inputs are, given its op and its types."""
+"""Algebraic properties of a node, such as commutativity, given its op and its types."""
 
 from __future__ import annotations
 

@@ -7,10 +7,10 @@ from xdsl.ir import Attribute
 
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
-from tfg_dialect.ir.traits import Case, If, SwitchN
+from tfg_dialect.ir.traits import Case, If, Switch, SwitchN
 from tfg_dialect.semantics.errors import KernelError
 
-__all__ = ["branches_of", "is_true", "taken_branch", "taken_output"]
+__all__ = ["branches_of", "is_true", "selector_position", "taken_branch", "taken_output"]
 
 
 def branches_of(node: NodeOp) -> list[Attribute | None]:
@@ -47,10 +47,17 @@ def _index(selector: Array, count: int) -> int:
     return int(selector) if 0 <= selector < count else count - 1
 
 
+def selector_position(node: NodeOp) -> int:
+    """Which input is the predicate or the branch index. A Switch takes its data first."""
+    return 1 if node.has_trait(Switch) else 0
+
+
 def taken_branch(node: NodeOp, selector: Array) -> Attribute | None:
     """The one of `branches_of` that an If or a Case runs."""
     branches = branches_of(node)
-    return branches[_index(selector, len(branches)) if node.has_trait(Case) else not is_true(selector)]
+    if node.has_trait(Case):
+        return branches[_index(selector, len(branches))]
+    return branches[0 if is_true(selector) else 1]
 
 
 def taken_output(switch: NodeOp, selector: Array) -> int:

@@ -1,4 +1,4 @@
-"""What a value's constant is."""
+"""Finds the constant tensor that a value holds, if any."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Whether a dead input stops all of a node.
+"""Whether a dead input keeps every part of a node from running.
 
 It does, unless the node is lowered. Then it stops only the parts that use it: a constant that a lowered call
 returns is live even in a TF1 branch that is not taken, and a write in the call still happens.
@@ -33,7 +33,8 @@ class Deadness:
         """For a node with a dead operand: whether it is sure to give nothing and to do nothing."""
         if not self._hazards.runtime.is_lowered_in_graph(node) or any(map(is_dead, _gates(node))):
             return True
-        calls, inputs = resolve_callees(node, self._module), node.inputs[node.has_trait(Branching) :]
+        calls = resolve_callees(node, self._module)
+        inputs = node.inputs[1:] if node.has_trait(Branching) else node.inputs
         if node.has_trait(While):
             calls = calls[:1]  # The body does not start if the condition is dead.
         dead = frozenset(index for index, value in enumerate(inputs) if is_dead(value))
@@ -69,5 +70,6 @@ def _is_stopped(op: Operation, dead: set[SSAValue]) -> bool:
 
 def _gates(lowered: NodeOp) -> list[SSAValue]:
     """The operands that all its parts wait for. The condition of a loop waits for the first variable."""
-    is_loop = lowered.has_trait(While) or isinstance(lowered, LoopRegionOp)
-    return [*awaited_operands(lowered), *lowered.inputs[:is_loop]]
+    if lowered.has_trait(While) or isinstance(lowered, LoopRegionOp):
+        return [*awaited_operands(lowered), *lowered.inputs[:1]]
+    return [*awaited_operands(lowered)]

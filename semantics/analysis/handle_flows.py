@@ -1,4 +1,4 @@
-"""Variables: which nodes are one, and where their handles go."""
+"""Which nodes refer to the same variable, and where its handle is passed."""
 
 from __future__ import annotations
 
@@ -128,7 +128,8 @@ class HandleFlows:
                 if isinstance(user, ReturnOp):
                     flow.returned.add(use.index)
                 elif isinstance(user, NodeOp) and (among is None or user in among):
-                    merges += [user] if user.has_trait(Merge) and _takes_handle(user, use) else []
+                    if user.has_trait(Merge) and _takes_handle(user, use):
+                        merges.append(user)
                     for result in self._onward(user, use, flow):
                         if result not in flow.values:
                             flow.values[result] = None

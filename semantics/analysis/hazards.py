@@ -1,4 +1,4 @@
-"""How much it matters that something waits for a value, even if it does not use it."""
+"""Whether the users of a value must keep waiting for it, because of a side effect or because it may be dead."""
 
 from __future__ import annotations
 

@@ -59,10 +59,10 @@ def sizes_for(
             continue
         with within(f"input '{name}'"):
             if len(symbolic) != len(shape):
-                raise TfgError(f"{shape} does not fit {symbolic}")
+                raise TfgError(f"the given shape {shape} does not match its shape {symbolic}")
             for dim, size in zip(symbolic, shape, strict=True):
                 if size is None or (isinstance(dim, Symbol) and symbols_in(dim) != [dim]):
                     continue
                 if size != (sizes.setdefault(dim, size) if isinstance(dim, Symbol) else dim):
-                    raise TfgError(f"{shape} does not fit {symbolic}")
+                    raise TfgError(f"the given shape {shape} does not match its shape {symbolic}")
     return sizes

@@ -1,4 +1,4 @@
-"""Tells the shapes of the items of the lists that stay lists.
+"""Infers the item shapes of the tensor lists that are not converted to tensors.
 
 A shape rule must allow for an unset item of any shape that the list declares, which is often any shape at all. Here
 an unset item is taken to be like those that are set, and a reader's hint is believed, as in TensorFlow's own inference.

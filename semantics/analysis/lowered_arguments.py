@@ -1,4 +1,4 @@
-"""What lies behind the arguments of the functions and loop regions that TensorFlow lowers.
+"""The inputs behind the arguments of the functions and loop regions that TensorFlow lowers.
 
 A lowered node waits only for the inputs that it uses. So the last use of an argument may be all that makes
 a write in the caller happen.

@@ -1,4 +1,4 @@
-"""Hands out the analyses of a module, and keeps each for as long as it is true."""
+"""Computes the analyses of a module on demand, and caches each until it becomes invalid."""
 
 from __future__ import annotations
 

@@ -178,7 +178,11 @@ class SavedValues:
             reason = (
                 "the checkpoint lacks the key that the graph restores" if stated else "the saver was pruned"
             )
-            LOG.warning("variable '%s' is read by its name, since %s", variable.node_name, reason)
+            LOG.warning(
+                "variable '%s' is looked up in the checkpoint by its node name, since %s",
+                variable.node_name,
+                reason,
+            )
         return [Saved(key)]
 
     def _place_of_object(self, number: int) -> Saved | None:

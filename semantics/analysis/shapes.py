@@ -290,9 +290,8 @@ class ShapeAnalysis:
 
         def visit(block: Block, carried: Sequence[TensorInfo] = ()) -> Task[list[TensorInfo]]:
             if isinstance(op, LoopRegionOp):
-                infos.update(
-                    zip(data_arguments(block), [*[SCALAR] * bool(op.leading), *carried], strict=True)
-                )
+                arguments = [SCALAR, *carried] if op.leading else carried  # A For passes its index first.
+                infos.update(zip(data_arguments(block), arguments, strict=True))
             yield self._sweep(context, block)
             return [infos.get(value, UNKNOWN) for value in terminator_of(block).values]
 

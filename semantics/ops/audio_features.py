@@ -33,7 +33,7 @@ def _frame_count(length: int, window_size: int, stride: int) -> int:
 
 
 def spectrogram(audio: Array, *, window_size: int, stride: int, magnitude_squared: bool) -> Array:
-    require(audio.ndim == 2, "the audio must have two axes")
+    require(audio.ndim == 2, "the audio must have rank 2")
     require(window_size > 1 and stride > 0, "the window needs two samples, and the stride must be positive")
     length = _fft_length(window_size)
     if not audio.size or len(audio) < window_size:
@@ -79,7 +79,7 @@ def cepstrum_tables(
     """The bins of a spectrogram that count, the matrix from them to the channels, and the one to the coefficients."""
     require(len(shape) == 3 and shape[2] > 1, f"shape {shape} is not that of a spectrogram")
     require(rate > 0 and 0 <= lower < upper, "the rate or the frequency limits are not valid")
-    require(0 < count <= channels, f"{channels} channels give no {count} coefficients")
+    require(0 < count <= channels, f"cannot compute {count} coefficients from {channels} channels")
     hertz_per_bin = 0.5 * rate / (shape[2] - 1)
     first, last = int(1.5 + lower / hertz_per_bin), int(upper / hertz_per_bin)
     if last >= shape[2]:

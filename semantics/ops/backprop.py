@@ -1,4 +1,4 @@
-"""The ops that compute the gradient of an elementwise op in one step."""
+"""Ops that compute the gradient of an elementwise op in one step, such as ReluGrad."""
 
 from __future__ import annotations
 

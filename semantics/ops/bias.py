@@ -1,4 +1,4 @@
-"""Adding a vector along the channels."""
+"""Ops that add a bias vector along the channel axis, and their gradient."""
 
 from __future__ import annotations
 

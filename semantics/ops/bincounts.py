@@ -1,4 +1,4 @@
-"""Ops that count how often each number occurs, in all values or in each row."""
+"""Ops that count how often each integer occurs, in a whole tensor or in each row."""
 
 from __future__ import annotations
 
@@ -173,7 +173,7 @@ def count_ragged(
     maxlength: int = -1,
 ) -> SparseTensor:
     lengths = lengths_of(splits, len(vector(values)))
-    require(lengths.size, "the tensor must have a row")
+    require(lengths.size, "the tensor must have at least one row")
     return _count_sparsely(
         row_numbers(lengths), len(lengths), values, weights, minlength, maxlength, binary_output
     )

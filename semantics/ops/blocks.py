@@ -1,4 +1,4 @@
-"""Moves between space, depth and batch."""
+"""Ops that move blocks of pixels between the spatial axes and the channel or batch axis."""
 
 from __future__ import annotations
 

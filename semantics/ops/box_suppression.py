@@ -1,4 +1,4 @@
-"""The versions of non-maximum suppression."""
+"""Non-maximum suppression, which picks the best of overlapping bounding boxes."""
 
 from __future__ import annotations
 

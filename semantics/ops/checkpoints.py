@@ -1,4 +1,4 @@
-"""The ops of a model's saver."""
+"""Ops that save and restore checkpoints."""
 
 from __future__ import annotations
 

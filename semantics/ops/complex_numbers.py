@@ -1,4 +1,4 @@
-"""Ops on complex numbers that are formulas of the basic ones in `casts.py`."""
+"""Ops on complex numbers that are defined in terms of simpler ones, such as Real and Imag."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Layers and activations that TensorFlow spells out, as single ops. They are this project's own, not TensorFlow's.
+"""Single ops for layers and activations that TensorFlow builds from several ops. Only tfg-opt defines them.
 
 The norms work on the axes from `axis` through the last, and their scale and offset have the shape of those axes.
 """

@@ -1,4 +1,4 @@
-"""A lookup in a table that is two vectors, with unique keys in ascending order. The op is this project's own."""
+"""A lookup in a constant table, given as a vector of sorted, unique keys and one of values. Only tfg-opt defines it."""
 
 from __future__ import annotations
 
@@ -17,10 +17,11 @@ __all__: list[str] = []
 
 def lookup(keys: Array, table_keys: Array, table_values: Array, default: Array) -> Array:
     require(
-        table_keys.ndim == 1 and table_keys.shape == table_values.shape, "the table must be two equal vectors"
+        table_keys.ndim == 1 and table_keys.shape == table_values.shape,
+        "the keys and the values must be vectors of the same length",
     )
     require(default.ndim == 0, "the default must be a scalar")
-    require((table_keys[:-1] < table_keys[1:]).all(), "the keys of the table must ascend")
+    require((table_keys[:-1] < table_keys[1:]).all(), "the keys of the table must be in ascending order")
     positions = {key: position for position, key in enumerate(table_keys.tolist())}
     found = np.array([positions.get(key, -1) for key in keys.ravel().tolist()], np.intp)
     return np.concatenate([table_values, default[None]])[found].reshape(keys.shape)

@@ -121,7 +121,7 @@ define(
 
 
 def batch_mat_mul(a: Array, b: Array, *, adj_x: bool = False, adj_y: bool = False) -> Array:
-    require(a.shape[:-2] == b.shape[:-2], f"the batches of {a.shape} and {b.shape} differ")
+    require(a.shape[:-2] == b.shape[:-2], f"the batch dimensions of {a.shape} and {b.shape} differ")
     return batch_mat_mul_v2(a, b, adj_x=adj_x, adj_y=adj_y)
 
 
@@ -187,7 +187,10 @@ def einsum(*operands: Array, equation: str) -> Array:
     for term, x in zip(labels, operands, strict=True):
         for label, length in zip(term, x.shape, strict=True):
             # NumPy would broadcast named axes too.
-            require(label in batch or lengths.setdefault(label, length) == length, f"axes {label!r} differ")
+            require(
+                label in batch or lengths.setdefault(label, length) == length,
+                f"the axes labelled {label!r} differ in size",
+            )
     if len(operands) == 1:
         return np.einsum(f"{labels[0]}->{result}", operands[0])
     return _contract(operands[0], labels[0], operands[1], labels[1], result)

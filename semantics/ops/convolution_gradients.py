@@ -1,4 +1,4 @@
-"""The gradients of convolutions by their input, which is the transposed convolution, and by their filter."""
+"""The gradients of convolutions with respect to the input (the transposed convolution) and to the filter."""
 
 from __future__ import annotations
 

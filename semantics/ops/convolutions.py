@@ -1,4 +1,4 @@
-"""Convolutions, as matrix products over patches."""
+"""Ordinary and depthwise convolutions. The kernels compute them as matrix products over image patches."""
 
 from __future__ import annotations
 

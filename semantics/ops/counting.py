@@ -51,7 +51,8 @@ def _bound(is_before: Callable[[Array, Array], Array]) -> Callable[..., Array]:
     def search(rows: Array, values: Array, *, out_type: DType = DType.INT32) -> Array:
         """Bisects as C++ does, so that NaNs and rows that are not sorted give TensorFlow's answers too."""
         require(
-            rows.ndim == values.ndim == 2 and len(rows) == len(values), "it needs two matrices of one height"
+            rows.ndim == values.ndim == 2 and len(rows) == len(values),
+            "it needs two matrices with the same number of rows",
         )
         rows, values = widen(rows), widen(values)
         first, count = np.zeros(values.shape, np.int64), np.full(values.shape, rows.shape[1])
@@ -75,12 +76,14 @@ define("UpperBound", kernel=_bound(lambda middle, value: ~(value < middle)), typ
 
 def histogram(x: Array, limits: Array, count: Array, *, dtype: DType = DType.INT32) -> Array:
     """Values outside the range count for the first or the last bin."""
-    require(limits.shape == (2,) and limits[0] < limits[1], "the range must be two rising numbers")
-    require((bins := scalar(count)) > 0, "there must be a bin")
+    require(
+        limits.shape == (2,) and limits[0] < limits[1], "the range must be two numbers in increasing order"
+    )
+    require((bins := scalar(count)) > 0, "the number of bins must be positive")
     limit_elements([bins])
     x, limits = widen(x), widen(limits)
     if np.isnan(x).any() or not np.isfinite(limits).all():
-        raise Unsupported("a histogram of NaN, or over an endless range, is not implemented")
+        raise Unsupported("a histogram of NaN, or over an infinite range, is not implemented")
     low, high = limits.astype(np.float64)
     step = high / bins - low / bins
     positions = (np.maximum(x, limits[0]).astype(np.float64) - low) / step

@@ -1,4 +1,4 @@
-"""Ops that make a tensor from a recipe. Where all elements are equal, the result is a broadcast view."""
+"""Ops that create tensors, such as Fill, Range and OneHot."""
 
 from __future__ import annotations
 
@@ -68,7 +68,7 @@ define(
 def zeros_like(x: Any) -> Any:
     if isinstance(x, TensorList):
         return replace(x, items=tuple(None if item is None else zeros_like(item) for item in x.items))
-    require(isinstance(x, np.ndarray), "a resource has no zero")
+    require(isinstance(x, np.ndarray), "cannot make zeros like a resource")
     return np.broadcast_to(zeros((), x.dtype), x.shape)
 
 

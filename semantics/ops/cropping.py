@@ -135,7 +135,7 @@ def _inside_only(dy: Array, shape: Sequence[int], boxes: Array, box_indices: Arr
     samples = _samples(shape, boxes, box_indices, dy.shape[1:3])
     require(
         dy.ndim == 4 and dy.shape[::3] == (len(samples.image), shape[3]),
-        f"the gradient {dy.shape} does not fit",
+        f"the gradient's shape {dy.shape} does not match the boxes and the image",
     )
     return samples, np.where(samples.is_outside[..., None], 0, dy)
 

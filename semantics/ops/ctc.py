@@ -23,7 +23,7 @@ __all__: list[str] = []
 def _sequences(logits: Array, lengths: Array) -> list[Array]:
     require(
         logits.ndim == 3 and logits.shape[0] and logits.shape[2],
-        f"shape {logits.shape} is not that of logits",
+        f"the logits must have shape [time, batch, classes], not {logits.shape}",
     )
     require(lengths.shape == logits.shape[1:2], "expected a length for each sequence")
     require_in_range(lengths, len(logits) + 1)
@@ -62,7 +62,10 @@ def beam_decode(
     logits: Array, lengths: Array, *, beam_width: int, top_paths: int, merge_repeated: bool
 ) -> list[Array]:
     beams = [best_sequences(log_softmax(sequence), beam_width) for sequence in _sequences(logits, lengths)]
-    require(0 < top_paths <= min(map(len, beams), default=beam_width), f"there are no {top_paths} paths")
+    require(
+        0 < top_paths <= min(map(len, beams), default=beam_width),
+        f"top_paths is {top_paths}, but must be between 1 and the number of paths found",
+    )
     matrices = []
     for rank in range(top_paths):
         rows = [np.array(beam[rank][0], np.int64) for beam in beams]
@@ -128,7 +131,9 @@ def ctc_loss(
         labels = _without_repeats(labels) if preprocess_collapse_repeated else labels
         if len(labels) > len(sequence) and ignore_longer_outputs_than_inputs:
             continue
-        require(len(labels) <= len(sequence), f"{len(sequence)} steps cannot spell {len(labels)} labels")
+        require(
+            len(labels) <= len(sequence), f"{len(sequence)} time steps are too few for {len(labels)} labels"
+        )
         if not len(sequence):
             continue
         losses[index], gradients[: len(sequence), index] = _loss_and_gradient(

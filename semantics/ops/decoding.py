@@ -49,10 +49,13 @@ def _from_memory(
     rows: Sequence[bytes], shape: Sequence[int], size: int, dtype: DType, little_endian: bool
 ) -> Array:
     stored = np.dtype(dtype.numpy)
-    require(stored in NUMBERS | BOOL and size % stored.itemsize == 0, f"{size} bytes are no whole {dtype}s")
+    require(
+        stored in NUMBERS | BOOL and size % stored.itemsize == 0,
+        f"cannot decode {size} bytes as values of type {dtype}",
+    )
     values = np.frombuffer(b"".join(rows), stored)
     if stored in BOOL and (values.view(np.uint8) > 1).any():
-        raise Unsupported("a byte that is neither 0 nor 1 is no boolean")
+        raise Unsupported("a byte other than 0 or 1 is not a valid boolean")
     if not little_endian:
         part = stored.itemsize // (2 if dtype.is_complex else 1)
         values = values.view(f"u{part}").byteswap().view(stored)
@@ -62,7 +65,7 @@ def _from_memory(
 def decode_raw(x: Array, *, out_type: DType, little_endian: bool = True) -> Array:
     rows = words(x)
     lengths = set(map(len, rows))
-    require(len(lengths) <= 1, "the strings must have one length")
+    require(len(lengths) <= 1, "the strings must all have the same length")
     limit_elements([x.size, size := max(lengths, default=0)])
     return _from_memory(rows, x.shape, size, out_type, little_endian)
 
@@ -105,7 +108,7 @@ def decompress(x: Array, *, compression_type: str = "") -> Array:
             raise Unsupported("a string is not one whole stream, or its contents are too large")
         return data
 
-    require(compression_type in ("", *_WINDOW_BITS), f"there is no compression {compression_type!r}")
+    require(compression_type in ("", *_WINDOW_BITS), f"unknown compression type {compression_type!r}")
     return map_words(inflated, x) if compression_type else x
 
 
@@ -151,7 +154,10 @@ def decode_csv(
 
     require(len(raw(field_delim)) == 1, "the delimiter must be one byte")
     require(all(x.ndim <= 1 and x.size <= 1 for x in defaults), "a default must have at most one element")
-    require(all(a < b for a, b in itertools.pairwise([-1, *select_cols])), "the selected columns must rise")
+    require(
+        all(a < b for a, b in itertools.pairwise([-1, *select_cols])),
+        "select_cols must be non-negative and strictly increasing",
+    )
     rows = [*map(fields, words(records))]
     require(all(len(row) == len(defaults) for row in rows), f"a record does not have {len(defaults)} fields")
     return [

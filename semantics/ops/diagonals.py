@@ -200,7 +200,7 @@ _TENSOR_TYPES = (INEXACT | INDICES) - type_set("bfloat16")
 
 
 def tensor_from_diagonal(x: Array) -> Array:
-    require(x.ndim, "the input must have an axis")
+    require(x.ndim, "the input must have rank 1 or more")
     return np.diag(x.ravel()).reshape(x.shape * 2)
 
 

@@ -1,4 +1,4 @@
-"""The ops that parse Examples. They differ in where they take their keys from."""
+"""Ops that parse serialized `tf.train.Example` messages."""
 
 from __future__ import annotations
 

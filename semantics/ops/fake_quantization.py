@@ -102,7 +102,7 @@ def _require_ends(low: Array, high: Array, shape: tuple[int, ...]) -> None:
 
 
 def _channels(x: Array) -> tuple[int, ...]:
-    require(x.ndim, "the input must have an axis")
+    require(x.ndim, "the input must have rank 1 or more")
     return x.shape[-1:]
 
 

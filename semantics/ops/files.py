@@ -1,4 +1,4 @@
-"""Files and summaries. A graph's files are kept in its session, and never touch the disk."""
+"""Ops on files and summaries. Files that a graph writes are kept in memory, and never reach the disk."""
 
 from __future__ import annotations
 

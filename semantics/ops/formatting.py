@@ -33,7 +33,7 @@ def as_string(
     fill: str = "",
 ) -> Array:
     """`fill` is a flag of printf."""
-    require(fill in ("", " ", "+", "-", "0", "#"), f"{fill!r} cannot fill")
+    require(fill in ("", " ", "+", "-", "0", "#"), f"{fill!r} is not a valid fill character")
     require(not (scientific and shortest), "it cannot be both scientific and shortest")
     require(width <= _MAX_WIDTH, f"a width of {width} is too large")
     if x.dtype not in INEXACT | STRING:
@@ -112,7 +112,9 @@ def _summary(x: Array, edge: int, depth: int = 0) -> bytes:
 
 def string_format(*inputs: Array, template: str = "%s", placeholder: str = "%s", summarize: int = 3) -> bytes:
     first, *pieces = raw(template).split(raw(placeholder))
-    require(len(pieces) == len(inputs), f"the template has {len(pieces)} places for {len(inputs)} tensors")
+    require(
+        len(pieces) == len(inputs), f"the template has {len(pieces)} placeholders for {len(inputs)} tensors"
+    )
     for x, piece in zip(inputs, pieces, strict=True):
         if x.dtype not in REALS | BOOL | STRING or summarize == 0 or (not x.size and x.ndim > 1):
             raise Unsupported(f"summaries of {x.dtype}, or of no elements, are not implemented")

@@ -1,4 +1,4 @@
-"""Numeric ops that are short formulas of others."""
+"""Numeric ops that are defined as short formulas of other ops."""
 
 from __future__ import annotations
 

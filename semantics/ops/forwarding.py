@@ -1,4 +1,4 @@
-"""Ops that pass their input on, or check it."""
+"""Ops that return their input unchanged or check it, such as Identity and Assert."""
 
 from __future__ import annotations
 
@@ -95,7 +95,7 @@ define("RefIdentity", kernel=ref_identity, exact=True, takes_ref=True, shape=ide
 
 
 def ensure_shape(x: Array, *, shape: Shape) -> Array:
-    require(fits(x.shape, shape), f"shape {x.shape} is not {shape}")
+    require(fits(x.shape, shape), f"shape {x.shape} does not match the expected {shape}")
     return x
 
 
@@ -105,7 +105,7 @@ def ensured_shape(x: TensorInfo, *, shape: PartialShape) -> TensorInfo:
 
 def ensure_shape_smt(x: SymbolicTensor, *, shape: Shape) -> SymbolicTensor:
     if shape is not None:
-        require(len(shape) == x.rank, f"the rank is not that of {shape}")
+        require(len(shape) == x.rank, f"the input's rank does not match the expected shape {shape}")
         require_that(*(is_equal(a, b) for a, b in zip(x.shape, shape, strict=True) if b is not None))
     return x
 

@@ -1,4 +1,4 @@
-"""Pooling over cells of two sizes in a random order. With a seed, the cells are those that TensorFlow takes."""
+"""Fractional pooling, whose windows have two sizes in random order. Given a seed, it picks TensorFlow's windows."""
 
 from __future__ import annotations
 

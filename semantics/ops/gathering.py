@@ -1,4 +1,4 @@
-"""Gathers."""
+"""Ops that read elements or slices at given indices."""
 
 from __future__ import annotations
 
@@ -82,7 +82,10 @@ def gather_smt(
 ) -> SymbolicTensor:
     along = known_axis(0 if axis is None else axis.scalar(), x.rank)
     batch = batch_dims + indices.rank if batch_dims < 0 else batch_dims
-    require(0 <= batch <= min(along, indices.rank), f"{batch_dims} batch axes do not fit")
+    require(
+        0 <= batch <= min(along, indices.rank),
+        f"batch_dims is {batch_dims}, which is out of range for the axis or the indices",
+    )
     require_that(are_equal(x.shape[:batch], indices.shape[:batch]))
     shape, end = replaced(x.shape, along, *indices.shape[batch:]), along + indices.rank - batch
 
@@ -129,7 +132,7 @@ def flat_rows(indices: Array, shape: tuple[int, ...]) -> tuple[Array, int, tuple
 
 def gather_nd(x: Array, indices: Array, *, bad_indices_policy: str = "") -> Array:
     require_strict(bad_indices_policy)
-    require(x.ndim >= 1, "the input must have an axis")
+    require(x.ndim >= 1, "the input must have rank 1 or more")
     numbers, count, row = flat_rows(indices, x.shape)
     require(x.size or not numbers.size, "cannot gather from an empty tensor")
     return x.reshape(count, *row)[numbers.ravel()].reshape(numbers.shape + row)

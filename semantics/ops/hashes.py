@@ -23,7 +23,7 @@ __all__: list[str] = []
 
 
 def _buckets(x: Array, hash_of: Callable[[bytes], int], count: int) -> Array:
-    require(count > 0, "there must be a bucket")
+    require(count > 0, "the number of buckets must be positive")
     return map_words(lambda word: hash_of(word) % count, x, np.int64)
 
 
@@ -47,7 +47,7 @@ define("StringToHashBucketStrong", kernel=strong_hash_bucket, types=STRING, shap
 def fingerprint(x: Array, method: Array) -> Array:
     """Eight bytes for each row. A row of several strings has the fingerprint of their fingerprints."""
     require(scalar(method) == b"farmhash64", "the only method is farmhash64")
-    require(x.ndim >= 1, "the tensor must have an axis")
+    require(x.ndim >= 1, "the tensor must have rank 1 or more")
     limit_items(len(x))
     limit_elements(x.shape)
     hash_of, rows = fingerprinter(), x.reshape(len(x), math.prod(x.shape[1:]))

@@ -99,7 +99,10 @@ def _draw_outline(image: Array, edges: Sequence[int], color: Array) -> None:
 
 
 def draw_boxes(images: Array, boxes: Array, colors: Array) -> Array:
-    require(images.ndim == 4 and images.shape[3] in (1, 3, 4), f"shape {images.shape} is not that of images")
+    require(
+        images.ndim == 4 and images.shape[3] in (1, 3, 4),
+        f"the images must have rank 4 and 1, 3 or 4 channels, not shape {images.shape}",
+    )
     require(
         boxes.ndim == 3 and boxes.shape[::2] == (len(images), 4), f"boxes {boxes.shape} do not fit the images"
     )

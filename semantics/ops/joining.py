@@ -1,4 +1,4 @@
-"""Ops that join and split. Partly known values move with the data."""
+"""Ops that concatenate, stack and split tensors."""
 
 from __future__ import annotations
 

@@ -141,7 +141,7 @@ define("MatrixTriangularSolve", kernel=triangular_solve, types=FACTORABLE, shape
 def banded_triangular_solve(bands: Array, rhs: Array, *, lower: bool, adjoint: bool) -> Array:
     require_matrices(bands)
     count, size = bands.shape[-2:]
-    require(0 < count <= size, f"a matrix of size {size} has no {count} bands")
+    require(0 < count <= size, f"a matrix of size {size} cannot have {count} bands")
     matrix = zeros((*bands.shape[:-2], size, size), bands.dtype)
     for band in range(count):
         offset = band if lower else band + 1 - count

@@ -45,7 +45,7 @@ def concatenate_items(items: Sequence[Array], row_shape: Shape, dtype: DType) ->
 
 
 def split_items(x: Array, lengths: Array) -> list[Array]:
-    require(x.ndim >= 1, "the tensor must have an axis")
+    require(x.ndim >= 1, "the tensor must have rank 1 or more")
     limit_items(lengths.size)
     require(sum(vector(lengths)) == len(x) and (lengths >= 0).all(), f"the lengths do not add up to {len(x)}")
     return [x[start:stop] for start, stop in itertools.pairwise(splits_of(lengths).tolist())]
@@ -106,7 +106,10 @@ define("TensorListConcatV2", kernel=concat_v2, exact=True, takes_handles=True, s
 
 def split(x: Array, element_shape: Array, lengths: Array, *, element_dtype: DType) -> TensorList:
     shape = partial_shape(element_shape)
-    require(shape != () and fits(x.shape[1:], shape and shape[1:]), f"parts of {x.shape} are not {shape}")
+    require(
+        shape != () and fits(x.shape[1:], shape and shape[1:]),
+        f"parts of a tensor of shape {x.shape} do not match the element shape {shape}",
+    )
     items = split_items(x, lengths)
     if not all(fits(item.shape, shape) for item in items):
         raise Unsupported(f"a part does not have the length of the element shape {shape}")

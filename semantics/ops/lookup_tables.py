@@ -1,4 +1,4 @@
-"""Ops that make lookup tables. Those of TensorFlow 1 type a handle as a pair of strings."""
+"""Ops that create lookup tables. In the TF1 ops, a table's handle is a pair of strings."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def _shared(state: SessionState, container: str, name: str, new: Table) -> Table
     table = state.resource("table", container, name, lambda: new)
     require(
         (table.key_dtype, table.value_dtype) == (new.key_dtype, new.value_dtype),
-        f"table {name!r} has other types",
+        f"table {name!r} already exists with other key or value types",
     )
     return table
 
@@ -80,7 +80,7 @@ def anonymous_dense_table(
     require_same_shape(*markers)
     key_shape = _known(markers[0].shape)
     reserved = tuple(flat_items(marker, key_shape)[0] for marker in markers)
-    require(len(set(reserved)) == len(reserved), "the empty key is the deleted key")
+    require(len(set(reserved)) == len(reserved), "the empty key and the deleted key must differ")
     return Table(
         DType.from_numpy(markers[0].dtype), value_dtype, {}, True, _known(value_shape), key_shape, reserved
     )

@@ -21,7 +21,7 @@ __all__ = ["log_softmax"]
 
 
 def _shifted(logits: Array) -> Array:
-    require(logits.ndim >= 1, "the logits must have an axis")
+    require(logits.ndim >= 1, "the logits must have rank 1 or more")
     return logits - logits.max(-1, keepdims=True, initial=-np.inf)
 
 

@@ -1,4 +1,4 @@
-"""Ops that turn shapes into values, and compute with such values."""
+"""Ops that return a tensor's shape, size or rank, and ops that compute with shapes."""
 
 from __future__ import annotations
 
@@ -180,7 +180,7 @@ def permute_by_format(x: Array, *, src_format: str = "NHWC", dst_format: str = "
     is_valid = len(src_format) in (4, 5) and sorted(set(src_format)) == sorted(src_format) == sorted(
         dst_format
     )
-    require(is_valid, f"{dst_format!r} is no permutation of {src_format!r}")
+    require(is_valid, f"{dst_format!r} is not a permutation of {src_format!r}")
     require(x.ndim == 1 or x.shape[1:] == (2,), "expected a vector, or a matrix of pairs")
     source = [axis for axis in src_format if len(x) == len(src_format) or axis in "DHW"]
     require(len(x) == len(source), f"{len(x)} rows do not fit {src_format}")

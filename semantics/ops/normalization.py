@@ -43,7 +43,10 @@ def batch_norm(
     image = widen(channels_last(x, data_format))
     uses_history = not is_training or exponential_avg_factor != 1
     for values in (scale, offset, mean, variance) if uses_history else (scale, offset):
-        require(values.shape == image.shape[-1:], f"{values.shape} does not fit {image.shape[-1]} channels")
+        require(
+            values.shape == image.shape[-1:],
+            f"a per-channel input has shape {values.shape}, but there are {image.shape[-1]} channels",
+        )
     running = [mean, variance]
     if is_training:
         count, axes = math.prod(image.shape[:-1]), tuple(range(x.ndim - 1))

@@ -38,7 +38,10 @@ def batch_norm_gradients(
     require_same_shape(dy, x)
     gradient, image = (widen(channels_last(value, data_format)) for value in (dy, x))
     for values in scale, mean, variance:
-        require(values.shape == image.shape[-1:], f"{values.shape} does not fit {image.shape[-1]} channels")
+        require(
+            values.shape == image.shape[-1:],
+            f"a per-channel input has shape {values.shape}, but there are {image.shape[-1]} channels",
+        )
     axes, inverse_deviation = tuple(range(x.ndim - 1)), 1 / np.sqrt(variance + epsilon)
     normalized = (image - mean) * inverse_deviation
     by_scale, by_offset = sum_over(gradient * normalized, axes), sum_over(gradient, axes)

@@ -1,4 +1,4 @@
-"""The steps of optimizers. Each is a formula from the values of its variables to their next values."""
+"""Optimizer updates, such as Adam's. Each computes the next values of its variables from the current ones."""
 
 from __future__ import annotations
 
@@ -45,12 +45,12 @@ def _step(variables: int, gradient_at: int = -1) -> Callable[[_Formula], Callabl
             handles, rest = inputs[:variables], inputs[variables:]
             require(
                 rest and all(isinstance(x, np.ndarray) for x in rest),
-                "a setting or the gradient is no tensor",
+                "a hyperparameter or the gradient is not a tensor",
             )
             settings = list(rest)
             gradient = settings.pop(gradient_at)
             require_type(gradient.dtype, INEXACT)
-            require(all(x.ndim == 0 for x in settings), "the settings must be scalars")
+            require(all(x.ndim == 0 for x in settings), "the hyperparameters must be scalars")
             values = [tensor_in(handle, gradient.dtype) for handle in handles]
             require_same_shape(gradient, *values)
             results = arithmetic(formula)(*values, *rest, **attrs)
@@ -261,7 +261,10 @@ define("ResourceApplyAdaMax", kernel=adamax, takes_handles=True, shape=no_output
 
 
 def _require_rate_and_penalties(rate: Array, *penalties: Array) -> None:
-    require(rate > 0 and all(x >= 0 for x in penalties), "the rate must be positive, and no penalty negative")
+    require(
+        rate > 0 and all(x >= 0 for x in penalties),
+        "the learning rate must be positive, and no regularization strength may be negative",
+    )
 
 
 def _shrink(x: Array, threshold: Array) -> Array:
@@ -314,7 +317,7 @@ def ftrl(
     # With `multiply_linear_by_lr`, every term is multiplied by the rate, which may then be zero.
     scale, divisor = (rate, np.ones_like(rate)) if multiply_linear_by_lr else (np.ones_like(rate), rate)
     _require_rate_and_penalties(divisor, scale, l1, l2, *shrinkage)
-    require(power <= 0, "the power of the rate must not be positive")
+    require(power <= 0, "lr_power must not be positive")
     grown = squares + dx * dx
     pull = dx + 2 * shrinkage[0] * x if shrinkage else dx
     linear = linear + pull * scale - (grown**-power - squares**-power) / divisor * x

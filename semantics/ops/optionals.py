@@ -1,4 +1,4 @@
-"""Optionals, in which a branch hands its intermediate values to its gradient. Each is a list of its components."""
+"""Ops on optional values, which an If uses to pass intermediate results to its gradient."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def get_value(
     require(optional.items, "the optional has no value")
     require(
         len(optional.items) == len(output_types) == len(output_shapes),
-        f"the optional has {len(optional.items)} components",
+        f"the optional has {len(optional.items)} components, which does not match the outputs",
     )
     for item, dtype, shape in zip(optional.items, output_types, output_shapes, strict=True):
         if isinstance(item, np.ndarray):

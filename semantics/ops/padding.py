@@ -1,4 +1,4 @@
-"""Ops that pad, repeat and mask."""
+"""Ops that pad, tile or mask a tensor."""
 
 from __future__ import annotations
 
@@ -117,7 +117,7 @@ def mirror_pad_grad(dy: Array, paddings: Array, *, mode: str) -> Array:
     """Adds each margin to the elements that it mirrors."""
     for axis, margin in enumerate(pairs(paddings, dy.ndim)):
         length = dy.shape[axis] - sum(margin)
-        require(length >= 0, f"margins {margin} are wider than the tensor")
+        require(length >= 0, f"paddings {margin} are wider than the tensor")
         sums = zeros((*dy.shape[:axis], length, *dy.shape[axis + 1 :]), dy.dtype)
         origins = mirror_pad(np.arange(length), np.array([margin]), mode=mode)
         np.add.at(np.moveaxis(sums, axis, 0), origins, np.moveaxis(dy, axis, 0))

@@ -197,7 +197,7 @@ def average_pool_gradient(
         counts = reduce(np.add, taps(patches(np.ones((1, *shape[1:-1], 1), dy.dtype), axes)))
         if counts.shape[1:-1] != dy.shape[1:-1]:
             raise Unsupported(
-                f"the gradient does not fit an input of shape {shape}, which TensorFlow lets pass"
+                f"the gradient does not fit an input of shape {shape}; TensorFlow does not check this"
             )
         shares = (dy / counts).reshape(*dy.shape[:-1], *[1] * len(window), dy.shape[-1])
         return spread(np.broadcast_to(shares, (*dy.shape[:-1], *window, dy.shape[-1])), shape, axes)

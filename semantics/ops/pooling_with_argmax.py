@@ -1,4 +1,4 @@
-"""The max pooling that tells where each maximum lies, and its gradient."""
+"""Max pooling that also returns the position of each maximum, and its gradient."""
 
 from __future__ import annotations
 

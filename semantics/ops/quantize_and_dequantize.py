@@ -65,7 +65,7 @@ def round_trip(
     require(-1 <= axis < x.ndim, f"shape {x.shape} has no axis {axis}")
     if range_given:
         low, high = along_axis(least, x, axis), along_axis(most, x, axis)
-        require((low <= high).all(), "the range ends before it starts")
+        require((low <= high).all(), "the minimum of the range is greater than its maximum")
     else:
         others = tuple(i for i in range(x.ndim) if i != axis)
         low, high = (

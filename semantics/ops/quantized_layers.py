@@ -1,4 +1,4 @@
-"""The 8-bit layers of TensorFlow 1. Each takes and gives codes together with the range that they stand for."""
+"""The 8-bit layers of TF1. Each takes and returns quantized values, with the float range that they represent."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Ragged tensors, which ops take as their values and a partition for each ragged axis."""
+"""Ops on ragged tensors, which are passed as their values and a row partition for each ragged axis."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ __all__ = ["nested_lengths"]
 
 def nested_lengths(nested_splits: Sequence[Array], values: Array) -> list[Array]:
     """The lengths of the rows of each ragged axis, outermost first."""
-    require(values.ndim >= 1, "the values must have an axis")
+    require(values.ndim >= 1, "the values must have rank 1 or more")
     counts = [*(splits.size - 1 for splits in nested_splits[1:]), len(values)]
     return [*map(lengths_of, nested_splits, counts)]
 
@@ -73,7 +73,7 @@ def to_dense(
 ) -> Array:
     """A size of -1 is as large as needed, and rows that are too long are cut."""
     lengths = _partition_lengths(partitions, row_partition_types)
-    require(values.ndim >= 1, "the values must have an axis")
+    require(values.ndim >= 1, "the values must have rank 1 or more")
     needed = [len(lengths[0]), *(int(x.max(initial=0)) for x in lengths), *values.shape[1:]]
     stated = [-1] * len(needed) if shape.ndim == 0 and shape == -1 else vector(shape)
     require(len(stated) == len(needed) and min(stated) >= -1, f"shape {stated} does not fit {needed}")

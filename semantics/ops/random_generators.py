@@ -1,4 +1,4 @@
-"""The ops of `tf.random.Generator`. Its variable has the two halves of Philox's counter, and then the key."""
+"""The ops of `tf.random.Generator`. Its state variable holds the two halves of the Philox counter, then the key."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Stateful random ops. They have TensorFlow's distributions, but not its numbers."""
+"""Stateful random ops. They sample the same distributions as TensorFlow, but not the same numbers."""
 
 from __future__ import annotations
 
@@ -70,7 +70,7 @@ def bounded_normal(shape: Array, *parameters: Array, state: SessionState, dtype:
     mean, deviation, low, high = (x.astype(float).reshape(-1, *[1] * (len(dims) - 1)) for x in parameters)
     require(
         ((deviation > 0) & (low < high) & (np.isfinite(low) | np.isfinite(high))).all(),
-        "it needs a positive deviation, and bounds in order of which one is finite",
+        "it needs a positive standard deviation, and ordered bounds of which at least one is finite",
     )
     bounds = (low - mean) / deviation, (high - mean) / deviation
     samples = library("scipy.stats").truncnorm.ppf(generator_of(state).random(dims), *bounds)

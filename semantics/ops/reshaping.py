@@ -1,4 +1,4 @@
-"""Ops that reshape and reorder. Partly known values move with the data."""
+"""Ops that change a tensor's shape or reorder its elements."""
 
 from __future__ import annotations
 

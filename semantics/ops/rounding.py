@@ -1,4 +1,4 @@
-"""Rounding, and the kinds of floating-point numbers."""
+"""Rounding, tests for NaN and infinity, and NextAfter."""
 
 from __future__ import annotations
 

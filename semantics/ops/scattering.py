@@ -1,4 +1,4 @@
-"""Scatters."""
+"""Ops that write elements or slices at given indices."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def scatter_rows(x: Array, indices: Array, updates: Array, combine: np.ufunc | N
     if combine is None:
         result[indices.ravel()] = updates.reshape(indices.size, *x.shape[1:]) if updates.ndim else updates
     elif combine in (np.maximum, np.minimum) and (np.isnan(x).any() or np.isnan(updates).any()):
-        raise Unsupported("the extreme of a NaN depends on its place in the tensor")
+        raise Unsupported("a minimum or maximum with a NaN depends on its position in the tensor")
     else:
         combine.at(result, indices, updates)
     return result
@@ -43,7 +43,9 @@ def _update_rows(combine: np.ufunc | None) -> Callable[[Array, Array, Array], Ar
     """The interpreter writes the result into the buffer of `x`. A row's number wraps around."""
 
     def update(x: Array, rows: Array, updates: Array) -> Array:
-        require(x.ndim >= 1 and rows.ndim == 1, "it needs a tensor with rows, and a vector of their numbers")
+        require(
+            x.ndim >= 1 and rows.ndim == 1, "it needs a tensor of rank 1 or more, and a vector of row indices"
+        )
         require(updates.shape == rows.shape + x.shape[1:], f"updates {updates.shape} do not fit the rows")
         return scatter_rows(x, rows % len(x), updates, combine) if x.size and updates.size else x
 
@@ -61,7 +63,7 @@ def scatter_at(x: Array, indices: Array, updates: Array, combine: np.ufunc | Non
     def scatter(old: Array, new: Array) -> Array:
         return scatter_rows(old.reshape(count, *row), numbers, new, combine).reshape(x.shape)
 
-    require(x.ndim >= 1, "the output must have an axis")
+    require(x.ndim >= 1, "the output must have rank 1 or more")
     numbers, count, row = flat_rows(indices, x.shape)
     require(updates.shape == numbers.shape + row, f"updates {updates.shape} do not fit the indices")
     return (arithmetic(scatter) if combine else scatter)(x, updates)

@@ -1,4 +1,4 @@
-"""Ops that find positions: extremes, top-k, true elements and distinct values."""
+"""Ops that find the positions of the largest or smallest, the true, or the distinct elements."""
 
 from __future__ import annotations
 
@@ -117,7 +117,7 @@ define("InTopKV2", kernel=in_top_k, types=type_set("float32"), exact=True, shape
 
 
 def where(x: Array) -> Array:
-    require(x.ndim >= 1, "the input must have an axis")
+    require(x.ndim >= 1, "the input must have rank 1 or more")
     return np.argwhere(widen(x)).astype(np.int64)
 
 

@@ -71,7 +71,7 @@ def reduce_rows(combine: np.ufunc, x: Array, ids: Array, count: int, start: Any)
     require(x.shape[: ids.ndim] == ids.shape, f"ids {ids.shape} do not fit {x.shape}")
     require(count >= 0 and (ids < count).all(), f"an id is not below {count}")
     if combine.identity is None and np.isnan(x).any():
-        raise Unsupported("the extreme of a segment with a NaN depends on the order of its rows")
+        raise Unsupported("the minimum or maximum of a segment with a NaN depends on the order of its rows")
     limit_elements(shape := (count, *x.shape[ids.ndim :]))
     totals = np.full(shape, start, x.dtype)
     combine.at(totals, ids[ids >= 0], x[ids >= 0])

@@ -1,4 +1,4 @@
-"""The ops that parse SequenceExamples: a context like that of an Example, and lists of features."""
+"""Ops that parse serialized `tf.train.SequenceExample` messages."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Ops that take the last axis of a tensor for a set, or for a sequence."""
+"""Ops that treat the last axis of a tensor as a set or a sequence."""
 
 from __future__ import annotations
 
@@ -42,14 +42,14 @@ class _Groups(NamedTuple):
 
 
 def _dense_groups(x: Array) -> _Groups:
-    require(x.ndim >= 2, "the tensor must have two axes")
+    require(x.ndim >= 2, "the tensor must have rank 2 or more")
     limit_items(max(x.size, math.prod(x.shape[:-1])))
     return _Groups(x.shape[:-1], {index: x[index].tolist() for index in np.ndindex(x.shape[:-1])})
 
 
 def _sparse_groups(parts: Sequence[Array], must_be_ordered: bool) -> _Groups:
     x = sparse_operand(*parts)
-    require(len(x.shape) >= 2, "the tensor must have two axes")
+    require(len(x.shape) >= 2, "the tensor must have rank 2 or more")
     x.require_in_bounds()
     if not x.is_canonical():
         require(not must_be_ordered, "the indices repeat or are out of order")
@@ -133,7 +133,7 @@ def edit_distance(*parts: Array, normalize: bool = True) -> Array:
     guess, truth = _sparse_groups(parts[:3], False), _sparse_groups(parts[3:], False)
     require(len(guess.shape) == len(truth.shape), "the ranks differ")
     distances = zeros([*map(max, guess.shape, truth.shape)], np.dtype(np.float32))
-    require(distances.size, "there is no sequence")
+    require(distances.size, "the batch of sequences is empty")
     for key in {*guess.members, *truth.members}:
         expected = truth.members.get(key, [])
         distances[key] = _levenshtein(guess.members.get(key, []), expected)

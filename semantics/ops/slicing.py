@@ -1,4 +1,4 @@
-"""Slices. Partly known values move with the data."""
+"""Ops that take or replace a slice of a tensor, and the gradient of a slice."""
 
 from __future__ import annotations
 

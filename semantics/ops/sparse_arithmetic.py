@@ -82,7 +82,7 @@ def _at_indices(combine: Callable[[Array, Array], Array]) -> Callable[..., Array
     def kernel(indices: Array, values: Array, shape: Array, dense: Array) -> Array:
         """Only the dense tensor is broadcast."""
         sparse_operand(indices, values, shape).require_in_bounds()
-        require(shape.size, "the tensor must have an axis")
+        require(shape.size, "the tensor must have rank 1 or more")
         return combine(values, np.broadcast_to(dense, sizes(shape))[tuple(indices.T)])
 
     return kernel
@@ -221,7 +221,7 @@ def sparse_softmax(indices: Array, values: Array, shape: Array) -> Array:
         return powers / _reduce_groups(np.add, x.indices[:, :-1], powers)[1][groups]
 
     x = sparse_operand(indices, values, shape).ordered()
-    require(len(shape) >= 2, "the tensor must have two axes")
+    require(len(shape) >= 2, "the tensor must have rank 2 or more")
     return softmax(x.values)
 
 

@@ -100,7 +100,7 @@ def _fill_empty_rows(indices: Array, values: Array, height: int, default: Array)
 
 def sparse_fill_empty_rows(indices: Array, values: Array, shape: Array, default: Array) -> list[Array]:
     sparse_operand(indices, values, shape)
-    require(shape.size, "the tensor must have an axis")
+    require(shape.size, "the tensor must have rank 1 or more")
     return _fill_empty_rows(indices, values, int(shape[0]), default)
 
 

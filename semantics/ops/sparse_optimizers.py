@@ -1,4 +1,4 @@
-"""The steps of optimizers on some rows of their variables. A row that is named twice takes two steps."""
+"""Optimizer updates of selected rows of a variable. A row whose index occurs twice is updated twice."""
 
 from __future__ import annotations
 

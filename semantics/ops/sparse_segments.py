@@ -1,4 +1,4 @@
-"""Sums and means of chosen rows, with which embeddings of several ids are combined."""
+"""Sums and means of selected rows, which are used to combine the embeddings of several ids."""
 
 from __future__ import annotations
 

@@ -95,7 +95,10 @@ define("Igammac", kernel=_in_double_precision(upper_gamma), types=WIDE_FLOATS, s
 
 
 def incomplete_beta(a: Array, b: Array, x: Array) -> Array:
-    require(len({operand.shape for operand in (a, b, x)} - {()}) <= 1, "only scalars broadcast")
+    require(
+        len({operand.shape for operand in (a, b, x)} - {()}) <= 1,
+        "the operands must be scalars or have the same shape",
+    )
     return _special("betainc", a, b, x)
 
 

@@ -34,7 +34,9 @@ __all__: list[str] = []
 
 
 def string_join(*parts: Array, separator: str = "") -> Array | bytes:
-    require(len({part.shape for part in parts} - {()}) <= 1, "the inputs must be scalars or have one shape")
+    require(
+        len({part.shape for part in parts} - {()}) <= 1, "the inputs must be scalars or have the same shape"
+    )
     return np.frompyfunc(lambda *words: raw(separator).join(words), len(parts), 1)(*parts)
 
 

@@ -166,7 +166,10 @@ def find(table: Table, keys: Array, default: Array) -> Array:
     require(
         default.dtype == table.value_dtype.numpy, f"the values are {table.value_dtype}, not {default.dtype}"
     )
-    require(default.shape in (table.value_shape, shape), f"a default of shape {default.shape} does not fit")
+    require(
+        default.shape in (table.value_shape, shape),
+        f"a default of shape {default.shape} does not fit the table's values",
+    )
     limit_elements(shape)
     defaults = flat_items(default, table.value_shape)
     if not table.is_mutable or table.reserved_keys:

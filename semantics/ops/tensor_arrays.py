@@ -49,7 +49,10 @@ class TensorArray(Resource):
             self.size = max(self.size, index + 1)
         require(0 <= index < self.size, f"index {index} is not in [0, {self.size})")
         require(item.dtype == self.dtype.numpy, f"the array holds {self.dtype}, not {item.dtype}")
-        require(fits(item.shape, self.element_shape), f"shape {item.shape} is not {self.element_shape}")
+        require(
+            fits(item.shape, self.element_shape),
+            f"shape {item.shape} does not match the element shape {self.element_shape}",
+        )
         require(index not in self.was_read, f"item {index} was already read")
         if self.identical_shapes:
             self.element_shape = item.shape
@@ -271,7 +274,7 @@ def split(array: TensorArray, x: Array, lengths: Array, flow: Array) -> Array:
     items = split_items(x, lengths)
     require(
         len(items) == array.size or (array.grows and len(items) > array.size),
-        f"the array has {array.size} items",
+        f"the number of values does not match the array's size of {array.size}",
     )
     for index, item in enumerate(items):
         array.write(index, item)

@@ -1,4 +1,4 @@
-"""Tensor lists. They are values: every change makes a new list."""
+"""Ops on tensor lists. A list is immutable, so each change returns a new list."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from tfg_dialect.semantics.ops.kernel_support.values import TensorList
 from tfg_dialect.semantics.ops.shape_support.common_rules import item_shape, one_item, stacked_shape
 from tfg_dialect.semantics.ops.shape_support.dims import Element, PartialShape, SymbolicShape, merge_dims
 from tfg_dialect.semantics.ops.shape_support.lattice import join_partial, merge_partial
+from tfg_dialect.semantics.ops.shape_support.static_shapes import shape_operand
 from tfg_dialect.semantics.ops.shape_support.tensor_info import Handle, TensorInfo
 
 __all__ = ["declared_shape", "merge_element_shapes", "new_list_info", "partial_shape", "zero_item"]
@@ -77,14 +78,17 @@ define("TensorListReserve", kernel=reserve, exact=True, shape=reserve_shape)
 
 
 def _rows(x: Array) -> tuple[Array, ...]:
-    require(x.ndim >= 1, "the tensor must have an axis")
+    require(x.ndim >= 1, "the tensor must have rank 1 or more")
     limit_items(len(x))
     return tuple(x[i, ...] for i in range(len(x)))
 
 
 def from_tensor(x: Array, element_shape: Array, *, element_dtype: DType) -> TensorList:
     shape = partial_shape(element_shape)
-    require(fits(x.shape[1:], shape), f"the rows of {x.shape} are not {shape}")
+    require(
+        fits(x.shape[1:], shape),
+        f"the rows of a tensor of shape {x.shape} do not match the element shape {shape}",
+    )
     return TensorList(element_dtype, shape, _rows(x))
 
 
@@ -112,10 +116,7 @@ define("TensorListLength", kernel=length, exact=True, takes_handles=True, shape=
 
 
 def element_shape(items: TensorList, *, shape_type: DType) -> Array:
-    shape = items.element_shape
-    return np.array(
-        -1 if shape is None else [-1 if size is None else size for size in shape], shape_type.numpy
-    )
+    return np.array(shape_operand(items.element_shape), shape_type.numpy)
 
 
 def element_shape_shape(items: TensorInfo) -> SymbolicShape:
@@ -168,7 +169,10 @@ def _checked(items: TensorList, item: Any) -> Any:
     if item.dtype != items.dtype.numpy:
         raise KernelError(f"the list holds {items.dtype}, not {item.dtype}")
     if item.shape != items.element_shape:
-        require(fits(item.shape, items.element_shape), f"shape {item.shape} is not {items.element_shape}")
+        require(
+            fits(item.shape, items.element_shape),
+            f"shape {item.shape} does not match the element shape {items.element_shape}",
+        )
     return item
 
 
@@ -344,7 +348,10 @@ def scatter(
         count = int(indices.max(initial=-1)) + 1
     require_in_range(indices, count)
     shape = partial_shape(element_shape)
-    require(fits(x.shape[1:], shape), f"the rows of {x.shape} are not {shape}")
+    require(
+        fits(x.shape[1:], shape),
+        f"the rows of a tensor of shape {x.shape} do not match the element shape {shape}",
+    )
     return scatter_into(TensorList(element_dtype, shape, _unset(count)), x, indices)
 
 

@@ -1,4 +1,4 @@
-"""Ops that know of Unicode: case, encodings and scripts."""
+"""Unicode string ops: changing case, encoding, decoding, and finding a character's script."""
 
 from __future__ import annotations
 
@@ -98,7 +98,9 @@ class _Decoder(NamedTuple):
 
     def decode(self, x: Array) -> list[list[tuple[int, int]]]:
         """The offsets and code points of each string."""
-        require(0 <= self.replacement <= sys.maxunicode, "the replacement is no code point")
+        require(
+            0 <= self.replacement <= sys.maxunicode, "the replacement character is not a valid code point"
+        )
         codec = _codec(self.encoding)
         return [[*self._mend(_scan(word, codec))] for word in words(x)]
 
@@ -160,12 +162,12 @@ def encode_points(
     replacement_char: int = 0xFFFD,
 ) -> Array:
     def mended(row: list[int]) -> list[int]:
-        require(errors != "strict" or all(map(_is_character, row)), "a number is no valid code point")
+        require(errors != "strict" or all(map(_is_character, row)), "a number is not a valid code point")
         if errors == "ignore":
             return [*filter(_is_character, row)]
         return [point if _is_character(point) else replacement_char for point in row]
 
-    require(0 <= replacement_char <= sys.maxunicode, "the replacement is no code point")
+    require(0 <= replacement_char <= sys.maxunicode, "the replacement character is not a valid code point")
     return string_array(_encoded(mended(row), output_encoding) for row in rows_of(points, splits))
 
 

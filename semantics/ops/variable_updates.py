@@ -1,4 +1,4 @@
-"""Ops that change a part of a variable. Each has a form for references, and one for resources."""
+"""Ops that update part of a variable, in versions for reference variables and for resource variables."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def _scatter(combine: np.ufunc | None) -> Callable[..., Ref | None]:
             return scatter_rows(old, indices, new, combine)
 
         old = tensor_in(handle, updates.dtype)
-        require(old.ndim >= 1, "the variable must have an axis")
+        require(old.ndim >= 1, "the variable must have rank 1 or more")
         if combine is np.divide and old.dtype in INTEGERS:
             raise Unsupported("dividing the rows of an integer variable is not implemented")
         # Only the op for resources refuses a float zero.

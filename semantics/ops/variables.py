@@ -227,7 +227,9 @@ def assign(handle: Variable | Ref, value: Array, *, validate_shape: bool = False
             require_same_shape(old, value)
     elif validate_shape and isinstance(handle, Ref):
         declared = handle.variable.declared_shape
-        require(fits(value.shape, declared), f"shape {value.shape} is not {declared}")
+        require(
+            fits(value.shape, declared), f"shape {value.shape} does not match the variable's shape {declared}"
+        )
     return store(handle, value)
 
 
@@ -293,7 +295,7 @@ define("_ReadVariablesOp", kernel=read_several, exact=True, takes_handles=True, 
 
 def destroy(handle: Resource, *, ignore_lookup_error: bool = True) -> None:
     if not isinstance(handle, Variable):
-        raise Unsupported("only variables are destroyed")
+        raise Unsupported("destroying a resource other than a variable is not implemented")
     require(ignore_lookup_error or handle.value is not None, "the variable does not exist")
     handle.value = None
     handle.writes += 1

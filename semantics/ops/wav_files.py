@@ -43,7 +43,7 @@ def _read(contents: bytes) -> tuple[Array, int]:
     chunks = list(_chunks(contents))
     formats, data = ([body for name, body in chunks if name == wanted] for wanted in (b"fmt ", b"data"))
     require(formats and len(formats[0]) in (16, 18), "the WAV file has no plain format chunk")
-    require(len(data) == 1, f"the WAV file has {len(data)} data chunks")
+    require(len(data) == 1, f"the WAV file has {len(data)} data chunks, not one")
     encoding, channels, rate, byte_rate, frame_size, bits = _FORMAT.unpack_from(formats[0])
     require(encoding == _PCM and bits == 16, "the WAV file is not 16-bit PCM")
     require(
@@ -77,7 +77,7 @@ define(
 
 
 def encode_wav(audio: Array, sample_rate: Array) -> bytes:
-    require(audio.ndim == 2, "the audio must have two axes")
+    require(audio.ndim == 2, "the audio must have rank 2")
     rate, channels = scalar(sample_rate), audio.shape[1]
     require(rate > 0 and 0 < channels < 2**16, f"cannot write {channels} channels at {rate} Hz")
     if np.isnan(audio).any():

@@ -77,7 +77,7 @@ class Checker:
         if entries := entries_of(module):
             self._restore(entries, assets)
         else:
-            self._report.unchecked["the module"] = "it has no graph with something to fetch or run"
+            self._report.unchecked["the module"] = "it has no graph, or the graph has no fetches or targets"
         self._start(inputs or {})
 
     @property
@@ -344,7 +344,7 @@ class Checker:
                 elif name in found.values:
                     compared[name] = None
                 else:
-                    reasons.setdefault(name, "the run that writes it did not end")
+                    reasons.setdefault(name, "the run that writes it did not finish")
         self._checked |= compared
         unchecked = self._report.unchecked
         for name, reason in reasons.items():
@@ -354,7 +354,7 @@ class Checker:
         for error in version.initializer_failures.values() if reasons.keys() - compared else ():
             unchecked.setdefault("the initializer", f"{when}{error}")
         if (mistake := version.shape_claims.wrongly_inferred) is not None:
-            unchecked.setdefault("what rests on inferred shapes", when + mistake)
+            unchecked.setdefault("rewrites that rely on inferred shapes", when + mistake)
 
 
 def _require_input(interpreter: Interpreter, name: str, entry: EntryPoint) -> None:
@@ -362,4 +362,4 @@ def _require_input(interpreter: Interpreter, name: str, entry: EntryPoint) -> No
     with within(f"input '{name}'"):
         value = interpreter.fed_value(name, entry)
         if not interpreter.graph.is_fed(value) and not comes_from(value, Feedable):
-            raise TfgError("it is no placeholder, so name it among the feeds too")
+            raise TfgError("it is not a placeholder, so it must also be listed as a feed")

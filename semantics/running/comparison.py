@@ -12,10 +12,22 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.semantics.ops.kernel_support.copying import without_repeats
 from tfg_dialect.semantics.ops.kernel_support.values import TensorList
 
-__all__ = ["difference", "digest", "is_inexact", "is_telling", "tensors_in", "typical_size"]
+__all__ = [
+    "difference",
+    "digest",
+    "in_double_precision",
+    "is_inexact",
+    "is_telling",
+    "tensors_in",
+    "typical_size",
+]
 
 _TOLERANCES = {8: 1e-9, 4: 1e-4}
 _NARROW_TOLERANCE = 2e-2
+
+
+def in_double_precision(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    return array.astype(np.complex128 if array.dtype.kind == "c" else np.float64)
 
 
 def is_inexact(array: np.ndarray[Any, Any]) -> bool:
@@ -96,7 +108,7 @@ def difference(
     size = ", in the sign of zero" if is_inexact(expected) and not error[worst] else size
     place = f" at {list(map(int, worst))}" if worst else ""
     count = int(wrong.sum()) * (total // wrong.size)
-    return f"{count} of {total} elements differ{size}: {found[worst]!s} for {expected[worst]!s}{place}"
+    return f"{count} of {total} elements differ{size}: {found[worst]!s} instead of {expected[worst]!s}{place}"
 
 
 def _errors(expected: Any, found: Any, tolerance: float | None, signed_zeros: bool) -> tuple[Any, Any]:
@@ -105,7 +117,7 @@ def _errors(expected: Any, found: Any, tolerance: float | None, signed_zeros: bo
     if expected.dtype.kind in "bO" or not (unequal.any() or signed_zeros):
         return unequal, unequal
     is_complex = expected.dtype.kind == "c"
-    a, b = (x.astype(np.complex128 if is_complex else np.float64) for x in (expected, found))
+    a, b = in_double_precision(expected), in_double_precision(found)
     error = np.asarray(np.nan_to_num(np.abs(a - b), nan=np.inf, posinf=np.inf))
     if not is_inexact(expected):
         return unequal, error

@@ -105,7 +105,7 @@ class Dataflow:
             self._enter(step, outputs, frame, iteration)
         elif node.has_trait(Exit):
             if frame.parent is None:
-                raise KernelError("it is in no loop")
+                raise KernelError("it is not inside a loop")
             frame.exits[step] = frame.exits.get(step, False) or outputs is not None
             if outputs is not None:
                 self._publish(step, outputs, frame.parent, frame.key[0])

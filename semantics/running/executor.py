@@ -347,7 +347,7 @@ def _indices(bounds: Sequence[Any]) -> range:
         raise KernelError("start, limit and delta must be scalars")
     start, limit, delta = map(int, bounds)
     if (limit - start) * delta < 0 or (delta == 0 and start != limit):
-        raise KernelError(f"steps of {delta} do not lead from {start} to {limit}")
+        raise KernelError(f"cannot count from {start} to {limit} in steps of {delta}")
     return range(start, limit, delta or 1)
 
 
@@ -366,7 +366,7 @@ def _route(node: NodeOp, inputs: list[Any]) -> list[Any]:
 
 def _require_output_count(step: Step, outputs: Sequence[Any]) -> None:
     if len(outputs) != len(step.outputs):
-        raise KernelError(f"it gave {len(outputs)} outputs, not {len(step.outputs)}")
+        raise KernelError(f"it returned {len(outputs)} outputs, not {len(step.outputs)}")
 
 
 def _located(error: Exception, node: NodeOp, function: FuncOp | None) -> Exception:

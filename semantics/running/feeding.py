@@ -13,6 +13,7 @@ from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.traits import Feedable
 from tfg_dialect.ir.types import Shape, dtype_of, fits
 from tfg_dialect.ir.uses import producer
+from tfg_dialect.semantics.ops.shape_support.static_shapes import shape_text
 
 __all__ = ["as_input"]
 
@@ -28,8 +29,7 @@ def as_input(given: ArrayLike, value: SSAValue, fed_shape: Shape = None) -> Arra
         array = _as_strings(array) if dtype.base is DType.STRING else _as_numbers(array, dtype)
     shape = declared_shape(node) if fed_shape is None and node and node.has_trait(Feedable) else fed_shape
     if shape is not None and not fits(array.shape, shape):
-        expected = ", ".join("?" if size is None else str(size) for size in shape)
-        raise TfgError(f"it takes shape [{expected}], not {list(array.shape)}")
+        raise TfgError(f"it takes shape {shape_text(shape)}, not {list(array.shape)}")
     return array
 
 

@@ -45,7 +45,7 @@ class OnnxProgram:
         try:
             outputs = self._session.run(None, feeds)
         except UnicodeError:
-            raise Unsupported("ONNX Runtime gives only strings that are valid UTF-8") from None
+            raise Unsupported("ONNX Runtime can return only strings that are valid UTF-8") from None
         except Exception as error:
             raise OnnxRuntimeError(f"ONNX Runtime fails: {_cause(error)}") from None
         return [_each(str.encode, array) if array.dtype == object else array for array in outputs]

@@ -20,6 +20,7 @@ from tfg_dialect.ir.uses import producer
 from tfg_dialect.model.interface import EntryPoint
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
+from tfg_dialect.semantics.ops.shape_support.static_shapes import completed_shape
 from tfg_dialect.semantics.running.interpreter import Interpreter
 
 __all__ = ["OpenInput", "can_be_made", "open_inputs"]
@@ -70,14 +71,7 @@ def open_inputs(interpreter: Interpreter, entry: EntryPoint, given: Iterable[str
             shape = analysis.unless_fed(value).static_shape
         stated = ports[value].shape if value in ports else None
         fed = interpreter.fed_shape(value)
-        shape = _completed(shape, stated) if fed is None else _completed(fed, shape)
+        shape = completed_shape(shape, stated) if fed is None else completed_shape(fed, shape)
         name = TensorId(node.node_name, getattr(value, "index", 0)).with_port()
         inputs.append(OpenInput(name, dtype.base, shape, value))
     return inputs
-
-
-def _completed(shape: Shape, other: Shape) -> Shape:
-    """`shape`, with what it leaves open taken from `other`."""
-    if shape is None or other is None or len(shape) != len(other):
-        return other if shape is None else shape
-    return tuple(b if a is None else a for a, b in zip(shape, other, strict=True))

@@ -1,6 +1,7 @@
 """Each of TensorFlow's 19 passes, here and there. docs/switching.md explains each kind of difference.
 
-With `-s` it prints the rows of that page's table. TFG_FULL=1 adds the large graphs, and samples no pass's graphs.
+With `-s` it prints, for each pass, how many graphs agree and how many differ in each way.
+TFG_FULL=1 adds the large graphs, and runs each pass on all its graphs instead of a sample.
 """
 
 from collections import Counter

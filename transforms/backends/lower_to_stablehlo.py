@@ -52,12 +52,14 @@ class LowerToStablehlo(TfgPass):
                 raise TfgError(f"'{name}' has no lowering{did_you_mean(name, known)}")
         if lowered_main(module) is not None:
             if self.weights_as_arguments:
-                raise TfgError("the module is lowered already; give the option to the pass that lowers it")
+                raise TfgError(
+                    "the module is already lowered; set weights-as-arguments on the pass that lowers it"
+                )
             return False
         obstacles, is_partial = Obstacles(), self.partial or bool(self.ops)
         function = ToCheckedForm(weights_as_arguments=self.weights_as_arguments).convert(module, obstacles)
         if is_partial:
-            obstacles.refuse("the graph has no checked form")
+            obstacles.refuse("the graph cannot be converted to the checked form")
         replace_content(module, function)
         if not self.ops:
             decompose_all_but(all_lowerings(), module, obstacles)

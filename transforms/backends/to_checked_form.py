@@ -90,7 +90,7 @@ class ToCheckedForm(TfgPass):
     def run(self, module: ModuleOp) -> bool:
         obstacles = Obstacles()
         function = self.convert(module, obstacles)
-        obstacles.refuse("the graph has no checked form")
+        obstacles.refuse("the graph cannot be converted to the checked form")
         replace_content(module, function)
         return True
 

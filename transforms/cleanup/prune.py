@@ -112,7 +112,8 @@ def _cut_at_feeds(body: Body, reshaped: list[NodeOp]) -> set[Operation]:
             op.operands = ()
     for node, stand_in in stand_ins.items():
         needed |= {body.replace(node, stand_in), *predecessors(stand_in)}
-        reshaped += [stand_in] if any(feed.shape is not None for feed in idle[node]) else []
+        if any(feed.shape is not None for feed in idle[node]):
+            reshaped.append(stand_in)
     return needed
 
 
@@ -129,7 +130,7 @@ def _must_stay(node: NodeOp, feeds: Sequence[Port], body: Body) -> bool:
         for feed in feeds:
             fed_dtype(feed, body)
     except TfgError as reason:
-        remark(node, f"not cut off: {reason}")
+        remark(node, f"not pruned, since its feed cannot become a Placeholder: {reason}")
         return True
     return False
 

@@ -108,13 +108,13 @@ class GroupedToDepthwise(RulePass):
     def _explain(self, convolution: NodeOp, shapes: ShapeAnalysis, runtime: Runtime) -> None:
         if _depthwise_filter_shape(convolution, shapes) is not None:
             if _equal_strides(convolution, shapes) is None:
-                remark(convolution, "it stays, since a depthwise convolution has one stride for both axes")
+                remark(convolution, "not converted: a depthwise convolution has one stride for both axes")
             elif self.cpu and _needs_other_kernel(convolution):
                 reason = "TensorFlow's plain CPU kernel for a depthwise convolution takes no dilations"
-                remark(convolution, f"it stays, since {reason}; see the option cpu")
+                remark(convolution, f"not converted: {reason}; see the option cpu")
             return
         channels, depth = channels_and_depth(convolution, shapes.shape)
         if depth == 1 and channels is None:
-            remark(convolution, "it stays, since the number of its input channels is not known")
+            remark(convolution, "not converted: the number of its input channels is not known")
         elif depth is None and runtime.is_compiled(convolution):  # Keras compiles only those with groups.
-            remark(convolution, "it stays, since the shape of its filter is not known; see tfg-freeze")
+            remark(convolution, "not converted: the shape of its filter is not known; see tfg-freeze")

@@ -95,7 +95,10 @@ class _Propagation:
                 or not isinstance(reference, FuncAttr)
                 or len(function.argument_values) != arity
             ):
-                remark(node, f"its '{key}' is missing, cannot be instantiated, or does not fit its inputs")
+                remark(
+                    node,
+                    f"its function '{key}' is missing, cannot be instantiated, or does not fit its inputs",
+                )
                 return reference
             is_loop_body, arguments = key == "body", function.argument_values
             used = {

@@ -66,13 +66,14 @@ class SetBatchSize(TfgPass):
         old_sizes = {declared_shape(node)[0] for node in inputs} - {None}
         if not inputs:
             LOG.warning(
-                "no placeholder states a first axis, so the batch size stays; see tfg-feed-placeholders"
+                "the batch size was not changed: no placeholder declares a batch axis; see tfg-feed-placeholders"
             )
             return False
         if len(old_sizes) > 1:
             sizes = some_of([f"'{node.node_name}' has {declared_shape(node)[0] or 'any'}" for node in inputs])
             LOG.warning(
-                "the batch size stays, since the first sizes differ: %s; see the option inputs", sizes
+                "the batch size was not changed: the inputs differ in their first dimension: %s; see the option inputs",
+                sizes,
             )
             return False
         tracker = _track(module, inputs, min(old_sizes, default=None) or None)
@@ -116,9 +117,9 @@ def _named(names: Sequence[str], body: Body) -> list[NodeOp]:
         known.setdefault(feed.key, []).append(body.node(feed.tensor.node))
     for name in names:
         if name not in known:
-            raise TfgError(f"there is no placeholder or key '{name}'{did_you_mean(name, known)}")
+            raise TfgError(f"there is no placeholder or signature key '{name}'{did_you_mean(name, known)}")
         if not all(map(_has_first_axis, known[name])):
-            raise TfgError(f"input '{name}' is not a placeholder that states a first axis")
+            raise TfgError(f"input '{name}' is not a placeholder with a declared rank of at least 1")
     return [*dict.fromkeys(node for name in names for node in known[name])]
 
 
@@ -134,7 +135,7 @@ def _warn(problems: Mapping[NodeOp, str]) -> None:
     for node, reason in [*problems.items()][:_MAX_WARNINGS]:
         LOG.warning("%s: it may still need the old batch size: %s", located(node), reason)
     if (more := len(problems) - _MAX_WARNINGS) > 0:
-        LOG.warning("%d more nodes may", more)
+        LOG.warning("%d more nodes may still need the old batch size", more)
 
 
 def _redeclare(inputs: Sequence[NodeOp], size: int | None, module: ModuleOp) -> set[str]:

@@ -84,7 +84,7 @@ def _name_calls_that_hide_lists(module: ModuleOp, shapes: ShapeAnalysis) -> None
         lists = (inner for inner in nested_nodes(call.function) if inner.has_trait(HandlesItems))
         is_fixed = all(shapes.info(value).size is not None for value in node.inputs)
         if is_fixed and not all(_is_static(inner, shapes) for inner in lists):
-            reason = "the tensor lists in its function keep open shapes, which LiteRT may refuse"
+            reason = "the tensor lists in its function still have unknown sizes, which LiteRT may refuse"
             remark(node, f"{reason}; see the option aggressive of tfg-optimize")
 
 

@@ -101,7 +101,9 @@ class _IndexedPatterns(RewritePattern):
         self._recent.append(name)
         self._budget -= 1
         if self._budget < 0:
-            self.failure = TfgError(f"these patterns never settle: {', '.join(sorted(set(self._recent)))}")
+            self.failure = TfgError(
+                f"these patterns keep rewriting the graph and never converge: {', '.join(sorted(set(self._recent)))}"
+            )
 
 
 class _Walker(ExtensibleWalker):

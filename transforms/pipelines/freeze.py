@@ -318,7 +318,7 @@ class _Freezing:
 
     def _variable(self, name: str) -> NodeOp:
         if not (node := self._graph.node(name)).has_trait(Variable):
-            raise TfgError(f"{node.describe()} is no variable")
+            raise TfgError(f"{node.describe()} is not a variable")
         return node
 
     def _is_saved(self, variable: NodeOp) -> bool:
@@ -342,7 +342,7 @@ class _Freezing:
         if wanted and not any(map(self._saved.is_averaged, variables)):
             raise TfgError(
                 f"the checkpoint has no average of these variables, which would be called 'VARIABLE/{name}'; "
-                "give another ending with average-name"
+                "give another suffix with the option average-name"
             )
         if wanted is None and any(map(self._saved.has_unused_average, variables)):
             LOG.info("the checkpoint also has averaged weights; tfg-freeze{averages=true} takes those")

@@ -141,10 +141,10 @@ class _Compressor:
             return as_float16(weights)
         axes = self._channel_axes.get(node.outputs[0])
         if axes is None or min(axes, default=0) < -weights.ndim:
-            raise TfgError("no layer takes it as its weights")
+            raise TfgError("no layer uses it as weights")
         narrow = as_int8(weights, axes)
         if narrow.nbytes > _LARGEST_SHARE * weights.nbytes:
-            raise TfgError("its channels have too few weights to pay for their scales")
+            raise TfgError("it has so few weights per channel that the scales would cancel the saving")
         return narrow
 
 

@@ -53,7 +53,7 @@ class StripFakeQuant(TfgPass):
             if not node.has_trait(SimulatesQuantization) or node.parent is None or is_malformed(node):
                 continue
             if is_protected(node):
-                remark(node, "it stays, since it is marked for a runtime")
+                remark(node, "not removed: it has an attribute by which a runtime looks for it")
                 continue
             sources = predecessors(node)
             # The QuantizeAndDequantize ops derive their range, and have an attribute for that.

@@ -1,4 +1,4 @@
-"""Words the verdict on a rule that nothing has refuted: what was proved or tested, and what was not."""
+"""Writes the verdict on a rule that was not refuted: what was proved or tested, and what was not."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def approval(rule: Rule, campaign: Campaign, proofs: Proofs) -> Verdict:
     if proved:
         summary = f"proved for {listed_types(proved)}{claim}, {_bounds(rule, proofs)}"
         if proofs.ignores_zero_signs:
-            summary += ", but for the signs of zeros that TensorFlow leaves open"
+            summary += ", except for the signs of zeros that TensorFlow leaves unspecified"
         notes.append(
             f"z3 proved {len(proofs.cases)} graphs for all inputs, {proofs.for_all_sizes} of them for all sizes; "
             f"{campaign.count} cases fired"
@@ -44,7 +44,8 @@ def approval(rule: Rule, campaign: Campaign, proofs: Proofs) -> Verdict:
             )
     else:
         summary = f"tested on {campaign.count} cases that fired, for {listed_types(tested)}{claim}"
-        notes += [f"not proved: {proofs.doubt}"] if proofs.doubt else []
+        if proofs.doubt:
+            notes.append(f"not proved: {proofs.doubt}")
         if count := len(proofs.cases) + proofs.for_some_constants:
             notes.append(f"z3 proved {count} of its graphs for all inputs")
     if ops := some_of(sorted(campaign.inexact_ops)):
@@ -78,14 +79,14 @@ def _never_settles(rule: Rule, campaign: Campaign) -> list[str]:
         module = experiment.after.clone()
         with suppress(TfgError, RuleFault):
             if not any(apply_once(rule, module, set()) for _ in range(_MAX_REPEATS)):
-                return ["it matches its own result again and again, so a pass would never settle"]
+                return ["it matches its own result again and again, so a pass would never converge"]
     return []
 
 
 def unreached_code(rule: Rule, campaign: Campaign) -> list[str]:
     """What a line does that never ran is neither proved nor tested."""
     lines = lines_not_run(rule, campaign.instructions) if campaign.instructions else []
-    return [f"no case reached all of line {line} of its file" for line in lines]
+    return [f"no test case ran all of line {line} of the rule's file" for line in lines]
 
 
 def listed_types(dtypes: Iterable[DType]) -> str:

@@ -76,7 +76,9 @@ class Campaign:
             else:
                 search.note(case, True, experiment.instructions)
             obstacle = (
-                judge.obstacle or obstacle or ("no run stayed finite" if judge.is_outside_claim else "")
+                judge.obstacle
+                or obstacle
+                or ("every run had a NaN or an infinity" if judge.is_outside_claim else "")
             )
         if self.compared[pattern]:
             return
@@ -107,4 +109,4 @@ class Campaign:
 
 
 def _commonest(reasons: Counter[str]) -> str:
-    return reasons.most_common(1)[0][0] if reasons else "each fails in the interpreter"
+    return reasons.most_common(1)[0][0] if reasons else "every candidate fails in the interpreter"

@@ -84,7 +84,8 @@ class _Stage:
     def feed(self, tensor: TensorId, is_data: bool) -> None:
         name = str(TensorId(self.nodes[tensor.node].node_name, tensor.port))
         self.feeds[name] = self.case.value(tensor)
-        self.data += [name] if is_data else []
+        if is_data:
+            self.data.append(name)
 
     def switch(self, name: str) -> NodeOp:
         node = self.graph.add("Placeholder", (), {"dtype": DType.BOOL, "shape": ()}, name=f"context/{name}")

@@ -44,7 +44,7 @@ def prove(rule: Rule, *, cases: int = CASES, seed: int = 0) -> Verdict:
         campaign = Campaign(rule, cases, random)
         failure = campaign.failure()
         for doubt, dtypes in campaign.unrunnable.items():
-            proofs.rule_out(dtypes, f"it also fires where the interpreter has no answer: {doubt}")
+            proofs.rule_out(dtypes, f"it also fires on graphs that the interpreter cannot run: {doubt}")
         if not find_spec("z3"):
             proofs.doubt = "proofs need z3; install it with: pip install 'tfg-opt[prove]'"
         elif failure is None:

@@ -41,16 +41,20 @@ def replay(rule: Rule, module: ModuleOp) -> Verdict:
     after = before.clone()
     try:
         if refusal := apply_once(rule, after, set()):
-            return Verdict(rule.name, Status.TESTED, f"it leaves this graph alone: {refusal}")
+            return Verdict(rule.name, Status.TESTED, f"it does not fire on this graph: {refusal}")
     except RuleFault as fault:
         return _refuted(rule, Counterexample(before, None, feeds, str(fault)))
     judge = Judge(before, after)
     if found := judge.difference(feeds, rule.claim):
         return _refuted(rule, Counterexample(before, after, found.feeds, found.message))
     if judge.has_compared:
-        return Verdict(rule.name, Status.TESTED, "it keeps the results of this graph", cases=1)
+        return Verdict(rule.name, Status.TESTED, "it preserves the results of this graph", cases=1)
     if judge.is_outside_claim:
-        return Verdict(rule.name, Status.TESTED, "its claim does not cover these inputs")
+        return Verdict(
+            rule.name,
+            Status.TESTED,
+            "it declares finite=True, and this run has a NaN or an infinity",
+        )
     raise TfgError(f"no result can be compared: {judge.obstacle or 'the graph fails on its inputs'}")
 
 

@@ -16,7 +16,7 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.traits import Elementwise, RunsFunctions
 from tfg_dialect.semantics.ops.core.computing import evaluate, evaluate_exactly, has_kernel
-from tfg_dialect.semantics.running.comparison import is_inexact
+from tfg_dialect.semantics.running.comparison import in_double_precision, is_inexact
 
 __all__ = ["Noise", "Rounding", "is_finite", "is_float", "is_moderate", "is_moderate_constant", "moderated"]
 
@@ -123,7 +123,7 @@ class Noise:
         return np.where(is_exact & _is_plain(x), x, self._disturbed(x, 2 * float(_limits(x).tiny)))
 
     def _disturbed(self, x: Array, floor: float) -> Array:
-        wide: Any = x.astype(np.complex128 if x.dtype.kind == "c" else np.float64)
+        wide: Any = in_double_precision(x)
         factors = self._sign * self._generator.choice([-1.0, -0.5, 0.5, 1.0], x.shape)
         relative = np.where(np.isfinite(wide), wide, 0) * float(_limits(x).eps) * _LAST_BITS
         return np.asarray(wide + factors * (relative + floor)).astype(x.dtype)

@@ -20,6 +20,7 @@ from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.traits import Constant, Placeholder
 from tfg_dialect.ir.types import is_control
 from tfg_dialect.ir.uses import producer
+from tfg_dialect.semantics.ops.shape_support.static_shapes import shape_text
 from tfg_dialect.transforms.rules.terms import like
 
 __all__ = ["Counterexample", "Status", "Verdict", "array_text"]
@@ -114,14 +115,13 @@ def _elements_text(x: Array) -> str:
     others = [f"{x[tuple(index)]!s} at {index}" for index in np.argwhere(x).tolist()]
     if len(others) == x.size:
         return some_of([*map(str, x.flat)])
-    return f"zeros but for {some_of(others, 4)}" if others else "zeros"
+    return f"zeros except for {some_of(others, 4)}" if others else "zeros"
 
 
 def _declared(shape: tuple[int | None, ...] | None, x: Array) -> str:
     if shape is None:
         return ", declared with an unknown rank"
-    sizes = ", ".join("?" if size is None else str(size) for size in shape)
-    return "" if shape == x.shape else f", declared as [{sizes}]"
+    return "" if shape == x.shape else f", declared as {shape_text(shape)}"
 
 
 def _node_lines(module: ModuleOp) -> list[str]:

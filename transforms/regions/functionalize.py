@@ -99,7 +99,7 @@ def _find(
         if node.has_trait(Enter):
             frames.setdefault(frame_name_of(node), []).append(node)
         elif node.has_trait(Merge) and node not in contexts.ports_of and not is_loop_merge(node):
-            refusals[node] = "its inputs are not the sides of one predicate"
+            refusals[node] = "its inputs do not come from the branches of one predicate"
     candidates: dict[NodeOp, Callable[[], Construct]] = {}
     for merges in merge_groups(contexts, needs, by_switch=by_switch):
         candidates[merges[0]] = partial(Conditional, merges, contexts, body)
@@ -122,7 +122,7 @@ def _find(
         except TfgError as error:
             refusals[node] = str(error)
     if not refusals and not candidates:
-        refusals = {n: "no Merge joins its sides" for n in body.nodes if n.has_trait(Switch)}
+        refusals = {n: "no Merge joins its branches" for n in body.nodes if n.has_trait(Switch)}
     return constructs, refusals
 
 

@@ -80,7 +80,7 @@ class Decomposer:
         if not self._effects.is_pure(node):
             raise Unsupported("it has side effects, or reads a buffer that may change between its steps")
         if "_kernel" in node.attributes:
-            raise Unsupported("it asks for a kernel of its own")
+            raise Unsupported("its attribute '_kernel' selects a particular kernel")
         record = record_of(node.op_type, node.signature)
         assert record is not None
         dtypes = [*map(dtype_of, node.inputs)]

@@ -116,7 +116,7 @@ class DilationFuser:
             raise TfgError("it has strides, dilations or padding of its own")
         for node in [convolution, *chain.followers]:
             if not node.outputs[0].has_one_use() or self._body.is_fetched(node.outputs[0]):
-                raise TfgError(f"something else needs the result of {node.describe()}")
+                raise TfgError(f"another node or a fetch uses the result of {node.describe()}")
         self._check_followers(chain)
         rates, margins = self._geometry(chain)
         attrs = {"dilations": rates, **self._padding(chain, rates, margins)}
@@ -162,7 +162,7 @@ class DilationFuser:
         """The rate and the margins of each axis of the convolution."""
         block = self._block(chain.splitting)
         if block is None or block != self._block(chain.joining) or min(block, default=0) < 1:
-            raise TfgError("the blocks before and after it are not known to be the same")
+            raise TfgError("the block shapes before and after it are not known to be equal")
         margins = self._margins.between(chain.splitting.inputs[-1], chain.joining.inputs[-1])
         if margins is None or len(margins) != len(block):
             raise TfgError("the crops after it are not known to be a part of the paddings before it")
@@ -171,7 +171,7 @@ class DilationFuser:
             axes.insert(added, axes[0])
         axes += [axes[0]] * (chain.rank - len(axes))
         if len(axes) != chain.rank or axes[chain.channel_axis] != axes[0]:
-            raise TfgError("the blocks divide its channels")
+            raise TfgError("the block shape applies to its channel axis")
         return [rate for rate, _ in axes], [margin for _, margin in axes]
 
     def _window(self, chain: _Chain) -> list[int] | None:

@@ -13,7 +13,7 @@ from xdsl.ir import SSAValue
 from xdsl.passes import ModulePass
 
 from tfg_dialect.dtypes import DType
-from tfg_dialect.errors import LOG
+from tfg_dialect.errors import LOG, some_of
 from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.module import find_graph
 from tfg_dialect.ir.node import NodeOp
@@ -52,11 +52,9 @@ def name_deciding_inputs(module: ModuleOp) -> None:
     varying = reachable(filter(_varies, needed), readers.__getitem__)
     deciding = reachable(set(conditions) - varying, _sources)
     if names := sorted(node.node_name for node in deciding if node.has_trait(Feedable)):
-        more = f" and {len(names) - _MAX_NAMES} more" if len(names) > _MAX_NAMES else ""
         LOG.info(
-            "branches stay, since they depend on %s%s; see tfg-bind, as in tfg-bind{%s=VALUE}",
-            ", ".join(map(repr, names[:_MAX_NAMES])),
-            more,
+            "some branches were not removed, since they depend on %s; see tfg-bind, as in tfg-bind{%s=VALUE}",
+            some_of([*map(repr, names)], _MAX_NAMES),
             names[0],
         )
 

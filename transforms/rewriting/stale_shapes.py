@@ -155,4 +155,4 @@ def warn_of_contradictions(module: ModuleOp) -> None:
         remedy = "; for another batch size, see tfg-set-batch-size" if node.op_type == "Reshape" else ""
         LOG.warning("%s: it always fails with the shapes of the feeds: %s%s", located(node), reason, remedy)
     if (more := len(contradictions) - _MAX_WARNINGS) > 0:
-        LOG.warning("%d more nodes do; tfg-shape-inference lists them all", more)
+        LOG.warning("%d more nodes always fail; tfg-shape-inference lists them all", more)

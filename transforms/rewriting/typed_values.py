@@ -45,7 +45,7 @@ def _listed(text: str) -> Array:
             return words
     except (ValueError, RuntimeError):  # The latter if it is nested too deep.
         pass
-    raise TfgError(f"'{text}' is no list such as [[1, 2], [3, 4]], whose rows have one length")
+    raise TfgError(f"'{text}' is not a list with rows of equal length, such as [[1, 2], [3, 4]]")
 
 
 def _number(word: str, dtype: DType) -> Array:
@@ -62,9 +62,9 @@ def _number(word: str, dtype: DType) -> Array:
             given = int(given)
         value = _converted(np.array(given), dtype)
     except (ValueError, ArithmeticError, TfgError):
-        raise TfgError(f"'{word}' is no {dtype}") from None
+        raise TfgError(f"'{word}' is not a valid {dtype}") from None
     if np.isinf(value) and "inf" not in text.lower():
-        raise TfgError(f"'{word}' is no {dtype}")
+        raise TfgError(f"'{word}' is not a valid {dtype}")
     if value == 0 and re.match(r"[^eE]*[1-9]", text):
         raise TfgError(f"'{word}' is so small that it is 0 as a {dtype}")
     return value
@@ -86,7 +86,7 @@ def _load(path: Path) -> Array:
 def _converted(given: Array, dtype: DType) -> Array:
     kinds = "SU" if dtype == DType.STRING else "biufc" if dtype.is_complex else "biuf"
     if given.dtype.kind not in kinds:
-        raise TfgError(f"it holds {given.dtype}, which is no {dtype}")
+        raise TfgError(f"it holds {given.dtype}, which cannot be converted to {dtype}")
     if dtype == DType.STRING:
         return given.astype(object)
     with np.errstate(all="ignore"):
@@ -94,5 +94,5 @@ def _converted(given: Array, dtype: DType) -> Array:
         is_rounded = dtype.is_floating or dtype.is_complex
         lost = np.isfinite(given) & ~np.isfinite(values) if is_rounded else values != given
     if lost.any():
-        raise TfgError(f"it holds {given[lost][0]}, which is no {dtype}")
+        raise TfgError(f"it holds {given[lost][0]}, which cannot be represented as {dtype}")
     return values

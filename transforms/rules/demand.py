@@ -1,4 +1,4 @@
-"""For what a node is needed: which entry points of the graph, or which results of a function or region."""
+"""Which entry points of the graph, or which results of a function or region, need a node."""
 
 from __future__ import annotations
 

@@ -69,9 +69,11 @@ class Matcher:
             return self.fail(found, f"{node.describe()} {reason}")
         bound = dict(found.bound)
         if term.label and bound.setdefault(term.label, node) is not node:
-            return self.fail(found, f"'{term.label}' would be two different nodes")
+            return self.fail(found, f"'{term.label}' would have to match two different nodes")
         if term.op_label and bound.setdefault(term.op_label, own := like(node)) != own:
-            return self.fail(found, f"'{term.op_label}' would be two ops, or have different attributes")
+            return self.fail(
+                found, f"'{term.op_label}' would have to match two different ops or sets of attributes"
+            )
         if not term.takes_any_attributes(is_root and self._sees_roots) and (
             name := overlooked_attribute(term, node)
         ):
@@ -153,7 +155,7 @@ class Matcher:
         for name in self.pattern.item_names[many]:
             values = [item.bound.get(name) for item in items]
             if not _are_same_lists(bound.setdefault(name, values), values):
-                return self.fail(found, f"'{name}' would be two different lists")
+                return self.fail(found, f"'{name}' would have to match two different lists")
 
         joined = {
             field: tuple(part for partial in (found, *items) for part in getattr(partial, field))
@@ -168,7 +170,7 @@ class Matcher:
         pattern = _without_absent_ops(pattern, value)
         if isinstance(pattern, Variable) and not pattern.is_constant:
             if found.bound.get(pattern.name, value) is not value:
-                yield from self.fail(found, f"'{pattern.name}' would be two different values")
+                yield from self.fail(found, f"'{pattern.name}' would have to match two different values")
             else:
                 yield found._replace(
                     bound={**found.bound, pattern.name: value}, leaves=(*found.leaves, value)
@@ -181,7 +183,7 @@ class Matcher:
     def _source(self, pattern: Any, value: SSAValue, found: Partial) -> Iterator[Partial]:
         node, body = producer(value), self.start.body
         if node is None or body.is_fed(value):
-            return self.fail(found, f"{pattern!r} would look through an argument or a feed")
+            return self.fail(found, f"{pattern!r} cannot match a function argument or a fed tensor")
         if not isinstance(pattern, Term):
             return self._constant(pattern, node, constant_of(value, body), found)
         if node.op_type in pattern.op_types and value is not output_of(pattern, node):
@@ -192,14 +194,14 @@ class Matcher:
         self, pattern: Any, node: NodeOp, tensor: TensorAttr | None, found: Partial
     ) -> Iterator[Partial]:
         if tensor is None or not tensor.is_readable:
-            return self.fail(found, f"{node.describe()} is no constant")
+            return self.fail(found, f"{node.describe()} is not a constant")
         found = found._replace(nodes=(*found.nodes, node))
         if not isinstance(pattern, Variable):
             if is_literal(tensor, pattern):
                 return iter([found])
             return self.fail(found, f"{node.describe()} is not {pattern!r}")
         if pattern.name in found.bound and TensorAttr.of(found.bound[pattern.name]) != tensor:
-            return self.fail(found, f"'{pattern.name}' would be two different constants")
+            return self.fail(found, f"'{pattern.name}' would have to match two different constants")
         bound = {**found.bound, pattern.name: tensor.numpy()}
         return iter([found._replace(bound=bound, places={**found.places, pattern: node})])
 

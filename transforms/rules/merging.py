@@ -39,7 +39,7 @@ def objection_to_merging(
     demands = {match.analyses.get(Demand).of(root, match.body) for root in roots}
     # A function may compute a result in vain. That costs time, but cannot need a feed or start an effect.
     if len(demands if match.body.is_graph else {*map(bool, demands)}) > 1:
-        return "one root is needed where another is not"
+        return "the roots are needed by different entry points or results"
     matched, ancestry = set(nodes), _Ancestry(match, len(roots))
     for number, root in enumerate(roots):
         ancestry.add(_needs(root, matched), 1 << number)

@@ -33,7 +33,7 @@ def put_in_place(match: Match, replacements: Sequence[Any]) -> str:
     """Replaces the match's outputs. If that cannot be or gains nothing, it changes nothing and says why."""
     changes = _changes_by_root(match, replacements)
     if not changes:
-        return "the node would have to stay"
+        return "the replacement would change nothing, or the node is still needed"
     expressions = [new for change in changes.values() for new in change.values()]
     kept = {as_value(leaf) for leaf in leaves_of(expressions) if isinstance(leaf, SSAValue | NodeOp)}
     hazards = match.analyses.get(Hazards)
@@ -134,7 +134,9 @@ def _build(builder: TermBuilder, change: Mapping[SSAValue, Any], match: Match) -
     values = {old: builder.value(expression, dtype_of(old)) for old, expression in change.items()}
     for old, new in values.items():
         if apparent_dtype(new) != dtype_of(old):
-            raise TfgError(f"it would replace a {dtype_of(old)} by a {apparent_dtype(new)}")
+            raise TfgError(
+                f"it would replace a value of type {dtype_of(old)} with one of type {apparent_dtype(new)}"
+            )
         if producer(new) in builder.made and (shapes := match.analyses.cached(ShapeAnalysis)) is not None:
             shapes.note_equal(new, old)
     return values

@@ -140,7 +140,7 @@ class Rule(NodePattern):
         holds = self._accepts(match) if self._accepts else True
         if isinstance(holds, Term):
             raise TfgError(
-                f"its condition gave the node {holds!r}; to read a constant, match it with const(name)"
+                f"its condition returned the node {holds!r}; to read a constant, match it with const(name)"
             )
         if not holds:
             return "the rule's condition does not hold"

@@ -60,7 +60,7 @@ class TermBuilder:
 
     def _constant(self, values: Any, dtype: DType | None) -> SSAValue:
         if dtype is not None and dtype.is_integer and np.any(np.asarray(values) % 1):
-            raise TfgError(f"{values!r} is no {dtype}; let the rule decline such nodes")
+            raise TfgError(f"{values!r} cannot be represented as {dtype}; return None for such nodes")
         anchors = [
             value if is_control(value) else self._body.control_of(value) for value in self._flowing[:1]
         ]

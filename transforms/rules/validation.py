@@ -61,7 +61,7 @@ def _problems_of(term: Term, rule_name: str) -> Iterable[str]:
         are_numbers = all(isinstance(leaf, int | float | complex | bytes) for leaf in leaves_of(operand))
         is_literal = are_numbers and not any(isinstance(part, Term) for part in parts_of(operand))
         if not is_literal:
-            yield f"{operand!r} is no op, variable or number; give a list's items flat, or use many()"
+            yield f"{operand!r} is not an op, a variable or a number; pass a list's items one by one, or use many()"
     if term.is_optional and (not term.operands or not isinstance(term.operands[0], Term | Variable)):
         yield f"{term!r} needs a term or a variable as its first operand, to stand in its place"
     op_defs = []
@@ -78,7 +78,8 @@ def _problems_of(term: Term, rule_name: str) -> Iterable[str]:
     for op_def in fitting:
         attrs, outputs = [attr.name for attr in op_def.attr], [arg.name for arg in op_def.output_arg]
         named = [("attribute", name, attrs) for name in term.attrs if not name.startswith("_")]
-        named += [("output", term.output[0], outputs)] if term.output and term.output[0] else []
+        if term.output and term.output[0]:
+            named.append(("output", term.output[0], outputs))
         for kind, name, known in named:
             if name not in known:
                 yield f"{op_def.name} has no {kind} '{name}'{did_you_mean(name, known)}"

@@ -9,7 +9,7 @@ from tfg_dialect.errors import TfgError, did_you_mean
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.module import find_signature
 from tfg_dialect.ir.signatures import tensorflow_op_names
-from tfg_dialect.semantics.ops.core.record_table import all_records, record_of
+from tfg_dialect.semantics.ops.core.record_table import decomposable_ops, record_of
 from tfg_dialect.semantics.ops.core.records import OpRecord
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_every_block
 from tfg_dialect.transforms.rewriting.decomposing import Decomposer
@@ -59,8 +59,7 @@ class Decompose(TfgPass):
     def _check_options(self, module: ModuleOp) -> None:
         for name in self.ops:
             if (record := record_of(name)) is None or record.decomposition is None:
-                decomposable = [other for other, found in all_records().items() if found.decomposition]
-                raise TfgError(f"'{name}' has no decomposition{did_you_mean(name, decomposable)}")
+                raise TfgError(f"'{name}' has no decomposition{did_you_mean(name, decomposable_ops())}")
         # A back end may keep all the ops that its target has, whether or not they can be decomposed.
         for name in self.keep:
             if find_signature(module, name) is None and record_of(name) is None:

@@ -57,7 +57,7 @@ class FuseComposites(TfgPass):
     def run(self, module: ModuleOp) -> bool:
         for name in self.ops:
             if name not in COMPOSITES:
-                raise TfgError(f"'{name}' is no composite{did_you_mean(name, COMPOSITES)}")
+                raise TfgError(f"'{name}' is not a composite op{did_you_mean(name, COMPOSITES)}")
 
         @cache
         def has_frames_or_dead_values(op: BodyOp) -> bool:

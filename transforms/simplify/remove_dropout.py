@@ -98,12 +98,14 @@ def _name_the_rate(draw: NodeOp, rates: list[SSAValue]) -> None:
     values = [*rates, *(value for source in filter(None, map(producer, rates)) for value in source.inputs)]
     for source in map(producer, values):
         if source is None:
-            remark(draw, "it stays, since its rate is an argument of its function; see tfg-propagate-const")
+            remark(
+                draw, "dropout not removed: its rate is an argument of its function; see tfg-propagate-const"
+            )
         elif source.has_trait(V1ControlFlow):
             remedy = "see tfg-functionalize and tfg-propagate-const"
-            remark(draw, f"it stays, since its rate comes from outside its loop or branch; {remedy}")
+            remark(draw, f"dropout not removed: its rate comes from outside its loop or branch; {remedy}")
         elif source.has_trait(Feedable) and source.attr("shape") in ((), None):
-            remark(draw, f"it stays, since its rate depends on '{source.node_name}'; see tfg-bind")
+            remark(draw, f"dropout not removed: its rate depends on '{source.node_name}'; see tfg-bind")
         else:
             continue
         return

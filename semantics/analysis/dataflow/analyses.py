@@ -55,7 +55,7 @@ class DataflowAnalysis(ABC, Generic[_Fact]):
         except Unsettled as error:
             value, fact = error.args
             raise TfgError(
-                f"{type(self).__name__} does not settle: after {self.max_rounds} rounds, the fact of "
+                f"{type(self).__name__} does not converge: after {self.max_rounds} rounds, the fact of "
                 f"{_describe(value)} has grown to {fact!s:.80}; `widen` must reach a limit, and "
                 "equal facts must compare equal"
             ) from None
@@ -123,7 +123,7 @@ class DataflowAnalysis(ABC, Generic[_Fact]):
         listed = cast(list[_Fact | None], found if isinstance(found, list) else [found] * count)
         if len(listed) != count:
             raise TfgError(
-                f"{type(self).__name__}.transfer gave {len(listed)} facts for {node.describe()}, not {count}"
+                f"{type(self).__name__}.transfer returned {len(listed)} facts for {node.describe()}, not {count}"
             )
         return [self.top if fact is None else fact for fact in listed]
 

@@ -70,7 +70,7 @@ class FlowGraph:
 
     def _instance(self, call: Call) -> FuncOp:
         if call.function.is_generic and len(self._instances) >= _MAX_INSTANCES:
-            raise TfgError("there are too many instances")
+            raise TfgError("generic functions have too many instantiations")
         return self._instances.get(call)
 
     def _callee_count(self, node: NodeOp) -> int:

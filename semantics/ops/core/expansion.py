@@ -62,7 +62,9 @@ class Expansion(NamedTuple):
         for step in self.steps:
             outputs = apply(step, [values[number] for number in step.inputs])
             if len(outputs) != step.output_count:
-                raise OpBug(f"{step.op_type}: a bug: it gave {len(outputs)} outputs, not {step.output_count}")
+                raise OpBug(
+                    f"{step.op_type}: a bug: it returned {len(outputs)} outputs, not {step.output_count}"
+                )
             values += outputs
         return [values[number] for number in self.results]
 
@@ -195,7 +197,7 @@ def _build(
             )
     found = [dtype_of(result) for result in results]
     if outputs is not None and None not in outputs and found != outputs:
-        raise TypeError(f"it gives ({', '.join(map(str, found))}), not ({', '.join(map(str, outputs))})")
+        raise TypeError(f"it returns ({', '.join(map(str, found))}), not ({', '.join(map(str, outputs))})")
     return Expansion(tuple(steps), tuple(numbers[result] for result in results))
 
 

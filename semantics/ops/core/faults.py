@@ -87,7 +87,7 @@ def check_output_count(node: NodeOp, count: int, kind: PartKind) -> None:
     if part is None or inputs is None or outputs is None or count == len(outputs) or is_malformed(node):
         return
     if [slot.dtype for slot in inputs] == [*map(dtype_of, node.inputs)]:
-        error = TypeError(f"it gives {count} outputs, not {len(outputs)}")
+        error = TypeError(f"it returns {count} outputs, not {len(outputs)}")
         raise OpBug(f"a bug in its {part}: {_place(error, part)}{error}")
 
 

@@ -30,7 +30,7 @@ def apply_gradient_rule(rule: Part, g: Backward, node: NodeOp, incoming: Sequenc
         ):
             raise TypeError("it must return a list of values, with None where nothing flows back")
         if len(gradients) != len(node.inputs):
-            raise TypeError(f"it gives {len(gradients)} gradients for {len(node.inputs)} inputs")
+            raise TypeError(f"it returns {len(gradients)} gradients for {len(node.inputs)} inputs")
     except (TfgError, OpBug, MemoryError):
         raise
     except Exception as error:

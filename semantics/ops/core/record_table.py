@@ -21,6 +21,7 @@ from tfg_dialect.semantics.ops.kernel_support.type_sets import TypeSet
 
 __all__ = [
     "all_records",
+    "decomposable_ops",
     "decomposition",
     "gradient_rule",
     "kernel",
@@ -56,6 +57,10 @@ def all_records() -> dict[str, OpRecord]:
     for module in _families():
         importlib.import_module(module)
     return {name: record for name in sorted({*BUILT_IN, *_registered}) if (record := record_of(name))}
+
+
+def decomposable_ops() -> list[str]:
+    return [name for name, record in all_records().items() if record.decomposition]
 
 
 @cache
@@ -180,7 +185,9 @@ def _is_attribute_of_some_op(name: str) -> bool:
 def _warn_if_misspelt(op_name: str, part: Part) -> None:
     """It is no error: the name may be that of a function, or of a custom op that comes with a module."""
     if close := difflib.get_close_matches(op_name, [*tensorflow_op_names(), *PLUGIN_OPS], cutoff=0.8):
-        LOG.warning("a %s is for '%s', which is no known op%s", part, op_name, did_you_mean(op_name, close))
+        LOG.warning(
+            "a %s is for '%s', which is not a known op%s", part, op_name, did_you_mean(op_name, close)
+        )
 
 
 def _check_late(op_name: str, signature: Signature) -> None:

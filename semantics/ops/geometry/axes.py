@@ -16,7 +16,7 @@ def positive_axis(axis: int, rank: int) -> int:
 
 def distinct_axes(axes: Iterable[int], rank: int) -> tuple[int, ...]:
     positive = tuple(positive_axis(axis, rank) for axis in axes)
-    require(len(set(positive)) == len(positive), f"axes {list(positive)} repeat")
+    require(len(set(positive)) == len(positive), f"axes {list(positive)} contain a duplicate")
     return positive
 
 

@@ -15,7 +15,7 @@ def range_length(start: Any, limit: Any, delta: Any) -> int:
     """From integers or NumPy scalars. Floats divide in their own precision, which can add an element."""
     require(
         delta != 0 and (start <= limit if delta > 0 else start >= limit),
-        f"steps of {delta} do not lead from {start} to {limit}",
+        f"cannot count from {start} to {limit} in steps of {delta}",
     )
     if np.asarray(start).dtype.kind in "iu":
         return -((int(start) - int(limit)) // int(delta))

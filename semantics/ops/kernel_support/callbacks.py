@@ -51,6 +51,6 @@ class ScalarFunction:
                 and result.shape in ((), arguments[0].shape)
                 for result, dtype in zip(results, self._dtypes, strict=True)
             ),
-            f"its function must give scalars of {', '.join(map(str, self._dtypes))}",
+            f"its function must return scalars of {', '.join(map(str, self._dtypes))}",
         )
         return results

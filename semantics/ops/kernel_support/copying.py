@@ -1,4 +1,4 @@
-"""Copies arrays without spelling out a large splat."""
+"""Copies arrays without expanding a large broadcast constant."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""When a kernel that may round differently from TensorFlow's is sure to have its bits after all."""
+"""The cases in which an inexact kernel is certain to match TensorFlow's result bit for bit."""
 
 from __future__ import annotations
 

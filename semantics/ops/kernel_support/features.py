@@ -51,7 +51,10 @@ def _static(shape: Shape) -> tuple[int, ...]:
 def _padded(rows: Sequence[list[Any]], item: tuple[int, ...], padding: Array) -> Array:
     """Each row holds any number of items."""
     size = math.prod(item)
-    require(size and not any(len(row) % size for row in rows), f"a feature is no multiple of shape {item}")
+    require(
+        size and not any(len(row) % size for row in rows),
+        f"the length of a feature is not a multiple of the size of shape {item}",
+    )
     longest = max(map(len, rows), default=0)
     limit_elements([len(rows), longest])
     result = np.full((len(rows), longest), padding.reshape(()), padding.dtype)
@@ -97,7 +100,10 @@ class Batch(NamedTuple):
             padded = _padded([row or [] for row in rows], _static(shape[1:]), default)
             return padded.reshape(self.batch_shape + padded.shape[1:])
         sizes = _static(shape)
-        require(not default.size or default.shape == sizes, f"the default of feature {key!r} is not {sizes}")
+        require(
+            not default.size or default.shape == sizes,
+            f"the default of feature {key!r} does not have shape {sizes}",
+        )
         require(default.size or None not in rows, f"feature {key!r} is required, but an example lacks it")
         limit_elements([len(rows), *sizes])
         filled = [default.ravel().tolist() if row is None else row for row in rows]

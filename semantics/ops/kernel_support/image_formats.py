@@ -45,7 +45,7 @@ def decode_jpeg(
     contents: bytes, channels: int, *, ratio: int = 1, smooth: bool = True, fast: bool = True
 ) -> Array:
     """Pillow cannot combine the fast DCT with smooth upsampling of the colours, which is TensorFlow's default."""
-    require(channels in (0, 1, 3), f"a JPEG cannot give {channels} channels")
+    require(channels in (0, 1, 3), f"a JPEG cannot be decoded to {channels} channels")
     require(ratio in (1, 2, 4, 8), f"cannot shrink a JPEG by {ratio}")
     height, width, stored = jpeg_shape(contents)
     if stored == 4:

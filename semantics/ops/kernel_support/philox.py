@@ -130,7 +130,9 @@ class Draws:
 
 
 def _words_per_sample(dtype: DType) -> int:
-    require(dtype is DType.FLOAT64 or dtype in MANTISSA_BITS, f"there are no random numbers of {dtype}")
+    require(
+        dtype is DType.FLOAT64 or dtype in MANTISSA_BITS, f"cannot generate random numbers of type {dtype}"
+    )
     return 2 if dtype is DType.FLOAT64 else 1
 
 

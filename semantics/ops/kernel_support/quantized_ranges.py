@@ -54,7 +54,7 @@ class QuantizedRange(NamedTuple):
 
     def clamp(self, codes: Array) -> Array:
         if np.isnan(codes).any():
-            raise Unsupported("the code for NaN differs between platforms")
+            raise Unsupported("the quantized value of NaN differs between platforms")
         return np.clip(np.asarray(codes, np.float64), self.least, self.least + self.steps).astype(self.dtype)
 
     def quantize(self, x: Array) -> Array:

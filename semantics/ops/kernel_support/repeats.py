@@ -1,4 +1,4 @@
-"""Updates of which several may go to the same place."""
+"""Scatter updates in which an index may occur more than once."""
 
 from __future__ import annotations
 

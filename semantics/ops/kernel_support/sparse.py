@@ -49,7 +49,7 @@ class SparseTensor(NamedTuple):
 def sparse_operand(indices: Array, values: Array, shape: Array) -> SparseTensor:
     require(
         values.ndim == shape.ndim == 1 and indices.shape == (len(values), len(shape)),
-        f"indices {indices.shape}, values {values.shape} and a shape {shape.shape} are no sparse tensor",
+        f"indices {indices.shape}, values {values.shape} and a shape {shape.shape} do not form a sparse tensor",
     )
     require((shape >= 0).all(), "a size is negative")
     return SparseTensor(indices, values, shape)
@@ -69,7 +69,7 @@ def lengths_of(splits: Array, count: int) -> Array:
     require(splits.ndim == 1 and splits.size, "row splits must be a vector that is not empty")
     require(
         splits[0] == 0 and splits[-1] == count and (splits[:-1] <= splits[1:]).all(),
-        f"row splits must rise from 0 to {count}",
+        f"row splits must be sorted, start at 0 and end at {count}",
     )
     return np.diff(splits).astype(np.int64)
 

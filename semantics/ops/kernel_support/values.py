@@ -1,4 +1,4 @@
-"""What flows between kernels besides arrays, and what outlives a run."""
+"""Run-time values other than arrays, such as variables and lists, and the state that outlives a run."""
 
 from __future__ import annotations
 
@@ -117,7 +117,7 @@ class SessionState:
         name = os.fsdecode(path)
         if (asset := self.assets.get(PureWindowsPath(name).name) or self.assets.get(name)) is None:
             raise Unsupported(
-                f"the file {name!r} is no asset of the model; give it with --asset FILE, "
+                f"the file {name!r} is not an asset of the model; give it with --asset FILE, "
                 "or with --asset NAME=FILE if a placeholder takes its path"
             )
         try:

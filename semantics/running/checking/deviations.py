@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tfg_dialect.semantics.running.checking.trials import Result, Trial
-from tfg_dialect.semantics.running.comparison import is_inexact
+from tfg_dialect.semantics.running.comparison import in_double_precision, is_inexact
 
 __all__ = ["Deviations"]
 
@@ -32,8 +32,7 @@ class _Deviation:
         if not is_inexact(old):
             self.unequal += int(np.count_nonzero(old != new))
             return
-        wide = np.complex128 if old.dtype.kind == "c" else np.float64
-        old, new = old.astype(wide), new.astype(wide)
+        old, new = in_double_precision(old), in_double_precision(new)
         is_finite = np.isfinite(old)
         errors = np.nan_to_num(np.abs(old[is_finite] - new[is_finite]), nan=np.inf, posinf=np.inf)
         self.unequal += int(np.count_nonzero(errors))

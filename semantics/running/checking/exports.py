@@ -157,7 +157,7 @@ class ExportCheck:
             function = lowered_main(module) or main_function(module)
             self._runtime, run = export.runtime() if export else _runtime(module)
         except (XlaError, OnnxRuntimeError) as error:
-            raise ResultChanged(f"{pass_name} gives a module that cannot run: {error}") from None
+            raise ResultChanged(f"{pass_name} produced a module that cannot run: {error}") from None
         except TfgError as error:
             self._unchecked[f"the result of {pass_name}"] = str(error)
             return

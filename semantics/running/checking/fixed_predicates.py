@@ -9,6 +9,7 @@ from xdsl.ir import SSAValue
 
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.traits import Branching, Switch
+from tfg_dialect.semantics.analysis.branches import selector_position
 from tfg_dialect.semantics.analysis.dataflow.analyses import ForwardAnalysis
 from tfg_dialect.semantics.analysis.effects import Effects
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
@@ -49,7 +50,7 @@ class FixedPredicates:
         """Whether the node is an If, a Case or a Switch whose predicate follows from constants and known sizes."""
         if not (node.has_trait(Branching) or node.has_trait(Switch)):
             return False
-        predicate = node.inputs[node.has_trait(Switch)]
+        predicate = node.inputs[selector_position(node)]
         return self._shapes.info(predicate).integers is not None or isinstance(
             self._values[predicate], SSAValue
         )

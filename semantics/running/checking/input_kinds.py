@@ -194,7 +194,8 @@ def _extreme_floats(draw: Draw) -> Any:
     sizes = [2 * largest**0.5, 1 / step + 1, 2 / step + 2, 2 * math.log(largest)]
     sizes += [smallest * 4, smallest**0.6, 0.5 - step / 4]
     # A whole image of these overflows in its first convolution, at places that depend on the order of the sum.
-    sizes += [largest, largest * 0.6] if math.prod(draw.shape) <= _MAX_NEAR_OVERFLOW else []
+    if math.prod(draw.shape) <= _MAX_NEAR_OVERFLOW:
+        sizes.extend([largest, largest * 0.6])
     return draw.among(_normal(draw), [*sizes, *(-size for size in sizes)])
 
 

@@ -15,6 +15,7 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.types import dtype_of
 from tfg_dialect.ir.verifier.malformed import is_malformed
+from tfg_dialect.semantics.analysis.branches import selector_position
 from tfg_dialect.semantics.analysis.calls import resolve_call
 from tfg_dialect.semantics.errors import LimitExceeded
 from tfg_dialect.semantics.ops.core.computing import has_kernel
@@ -103,7 +104,7 @@ class TrialProbe:
         if role is _Role.BRANCHES:
             result.branchings.add(node)
             if self.measures_comparisons and _is_index(node, inputs):
-                selector = inputs[node.has_trait(traits.Switch)]
+                selector = inputs[selector_position(node)]
                 result.comparisons[node] = float(selector), bool(selector)
         elif role is _Role.LACKS_KERNEL or (
             self._has_opaque_values and role is not _Role.PASSES_ON and Opaque in map(type, inputs)
@@ -142,7 +143,7 @@ class TrialProbe:
 def _is_index(node: NodeOp, inputs: Sequence[Any]) -> bool:
     if not (node.has_trait(traits.Case) or node.has_trait(traits.SwitchN)):
         return False
-    selector = inputs[node.has_trait(traits.Switch)]
+    selector = inputs[selector_position(node)]
     return isinstance(selector, np.ndarray) and selector.shape == () and selector.dtype.kind == "i"
 
 

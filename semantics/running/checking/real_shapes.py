@@ -15,6 +15,7 @@ from tfg_dialect.ir.traits import Enter
 from tfg_dialect.ir.types import Shape, fits, shape_of
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.semantics.ops.shape_support.dims import Symbol
+from tfg_dialect.semantics.ops.shape_support.static_shapes import shape_text
 from tfg_dialect.semantics.running.checking.coverage import describe_place
 
 __all__ = ["RealShapes", "ShapeClaims"]
@@ -48,7 +49,10 @@ class ShapeClaims:
                 for claim in stated:
                     if not fits(shape, claim):
                         place = f"output {port} of {describe_place(node)}"
-                        yield place, f"it is said to be {_shown(claim)}, and is {list(shape)}"
+                        yield (
+                            place,
+                            f"it is declared as {shape_text(claim or ())}, but the run produced {list(shape)}",
+                        )
                 if self.wrongly_inferred is not None:
                     continue
                 if not fits(shape, inferred) or any(
@@ -68,7 +72,3 @@ class ShapeClaims:
         dims = info.shape or () if node in self._with_symbols else ()
         symbols = [(axis, dim) for axis, dim in enumerate(dims) if isinstance(dim, Symbol)]
         return [shape for shape in stated if shape is not None], info.static_shape, symbols
-
-
-def _shown(shape: Shape) -> str:
-    return f"[{', '.join('?' if size is None else str(size) for size in shape or ())}]"

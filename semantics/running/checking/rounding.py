@@ -19,7 +19,7 @@ from tfg_dialect.ir.traits import Constant, Elementwise, Idempotent, Involution
 from tfg_dialect.semantics.ops.core.record_table import record_of
 from tfg_dialect.semantics.running.checking.trials import Result, Trial
 from tfg_dialect.semantics.running.checking.version import Version
-from tfg_dialect.semantics.running.comparison import digest, is_inexact, typical_size
+from tfg_dialect.semantics.running.comparison import digest, in_double_precision, is_inexact, typical_size
 
 __all__ = ["noisy_results", "slack_of"]
 
@@ -63,7 +63,7 @@ def slack_of(expected: Any, noisy: Any) -> Any:
     if not is_inexact(expected):
         return np.where(expected != noisy, np.inf, 0.0)
     with np.errstate(all="ignore"):
-        a, b = (x.astype(np.complex128 if x.dtype.kind == "c" else np.float64) for x in (expected, noisy))
+        a, b = in_double_precision(expected), in_double_precision(noisy)
         moved = np.where(a == b, 0.0, np.nan_to_num(_MARGIN * np.abs(a - b), nan=np.inf, posinf=np.inf))
         moved = np.where(np.isnan(a) & np.isnan(b), 0.0, moved)
         return np.where((a == b) & (np.signbit(a.real) != np.signbit(b.real)), math.ulp(0), moved)
@@ -103,7 +103,7 @@ class _Noise:
         self.was_narrow |= x.itemsize <= 2
         step = float(ml_dtypes.finfo(x.dtype).eps)
         level = max(step * (16 if step < 1e-4 else 2), (self._tolerance or 0) / _MARGIN)
-        wide = x.astype(np.complex128 if x.dtype.kind == "c" else np.float64)
+        wide = in_double_precision(x)
         size = np.abs(wide)
         is_exact = bool((record := record_of(node.op_type)) and record.exact)
         if node.has_trait(Elementwise):

@@ -105,7 +105,7 @@ class TrialMaker:
         affordable = _BUDGET // (len(kinds) * (self._best.cost + 50))
         rounds = min(_MAX_ROUNDS, affordable, _ELEMENTS_PER_KIND // fewest + 1) // (1 if strict else 3)
         for number in range(max(rounds, 1)):
-            for kind in kinds[not number :]:
+            for kind in kinds if number else kinds[1:]:
                 self._add(self._base._replace(shapes=next(shapes)), kind)
             if len(kinds) % len(accepted) == 0:
                 next(shapes)  # Otherwise each kind would keep to one shape.

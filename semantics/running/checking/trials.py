@@ -1,4 +1,4 @@
-"""One set of inputs, and what a graph gave for it."""
+"""One set of inputs, and the results that a graph computed from it."""
 
 from __future__ import annotations
 

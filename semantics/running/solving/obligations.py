@@ -53,7 +53,7 @@ class Obligations:
         elif elements.status is Satisfiability.SATISFIABLE:
             self._refute(of_sizes, elements.model)
         else:
-            self.doubt = "z3 gave up on the elements"
+            self.doubt = "z3 could not decide whether the elements are equal"
 
     def _links_that_matter(self, formula: Term) -> list[Link]:
         """An input's element that serves only as a size can take whatever value the size has."""
@@ -77,7 +77,9 @@ class Obligations:
                 raise Refuted(self._values(model, model if elements is None else elements))
         is_known = solve_sizes(condition).status is Satisfiability.SATISFIABLE
         self.doubt = (
-            "the graphs may differ, but only for huge sizes" if is_known else "z3 gave up on the sizes"
+            "the graphs may differ, but only for huge sizes"
+            if is_known
+            else "z3 could not decide a condition on the sizes"
         )
 
     def _fits_in_memory(self, model: Term) -> bool:

@@ -63,7 +63,7 @@ def runnable_ops(op_types: Sequence[str], input_count: int) -> list[str]:
         return runnable
     if pure or fitting:
         raise NoCase(
-            f"{pure[0]} has no kernel" if pure else f"{fitting[0]} has effects, so no rule matches it"
+            f"{pure[0]} has no kernel" if pure else f"{fitting[0]} has side effects, so no rule matches it"
         )
     is_known = signatures[op_types[0]] is not None
     raise NoCase(
@@ -77,7 +77,7 @@ def require_small(op_type: str, inputs: Sequence[Any], attrs: Mapping[str, Any])
     if record and record.sized_by_values and all(isinstance(x, np.ndarray) for x in inputs):
         for result in infer(op_type, [*map(TensorInfo.of_constant, inputs)], attrs):
             if math.prod(filter(None, result.static_shape or ())) > 16 * MAX_ELEMENTS:
-                raise KernelError(f"the result of {op_type} is too large for a case")
+                raise KernelError(f"the result of {op_type} is too large for a test case")
 
 
 def signature_of(op_type: str) -> Signature:

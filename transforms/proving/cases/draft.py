@@ -182,7 +182,7 @@ class Draft:
             raise ValueError(f"{op_type}: {problem}")
         for slot, value in zip(self.slots, self._values, strict=True):
             if slot.ranks and value.ndim not in slot.ranks:
-                raise ValueError(f"{op_type} takes no {slot.argument.name} of rank {value.ndim}")
+                raise ValueError(f"input '{slot.argument.name}' of {op_type} cannot have rank {value.ndim}")
         if cpu_refuses(op_type, attrs):
             chosen = ", ".join(repr(k) for k, v in self.attrs.items() if not _is_default(v, k, signature))
             raise ValueError(f"TensorFlow's CPU kernel for {op_type} refuses these attributes: {chosen}")
@@ -190,7 +190,7 @@ class Draft:
         outputs = self._outputs(attrs)
         for output, dtype in zip(outputs, declared_dtypes(signature.outputs, attrs) or (), strict=True):
             if dtype is not None and dtype.numpy != _dtype_of(output).numpy:
-                raise ValueError(f"{op_type} gives no {dtype} for these inputs")
+                raise ValueError(f"{op_type} does not produce {dtype} for these inputs")
             _small(getattr(output, "shape", ()))
         pairs = [*zip(self.inputs, self.slots, strict=True)]
         groups = [tuple(t for t, slot in pairs if t and slot.argument is arg) for arg in signature.inputs]

@@ -1,4 +1,4 @@
-"""The numbers and strings in a rule's code. Its conditions are likely to tip at them."""
+"""The numbers and strings in a rule's code, which are likely to be the boundary values of its conditions."""
 
 from __future__ import annotations
 

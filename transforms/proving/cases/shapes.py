@@ -141,7 +141,8 @@ def _reshaped(pick: Picker, shape: _Shape) -> list[int]:
         divisors = [n for n in range(1, min(count, 12) + 1) if count % n == 0] if count else (0, 1, 2, 3)
         sizes.append(pick(f"new size {axis}", divisors))
         count //= sizes[-1] or 1
-    sizes += [count] if pick("new rank", (1, 0, 2, 3, 4)) else []
+    if pick("new rank", (1, 0, 2, 3, 4)):
+        sizes.append(count)
     return _with_open_size(pick, sizes)
 
 

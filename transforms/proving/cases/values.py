@@ -48,10 +48,10 @@ def filled_with(number: Any, dtype: DType, shape: tuple[int, ...]) -> Array:
         if (element.dtype.kind == "c" and not dtype.is_complex) or (
             is_whole and not np.isfinite(float(number))
         ):
-            raise ValueError(f"{number!r} is no {dtype}")
+            raise ValueError(f"{number!r} cannot be represented as {dtype}")
         element = element.astype(dtype.numpy)
     if is_whole and element.item() != number:
-        raise ValueError(f"{number!r} is no {dtype}")
+        raise ValueError(f"{number!r} cannot be represented as {dtype}")
     return np.full(shape, element)
 
 
@@ -123,5 +123,5 @@ def attribute_value(
         case "shape":
             return operand_shape(pick, shapes)
     if not default:
-        raise ValueError(f"it has no way to guess the attribute '{pick.subject}'")
+        raise ValueError(f"the prover cannot guess a value for the attribute '{pick.subject}'")
     return default[0]

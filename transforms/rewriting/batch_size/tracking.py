@@ -177,14 +177,14 @@ class BatchTracker(ShapeAnalysis):
         placement = place_batch(before, batch, size, completed) if len(batches) == 1 else None
         if placement is None:
             if size != self._prime and not self._may_be_open(sizes, batch):
-                raise TfgError("no one axis of its result is known to hold the batch")
+                raise TfgError("no single axis of its result is known to be the batch axis")
             return
         target = placement.position
         self._note_outer(target.factor, target.outer)
         if size == self._prime or sizes[target.axis] == -1:  # It takes any batch size as it is.
             return
         if placement.is_ambiguous and not self._trusts_ones:
-            raise TfgError("it drops the axis of the batch, and what follows may be meant for one example")
+            raise TfgError("it drops the batch axis, so later nodes may expect a single example")
         finding.is_ambiguous = placement.is_ambiguous
         finding.written = WrittenSize(1, target, 0, batch, completed)
 
@@ -232,13 +232,13 @@ class BatchTracker(ShapeAnalysis):
             return ""
         positions = [position for info in inputs for position in self._positions(info.shape)]
         if any(position.axis == 0 for position in positions) and _makes_items_of_rows(node):
-            return "it makes the examples the items of a list, and the loop over them may have a fixed count"
+            return "it splits the batch into a list, and the loop over that list may have a fixed trip count"
         if self._old_size > 1 and found and loses_batch:
             sizes = found[0].static_shape or ()
             alike = [info.shape for info in inputs if len(info.shape or ()) == len(sizes)]
             batches = (position for shape in alike for position in self._positions(shape))
             if any(sizes[batch.axis] == batch.factor * self._old_size for batch in batches):
-                return "its result has as many rows as the old batch, whatever the new one has"
+                return "its result always has as many rows as the old batch size"
         return ""
 
     def _loses_batch(self, node: NodeOp, inputs: Sequence[TensorInfo], found: Sequence[TensorInfo]) -> bool:

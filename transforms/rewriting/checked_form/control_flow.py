@@ -60,7 +60,7 @@ def _predicate(t: Tracer, _: NodeOp, value: Tensor) -> Tensor:
 
 def _to_predicate(t: Tracer, node: NodeOp, value: Traced) -> Tensor:
     if not isinstance(value, Tensor):
-        raise Unsupported("its predicate is no tensor")
+        raise Unsupported("its predicate is not a tensor")
     return _predicate(t, node, value)
 
 
@@ -89,7 +89,7 @@ def _finish(t: Tracer, values: dict[_Key, Traced]) -> list[Traced]:
 def _if(t: Tracer, node: NodeOp, condition: Traced, *inputs: Traced) -> Task[list[Traced]]:
     callees, predicate = _callees(t, node, "then_branch", "else_branch"), _to_predicate(t, node, condition)
     if predicate.constant is not None:
-        return t.call(callees[not predicate.constant.numpy()], inputs, t.g.scope)
+        return t.call(callees[0 if predicate.constant.numpy() else 1], inputs, t.g.scope)
     return branch(t, node, "If", predicate, _calls(t, callees, inputs))
 
 
@@ -112,7 +112,10 @@ def branch(
         with t.nested() as (region, written):
             t.branches |= {(selector, number)}
             results = yield from alternative()
-        require(len(results) == len(node.outputs), f"a branch gives {len(results)} results")
+        require(
+            len(results) == len(node.outputs),
+            f"a branch returns {len(results)} results, not {len(node.outputs)}",
+        )
         regions.append(region)
         outcomes.append({**dict(enumerate(results)), **_outer_writes(t, written)})
     keys = dict.fromkeys(key for outcome in outcomes for key in outcome)
@@ -202,7 +205,8 @@ def _while(t: Tracer, node: NodeOp, *inputs: Traced) -> Task[list[Traced]]:
         with t.nested([*carried.arguments.values()]) as (region, written):
             results = yield from t.call(callee, _finish(t, values), name)
             require(
-                len(results) == (len(inputs) if callee is body else 1), "a function does not fit the loop"
+                len(results) == (len(inputs) if callee is body else 1),
+                "its condition or its body returns the wrong number of results",
             )
             if callee is condition:
                 t.g.scope = name

@@ -27,6 +27,7 @@ from tfg_dialect.ir.uses import apparent_dtype
 from tfg_dialect.model.interface import EntryPoint, Port, Role, stated_interface
 from tfg_dialect.semantics.analysis.handle_flows import variable_identity
 from tfg_dialect.semantics.ops.kernel_support.tables import Table
+from tfg_dialect.semantics.ops.shape_support.static_shapes import completed_shape
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 from tfg_dialect.trampoline import complete
 from tfg_dialect.transforms.rewriting.checked_form.emitting import Emitter, needed_by, type_of_tensor
@@ -60,7 +61,7 @@ class _Side:
             raise TfgError(f"'{name}' is a handle, which cannot be a result; fetch the variable's value")
         if isinstance(value, Absent):
             if value.stand_in is None:
-                raise TfgError(f"'{name}' never has a value")
+                raise TfgError(f"'{name}' never has a value: it is always dead")
             value = value.stand_in
         if not isinstance(value, Tensor):
             raise KeepsLists("it is fetched", culprit=name)
@@ -198,7 +199,8 @@ class _Conversion:
             return Resource(Tensor(held), is_variable=True)
         if dtype is None:
             raise TfgError(f"the type of input '{name}' is not known; state it as in --feeds {name}=1x3xf32")
-        shape = _merged(port.shape, declared_shape(node) if node.has_trait(Feedable) else shape_of(value))
+        declared = declared_shape(node) if node.has_trait(Feedable) else shape_of(value)
+        shape = completed_shape(port.shape, declared)
         tensor = Tensor(dtype.base, TensorInfo.of_shape(shape))
         if shape is None:
             self._obstacles.add_input(name, None, dtype.base)
@@ -250,10 +252,3 @@ def _variable_name(node: NodeOp) -> StringAttr:
 def _dtype_read_from(handle: SSAValue) -> DType | None:
     stated = (use.operation.attr("dtype") for use in handle.uses if isinstance(use.operation, NodeOp))
     return next((dtype for dtype in stated if isinstance(dtype, DType)), None)
-
-
-def _merged(given: Shape, declared: Shape) -> Shape:
-    """What the user states overrides a placeholder's own shape, which fills in only the sizes left open."""
-    if given is None or declared is None or len(given) != len(declared):
-        return declared if given is None else given
-    return tuple(own if size is None else size for size, own in zip(given, declared, strict=True))

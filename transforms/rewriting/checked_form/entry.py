@@ -1,4 +1,4 @@
-"""Which way into a graph the checked form stands for, and in which order it takes and gives values."""
+"""Chooses the entry point that the checked form represents, and the order of its arguments and results."""
 
 from __future__ import annotations
 

@@ -10,6 +10,7 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.node import NodeOp, node_class
 from tfg_dialect.ir.types import Shape
 from tfg_dialect.semantics.ops.shape_support.dims import Element
+from tfg_dialect.semantics.ops.shape_support.static_shapes import shape_operand
 from tfg_dialect.semantics.ops.tensor_lists import merge_element_shapes
 from tfg_dialect.transforms.rewriting.checked_form.trace import Step, Tensor, are_same
 from tfg_dialect.transforms.rewriting.checked_form.tracer import Tracer
@@ -80,7 +81,7 @@ class KeptArray(Resource):
 
 
 def _as_operand(t: Tracer, shape: Shape) -> Tensor:
-    return t.g.constant(-1 if shape is None else [-1 if size is None else size for size in shape])
+    return t.g.constant(shape_operand(shape))
 
 
 def _value(scalar: Tensor) -> Element:

@@ -1,4 +1,4 @@
-"""Results that are needed as constants, and that neither folding nor a shape rule tells."""
+"""Results that must be constants, but that neither constant folding nor a shape rule can compute."""
 
 from __future__ import annotations
 

@@ -12,6 +12,7 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.types import Shape
 from tfg_dialect.semantics.errors import require
+from tfg_dialect.semantics.ops.shape_support.static_shapes import shape_operand
 from tfg_dialect.semantics.ops.tensor_lists import merge_element_shapes, partial_shape
 from tfg_dialect.transforms.rewriting.checked_form.merging import made_alike, typical_item, with_model
 from tfg_dialect.transforms.rewriting.checked_form.rules import traces
@@ -188,8 +189,7 @@ def _length(t: Tracer, _: NodeOp, items: FixedList) -> Tensor:
 
 @traces("TensorListElementShape", on=FixedList)
 def _element_shape(t: Tracer, node: NodeOp, items: FixedList) -> Tensor:
-    sizes = -1 if items.declared is None else [-1 if size is None else size for size in items.declared]
-    return t.g.constant(sizes, node.attr("shape_type"))
+    return t.g.constant(shape_operand(items.declared), node.attr("shape_type"))
 
 
 @traces("ZerosLike", on=FixedList)

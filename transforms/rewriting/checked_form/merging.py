@@ -38,9 +38,9 @@ def made_alike(alternatives: Sequence[Traced]) -> list[Traced]:
     values: Any = [_stand_in_for(model) if isinstance(value, Absent) else value for value in alternatives]
     if any(isinstance(value, Resource) for value in values) and any(value is not model for value in values):
         kind = "tables" if isinstance(model, TableHandle) else "variables"
-        raise Unsupported(f"it chooses between {kind} while it runs")
+        raise Unsupported(f"it chooses between {kind} at run time")
     if any(type(value) is not type(model) for value in values):
-        raise KeepsLists("it meets a list of unknown size")
+        raise KeepsLists("a list has an unknown size in one of its branches or iterations")
     if isinstance(model, Tensor) and len({value.dtype for value in values} - {None}) > 1:
         raise KernelError("a value has different types in its branches or iterations")
     if isinstance(model, FixedList | NestedStack) and len({value.capacity for value in values}) > 1:
@@ -54,7 +54,7 @@ def _stand_in_for(model: Traced) -> Traced:
 
     def stand_in(part: Tensor) -> Tensor:
         if part.dtype is None or part.dtype in (DType.VARIANT, DType.RESOURCE) or part.shape is None:
-            raise KeepsLists("a value of unknown type or rank leaves only one branch")
+            raise KeepsLists("only one branch produces a value, and its type or rank is unknown")
         return (
             replace(part, needs=[])
             if part.constant

@@ -1,4 +1,4 @@
-"""The steps of optimizers. The formula in each kernel runs on stand-ins for arrays, which write its steps down."""
+"""Traces optimizer updates, by running each kernel's formula on proxies that record the ops."""
 
 from __future__ import annotations
 

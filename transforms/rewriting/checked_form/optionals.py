@@ -62,7 +62,7 @@ def _get_value(t: Tracer, node: NodeOp, optional: Optional) -> list[Traced]:
         and all(taken.get(selector, number) == number for selector, number in content.branches)
     ]
     if not possible:
-        raise KeepsLists("it reads an optional that holds nothing of this kind")
+        raise KeepsLists("it reads an optional that holds no value of the expected types")
 
     def selected(*choices: Tensor) -> Tensor:
         chosen = choices[0]

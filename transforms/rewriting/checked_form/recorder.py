@@ -91,7 +91,9 @@ class Recorder:
         try:
             infos = infos if obstacle else _inferred(node, inputs)
         except ShapeError as error:
-            step.obstacle = f"it fails on such inputs: {str(error).removeprefix(f'{node.op_type}: ')}"
+            step.obstacle = (
+                f"it fails on inputs of these shapes: {str(error).removeprefix(f'{node.op_type}: ')}"
+            )
         dtypes = [(dtype := dtype_of(value)) and dtype.base for value in node.outputs]
         step.outputs = [Tensor(dtype, info, [step]) for dtype, info in zip(dtypes, infos, strict=True)]
         self.trace.steps.append(step)

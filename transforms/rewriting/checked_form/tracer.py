@@ -206,7 +206,7 @@ class Tracer:
         found = (yield from found) if isinstance(found, Generator) else found
         outputs = [*found] if isinstance(found, Sequence) else [] if found is None else [found]
         if len(outputs) != len(node.outputs):
-            raise KernelError(f"its function gives {len(outputs)} results, not {len(node.outputs)}")
+            raise KernelError(f"its function returns {len(outputs)} results, not {len(node.outputs)}")
         return outputs
 
     def _by_rule(self, node: NodeOp, inputs: Sequence[Traced], name: str) -> Any:
@@ -232,13 +232,13 @@ class Tracer:
         if node.has_trait(traits.V1ControlFlow):
             raise Unsupported(UNCONVERTED)
         if node.has_trait(traits.Placeholder):
-            raise Unsupported("nothing can feed it")
+            raise Unsupported("it is a placeholder that is not an input of the export")
         if node.signature is None:
             raise Unsupported("the op is not known; a plugin or --op-list can describe it")
         if node.regions or referenced_names(node):
             raise Unsupported("its functions cannot become regions")
         if node.has_trait(traits.WritesInPlace) or node.signature.has_references:
-            raise Unsupported("it works on a buffer in place")
+            raise Unsupported("it modifies a tensor in place, or uses a reference")
         if DType.RESOURCE in map(dtype_of, [*node.inputs, *node.outputs]):
             raise Unsupported("it works on state that cannot become a tensor")
         tensors = [self._as_tensor(self.settled(value)) for value in inputs]
@@ -259,7 +259,7 @@ class Tracer:
         if isinstance(value, Absent) and value.stand_in is not None:
             return value.stand_in
         if not isinstance(value, Tensor):
-            raise KeepsLists("it takes a list as a whole")
+            raise KeepsLists("it needs the tensor list itself, not its items")
         return value
 
     def _foreign(self, op: Operation, frame: Frame) -> Sequence[Traced]:

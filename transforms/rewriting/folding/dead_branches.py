@@ -104,7 +104,10 @@ class DeadBranches:
         if len(live) == len(inputs) or merge.has_trait(ReferenceTwin) or len(merge.outputs) != 2:
             return
         if self._would_lose_effect(merge):
-            remark(merge, "a side effect runs only because a dead input depends on it")
+            remark(
+                merge,
+                "not folded: removing its dead inputs could drop a side effect that only they depend on",
+            )
             return
         needs_index = merge.outputs[1].first_use is not None or body.is_fetched(merge.outputs[1])
         values, name = [inputs[index] for index in live], f"{merge.node_name}/live"

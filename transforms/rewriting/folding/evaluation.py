@@ -126,7 +126,7 @@ class Evaluator:
         if node.has_trait(StatesQuantization) and not self.folds_quantization:
             raise Declined("it tells converters how to quantize")
         if varies_by_runtime(op_type, attrs):
-            raise Declined("its result is up to the runtime")
+            raise Declined("its result differs between runtimes")
         must_be_exact = not (may_round or self.approximate is None or op_type in self.approximate)
         if must_be_exact and not may_be_exact(op_type, dtypes):
             raise Inexact

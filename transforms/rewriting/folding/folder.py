@@ -330,9 +330,9 @@ class _Folder:
         """Returns the name of the branch."""
         body, branch = self._body, taken_branch(node, predicate.numpy())
         if not isinstance(branch, FuncAttr) or not direct_calls(node, body.module):
-            raise Declined("a branch is missing, or its inputs are not known one by one")
+            raise Declined("a branch is missing, or its inputs cannot be matched to the branch's arguments")
         if "Tin" not in node.attributes or "Tout" not in node.attributes:
-            raise Declined("it does not state its types")
+            raise Declined("it lacks the attribute 'Tin' or 'Tout'")
         attrs = {
             key: attribute
             for key, attribute in node.explicit_attributes.items()

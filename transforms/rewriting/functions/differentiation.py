@@ -52,7 +52,7 @@ def differentiate(
     result_dtypes = [dtype_of(parameter.type) for parameter in function.returns]
     for parameter, dtype in zip([*arguments, *function.returns], [*dtypes, *result_dtypes], strict=True):
         if dtype is None or not dtype.is_numeric:
-            raise TfgError(f"'{parameter.name}' of {function.describe()} is not made of numbers")
+            raise TfgError(f"'{parameter.name}' of {function.describe()} does not have a numeric type")
     if malformed := [node.node_name for node in function.nodes if is_malformed(node)]:
         raise TfgError(f"node '{min(malformed)}' of {function.describe()} does not match its signature")
     names = NameScope([*(p.name for p in arguments), *(node.node_name for node in function.nodes)])
@@ -186,7 +186,7 @@ class _Sweep:
                 reason = self._inliner.obstacle(node, call.function) if call else self._undecomposed.get(node)
                 raise TfgError(reason or f"there is no gradient rule for {node.op_type}")
             if any(dtype is None or (dtype.is_complex and not record.complex_gradient) for dtype in dtypes):
-                raise TfgError("its gradient rule is for real numbers")
+                raise TfgError("its gradient rule supports only real numbers")
             return apply_gradient_rule(record.gradient, g, node, [self._total(g, y) for y in node.outputs])
         totals = [self._total(g, output) for output in node.outputs]
         declared = function_named(self._body.module, custom).signature.attrs

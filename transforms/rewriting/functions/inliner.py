@@ -75,7 +75,7 @@ class Inliner:
             )
         tokens = [*node.control_inputs, *controls]
         if any(producer(value) is node for value in [*operands, *tokens]):
-            raise TfgError("it waits for itself")
+            raise TfgError("it depends on its own result")
         if plan.has_trigger and Hazard.FLOW in map(self.hazards.behind, [*operands, *tokens]):
             raise TfgError(f"a ControlTrigger in {function.describe()} would run even if the call is dead")
         self.budget.spend(len(plan.nodes) + 1)

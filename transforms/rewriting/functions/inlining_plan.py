@@ -32,7 +32,7 @@ class InliningPlan:
         self.picks = [op for op in function.block.ops if isinstance(op, GetResultOp)]
         for node in self.nodes:
             if node.has_trait(FunctionBoundary) or is_malformed(node):
-                raise TfgError(f"{node.describe()} cannot leave {function.describe()}")
+                raise TfgError(f"{node.describe()} cannot be moved out of {function.describe()}")
         self.flow_ops = [node for node in self.nodes if node.has_trait(V1ControlFlow)]
         self.has_trigger = any(node.has_trait(Trigger) for node in self.flow_ops)
         running = nodes_run_by_a_call(function)

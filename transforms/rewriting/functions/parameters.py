@@ -1,4 +1,4 @@
-"""Edits of a function's signature. Its callers are the caller's to change."""
+"""Edits a function's signature. The nodes that call the function must be updated separately."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ def _renumbering(function: FuncOp, removed: Iterable[int], count: int, what: str
     removed = set(removed)
     for index in sorted(removed):
         if not 0 <= index < count:
-            raise TfgError(f"{function.describe()} has {count} {what}s, so no {what} {index}")
+            raise TfgError(f"{function.describe()} has no {what} {index}; it has {count} {what}s")
     return {old: new for new, old in enumerate(index for index in range(count) if index not in removed)}
 
 

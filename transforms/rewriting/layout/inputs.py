@@ -92,7 +92,7 @@ def _chosen(
         for value in inputs[name]:
             if (rank := values.rank(value)) not in _RANKS:
                 has = "an unknown rank" if rank is None else f"rank {rank}"
-                raise TfgError(f"input '{name}' has {has}, but only one of rank 4 or 5 has a layout")
+                raise TfgError(f"input '{name}' has {has}, but only inputs of rank 4 or 5 have a layout")
             chosen[value] = name
     return chosen
 

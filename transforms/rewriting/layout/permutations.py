@@ -14,7 +14,6 @@ __all__ = [
     "order_for",
     "order_of",
     "permuted",
-    "spelled_out",
     "without_axes",
 ]
 
@@ -28,10 +27,6 @@ UNCHANGED: Order = ()
 def order_of(axes: Iterable[int]) -> Order:
     order = tuple(axes)
     return UNCHANGED if order == tuple(range(len(order))) else order
-
-
-def spelled_out(order: Order, rank: int) -> tuple[int, ...]:
-    return order or tuple(range(rank))
 
 
 def order_for(rank: int, *, channels_first: bool) -> Order:

@@ -94,7 +94,7 @@ class WideningPlan:
 
     def _obstacle(self, node: NodeOp) -> str | None:
         if node.signature is None or is_opaque(node) or is_protected(node):
-            return "too little is known of it"
+            return "its signature is not known, or a runtime looks for this node"
         if any(map(is_reference, (*node.inputs, *node.outputs))):
             return "it uses a variable; see tfg-freeze"
         if node.has_trait(Feedable) or routes_of(node, self._module) is not None:
@@ -114,7 +114,7 @@ class WideningPlan:
             return "it depends on the bits of its type"
         has_effects = self._effects.has_side_effects(node) and not (only_reports or node.has_trait(Random))
         if has_effects or referenced_names(node) or not has_kernel(node.op_type):
-            return "too little is known of it"
+            return "it has side effects, calls a function, or has no kernel in tfg-opt"
         if isinstance(value := node.attributes.get("value"), TensorAttr) and not value.is_readable:
             return "its elements cannot be read"
         return None if _takes_float32(node) else "its op does not take float32"

@@ -86,7 +86,7 @@ class RegionBuilder:
                         node = editor.replace(node, self.region_form(node, editor))
                         self.changed = True
                         if isinstance(node, LoopRegionOp):
-                            carried = function.arguments[bool(node.leading) :]
+                            carried = function.arguments[1:] if node.leading else function.arguments
                             captured = [i for i, a in enumerate(carried) if CAPTURED in a.attributes]
                             restored.append((node, editor, captured))
                 editors += (RegionBody(region.block, editor) for region in node.regions)
@@ -132,13 +132,15 @@ class RegionBuilder:
         found, op_class = functions_called(node, self._module), REGION_CLASSES[node.op_type]
         calls = [call for call in found if call is not None]
         if not calls or len(calls) != len(found):
-            raise TfgError("it calls something that is no function of the module")
+            raise TfgError("it calls a function that is not in the module")
         if is_malformed(node) or node.is_bundled:
             raise TfgError("it contradicts its signature, or its results are opaque")
         inputs, outputs = _dtypes(node.inputs), _dtypes(node.outputs)
         steering = [DType.BOOL if issubclass(op_class, IfRegionOp) else DType.INT32] * op_class.leading
         if inputs[: op_class.leading] != steering:
-            raise TfgError(f"in region form it must be steered by {steering[0]} values")
+            raise TfgError(
+                f"the region form needs a predicate, branch index or loop bounds of type {steering[0]}"
+            )
         carried = inputs[op_class.leading :]
         if None in inputs + outputs or (issubclass(op_class, LoopRegionOp) and carried != outputs):
             raise TfgError("the types of its values are unknown, or do not fit each other")
@@ -147,7 +149,9 @@ class RegionBuilder:
             takes = [DType.INT32, *carried] if issubclass(op_class, ForRegionOp) else carried
             gives = [DType.BOOL] if issubclass(op_class, WhileRegionOp) and not index else outputs
             if (_dtypes(function.argument_values), _dtypes(function.return_op.values)) != (takes, gives):
-                raise TfgError(f"{function.describe()} does not take and give the types that a region must")
+                raise TfgError(
+                    f"{function.describe()} does not have the argument and result types that the region needs"
+                )
         return calls
 
     def _check_function(self, function: FuncOp, depth: int) -> None:

@@ -1,4 +1,4 @@
-"""Takes an edit into every region, and keeps what the ops with regions wait for."""
+"""Applies an edit to every region, and preserves the control dependencies of the ops that hold regions."""
 
 from __future__ import annotations
 

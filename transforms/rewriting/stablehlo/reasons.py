@@ -1,4 +1,4 @@
-"""Words why a node cannot be lowered. One that only suffers from an earlier node is passed over."""
+"""Explains why a node cannot be lowered. A node that fails only because of an earlier one is not reported."""
 
 from __future__ import annotations
 
@@ -63,12 +63,12 @@ def _why_unknown(node: NodeOp) -> str:
     for slot, value in reversed([*zip(node.layout.inputs or (), node.inputs, strict=False)]):
         if slot.dtype and slot.dtype.is_integer and not comes_from(value, Constant):
             return f"the size of its result depends on its input '{slot.name}'{_how_to_fix(value)}"
-    return "the size of its result depends on values"
+    return "the size of its result depends on the values of its inputs"
 
 
 def _how_to_fix(value: SSAValue) -> str:
     is_input = isinstance(value, BlockArgument) and isinstance(value.block.parent_op(), FuncOp)
-    return "; tfg-bind can give that a value" if is_input else ""
+    return "; tfg-bind can make that input a constant" if is_input else ""
 
 
 def _has_unknown_size_of_its_own(node: NodeOp) -> bool:

@@ -48,7 +48,7 @@ def lowering(*op_names: str) -> Callable[[_F], _F]:
                 for misfit in part.misfits(Arguments.of(op_def)):
                     raise TfgError(misfit)
             if is_built_in and (op_def is None or name in _BUILT_IN):
-                raise OpBug(f"{name} is lowered twice, or is no op")
+                raise OpBug(f"{name} has two lowerings, or is not a known op")
             (_BUILT_IN if is_built_in else PLUGIN_LOWERINGS)[name] = part
         return function
 
@@ -90,5 +90,5 @@ def apply_lowering(
     found = [value.type if isinstance(value, Value) else type(value).__name__ for value in values]
     if found != [*results]:
         given, expected = (", ".join(map(str, types)) for types in (found, results))
-        raise OpBug(f"a bug in the lowering of {op_name}: it gives ({given}), not ({expected})")
+        raise OpBug(f"a bug in the lowering of {op_name}: it returns ({given}), not ({expected})")
     return values

@@ -31,7 +31,7 @@ def range_of_for(loop: NodeOp, known: KnownValues) -> range:
     if start is None or limit is None or step is None:
         raise _unknown_count(loop)
     if not step or (limit - start) * step < 0:
-        raise TfgError("its step does not lead to its limit")
+        raise TfgError("its counter never reaches its limit")
     return range(start, limit, step)
 
 

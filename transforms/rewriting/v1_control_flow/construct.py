@@ -50,7 +50,9 @@ def require_movable(nodes: Iterable[Operation], body: Body) -> None:
                 f"{node.describe()} inside it is fetched, fed or run; name the real outputs with --fetches"
             )
         if node.has_trait(Placeholder) or node.has_trait(FunctionBoundary):
-            raise TfgError(f"{node.describe()} inside it stands for something outside")
+            raise TfgError(
+                f"{node.describe()} inside it is a placeholder, or an argument or a result of a function"
+            )
         if any(map(is_reference, [*node.inputs, *node.outputs])):
             raise TfgError(f"{node.describe()} uses a reference to a variable, which a function cannot take")
         if not all(map(dtype_of, [*node.inputs, *node.outputs])):

@@ -11,7 +11,7 @@ from tfg_dialect.ir.op_traits import op_has_trait
 from tfg_dialect.ir.signatures import tensorflow_op_def
 from tfg_dialect.ir.traits import HasEffects
 from tfg_dialect.semantics.ops.core.faults import known_signature
-from tfg_dialect.semantics.ops.core.record_table import all_records, record_of
+from tfg_dialect.semantics.ops.core.record_table import decomposable_ops, record_of
 from tfg_dialect.transforms.rules.claims import Claim
 from tfg_dialect.transforms.rules.fusing.checking import accepts, leaves_nothing_behind, reproduces
 from tfg_dialect.transforms.rules.fusing.guessing import Guesser
@@ -52,7 +52,7 @@ def fusion(
     Raises:
         TfgError: The op has no decomposition, or one that gives no pattern.
     """
-    with within(f"there can be no rule that fuses '{op_type}'"):
+    with within(f"cannot make a rule that fuses '{op_type}'"):
         fuser = _Fuser(_tracer(op_type, attrs or {}), any_shape)
 
     def fuse(match: Match) -> list[Term] | None:
@@ -68,12 +68,11 @@ def fusion(
 def _tracer(op_type: str, stated: Mapping[str, Sequence[Any]]) -> Tracer:
     record, signature = record_of(op_type), known_signature(op_type)
     if record is None or record.decomposition is None:
-        decomposable = [name for name, other in all_records().items() if other.decomposition]
-        raise TfgError(f"it has no decomposition{did_you_mean(op_type, decomposable)}")
+        raise TfgError(f"it has no decomposition{did_you_mean(op_type, decomposable_ops())}")
     if signature is None:
         raise TfgError("its signature is not known; call register_op first")
     if signature.is_stateful or signature.has_references or op_has_trait(op_type, HasEffects):
-        raise TfgError("it has effects")
+        raise TfgError("it has side effects")
     if (op_def := tensorflow_op_def(op_type)) is not None and op_def.HasField("deprecation"):
         raise TfgError(f"TensorFlow refuses it from GraphDef version {op_def.deprecation.version} on")
     for arg in signature.inputs + signature.outputs:
@@ -103,7 +102,7 @@ class _Fuser:
 
     def _template(self, name: str, traces: Sequence[Trace]) -> Template:
         if any(step.op_type == self.record.name for step in traces[0].expansion.steps):
-            raise TfgError("it is one of its own steps")
+            raise TfgError("its decomposition uses the op itself")
         template = Template(name, traces)
         try:
             check_pattern(self.record.name, template.roots)

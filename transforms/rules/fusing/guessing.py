@@ -52,7 +52,7 @@ class Guesser:
                 self._sources[name] = source
             elif self._changes_a_hole(name):
                 raise TfgError(
-                    f"its steps depend on attribute '{name}' but do not hold its value; "
+                    f"its decomposition depends on attribute '{name}' but does not contain its value; "
                     "list the values to try in `attrs`"
                 )
         rests = (

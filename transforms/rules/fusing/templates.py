@@ -105,14 +105,14 @@ class Template:
 
     def _problems(self, results: Sequence[Any]) -> Iterator[str]:
         if not results or not all(isinstance(result, Term) for result in results):
-            yield "each of its outputs must be computed by a step, and not be an input or a constant"
+            yield "each output of its decomposition must be computed by an op, and not be an input or a constant"
         if len(set(self.traces[0].expansion.results)) < len(results):
             yield "two of its outputs are the same value"
         parts = [*parts_of(results)]
         for index, variable in enumerate(self._inputs):
             if variable not in parts:
-                yield f"its steps do not use input {index}"
+                yield f"its decomposition does not use input {index}"
         origins = {part.origin for part in parts if isinstance(part, Term)}
         for term, step in zip(self._terms, self.traces[0].expansion.steps, strict=True):
             if isinstance(term, Term) and (step.signature.is_stateful or term.origin not in origins):
-                yield f"its {step.op_type} has effects, which no rule matches"
+                yield f"its {step.op_type} has side effects, so no rule can match it"

@@ -79,7 +79,9 @@ class Tracer:
                 samples = record.sample_attrs.get(name, ())
                 table, values = self.probes, [*default, *samples, *_PROBES.get(spec.kind, ())]
             if not values:
-                raise TfgError(f"its steps do not tell attribute '{name}'; list the values to try in `attrs`")
+                raise TfgError(
+                    f"attribute '{name}' cannot be inferred from its decomposition; list the values to try in `attrs`"
+                )
             table[name] = [*{repr(v): v for v in (as_stored(v, spec.kind) for v in values)}.values()]
 
     def _few_values(self, name: str) -> Sequence[Any]:

@@ -3,9 +3,9 @@
 !f = tensor<*xf32>
 
 // All that stands in the way is listed at once.
-// CHECK-LABEL: the graph has no checked form:
+// CHECK-LABEL: the graph cannot be converted to the checked form:
 // CHECK-NEXT: input 'x' has an unknown rank; state its sizes with --feeds x=SIZES
-// CHECK-NEXT: MatMul (1 node, 'product'): it fails on such inputs:
+// CHECK-NEXT: MatMul (1 node, 'product'): it fails on inputs of these shapes:
 // CHECK-NEXT: Mystery (2 nodes, such as 'm1'): the op is not known
 // CHECK-NEXT: again (1 node, 'call'): function 'again' calls itself
 tfg.graph #tf_type.version<producer = 2474, min_consumer = 0> {
@@ -25,7 +25,7 @@ tfg.func @again(%v: !f {tfg.name = "v"}) -> (!f {tfg.name = "w"}) {
 
 !f = tensor<*xf32>
 
-// CHECK-LABEL: the graph has no checked form:
+// CHECK-LABEL: the graph cannot be converted to the checked form:
 // CHECK-NEXT: AddV2 (1 node, 'a'): it lies on a cycle, or after one
 tfg.graph #tf_type.version<producer = 2474, min_consumer = 0> {
   %x, %c0 = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<2>} : () -> (!f)

@@ -106,10 +106,10 @@ tfg.graph #tf_type.version<producer = 105, min_consumer = 0> {
 
 // -----
 
-// It stays if something else needs the blocks.
+// It stays if another node or a fetch uses the blocks.
 // CHECK-LABEL: producer = 106,
 // CHECK: = BatchToSpaceND(
-// SAID: not fused: something else needs the result of node 'conv'
+// SAID: not fused: another node or a fetch uses the result of node 'conv'
 !f = tensor<*xf32>
 !i = tensor<*xi32>
 tfg.graph #tf_type.version<producer = 106, min_consumer = 0> {

@@ -13,8 +13,8 @@
 // CHECK-NEXT: }
 // FILLED: Const name("x") {dtype = f32, value = dense<2.000000e+00> : tensor<2xf32>}
 // FILLED-NEXT: Placeholder name("net/training")
-// UNBOUND: remark: branches stay, since they depend on 'net/training'; see tfg-bind
-// TYPE: node 'net/training' (Placeholder): '2' is no bool
+// UNBOUND: remark: some branches were not removed, since they depend on 'net/training'; see tfg-bind
+// TYPE: node 'net/training' (Placeholder): '2' is not a valid bool
 // SHAPE: it has the shape [2], but the value has [3]
 // NODE: only a placeholder can be bound
 tfg.graph #tf_type.version<producer = 30, min_consumer = 0> {

@@ -94,7 +94,7 @@ tfg.graph #tf_type.version<producer = 105, min_consumer = 0> {
 // A Reshape that cuts through the batch stays.
 // CHECK-LABEL: producer = 106,
 // CHECK: dense<[2, 2, 6]>
-// SAID: warning: node 'out' (Reshape): it may still need the old batch size: no one axis
+// SAID: warning: node 'out' (Reshape): it may still need the old batch size: no single axis
 !f = tensor<*xf32>
 !i = tensor<*xi32>
 tfg.graph #tf_type.version<producer = 106, min_consumer = 0> {
@@ -108,7 +108,7 @@ tfg.graph #tf_type.version<producer = 106, min_consumer = 0> {
 // A Reshape that drops a batch of 1 stays if what follows is meant for one example.
 // CHECK-LABEL: producer = 107,
 // CHECK: dense<[2, 3]>
-// SAID: warning: node 'image' (Reshape): {{.*}}may be meant for one example
+// SAID: warning: node 'image' (Reshape): {{.*}}may expect a single example
 !f = tensor<*xf32>
 !i = tensor<*xi32>
 tfg.graph #tf_type.version<producer = 107, min_consumer = 0> {
@@ -135,7 +135,7 @@ tfg.graph #tf_type.version<producer = 108, min_consumer = 0> {
 // Nothing changes if the inputs disagree.
 // CHECK-LABEL: producer = 109,
 // CHECK: shape<2x1>
-// SAID: the first sizes differ: 'x' has 2, 'y' has 1; see the option inputs
+// SAID: the inputs differ in their first dimension: 'x' has 2, 'y' has 1; see the option inputs
 !f = tensor<*xf32>
 tfg.graph #tf_type.version<producer = 109, min_consumer = 0> {
   %x, %x_ctl = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<2x1>} : () -> (!f)

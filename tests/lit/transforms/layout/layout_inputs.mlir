@@ -18,7 +18,7 @@
 // BACK-NOT: = Transpose
 
 // NAME: there is no input 'y'
-// RANK: input 'shift' has rank 1, but only one of rank 4 or 5 has a layout
+// RANK: input 'shift' has rank 1, but only inputs of rank 4 or 5 have a layout
 !f = tensor<*xf32>
 module attributes {tfg.interface = [{name = "user", role = "user", feeds = [{tensor = "x:0"}, {tensor = "shift:0"}], fetches = [{tensor = "out:0"}]}]} {
 tfg.graph #tf_type.version<producer = 1, min_consumer = 0> {

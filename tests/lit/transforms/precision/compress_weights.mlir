@@ -25,7 +25,7 @@ tfg.graph #tf_type.version<producer = 101, min_consumer = 0> {
 // CHECK: = Const name("w") {dtype = f32
 // HALF-LABEL: producer = 102,
 // HALF: = Cast({{.*}}) name("w")
-// SAID: not compressed: no layer takes it
+// SAID: not compressed: no layer uses it
 !f = tensor<*xf32>
 tfg.graph #tf_type.version<producer = 102, min_consumer = 0> {
   %x, %x_ctl = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<1x4>} : () -> (!f)
@@ -38,7 +38,7 @@ tfg.graph #tf_type.version<producer = 102, min_consumer = 0> {
 // Weights stay if their scales would be nearly as large.
 // CHECK-LABEL: producer = 103,
 // CHECK: = Const name("w") {dtype = f32
-// SAID: too few weights to pay for their scales
+// SAID: so few weights per channel that the scales would cancel the saving
 !f = tensor<*xf32>
 tfg.graph #tf_type.version<producer = 103, min_consumer = 0> {
   %x, %x_ctl = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<1x1>} : () -> (!f)

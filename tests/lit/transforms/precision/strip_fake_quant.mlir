@@ -53,7 +53,7 @@ tfg.graph #tf_type.version<producer = 103, min_consumer = 0> {
 // A node that is marked to stay does.
 // CHECK-LABEL: producer = 104,
 // CHECK: = FakeQuantWithMinMaxArgs(
-// SAID: it stays, since it is marked for a runtime
+// SAID: not removed: it has an attribute by which a runtime looks for it
 !f = tensor<*xf32>
 tfg.graph #tf_type.version<producer = 104, min_consumer = 0> {
   %x, %x_ctl = Placeholder name("x") {dtype = f32, shape = #tf_type.shape<3>} : () -> (!f)

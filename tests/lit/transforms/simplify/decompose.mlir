@@ -79,7 +79,7 @@ tfg.func @in_region(%x: !f {tfg.name = "x"}, %p: tensor<*xi1> {tfg.name = "p"}) 
 // CHECK: _FusedMatMul({{.*}}) name("gelu")
 // CHECK-NEXT: Softsign({{.*}}) name("labelled")
 // REMARK: node 'gelu' (_FusedMatMul): not decomposed: the fusion ['BiasAdd', 'GeluExact'] is not implemented
-// REMARK: node 'labelled' (Softsign): not decomposed: it asks for a kernel of its own
+// REMARK: node 'labelled' (Softsign): not decomposed: its attribute '_kernel' selects a particular kernel
 tfg.graph #tf_type.version<producer = 1005, min_consumer = 0> {
   %x, %c0 = Placeholder name("x") {dtype = f32} : () -> (!f)
   %m, %c1 = _FusedMatMul(%x, %x, %x) name("gelu") {T = f32, num_args = 1, fused_ops = ["BiasAdd", "GeluExact"]} : (!f, !f, !f) -> (!f)

@@ -207,8 +207,8 @@ def test_mistakes_of_an_analysis_are_named():
 
     module = tfg.load(ROOT / "examples/loop.mlir")
     for analysis, message in [
-        (Endless, r"Endless does not settle: after 1000 rounds, the fact of .*node '\w+'"),
-        (Miscounting, r"Miscounting.transfer gave 2 facts for node '\w+' \(\w+\), not 1"),
+        (Endless, r"Endless does not converge: after 1000 rounds, the fact of .*node '\w+'"),
+        (Miscounting, r"Miscounting.transfer returned 2 facts for node '\w+' \(\w+\), not 1"),
         (Bottomless, "Bottomless needs a `bottom`"),
     ]:
         with pytest.raises(tfg.TfgError, match=message):

@@ -65,11 +65,11 @@ def test_a_wrong_number_of_outputs_is_a_bug():
     tfg.kernel("Neg", exact=True)(lambda x: [x, x])
     for use in tfg.Interpreter(module).run, lambda: tfg.run_passes(module, "tfg-constant-folding"):
         with pytest.raises(
-            tfg.OpBug, match=r"\(Neg\): a bug in its kernel: .*py:\d+: it gives 2 outputs, not 1"
+            tfg.OpBug, match=r"\(Neg\): a bug in its kernel: .*py:\d+: it returns 2 outputs, not 1"
         ):
             use()
     tfg.shape_rule("Neg")(lambda x: [])
-    with pytest.raises(tfg.OpBug, match=r"a bug in its shape rule: .* it gives 0 outputs, not 1"):
+    with pytest.raises(tfg.OpBug, match=r"a bug in its shape rule: .* it returns 0 outputs, not 1"):
         tfg.ShapeAnalysis(module)
 
 
@@ -85,7 +85,7 @@ def test_a_bug_in_a_step_names_both_ops():
         (lambda g, node, dy: [g.Mull(dy, 2)], "there is no op 'Mull'; did you mean 'Mul'"),
         (lambda g, node, dy: [node.input[0]], "AttributeError"),
         (lambda g, node, dy: dy, "it must return a list"),
-        (lambda g, node, dy: [dy, dy], "it gives 2 gradients for 1 inputs"),
+        (lambda g, node, dy: [dy, dy], "it returns 2 gradients for 1 inputs"),
     ],
 )
 def test_a_faulty_gradient_rule_is_not_skipped(rule, message):

@@ -128,8 +128,8 @@ def test_a_recursion_without_an_end_is_named(power):
         (lambda g, x: g.LeakyRelu(x, alfa=0.1), "LeakyRelu has no attribute 'alfa'; did you mean 'alpha'"),
         (lambda g, x: g.Mul(x), "it builds an invalid Mul"),
         (lambda g, x: g.Mul(x, g.Shape(x)), "it builds a Mul of float32 and int32; is a Cast missing"),
-        (lambda g, x: g.Less(x, 0), r"it gives \(bool\), not \(float32\)"),
-        (lambda g, x: [x, x], r"it gives \(float32, float32\), not \(float32\)"),
+        (lambda g, x: g.Less(x, 0), r"it returns \(bool\), not \(float32\)"),
+        (lambda g, x: [x, x], r"it returns \(float32, float32\), not \(float32\)"),
         (lambda g, x: None, "it must return values"),
     ],
 )

@@ -32,7 +32,7 @@ def test_a_function_with_a_constant_vector_is_called_on_each_element():
     define(module, "f", [F32, F32], lambda g, a, b: g.AddV2(g.AddV2(a, b), g.constant([1, 2], F32)))
     body, g = graph_builder(module)
     sums = g.XlaReduce(g.constant(np.ones((3, 2)), F32), 0, dimensions_to_reduce=[0], reducer="f")
-    with pytest.raises(tfg.KernelError, match="must give scalars"):
+    with pytest.raises(tfg.KernelError, match="must return scalars"):
         run(module, body, sums)
 
 

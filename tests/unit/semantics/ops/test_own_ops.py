@@ -58,5 +58,5 @@ def test_value_shape_and_decomposition(op, inputs, attrs, expected):
 
 
 def test_the_keys_of_a_table_must_ascend():
-    with pytest.raises(tfg.TfgError, match="must ascend"):
+    with pytest.raises(tfg.TfgError, match="must be in ascending order"):
         tfg.Interpreter(applied("_Lookup", [1, [2, 1], [3, 4], 0], {})).run({}, ["y"])

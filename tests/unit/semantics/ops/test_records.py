@@ -114,7 +114,7 @@ def test_what_a_plugin_may_do_without_complaint(caplog):
 
 def test_a_likely_slip_in_an_op_name_is_pointed_out(caplog):
     tfg.kernel("Matmul")(lambda a, b: a @ b)
-    assert "a kernel is for 'Matmul', which is no known op; did you mean 'MatMul'" in caplog.text
+    assert "a kernel is for 'Matmul', which is not a known op; did you mean 'MatMul'" in caplog.text
 
 
 def test_a_signature_that_comes_with_a_module_is_checked_on_first_use(caplog):

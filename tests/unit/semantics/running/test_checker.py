@@ -142,7 +142,7 @@ def test_a_placeholder_may_go_with_its_last_use():
 
 
 def test_an_input_must_be_one_that_passes_respect():
-    with pytest.raises(tfg.TfgError, match="name it among the feeds"):
+    with pytest.raises(tfg.TfgError, match="must also be listed as a feed"):
         tfg.check_passes(model(), "tfg-cse", {"relu": [[1.0]]})
 
 

@@ -102,7 +102,7 @@ def test_a_for_loop_runs():
     g.For(*bounds, [g.body.constant(100)], body=tfg.FuncAttr.of("add"), name="out")
     interpreter = tfg.Interpreter(g.module)
     assert interpreter.run({"start": 9, "limit": 0, "delta": -4})["out"] == 100 + 9 + 5 + 1
-    with pytest.raises(KernelError, match="do not lead"):
+    with pytest.raises(KernelError, match="cannot count from"):
         interpreter.run({"start": 9, "limit": 0, "delta": 1})
 
 

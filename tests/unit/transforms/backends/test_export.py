@@ -218,8 +218,8 @@ def test_the_check_names_a_wrong_update_of_a_variable():
 @pytest.mark.parametrize(
     ("function", "message"),
     [
-        (lambda x: x[:1], r"it gives \(tensor<1xf32>\), not \(tensor<2xf32>\)"),
-        (hlo.popcnt, "takes no float32"),
+        (lambda x: x[:1], r"it returns \(tensor<1xf32>\), not \(tensor<2xf32>\)"),
+        (hlo.popcnt, "does not accept float32"),
     ],
 )
 def test_a_faulty_lowering_is_a_bug_that_names_its_node(function, message):

@@ -47,21 +47,21 @@ def test_values(dtype, typed, wanted):
 @pytest.mark.parametrize(
     ("dtype", "typed", "cause"),
     [
-        ("FLOAT", "1e50", "'1e50' is no float32"),
-        ("FLOAT", "[1,-1e50]", "'-1e50' is no float32"),
+        ("FLOAT", "1e50", "'1e50' is not a valid float32"),
+        ("FLOAT", "[1,-1e50]", "'-1e50' is not a valid float32"),
         ("FLOAT", "1e-60", "it is 0 as a float32"),
-        ("FLOAT", "one", "'one' is no float32"),
-        ("HALF", "70000", "is no float16"),
-        ("BFLOAT16", "1e39", "is no bfloat16"),
-        ("DOUBLE", "1e999", "is no float64"),
-        ("COMPLEX64", "1e50j", "is no complex64"),
-        ("INT8", "128", "is no int8"),
-        ("UINT8", "-1", "is no uint8"),
-        ("INT32", "1.5", "is no int32"),
-        ("INT32", "nan", "is no int32"),
-        ("INT64", "9223372036854775808", "is no int64"),
-        ("BOOL", "2", "is no bool"),
-        ("INT32", "[[1],[2,3]]", "rows have one length"),
+        ("FLOAT", "one", "'one' is not a valid float32"),
+        ("HALF", "70000", "is not a valid float16"),
+        ("BFLOAT16", "1e39", "is not a valid bfloat16"),
+        ("DOUBLE", "1e999", "is not a valid float64"),
+        ("COMPLEX64", "1e50j", "is not a valid complex64"),
+        ("INT8", "128", "is not a valid int8"),
+        ("UINT8", "-1", "is not a valid uint8"),
+        ("INT32", "1.5", "is not a valid int32"),
+        ("INT32", "nan", "is not a valid int32"),
+        ("INT64", "9223372036854775808", "is not a valid int64"),
+        ("BOOL", "2", "is not a valid bool"),
+        ("INT32", "[[1],[2,3]]", "rows of equal length"),
         ("RESOURCE", "1", "cannot be given as text"),
         ("FLOAT", r"@C:\new\x.npy", r"C:\\new\\x.npy: cannot read it"),
     ],
@@ -74,5 +74,5 @@ def test_values_that_would_change(dtype, typed, cause):
 def test_files(tmp_path):
     np.save(path := tmp_path / "two words.npy", [1.0, 1e50])
     assert bound("DOUBLE", f'"@{path}"') == [1.0, 1e50]
-    with pytest.raises(tfg.TfgError, match=r"it holds 1e\+50, which is no float32"):
+    with pytest.raises(tfg.TfgError, match=r"it holds 1e\+50, which cannot be represented as float32"):
         bound("FLOAT", f'"@{path}"')

@@ -48,7 +48,7 @@ def test_code_that_never_ran_is_not_proved():
 
     verdict = judged(op.Neg(-x), negate_twice, dtypes="int32")
     line = negate_twice.__code__.co_firstlineno + 2
-    assert verdict.status == "tested" and f"no case reached all of line {line}" in verdict.notes[-1]
+    assert verdict.status == "tested" and f"no test case ran all of line {line}" in verdict.notes[-1]
 
 
 def test_a_pattern_that_never_fired_is_not_proved():
@@ -60,7 +60,7 @@ def test_a_pattern_that_never_fired_is_not_proved():
     ("pattern", "reason"),
     [
         (op.Relu(x), "the rule's function declined"),
-        (op.RandomUniform(x), "RandomUniform has effects"),
+        (op.RandomUniform(x), "RandomUniform has side effects"),
         (op["Elsewhere"](x), "Elsewhere has no signature"),
         (op.RiscAbs(x), "RiscAbs has no kernel"),
         (op.Relu(x < y), "attribute 'T' is bool"),
@@ -80,7 +80,10 @@ def test_a_result_that_cannot_be_run_is_not_tested():
     ("function", "message"),
     [
         (lambda x, match: op.Neg(x) if len(match.shape(x)) >= 0 else None, "TypeError"),
-        (lambda x: op.Cast(x, DstT=F32) * -1, "it would replace a int32 by a float32"),
+        (
+            lambda x: op.Cast(x, DstT=F32) * -1,
+            "it would replace a value of type int32 with one of type float32",
+        ),
         (lambda x: op.Sqrt(x), "it makes an invalid graph"),
     ],
 )
@@ -176,11 +179,11 @@ def test_a_proof_names_its_bounds(pattern, function, bound):
 
 
 def test_a_rule_that_never_settles_is_told_so():
-    assert "would never settle" in judged(x + y, lambda x, y: y + x, 4, dtypes="int32").notes[-1]
+    assert "would never converge" in judged(x + y, lambda x, y: y + x, 4, dtypes="int32").notes[-1]
 
 
 def test_a_large_input_is_shown_in_short():
     values = np.zeros((10, 10), np.int32)
     values[2, 3] = 7
-    assert array_text(values) == "int32[10, 10] zeros but for 7 at [2, 3]"
+    assert array_text(values) == "int32[10, 10] zeros except for 7 at [2, 3]"
     assert array_text(values + 1).endswith("1, 1 and 92 more")

@@ -62,7 +62,7 @@ def test_attributes_come_from_constants_steps_and_the_form(g, relu, mode, order)
 
 def test_an_attribute_that_the_steps_do_not_hold_needs_its_values_listed(g):
     declare(lambda g, x, *, epsilon: g.Mul(x, 1 / epsilon), more=EPSILON)
-    with pytest.raises(tfg.TfgError, match="depend on attribute 'epsilon' but do not hold its value"):
+    with pytest.raises(tfg.TfgError, match="depends on attribute 'epsilon' but does not contain its value"):
         fusion("Composite")
     assert round_trip(g, {"epsilon": 8.0}, attrs={"epsilon": [4, 8]}) == {"epsilon": 8.0}
 
@@ -156,17 +156,17 @@ def declines(g, x):
 @pytest.mark.parametrize(
     ("formula", "counts", "message"),
     [
-        (lambda g, x: x, (1, 1), "each of its outputs must be computed by a step"),
-        (lambda g, x, y: g.Neg(x), (2, 1), "its steps do not use input 1"),
+        (lambda g, x: x, (1, 1), "each output of its decomposition must be computed by an op"),
+        (lambda g, x, y: g.Neg(x), (2, 1), "its decomposition does not use input 1"),
         (lambda g, x: [g.Neg(x)] * 2, (1, 2), "two of its outputs are the same value"),
         (lambda g, x, y: [g.Neg(x), g.Neg(y)], (2, 2), "not computed from a common value"),
-        (lambda g, x: g.RandomShuffle(x), (1, 1), "its RandomShuffle has effects"),
+        (lambda g, x: g.RandomShuffle(x), (1, 1), "its RandomShuffle has side effects"),
         (declines, (1, 1), "decomposed and run: not today"),
     ],
 )
 def test_a_decomposition_that_gives_no_pattern_is_an_error(formula, counts, message):
     declare(formula, *counts)
-    with pytest.raises(tfg.TfgError, match=f"no rule that fuses 'Composite': .*{message}"):
+    with pytest.raises(tfg.TfgError, match=f"cannot make a rule that fuses 'Composite': .*{message}"):
         fusion("Composite")
 
 

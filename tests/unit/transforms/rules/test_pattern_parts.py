@@ -176,7 +176,7 @@ def test_a_list_of_numbers_matches_that_constant(g):
     ("wrong", "message"),
     [
         (rule(-x)(lambda x: like(x)(x)), "takes a node"),
-        (rule(-x, where=lambda x: x > 0)(lambda x: x), "its condition gave the node"),
+        (rule(-x, where=lambda x: x > 0)(lambda x: x), "its condition returned the node"),
         (rule(-x)(lambda x: x if x % 2 else None), "is a node, not a condition"),
     ],
 )

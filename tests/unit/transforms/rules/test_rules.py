@@ -134,7 +134,7 @@ def test_rules_that_never_settle_are_named(g):
         return AddV2(x, x)
 
     g.AddV2(a := g.input("a"), a)
-    with pytest.raises(tfg.TfgError, match=r"never settle: doubling, undoubling$"):
+    with pytest.raises(tfg.TfgError, match=r"never converge: doubling, undoubling$"):
         apply(g, double_negation, doubling, undoubling)
 
 
@@ -162,8 +162,8 @@ def test_plain_xdsl_patterns_mix_with_rules(g):
         (lambda x: x if x > 0 else None, "is a node, not a condition"),
         (lambda: op.Abs(x), "make 'x' a parameter"),
         (lambda: op.Abs, "the op Abs without inputs"),
-        (lambda x: Mul(x, 0.5), "0.5 is no int32"),
-        (lambda x: op.Cast(x, DstT=tfg.DType.BOOL), "replace a int32 by a bool"),
+        (lambda x: Mul(x, 0.5), "0.5 cannot be represented as int32"),
+        (lambda x: op.Cast(x, DstT=tfg.DType.BOOL), "replace a value of type int32 with one of type bool"),
     ],
 )
 def test_a_faulty_rule_is_reported(g, function, message):

@@ -122,7 +122,7 @@ def test_a_fetch_does_not_come_to_need_another_input(g, caplog):
     a = g.input("a")
     g.MatMul(a, g.input("b"), name="wanted")
     g.MatMul(a, g.input("c"))
-    assert "needed where another is not" in why_not(g, caplog, feeds=["a", "b"], fetches=["wanted"])
+    assert "needed by different entry points" in why_not(g, caplog, feeds=["a", "b"], fetches=["wanted"])
 
 
 def test_control_edges_stay(g):

@@ -133,7 +133,7 @@ def test_the_ops_can_be_chosen():
         return g.Mul(x, g.RealDiv(g.Relu6(g.AddV2(x, 3)), 6))
 
     assert ops_after_fusing(swish, "tfg-fuse-composites{ops=_HardSigmoid}") == ["_HardSigmoid", "Mul"]
-    with pytest.raises(tfg.TfgError, match="'Gelu' is no composite; did you mean '_Gelu'"):
+    with pytest.raises(tfg.TfgError, match="'Gelu' is not a composite op; did you mean '_Gelu'"):
         ops_after_fusing(swish, "tfg-fuse-composites{ops=Gelu}")
 
 

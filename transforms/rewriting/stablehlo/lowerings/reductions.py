@@ -61,7 +61,7 @@ def first_maximum(x: Value, axis: int) -> Value:
         keeps_a = (a > b) | (hlo.equal(a, b) & (a_index < b_index))
         return [hlo.select(keeps_a, a, b), hlo.select(keeps_a, a_index, b_index)]
 
-    require(x.shape[axis], "an empty axis has no extreme")
+    require(x.shape[axis], "an empty axis has no minimum or maximum")
     if x.dtype == DType.BOOL:
         x = hlo.convert(x, DType.INT8)
     floor = lowest(x.dtype.numpy)

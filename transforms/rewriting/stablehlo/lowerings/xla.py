@@ -84,7 +84,10 @@ def dot(x: Value, y: Value, *, dimension_numbers: str, result: StaticType) -> Va
 
 def _layout(letters: str, first: int, second: int, spatial_axes: Sequence[int]) -> str:
     names = {first: letters[0], second: letters[1]} | {axis: str(i) for i, axis in enumerate(spatial_axes)}
-    require(sorted(names) == [*range(len(spatial_axes) + 2)], "a layout is no permutation")
+    require(
+        sorted(names) == [*range(len(spatial_axes) + 2)],
+        "the dimension numbers must name each axis exactly once",
+    )
     return "".join(names[axis] for axis in sorted(names))
 
 

@@ -179,7 +179,9 @@ def test_an_asset_is_read_through_a_placeholder_and_no_other_file_is(tmp_path):
     assert "film" in run("tfg-run", graph, "--asset", f"path={words}").stdout
     assert "unchanged" in run("tfg-opt", graph, "--check", "--strict", "--asset", f"path={words}").stderr
     np.save(tmp_path / "path.npy", str(words))
-    assert "is no asset" in run("tfg-run", graph, "--input", f"path={tmp_path}/path.npy", check=False).stderr
+    assert (
+        "is not an asset" in run("tfg-run", graph, "--input", f"path={tmp_path}/path.npy", check=False).stderr
+    )
     assert "no such file" in run("tfg-run", graph, "--asset", tmp_path / "absent", check=False).stderr
 
 

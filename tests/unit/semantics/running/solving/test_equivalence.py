@@ -273,7 +273,9 @@ def test_the_effort_is_bounded(monkeypatch):
         return g.AddV2(g.Mul(g.FloorDiv(x, y), y), g.FloorMod(x, y))
 
     monkeypatch.setattr(queries, "_STEPS_FOR_BITS", 10_000)
-    assert compare(put_together, itself, (I64, ()), (I64, ()))[0] == Undecided("z3 gave up on the elements")
+    assert compare(put_together, itself, (I64, ()), (I64, ()))[0] == Undecided(
+        "z3 could not decide whether the elements are equal"
+    )
     monkeypatch.setattr(paths, "_MAX_CASES", 2)
     assert compare(*RIGHT["an unknown axis"])[0] == Undecided("there are more than 2 cases")
 

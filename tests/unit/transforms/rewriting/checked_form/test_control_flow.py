@@ -106,7 +106,7 @@ def test_a_variable_that_a_branch_chooses_is_refused():
     p = Program()
     v, w = (p.g.VarHandleOp(dtype=F32, shape=(2,), shared_name=name) for name in "vw")
     (chosen,) = p.branch(lambda g, v, w: v, lambda g, v, w: w, [HANDLE], v, w)
-    with pytest.raises(tfg.TfgError, match="it chooses between variables while it runs"):
+    with pytest.raises(tfg.TfgError, match="it chooses between variables at run time"):
         p.converted(p.g.ReadVariableOp(chosen, dtype=F32))
 
 
