@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
-import pkgutil
 from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -12,15 +10,15 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from tfg_dialect.dtypes import DType
-from tfg_dialect.errors import OpBug, TfgError, describe_exception
+from tfg_dialect.errors import OpBug
 from tfg_dialect.exporters.onnx.complex_values import PART_TYPES, ComplexValue
 from tfg_dialect.exporters.onnx.schemas import ELEMENT_TYPES
 from tfg_dialect.exporters.onnx.values import Value, constant
-from tfg_dialect.ir.plugin_ops import PLUGIN_OPS
 from tfg_dialect.ir.signatures import tensorflow_op_def
 from tfg_dialect.ir.types import Shape
-from tfg_dialect.semantics.errors import KernelError, Unsupported
-from tfg_dialect.semantics.ops.core.op_parts import Arguments, Part, PartKind
+from tfg_dialect.semantics.errors import Unsupported
+from tfg_dialect.semantics.ops.core.op_parts import Part, PartKind
+from tfg_dialect.semantics.ops.export_support.rule_tables import call_rule, import_families, require_fit
 
 __all__ = [
     "PLUGIN_RULES",
@@ -80,20 +78,17 @@ def complex_rule(*op_names: str) -> Callable[[_F], _F]:
 def _register(table: dict[str, Part], op_names: Sequence[str], function: Callable[..., Any]) -> None:
     part = Part(PartKind.ONNX_RULE, function)
     for name in op_names:
-        if table is not PLUGIN_RULES:
-            if name in table:
-                raise OpBug(f"{name} has two ONNX rules")
-        elif (op_def := tensorflow_op_def(name) or PLUGIN_OPS.get(name, [None])[0]) is not None:
-            for misfit in part.misfits(Arguments.of(op_def)):
-                raise TfgError(misfit)
+        if table is PLUGIN_RULES:
+            require_fit(part, name)
+        elif name in table:
+            raise OpBug(f"{name} has two ONNX rules")
         table[name] = part
 
 
 @cache
 def all_rules() -> Mapping[str, Part]:
     """A live view, by the names of the ops. For an op that has both, it gives the rule for real numbers."""
-    for family in pkgutil.iter_modules(importlib.import_module(_FAMILIES).__path__):
-        importlib.import_module(f"{_FAMILIES}.{family.name}")
+    import_families(_FAMILIES)
     return ChainMap(PLUGIN_RULES, _BUILT_IN, _FOR_COMPLEX)
 
 
@@ -127,16 +122,7 @@ def apply_rule(
             constant(np.zeros([n or 0 for n in result.shape or ()], result.dtype.numpy)) for result in results
         ]
     part = (_FOR_COMPLEX if is_complex else all_rules())[op_name]
-    offered: Any = ChainMap({"results": results, "result": results[0] if results else None}, attrs)  # pyright: ignore
-    try:
-        returned = part.function(*inputs, **part.pick(offered))
-    except (TfgError, OpBug, MemoryError):
-        raise
-    except ValueError as error:
-        raise KernelError(str(error)) from error
-    except Exception as error:
-        raise OpBug(f"a bug in the ONNX rule of {op_name}: {describe_exception(error)}") from error
-    values = [*returned] if isinstance(returned, list | tuple) else [] if returned is None else [returned]
+    values = call_rule(part, op_name, inputs, attrs, results)
     if len(values) != len(results) or not all(map(_has_type, values, results)):
         expected = [f"{dtype}{shape}" for dtype, shape in results]
         raise OpBug(

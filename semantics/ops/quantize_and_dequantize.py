@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from xdsl.ir import SSAValue
@@ -20,7 +20,9 @@ from tfg_dialect.semantics.ops.kernel_support.quantized_ranges import along_axis
 from tfg_dialect.semantics.ops.kernel_support.type_sets import WIDE_FLOATS
 from tfg_dialect.semantics.ops.shape_support.common_rules import like_first_input
 
-__all__ = ["SymmetricGrid", "code_limits", "round_trip", "symmetric_grid"]
+__all__ = ["SymmetricGrid", "code_limits", "other_versions", "round_trip", "symmetric_grid"]
+
+_T = TypeVar("_T")
 
 
 class SymmetricGrid(NamedTuple):
@@ -79,34 +81,48 @@ def round_trip(
     return (np.floor(levels + 0.5) if round_mode == "HALF_UP" else np.rint(levels)) * grid.step
 
 
-def round_trip_v1(
-    x: Array, *, signed_input: bool, num_bits: int, range_given: bool, input_min: float, input_max: float
-) -> Array:
-    ends = np.array(input_min, x.dtype), np.array(input_max, x.dtype)
-    return round_trip(x, *ends, signed_input=signed_input, num_bits=num_bits, range_given=range_given)
+def other_versions(
+    round_trip: Callable[..., _T], constant: Callable[[float, Any], _T], integer: Callable[[_T], int]
+) -> tuple[Callable[..., _T], Callable[..., _T]]:
+    """Versions 1 and 3 of the op, from the `round_trip` of version 2, for the kernel or for an export.
+
+    `constant` makes a scalar of a given element type, and `integer` reads one.
+    """
+
+    def with_fixed_range(
+        x: Any, *, signed_input: bool, num_bits: int, range_given: bool, input_min: float, input_max: float
+    ) -> _T:
+        ends = constant(input_min, x.dtype), constant(input_max, x.dtype)
+        return round_trip(x, *ends, signed_input=signed_input, num_bits=num_bits, range_given=range_given)
+
+    def with_bits_as_input(
+        x: _T,
+        low: _T,
+        high: _T,
+        bits: _T,
+        *,
+        signed_input: bool,
+        range_given: bool,
+        narrow_range: bool,
+        axis: int,
+    ) -> _T:
+        return round_trip(
+            x,
+            low,
+            high,
+            signed_input=signed_input,
+            num_bits=integer(bits),
+            range_given=range_given,
+            narrow_range=narrow_range,
+            axis=axis,
+        )
+
+    # The exports tell their own rules from a plugin's by the module.
+    with_fixed_range.__module__ = with_bits_as_input.__module__ = round_trip.__module__
+    return with_fixed_range, with_bits_as_input
 
 
-def round_trip_v3(
-    x: Array,
-    least: Array,
-    most: Array,
-    bits: Array,
-    *,
-    signed_input: bool,
-    range_given: bool,
-    narrow_range: bool,
-    axis: int,
-) -> Array:
-    return round_trip(
-        x,
-        least,
-        most,
-        signed_input=signed_input,
-        num_bits=scalar(bits),
-        range_given=range_given,
-        narrow_range=narrow_range,
-        axis=axis,
-    )
+round_trip_v1, round_trip_v3 = other_versions(round_trip, np.array, scalar)
 
 
 def _has_range_for_each_slice(attrs: Mapping[str, Any]) -> bool:

@@ -8,9 +8,14 @@ from typing import Any
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.exporters.onnx import building as ox
-from tfg_dialect.exporters.onnx.values import Value
+from tfg_dialect.exporters.onnx.values import Value, op
+from tfg_dialect.semantics.ops.export_support.formulas import Primitives
 
-__all__ = ["all_in_float32", "polynomial", "widened"]
+__all__ = ["PRIMITIVES", "all_in_float32", "widened"]
+
+PRIMITIVES = Primitives(
+    select=ox.select, clip=op.Clip, sqrt=op.Sqrt, log=op.Log, sigmoid=op.Sigmoid, tanh=op.Tanh
+)
 
 
 def widened(x: Value) -> Value:
@@ -27,11 +32,3 @@ def all_in_float32(rule: Callable[..., Sequence[Value]]) -> Callable[..., list[V
         return [ox.cast(result, dtype) for result in rule(*map(widened, inputs), **attrs)]
 
     return compute
-
-
-def polynomial(x: Value, coefficients: Sequence[float]) -> Value:
-    """The constant term comes first. There must be two terms or more."""
-    total = x * coefficients[-1]
-    for coefficient in coefficients[-2:0:-1]:
-        total = (total + coefficient) * x
-    return total + coefficients[0]

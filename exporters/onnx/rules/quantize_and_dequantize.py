@@ -11,7 +11,7 @@ from tfg_dialect.exporters.onnx.rules.quantized_ranges import along_axis, scale_
 from tfg_dialect.exporters.onnx.table import onnx_rule
 from tfg_dialect.exporters.onnx.values import Value, op
 from tfg_dialect.semantics.errors import Unsupported, require
-from tfg_dialect.semantics.ops.quantize_and_dequantize import code_limits, symmetric_grid
+from tfg_dialect.semantics.ops.quantize_and_dequantize import code_limits, other_versions, symmetric_grid
 
 __all__: list[str] = []
 
@@ -69,36 +69,9 @@ def round_trip(
     return (op.Floor(levels + 0.5) if round_mode == "HALF_UP" else op.Round(levels)) * step
 
 
-@onnx_rule("QuantizeAndDequantize")
-def round_trip_v1(
-    x: Value, *, signed_input: bool, num_bits: int, range_given: bool, input_min: float, input_max: float
-) -> Value:
-    ends = ox.constant(input_min, x.dtype), ox.constant(input_max, x.dtype)
-    return round_trip(x, *ends, signed_input=signed_input, num_bits=num_bits, range_given=range_given)
-
-
-@onnx_rule("QuantizeAndDequantizeV3")
-def round_trip_v3(
-    x: Value,
-    low: Value,
-    high: Value,
-    bits: Value,
-    *,
-    signed_input: bool,
-    range_given: bool,
-    narrow_range: bool,
-    axis: int,
-) -> Value:
-    return round_trip(
-        x,
-        low,
-        high,
-        signed_input=signed_input,
-        num_bits=bits.integers()[0],
-        range_given=range_given,
-        narrow_range=narrow_range,
-        axis=axis,
-    )
+round_trip_v1, round_trip_v3 = other_versions(round_trip, ox.constant, lambda bits: bits.integers()[0])
+onnx_rule("QuantizeAndDequantize")(round_trip_v1)
+onnx_rule("QuantizeAndDequantizeV3")(round_trip_v3)
 
 
 @onnx_rule("QuantizeAndDequantizeV4Grad")

@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from tfg_dialect.exporters.onnx import building as ox
-from tfg_dialect.exporters.onnx.rules.float_formulas import all_in_float32
+from tfg_dialect.exporters.onnx.rules.float_formulas import PRIMITIVES, all_in_float32
 from tfg_dialect.exporters.onnx.table import onnx_rule
 from tfg_dialect.exporters.onnx.values import Value, op
+from tfg_dialect.semantics.ops.export_support.formulas import lstm_step
 
 __all__: list[str] = []
 
@@ -22,24 +23,12 @@ class _Lstm(NamedTuple):
     use_peephole: bool
 
     def step(self, x: Value, state: Value, output: Value) -> list[Value]:
-        """The input gate, state, forget gate, output gate, candidate, squashed state and output."""
         weights, *peepholes, bias = self.parameters
         sums = op.MatMul(ox.concatenate([x, output], 1), weights) + bias
         gates = dict(zip(self.gate_order, ox.split(sums, 4, 1), strict=True))
         if self.forget_bias:
             gates["f"] += self.forget_bias
-
-        def gate(name: str, seen: Value) -> Value:
-            return op.Sigmoid(
-                gates[name] + seen * peepholes["ifo".index(name)] if self.use_peephole else gates[name]
-            )
-
-        admit, keep, candidate = gate("i", state), gate("f", state), op.Tanh(gates["c"])
-        state = admit * candidate + keep * state
-        if self.cell_clip > 0:
-            state = op.Clip(state, -self.cell_clip, self.cell_clip)
-        emit, squashed = gate("o", state), op.Tanh(state)
-        return [admit, state, keep, emit, candidate, squashed, emit * squashed]
+        return lstm_step(PRIMITIVES, gates, state, peepholes if self.use_peephole else (), self.cell_clip)
 
 
 @onnx_rule("LSTMBlockCell")

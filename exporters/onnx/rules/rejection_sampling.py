@@ -11,11 +11,13 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.exporters.onnx import building as ox
 from tfg_dialect.exporters.onnx.rules.distributions import sampling_type
 from tfg_dialect.exporters.onnx.rules.elementary import is_finite
+from tfg_dialect.exporters.onnx.rules.float_formulas import PRIMITIVES
 from tfg_dialect.exporters.onnx.rules.philox import Stream, fractions_of, interleaved, samples_per_block
 from tfg_dialect.exporters.onnx.rules.seeded_random import normals_of
 from tfg_dialect.exporters.onnx.table import onnx_rule
 from tfg_dialect.exporters.onnx.values import Value, op
 from tfg_dialect.semantics.errors import Unsupported
+from tfg_dialect.semantics.ops.export_support.formulas import gamma_attempt, gamma_scale
 from tfg_dialect.semantics.ops.kernel_support.gamma_samples import BLOCKS_PER_GAMMA
 from tfg_dialect.semantics.ops.kernel_support.philox import BLOCKS_RESERVED
 
@@ -77,19 +79,12 @@ class _Draws:
 def _draw_gamma(stream: Stream, alpha: Value) -> Value:
     """One sample for each element of a vector of float64s, by the method of Marsaglia and Tsang."""
     is_valid, is_exponential = is_finite(alpha) & (alpha > 0), ox.equal(alpha, 1)
-    scale = ox.select(alpha < 1, alpha + 2 / 3, alpha - 1 / 3)
+    scale = gamma_scale(PRIMITIVES, alpha)
 
     def attempt(_: Value, is_pending: Value, samples: Value, *state: Value) -> list[Value]:
         draws = _Draws(stream, *state)
-        x = draws.normal(is_pending)
-        root, square = 1 + x / 3 / op.Sqrt(scale), x * x
-        cube = root * root * root
-        u = draws.uniform(is_pending & (cube > 0))
-        is_squeezed = u < 1 - 0.0331 * square * square
-        is_accepted = (cube > 0) & (
-            is_squeezed | (op.Log(u) < square / 2 + scale * (1 - cube + op.Log(cube)))
-        )
-        return [is_pending & ~is_accepted, ox.select(is_pending, scale * cube, samples), *draws.state]
+        updated = gamma_attempt(PRIMITIVES, scale, is_pending, samples, draws.normal, draws.uniform)
+        return [*updated, *draws.state]
 
     nothing = ox.full(alpha.sizes, math.nan, alpha.dtype)
     offsets = ox.arange(alpha.size(0), DType.UINT64) * BLOCKS_PER_GAMMA

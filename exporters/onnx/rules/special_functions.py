@@ -8,9 +8,9 @@ from functools import reduce
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.exporters.onnx import building as ox
-from tfg_dialect.exporters.onnx.rules.float_formulas import polynomial
 from tfg_dialect.exporters.onnx.table import onnx_rule
 from tfg_dialect.exporters.onnx.values import Value, op
+from tfg_dialect.semantics.ops.export_support.formulas import polynomial
 from tfg_dialect.semantics.ops.kernel_support.series import (
     DIGAMMA_SERIES,
     KNEE,

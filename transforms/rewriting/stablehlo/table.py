@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
-import pkgutil
 from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -11,11 +9,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from tfg_dialect.errors import OpBug, TfgError, describe_exception
-from tfg_dialect.ir.plugin_ops import PLUGIN_OPS
+from tfg_dialect.errors import OpBug
 from tfg_dialect.ir.signatures import tensorflow_op_def
-from tfg_dialect.semantics.errors import KernelError
-from tfg_dialect.semantics.ops.core.op_parts import Arguments, Part, PartKind
+from tfg_dialect.semantics.ops.core.op_parts import Part, PartKind
+from tfg_dialect.semantics.ops.export_support.rule_tables import call_rule, import_families, require_fit
 from tfg_dialect.stablehlo import building as hlo
 from tfg_dialect.stablehlo.base import StaticType
 from tfg_dialect.stablehlo.values import Value
@@ -44,10 +41,8 @@ def lowering(*op_names: str) -> Callable[[_F], _F]:
         part = Part(PartKind.LOWERING, function)
         is_built_in = getattr(function, "__module__", "").startswith(_FAMILIES)
         for name in op_names:
-            if (op_def := tensorflow_op_def(name) or PLUGIN_OPS.get(name, [None])[0]) is not None:
-                for misfit in part.misfits(Arguments.of(op_def)):
-                    raise TfgError(misfit)
-            if is_built_in and (op_def is None or name in _BUILT_IN):
+            require_fit(part, name)
+            if is_built_in and (tensorflow_op_def(name) is None or name in _BUILT_IN):
                 raise OpBug(f"{name} has two lowerings, or is not a known op")
             (_BUILT_IN if is_built_in else PLUGIN_LOWERINGS)[name] = part
         return function
@@ -58,8 +53,7 @@ def lowering(*op_names: str) -> Callable[[_F], _F]:
 @cache
 def all_lowerings() -> Mapping[str, Part]:
     """A live view, by the names of the ops."""
-    for family in pkgutil.iter_modules(importlib.import_module(_FAMILIES).__path__):
-        importlib.import_module(f"{_FAMILIES}.{family.name}")
+    import_families(_FAMILIES)
     return ChainMap(PLUGIN_LOWERINGS, _BUILT_IN)
 
 
@@ -76,17 +70,7 @@ def apply_lowering(
     """
     if results and all(0 in result.shape for result in results):
         return [hlo.constant(np.zeros(result.shape, result.dtype.numpy)) for result in results]
-    part = all_lowerings()[op_name]
-    offered: Any = ChainMap({"results": results, "result": results[0] if results else None}, attrs)  # pyright: ignore
-    try:
-        returned = part.function(*inputs, **part.pick(offered))
-    except (TfgError, OpBug, MemoryError):
-        raise
-    except ValueError as error:
-        raise KernelError(str(error)) from error
-    except Exception as error:
-        raise OpBug(f"a bug in the lowering of {op_name}: {describe_exception(error)}") from error
-    values = [*returned] if isinstance(returned, list | tuple) else [] if returned is None else [returned]
+    values = call_rule(all_lowerings()[op_name], op_name, inputs, attrs, results)
     found = [value.type if isinstance(value, Value) else type(value).__name__ for value in values]
     if found != [*results]:
         given, expected = (", ".join(map(str, types)) for types in (found, results))

@@ -6,10 +6,11 @@ import math
 from functools import cache
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.semantics.ops.export_support.formulas import polynomial
 from tfg_dialect.semantics.ops.kernel_support.series import KNEE, central_series, fitted, tail_series
 from tfg_dialect.stablehlo import building as hlo
 from tfg_dialect.stablehlo.values import Value
-from tfg_dialect.transforms.rewriting.stablehlo.lowerings.numerics import in_float32, polynomial, with_sign_of
+from tfg_dialect.transforms.rewriting.stablehlo.lowerings.numerics import in_float32, with_sign_of
 from tfg_dialect.transforms.rewriting.stablehlo.table import lowering
 
 __all__ = ["erfinv"]

@@ -10,11 +10,13 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.semantics.ops.export_support.formulas import Primitives
 from tfg_dialect.semantics.ops.geometry.axes import channel_axis
 from tfg_dialect.stablehlo import building as hlo
 from tfg_dialect.stablehlo.values import Value
 
 __all__ = [
+    "PRIMITIVES",
     "along_channels",
     "conjugate",
     "greatest",
@@ -22,13 +24,21 @@ __all__ = [
     "is_nan",
     "least",
     "log_add_exp",
-    "polynomial",
     "sum_over",
     "widened",
     "with_sign_of",
 ]
 
 _F = TypeVar("_F", bound=Callable[..., Any])
+
+PRIMITIVES = Primitives(
+    select=hlo.select,
+    clip=lambda x, low, high: hlo.clamp(low, x, high),
+    sqrt=hlo.sqrt,
+    log=hlo.log,
+    sigmoid=hlo.logistic,
+    tanh=hlo.tanh,
+)
 
 
 def widened(x: Value) -> Value:
@@ -78,14 +88,6 @@ def log_add_exp(x: Value, y: Value) -> Value:
     # Two equal infinities have no difference.
     distance = hlo.select(hlo.equal(x, y), 0, hlo.abs(x - y))
     return hlo.maximum(x, y) + hlo.log_plus_one(hlo.exponential(-distance))
-
-
-def polynomial(x: Value, coefficients: Sequence[float]) -> Value:
-    """The constant term comes first. There must be two terms or more."""
-    total = x * coefficients[-1]
-    for coefficient in coefficients[-2:0:-1]:
-        total = (total + coefficient) * x
-    return total + coefficients[0]
 
 
 def along_channels(vector: Value, image: Value, data_format: str) -> Value:

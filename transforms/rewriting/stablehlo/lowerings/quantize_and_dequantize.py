@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from tfg_dialect.semantics.ops.kernel_support.type_sets import lowest
+from tfg_dialect.semantics.ops.quantize_and_dequantize import code_limits, other_versions
 from tfg_dialect.stablehlo import building as hlo
 from tfg_dialect.stablehlo.values import Value
 from tfg_dialect.transforms.rewriting.stablehlo.table import lowering
@@ -33,8 +34,8 @@ def round_trip(
             hlo.reduce(x, others, hlo.maximum, -math.inf),
         )
     low, high = (hlo.reshape(end, [-1 if i == axis else 1 for i in range(x.rank)]) for end in (low, high))
-    count, unbounded = 2 ** (num_bits - signed_input), -float(lowest(x.dtype.numpy))
-    first, last = narrow_range - count if signed_input else 0, count - 1
+    first, last = code_limits(num_bits, signed_input, narrow_range)
+    unbounded = -float(lowest(x.dtype.numpy))
     from_low = hlo.select(first * low > 0, first / low, unbounded)
     from_high = hlo.select(last * high > 0, last / high, unbounded)
     is_low_tight = from_low < from_high
@@ -46,33 +47,6 @@ def round_trip(
     return (hlo.floor(levels + 0.5) if round_mode == "HALF_UP" else hlo.round_nearest_even(levels)) * step
 
 
-@lowering("QuantizeAndDequantize")
-def round_trip_v1(
-    x: Value, *, signed_input: bool, num_bits: int, range_given: bool, input_min: float, input_max: float
-) -> Value:
-    ends = hlo.constant(input_min, x.dtype), hlo.constant(input_max, x.dtype)
-    return round_trip(x, *ends, signed_input=signed_input, num_bits=num_bits, range_given=range_given)
-
-
-@lowering("QuantizeAndDequantizeV3")
-def round_trip_v3(
-    x: Value,
-    low: Value,
-    high: Value,
-    bits: Value,
-    *,
-    signed_input: bool,
-    range_given: bool,
-    narrow_range: bool,
-    axis: int,
-) -> Value:
-    return round_trip(
-        x,
-        low,
-        high,
-        signed_input=signed_input,
-        num_bits=bits.integers()[0],
-        range_given=range_given,
-        narrow_range=narrow_range,
-        axis=axis,
-    )
+round_trip_v1, round_trip_v3 = other_versions(round_trip, hlo.constant, lambda bits: bits.integers()[0])
+lowering("QuantizeAndDequantize")(round_trip_v1)
+lowering("QuantizeAndDequantizeV3")(round_trip_v3)

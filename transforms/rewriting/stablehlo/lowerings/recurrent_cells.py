@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from tfg_dialect.semantics.ops.export_support.formulas import lstm_step
 from tfg_dialect.stablehlo import building as hlo
 from tfg_dialect.stablehlo.values import Value
-from tfg_dialect.transforms.rewriting.stablehlo.lowerings.numerics import in_float32, widened
+from tfg_dialect.transforms.rewriting.stablehlo.lowerings.numerics import PRIMITIVES, in_float32, widened
 from tfg_dialect.transforms.rewriting.stablehlo.table import lowering
 
 __all__: list[str] = []
@@ -22,23 +23,12 @@ class _Lstm(NamedTuple):
     use_peephole: bool
 
     def step(self, x: Value, state: Value, output: Value) -> list[Value]:
-        """The input gate, state, forget gate, output gate, candidate, squashed state and output."""
         weights, *peepholes, bias = self.parameters
         sums = hlo.dot_general(hlo.concatenate([x, output], 1), weights, ([1], [0])) + bias
         size = state.shape[1]
         gates = {name: sums[:, i * size : (i + 1) * size] for i, name in enumerate(self.gate_order)}
         gates["f"] += self.forget_bias
-
-        def gate(name: str, seen: Value) -> Value:
-            peephole = peepholes["ifo".index(name)]
-            return hlo.logistic(gates[name] + seen * peephole if self.use_peephole else gates[name])
-
-        admit, keep, candidate = gate("i", state), gate("f", state), hlo.tanh(gates["c"])
-        state = admit * candidate + keep * state
-        if self.cell_clip > 0:
-            state = hlo.clamp(-self.cell_clip, state, self.cell_clip)
-        emit, squashed = gate("o", state), hlo.tanh(state)
-        return [admit, state, keep, emit, candidate, squashed, emit * squashed]
+        return lstm_step(PRIMITIVES, gates, state, peepholes if self.use_peephole else (), self.cell_clip)
 
 
 @lowering("LSTMBlockCell")

@@ -9,12 +9,13 @@ import numpy as np
 
 from tfg_dialect.dtypes import DType
 from tfg_dialect.semantics.errors import Unsupported, require
+from tfg_dialect.semantics.ops.export_support.formulas import gamma_attempt, gamma_scale
 from tfg_dialect.semantics.ops.kernel_support.gamma_samples import BLOCKS_PER_GAMMA
 from tfg_dialect.semantics.ops.kernel_support.philox import BLOCKS_RESERVED
 from tfg_dialect.stablehlo import building as hlo
 from tfg_dialect.stablehlo.base import StaticType
 from tfg_dialect.stablehlo.values import Value
-from tfg_dialect.transforms.rewriting.stablehlo.lowerings.numerics import is_nan
+from tfg_dialect.transforms.rewriting.stablehlo.lowerings.numerics import PRIMITIVES, is_nan
 from tfg_dialect.transforms.rewriting.stablehlo.lowerings.seeded_random import (
     Stream,
     box_muller,
@@ -85,19 +86,12 @@ class _Draws:
 def _draw_gamma(stream: Stream, alpha: Value) -> Value:
     """One sample for each element of a vector of float64s, by the method of Marsaglia and Tsang."""
     is_valid, is_exponential = hlo.is_finite(alpha) & (alpha > 0), hlo.equal(alpha, 1)
-    scale = hlo.select(alpha < 1, alpha + 2 / 3, alpha - 1 / 3)
+    scale = gamma_scale(PRIMITIVES, alpha)
 
     def attempt(is_pending: Value, samples: Value, *state: Value) -> list[Value]:
         draws = _Draws(stream, *state)
-        x = draws.normal(is_pending)
-        root, square = 1 + x / 3 / hlo.sqrt(scale), x * x
-        cube = root * root * root
-        u = draws.uniform(is_pending & (cube > 0))
-        is_squeezed = u < 1 - 0.0331 * square * square
-        is_accepted = (cube > 0) & (
-            is_squeezed | (hlo.log(u) < square / 2 + scale * (1 - cube + hlo.log(cube)))
-        )
-        return [is_pending & ~is_accepted, hlo.select(is_pending, scale * cube, samples), *draws.state]
+        updated = gamma_attempt(PRIMITIVES, scale, is_pending, samples, draws.normal, draws.uniform)
+        return [*updated, *draws.state]
 
     nothing = hlo.full(alpha.shape, math.nan, alpha.dtype)
     offsets = hlo.iota(alpha.shape, 0, DType.UINT64) * BLOCKS_PER_GAMMA

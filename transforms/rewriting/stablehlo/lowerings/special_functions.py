@@ -9,10 +9,11 @@ from __future__ import annotations
 import math
 from functools import reduce
 
+from tfg_dialect.semantics.ops.export_support.formulas import polynomial
 from tfg_dialect.semantics.ops.kernel_support.series import DIGAMMA_SERIES, LOG_GAMMA_SERIES, recurrence_steps
 from tfg_dialect.stablehlo import building as hlo
 from tfg_dialect.stablehlo.values import Value
-from tfg_dialect.transforms.rewriting.stablehlo.lowerings.numerics import in_float32, polynomial
+from tfg_dialect.transforms.rewriting.stablehlo.lowerings.numerics import in_float32
 from tfg_dialect.transforms.rewriting.stablehlo.table import lowering
 
 __all__: list[str] = []

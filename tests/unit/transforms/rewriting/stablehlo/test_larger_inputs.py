@@ -5,6 +5,7 @@ import pytest
 from support.op_cases.lowering import calls_in, faults_in, lowered, run_together
 
 from tfg_dialect.dtypes import DType
+from tfg_dialect.semantics.errors import KernelError
 
 
 def normal(*shape):
@@ -91,3 +92,11 @@ def test_a_truncating_cast_rounds_towards_zero():
     call = call_of("Cast", x, DstT=DType.BFLOAT16)
     ((found,),) = run_together([lowered(call._replace(attrs=call.attrs | {"Truncate": True}))])
     np.testing.assert_array_equal(found.astype(float), [1, -1, np.inf, np.nan])
+
+
+def test_a_number_of_bits_that_tensorflow_refuses_is_not_lowered():
+    call = call_of(
+        "QuantizeAndDequantizeV3", normal(3), *map(np.array, np.float32([-1, 1])), np.array(8, np.int32)
+    )
+    with pytest.raises(KernelError, match="cannot quantize to 0 bits"):
+        lowered(call._replace(inputs=[*call.inputs[:3], np.array(0, np.int32)]))

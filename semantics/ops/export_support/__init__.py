@@ -1,0 +1,1 @@
+"""What the ONNX rules and the StableHLO lowerings share."""
