@@ -103,6 +103,8 @@ class Box:
     outputs: list[str] = field(default_factory=list)
     input_names: list[str] = field(default_factory=list)
     callees: list[Callee] = field(default_factory=list)
+    parameter: tuple[int, str] | None = None
+    """The index and the name of the argument or result that it stands for."""
     is_handle: bool = False
     """Whether it has no inputs and stands for a resource, such as a variable or a lookup table."""
     part: Part = Part.COMPUTATION
@@ -230,7 +232,8 @@ class _DiagramBuilder:
         attributes["index"] = to_attribute(index)
         if (dtype := dtype_of(parameter.type)) is not None:
             attributes["dtype"] = element_type(dtype)
-        return self._add(Box(f"{kind} {parameter.name or index}", kind, attributes=attributes))
+        name = parameter.name or str(index)
+        return self._add(Box(f"{kind} {name}", kind, attributes=attributes, parameter=(index, name)))
 
     def _node(self, node: NodeOp) -> None:
         attributes, signature = node.explicit_attributes, node.signature

@@ -63,6 +63,7 @@ def _node(box: Box, comparison: Comparison, indices: _Indices, bodies: _Indices)
         op=printable(box.op_type),
         part=box.part != Part.COMPUTATION and box.part,
         isSetup=box.is_setup,
+        parameter=box.parameter and [box.parameter[0], printable(box.parameter[1])],
         edges=[[indices[edge.source], printable(edge.port), edge.label, change] for edge, change in edges],
         inputNames=len({*box.input_names}) > 1 and [*map(printable, box.input_names)],
         outputs=box.outputs,

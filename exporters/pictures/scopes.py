@@ -15,6 +15,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 from tfg_dialect.exporters.pictures.changes import Comparison
 from tfg_dialect.exporters.pictures.convex_groups import convex_groups
@@ -46,6 +47,13 @@ class Scope:
     """Each comes after those that it needs."""
     kind: str = "names"
     """`names` for a name scope, `stretch` for a cut of a long one, `input`, `output`, or `aside` for the rest."""
+
+
+class _Step(NamedTuple):
+    """The next part of a name. Nodes with equal steps form a scope."""
+
+    text: str
+    can_join_scope: bool
 
 
 def scope_tree(comparison: Comparison) -> Scope:
@@ -136,18 +144,19 @@ class _TreeBuilder:
     def _members(self, names: list[str], depth: int) -> list[Scope | Leaf]:
         """`names` have the first `depth` steps of their paths in common."""
 
-        def step(name: str) -> tuple[str, bool]:
-            """A node that has the name of a scope goes into it, unless it is an input or an output."""
+        def step(name: str) -> _Step:
             path = self._paths[name]
-            return (path[depth], self._is_end(name)) if depth < len(path) else (name, True)
+            if depth == len(path):  # The node has the name of the scope that it is in.
+                return _Step(name, can_join_scope=False)
+            return _Step(path[depth], can_join_scope=not self._is_end(name))
 
         groups = convex_groups(names, self._sources, step)
-        totals, seen = Counter(step(group[0]) for group in groups), Counter[tuple[str, bool]]()
+        totals, seen = Counter(step(group[0]) for group in groups), Counter[_Step]()
         members: list[Scope | Leaf] = []
         for group in groups:
             key = step(group[0])
             seen[key] += 1
-            label = key[0] if self._is_end(group[0]) else _last_step(key[0])
+            label = key.text if self._is_end(group[0]) else _last_step(key.text)
             if len(group) == 1 and len(self._paths[group[0]]) <= depth + 1:
                 members += self._with_weights(group[0], label)
                 continue
@@ -187,7 +196,7 @@ class _TreeBuilder:
 
 
 def _last_step(path: str) -> str:
-    return path.rpartition("/")[2] or path
+    return path.rpartition("/")[2] or path or "/"
 
 
 def _without_needless_scope(scope: Scope) -> Scope | Leaf:

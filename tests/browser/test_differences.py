@@ -44,14 +44,16 @@ def test_the_list_of_differences_stays_and_steps(page, merged):
     page.press("n")
     assert page.heading == "gate"
     page.find("out")
-    page.search(Keys.BACKSPACE)
+    page.press(Keys.ESCAPE)
+    assert page.text("#results h2") == "2 of 2 differences"
+    page.find("out")
     page.click("#overview")
     assert page.heading.endswith("new.pb") and page.text("#results h2") == "2 differences"
 
 
 def test_a_removed_node_shows_its_old_edges_in_red(page, merged):
     page.open(merged).click(page.box("logits_again"))
-    assert page.section("Used by") == ["removed gate Sigmoid"] and len(page.section("Inputs")) == 2
+    assert page.section("Used by") == ["edge removed gate Sigmoid"] and len(page.section("Inputs")) == 2
     assert {wire.value_of_css_property("stroke") for wire in page.all(".wire path")} == {RED}
     assert len({wire.get_attribute("d") for wire in page.all(".wire path")}) == 3
 

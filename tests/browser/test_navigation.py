@@ -64,16 +64,19 @@ def test_a_signature_and_an_attribute_lead_into_a_call_and_back(page, pages):
     assert page.texts("#trail a") == ["graph"] and page.texts("#details h3")[0] == "Calls"
     page.click(page.one("#details li", "f = ").find_element("tag name", "a"))
     assert page.heading == wrapper
+    page.press(Keys.ESCAPE)
+    assert page.heading == call
+    page.click("#details ul a")
     page.click("#trail a", "graph")
     assert page.heading == call and page.is_on_canvas(page.one(".selected"))
 
 
 def test_an_argument_shows_its_variable_and_where_it_comes_from(page, pages):
-    page.open(pages / "keras.html").find("argument readvariableop")
+    page.open(pages / "keras.html").find("argument kernel")
     assert re.fullmatch(r"0: variable of float32 \d+x\d+", *page.section("Outputs"))
     assert "kernel" in page.one(".selected").text
-    while "Passed from" in page.texts("#details h3"):
-        page.click("#details ul a")
+    assert "signature_wrapper" in page.section("Passed from")[0]
+    page.click(page.one("#details li", "VarHandleOp").find_element("tag name", "a"))
     assert "VarHandleOp in the graph" in page.texts("#details p") and "kernel" in page.heading
 
 

@@ -36,6 +36,20 @@ def test_enter_and_the_arrows_step_through_matches_that_stay(page, pages):
     assert page.heading == "net/block_6_depthwise/op" and len(page.all("#results a")) == 20
 
 
+def test_a_link_in_the_details_keeps_the_place_in_the_matches(page, pages):
+    page.open(pages / "network.html").find("depthwise")
+    page.click("#details a", "kernel")
+    page.click("#next")
+    assert page.heading == "net/block_1_depthwise/op"
+
+
+def test_the_names_of_tensors_and_the_keys_of_a_signature_are_found(page, pages):
+    page.open(pages / "model.html")
+    for text, name in [("x:0", "x"), ("^init", "init"), ("score", "y"), ("features", "x")]:
+        page.find(text)
+        assert page.heading == name
+
+
 def test_other_keys_reach_the_browser(page, pages):
     page.open(pages / "network.html").press("/", "np0-/x", Keys.BACKSPACE, Keys.HOME, "+")
     assert page.one("#search").get_property("value") == "+np0-/"

@@ -51,12 +51,23 @@ def test_the_selection_stays_in_view_when_the_window_changes(page, pages):
         assert page.is_on_canvas(page.one(".selected"))
 
 
+def test_a_click_never_moves_the_view(page, pages):
+    page.open(pages / "network.html").press("-----")
+    view = page.view
+    page.click(page.box("net/block_1_add/add"))
+    assert page.heading == "net/block_1_add/add" and page.view == view
+
+
 def test_keys_pan_and_zoom(page, pages):
     scale, x, y = page.open(pages / "network.html").view
     page.press(Keys.DOWN, Keys.DOWN, Keys.RIGHT)
     assert page.view == pytest.approx([scale, x - 80, y - 160], abs=0.01)
     page.press("+", "+", "-")
     assert page.view[0] == pytest.approx(scale * 1.25)
+    page.click("#zoom-out")
+    top = page.view[2]
+    page.press(Keys.DOWN)
+    assert page.view[2] == pytest.approx(top - 80, abs=0.01)
     page.press("0")
     assert page.is_on_canvas(page.box("net/logits"))
 
@@ -69,7 +80,7 @@ def test_keys_walk_through_boxes_and_open_them(page, pages):
     page.press(Keys.ENTER)
     page.press(Keys.DOWN, Keys.DOWN, holding=Keys.SHIFT)
     assert page.heading == "net/block_0_depthwise/op"
-    page.press(Keys.ESCAPE)
+    page.press(Keys.ENTER, holding=Keys.SHIFT)
     assert not page.all(".open")
 
 
@@ -87,8 +98,10 @@ def test_fingers_pan_pinch_and_tap_in_a_narrow_window(page, pages):
     scale, x, y = page.open(pages / "network.html").view
     assert scale >= 0.85 and page.is_on_canvas(page.box("image"))
     assert page.rect(page.one("#canvas"))["width"] == page.rect(page.one("body"))["width"]
-    page.gesture("touch", [middle(page.rect(page.box("image")))])
+    left, top = middle(page.rect(page.box("image")))
+    page.gesture("touch", [(left, top), (left + 4, top + 4), (left, top)])
     page.wait(lambda: page.heading == "image")
+    scale, x, y = page.view
     page.gesture("touch", [(60, 300), (60, 260), (60, 200)])
     assert page.view == pytest.approx([scale, x, y - 100], abs=1)
     page.gesture("touch", [(150, 200), (125, 200), (100, 200)], [(250, 200), (275, 200), (300, 200)])

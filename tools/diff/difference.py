@@ -26,13 +26,8 @@ _LISTED = 6
 
 
 def compare(old: list[Diagram], new: list[Diagram], ignore_names: bool = False) -> list[Comparison]:
-    """Tracing numbers its functions anew each time, so those pair up without their numbers if need be."""
     before, after = ({o.function: o for o in side} for side in (old, new))
-    partners = {name: name for name in after if name in before}
-    spare = _grouped((name for name in before if name not in after), _unnumbered)
-    for name in after:
-        if name not in partners and spare.get(_unnumbered(name)):
-            partners[name] = spare[_unnumbered(name)].popleft()
+    partners = _pair_up_bodies(before, after)
     comparisons = [
         _compare_bodies(before[partners[name]], diagram, ignore_names)
         if name in partners
@@ -43,6 +38,39 @@ def compare(old: list[Diagram], new: list[Diagram], ignore_names: bool = False) 
     return comparisons + [
         _whole(diagram, "removed") for name, diagram in before.items() if name not in paired
     ]
+
+
+def _pair_up_bodies(
+    before: Mapping[str | None, Diagram], after: Mapping[str | None, Diagram]
+) -> dict[str | None, str | None]:
+    """The old name for each new one that has a partner.
+
+    Tracing numbers its functions anew each time, so those pair up without their numbers if need be. A function that
+    a pass has renamed pairs up with the one that the same node called before.
+    """
+    partners = {name: name for name in after if name in before}
+    spare = _grouped((name for name in before if name not in after), _unnumbered)
+    for name in after:
+        if name not in partners and spare.get(_unnumbered(name)):
+            partners[name] = spare[_unnumbered(name)].popleft()
+    unpaired, pending = before.keys() - partners.values(), deque(partners)
+    while pending and unpaired:
+        name = pending.popleft()
+        for was, now in _callee_pairs(before[partners[name]], after[name]):
+            if was in unpaired and now in after and now not in partners:
+                unpaired.remove(was)
+                partners[now] = was
+                pending.append(now)
+    return partners
+
+
+def _callee_pairs(old: Diagram, new: Diagram) -> Iterator[tuple[str, str]]:
+    for name, box in new.boxes.items():
+        if box.callees and name in old.boxes:
+            sides = (sorted(b.callees, key=lambda callee: callee.attribute) for b in (old.boxes[name], box))
+            yield from (
+                (a.function, b.function) for a, b in zip(*sides, strict=False) if a.attribute == b.attribute
+            )
 
 
 def _unnumbered(name: str | None) -> str | None:
@@ -138,5 +166,6 @@ def _attribute_changes(old: Mapping[str, Attribute], new: Mapping[str, Attribute
     for key in sorted(old.keys() | new.keys()):
         before, after = old.get(key), new.get(key)
         if before != after:
-            texts = ("none" if side is None else attribute_text(side) for side in (before, after))
-            yield f"{key}: {tensor_change(before, after) or ' -> '.join(texts)}"
+            was, now = ("none" if side is None else attribute_text(side) for side in (before, after))
+            change = f"{was} -> {now}" if was != now else f"differs beyond what is shown of {was}"
+            yield f"{key}: {tensor_change(before, after) or change}"

@@ -2,7 +2,8 @@
 import { $ } from './dom.js';
 
 export const READABLE_SCALE = 0.85;
-const LARGEST_FIRST_SCALE = 1.15, MIN_SCALE = 0.005, MAX_SCALE = 4, MARGIN = 24, DRAG_DISTANCE = 5;
+const LARGEST_FIRST_SCALE = 1.15, MIN_SCALE = 0.005, MAX_SCALE = 4, MARGIN = 24, TOOLBAR_HEIGHT = 30;
+const MOUSE_SLIP = 5, FINGER_SLIP = 16;
 export const canvas = $('#canvas');
 export const view = { x: 0, y: 0, scale: 1 };
 let frame = canvas.getBoundingClientRect();
@@ -29,16 +30,25 @@ export function isInView({ x, y, width, height }) {
   return fits(x, width, view.x, frame.width) && fits(y, height, view.y, frame.height);
 }
 
-const fittingScale = ({ width, height }) => Math.max(MIN_SCALE, Math.min(LARGEST_FIRST_SCALE, frame.width / width, frame.height / height));
-export const fit = (bounds) => centreOn(bounds, fittingScale(bounds));
+// The part of the canvas above its buttons.
+const room = () => ({ width: frame.width, height: Math.max(1, frame.height - TOOLBAR_HEIGHT) });
+export const fittingScale = ({ width, height }) => Math.max(MIN_SCALE, Math.min(LARGEST_FIRST_SCALE, room().width / width, room().height / height));
 
-// Shows all of `bounds` if its text stays readable, and otherwise starts at `first`, or at `largest` if it is only too wide.
-export function startAt(bounds, first, largest) {
-  const scale = fittingScale(bounds) >= READABLE_SCALE ? fittingScale(bounds) : 1;
-  const isTooWide = bounds.width * scale > frame.width + 1, isTooHigh = bounds.height * scale > frame.height + 1;
-  centreOn({ x: (isTooWide ? (isTooHigh ? first : largest) : bounds).x, y: bounds.y }, scale);
-  if (isTooHigh) moveTo({ y: MARGIN - (first.y - first.height / 2) * scale });
+// Puts the top of `box` at the top of the view and its middle at the fraction `across` of the width, as far as that
+// shows nothing outside `bounds`. A side of `bounds` that fits is centred.
+export function placeWithin(bounds, scale, box = bounds, across = 0.5) {
+  const clamped = (wanted, middle, size, available) => {
+    const centred = available / 2 - middle * scale, slack = Math.max(0, size * scale - available) / 2;
+    return Math.min(centred + slack, Math.max(centred - slack, wanted));
+  };
+  moveTo({
+    scale,
+    x: clamped(across * frame.width - box.x * scale, bounds.x, bounds.width, room().width),
+    y: clamped(MARGIN - (box.y - box.height / 2) * scale, bounds.y, bounds.height, room().height),
+  });
 }
+
+export const fit = (bounds) => placeWithin(bounds, fittingScale(bounds));
 
 // Keeps the middle of the view where it is, and the box that `watched` returns in view if it was.
 export function keepPlaceOnResize(watched) {
@@ -53,9 +63,9 @@ export function keepPlaceOnResize(watched) {
 }
 
 const pointers = new Map();
-let travelled = 0;
+let travelled = 0, allowedSlip = 0;
 // A drag ends with a click too, which must not select or fold anything.
-export const wasDragged = () => travelled > DRAG_DISTANCE;
+export const wasDragged = () => travelled > allowedSlip;
 
 function grip() {
   const [a, b = a] = pointers.values();
@@ -65,6 +75,7 @@ function grip() {
 canvas.addEventListener('pointerdown', (event) => {
   if (event.button !== 0) return;
   if (event.isPrimary) pointers.clear();
+  allowedSlip = event.pointerType === 'mouse' ? MOUSE_SLIP : FINGER_SLIP;
   travelled = pointers.size ? Infinity : 0;
   pointers.set(event.pointerId, { x: event.clientX, y: event.clientY });
 });

@@ -36,7 +36,6 @@ function paintBox(item) {
   const group = addHandle(item, layers.boxes, classes('box', kind, changeOf(item)), rect);
   add(group, 'text', { y: -2 }, titleOf(item));
   add(group, 'text', { y: 13, class: 'note' }, noteOf(item));
-  if (item.undrawn) add(group, 'text', { x: width / 2 + 4, y: 3, class: 'note beside' }, `⇅${item.undrawn}`);
 }
 
 // A link meets an open scope in the middle of its top or bottom, and goes on from there inside.
@@ -69,7 +68,7 @@ function paintMembers(scope) {
 // A wire shows one edge from end to end. It follows the links that are drawn, or else takes the direct way.
 function wirePath({ source, target, route }) {
   const from = standIn(source), to = standIn(target);
-  if (from === to) return null;
+  if (from === to) return from === source && from === target ? `M${from.box.x + from.box.width / 2},${from.box.y + 10}c36,12 36,-32 0,-20` : null;
   const links = route.filter((link) => link.from.parent.isOpen && standIn(link.from) === link.from);
   if (links.every((link) => link.isDrawn) && links[0].from === from && links.at(-1).to === to) return links.map(pathOf).join('');
   const [x1, y1, x2, y2] = [from.box.x, from.box.y + BOX_HEIGHT / 2, to.box.x, to.box.y - BOX_HEIGHT / 2];

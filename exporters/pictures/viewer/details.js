@@ -1,6 +1,6 @@
 // The panel's text on a node, on a body, and on the whole page.
 import { $, add, counted, ending } from './dom.js';
-import { CONTROL, bodies, compared, differences, edgePassedTo, graph, isBody, mainBody } from './model.js';
+import { CONTROL, bodies, compared, differences, edgePassedTo, graph, isBody, isWhole, mainBody, originOf } from './model.js';
 import { fillList } from './lists.js';
 import { addLink } from './address.js';
 
@@ -9,9 +9,11 @@ const panel = $('#details');
 const HELP = [
   ['Click', 'selects a node, or opens a scope. A click on the heading of a scope folds it. A double click enters a call.'],
   ['Drag, scroll or arrow keys', 'move the view. Pinch, Ctrl with scroll, + and − zoom, and 0 fits everything.'],
-  ['Shift with an arrow key', 'goes to the next box in that direction. Enter opens or enters it, and Escape goes back out.'],
-  ['/', 'starts a search. Enter and the arrow keys step through the matches. N and P do so outside the search box.'],
-  ['⇅3', 'beside a box counts edges that are left out of a crowded picture. Select the box or point at it to see them.'],
+  ['Shift with an arrow key', 'goes to the next box in that direction. Enter opens or enters it, and Shift with Enter folds the scope around it.'],
+  ['Escape', 'returns from a function to its caller.'],
+  ['/', 'starts a search. Enter and the arrow keys step through the matches, and Escape ends the search.'],
+  ['N and P', 'go to the next and the previous match or difference, unless you are typing.'],
+  ['⇅3', 'in a box counts connections that are left out of a crowded picture. Select the box or point at it to see them.'],
 ];
 
 function section(title, entries, fillRow, parent = panel) {
@@ -28,20 +30,20 @@ function collapsed(title) {
 
 const addText = (row, text) => row.append(text);
 const addNote = (row, text) => text && (row.append(' '), add(row, 'small', {}, text));
-const addTag = (row, kind) => kind && (add(row, 'span', { class: `tag ${kind}` }, kind), row.append(' '));
+const addTag = (row, kind, text = kind) => kind && (add(row, 'span', { class: `tag ${kind}` }, text), row.append(' '));
 const titleOfBody = (body) => (body === graph ? 'the graph' : body.name);
 
 // A row that stands for a node or a body, wherever it is.
 export function addItemRow(row, item, shownBody) {
   addTag(row, item.change);
-  addLink(row, item);
+  addLink(row, item, item.part === 'weight' && originOf(item) !== item ? `argument ${item.index} for ${originOf(item).name}` : item.name);
   if (isBody(item)) addNote(row, item === graph ? '' : 'function');
-  else addNote(row, item.body === shownBody ? item.op : `${item.op} in ${titleOfBody(item.body)}`);
+  else addNote(row, [item.parameter ? '' : item.op, item.body === shownBody ? '' : `in ${titleOfBody(item.body)}`].join(' ').trim());
 }
 
 function addEdgeRow(row, edge, label, node, text) {
   if (edge.change) row.className = edge.change;
-  addTag(row, edge.change);
+  addTag(row, edge.change, `edge ${edge.change}`);
   row.append(label);
   addLink(row, node, text);
 }
@@ -60,9 +62,10 @@ function addUseRow(row, edge) {
 }
 
 function addCalleeRow(row, { attribute, callee }) {
+  addTag(row, callee.change);
   if (attribute) row.append(`${attribute}: `);
   addLink(row, callee);
-  addNote(row, counted(callee.nodes.length, 'node'));
+  addNote(row, counted(callee.nodeCount, 'node'));
 }
 
 function addCallerRow(row, { node, attribute }) {
@@ -104,6 +107,7 @@ function describeNode(node) {
   addLink(kind, node.body, titleOfBody(node.body));
   differenceSection(node);
   section('Calls', node.calls, addCalleeRow);
+  if (node.part === 'weight' && originOf(node) !== node) section('Stands for', [originOf(node)], (row, origin) => addItemRow(row, origin));
   if (node.op === 'argument') section('Passed from', sourcesOf(node), (row, source) => addItemRow(row, source));
   if (node.op === 'result') section('Returned to', node.body.callers, addCallerRow);
   section('Inputs', node.edges.filter((edge) => edge.port !== CONTROL), addInputRow);
@@ -163,7 +167,7 @@ function describeBody(body) {
   add(panel, 'h2', {}, body.name);
   const kind = add(panel, 'p');
   addTag(kind, body.change);
-  kind.append(`${body === graph ? 'The graph has' : 'This function has'} ${counted(body.nodes.length, 'node')}.`);
+  kind.append(`${body === graph ? 'The graph has' : 'This function has'} ${counted(body.nodeCount, 'node')}.`);
   differenceSection(body);
   if (body === graph) entrySections();
   else parameterSections(body);
@@ -177,16 +181,22 @@ function countsOf(items, noun) {
   return counts.filter(([count]) => count).map(([count, kind]) => `${counted(count, noun)} ${kind}`);
 }
 
+function graphChange() {
+  if (isWhole(graph.change)) return `the graph was ${graph.change}`;
+  const kinds = new Set(graph.details.map((detail) => (detail.startsWith('entry ') ? 'signatures or entry points' : 'attributes')));
+  return `the graph's ${[...kinds].join(' and ')} changed`;
+}
+
 // One line that says what kind of difference this is.
 export function differenceSummary() {
-  if (!differences.length) return 'No differences: the two files have the same nodes, functions and attributes.';
+  if (!differences.length) return 'No differences were found in the nodes, functions and attributes. The values of variables are not compared.';
   const nodes = differences.filter((item) => !isBody(item)), functions = differences.filter((item) => isBody(item) && item !== graph);
   const altered = functions.filter((body) => body.change === 'changed');
   const parts = [
     ...countsOf(nodes, 'node'),
     ...countsOf(functions.filter((body) => body.change !== 'changed'), 'function'),
     ...(altered.length ? [`the name or attributes of ${counted(altered.length, 'function')} changed`] : []),
-    ...(graph?.change ? [graph.change === 'changed' ? 'the attributes of the graph changed' : `the graph was ${graph.change}`] : []),
+    ...(graph?.change ? [graphChange()] : []),
   ];
   const isOnlyAttributes = differences.every((item) => isBody(item) && item.change === 'changed');
   const text = (isOnlyAttributes ? 'No node differs, but ' : '') + parts.join(', ');
@@ -195,7 +205,7 @@ export function differenceSummary() {
 
 function addBodyDifferenceRow(row, body) {
   addItemRow(row, body);
-  const counts = body.change === 'added' || body.change === 'removed' ? [] : countsOf(body.nodes, 'node');
+  const counts = isWhole(body.change) ? [] : countsOf(body.nodes, 'node');
   for (const text of [...(counts.length ? [counts.join(', ')] : []), ...(body.details ?? [])]) add(row, 'p', {}, text);
 }
 
@@ -205,7 +215,7 @@ function describePage(shownBody) {
     add(panel, 'h2', {}, `${compared[0]} → ${compared[1]}`);
     section('Where they differ', [...new Set(differences.map((item) => item.body))], addBodyDifferenceRow);
   } else {
-    const nodeCount = bodies.reduce((sum, body) => sum + body.nodes.length - body.arguments.length - body.results.length, 0);
+    const nodeCount = bodies.reduce((sum, body) => sum + body.nodeCount, 0);
     add(panel, 'h2', {}, `${counted(nodeCount, 'node')}, ${counted(functions.length, 'function')}`);
   }
   if (shownBody === mainBody && mainBody.entrance) {
@@ -219,7 +229,11 @@ function describePage(shownBody) {
     section('Outputs of this function', shownBody.results.filter((node) => node.part === 'output'), addParameterRow);
   }
   section('Functions', functions, (row, body) => addCalleeRow(row, { callee: body }));
-  section('', HELP, (row, [keys, text]) => { add(row, 'b', {}, keys); row.append(` ${text}`); }, collapsed('How to use this page'));
+}
+
+function addHelpRow(row, [keys, text]) {
+  add(row, 'b', {}, keys);
+  row.append(` ${text}`);
 }
 
 // Without an item, this is the overview.
@@ -229,4 +243,5 @@ export function describe(item, shownBody) {
   if (!item) describePage(shownBody);
   else if (isBody(item)) describeBody(item);
   else describeNode(item);
+  section('', HELP, addHelpRow, collapsed('How to use this page'));
 }

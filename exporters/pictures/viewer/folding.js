@@ -37,7 +37,5 @@ export function unfoldForFirstView(body) {
   if (differences.some((item) => item.body === body && item !== body)) {
     while (unfoldEach(body, worthOpening().filter((scope) => changeOf(scope) === 'changed'), FEW_BOXES_IN_A_DIFFERENCE));
   }
-  // A stretch is no part of the model, so the first one is opened to show what it is made of.
-  for (let scope = body.tree; (scope = scope.members.find((item) => item.kind === 'stretch'));) scope.isOpen = true;
   while (unfoldEach(body, worthOpening(), FEW_BOXES));
 }

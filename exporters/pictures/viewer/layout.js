@@ -30,11 +30,13 @@ function scopeNote(scope) {
   return scope.kind === 'names' && ops.size && ops.size <= 2 ? [...ops].join(', ') : counted(scope.size, 'node');
 }
 
-export function noteOf(item) {
+function kindOf(item) {
   if (item.members) return (item.note ??= shortened(scopeNote(item)));
   const op = item.index === undefined ? shortened(item.op) : `${item.op} ${item.index}`;
   return item.part === 'input' || item.part === 'output' ? `${item.part.toUpperCase()} · ${op}` : op;
 }
+
+export const noteOf = (item) => kindOf(item) + (item.undrawn ? `  ⇅${item.undrawn}` : '');
 
 // Invisible links keep the ports above and below all boxes, and make a grid of boxes that would stand in one long row.
 function spacers(scope) {
@@ -54,7 +56,6 @@ function spacers(scope) {
 }
 
 function arrange(scope, boxes) {
-  scope.drawn ??= linksWorthDrawing(scope);
   for (const link of scope.drawn) {
     // Real links pull harder than spacers, so that a constant stays beside its user.
     link.weight = 4;
@@ -70,6 +71,7 @@ function arrange(scope, boxes) {
 function measure(item) {
   const width = Math.max(textWidth(titleOf(item), 13), textWidth(noteOf(item), 11)) + 26;
   if (!item.isOpen) return { width, height: BOX_HEIGHT };
+  item.drawn ??= linksWorthDrawing(item);
   const boxes = item.members.map((member) => ({ v: member.id, ...measure(member) }));
   const sizes = JSON.stringify(boxes);
   if (sizes !== item.sizes) arrange(item, boxes);

@@ -28,6 +28,7 @@ export function linkMembers(body) {
         to = to.parent;
       }
     }
+    if (from === to) from.undrawn = (from.undrawn ?? 0) + 1;
     edge.route = from === to ? [] : [...leaving, addToLink(from, to, edge), ...entering];
   }
 }

@@ -16,12 +16,22 @@ const searchBox = $('#search');
 function updateResults() {
   if (searchBox.value.trim()) return showResults(search(searchBox.value, current.body), ['match', 'matches'], current.body);
   showResults(differences.length ? differences : null, ['difference'], current.body);
-  markResult(current.selected);
+}
+
+function clearSearch() {
+  searchBox.value = '';
+  updateResults();
+}
+
+// Following a link in the details does not come through here, so that the reader keeps their place in the results.
+function select(item, options) {
+  goTo(item, options);
+  markResult(item);
 }
 
 function stepThroughResults(step) {
   const item = neighbouringResult(step);
-  if (item) goTo(item);
+  if (item) select(item);
 }
 
 function showPanel(isShown) {
@@ -53,7 +63,7 @@ function moveCursor([dx, dy]) {
     return ahead > 1 ? ahead + aside * (dy ? 0.25 : 10) : Infinity;
   }) : from;
   if (next?.members) setCursor(next);
-  else if (next) goTo(next);
+  else if (next) select(next);
 }
 
 function enter(item) {
@@ -61,10 +71,14 @@ function enter(item) {
   else if (item?.calls.length) goTo((item.calls.find((call) => call.attribute === 'body') ?? item.calls[0]).callee);
 }
 
-function leave() {
+function foldAroundCursor() {
   const scope = current.cursor && standIn(current.cursor).parent;
   if (scope?.parent) toggle(scope);
-  else if (current.calls.length) goTo(current.calls.at(-1).node);
+}
+
+function returnToCaller() {
+  if (current.calls.length) goTo(current.calls.at(-1).node);
+  canvas.focus();
 }
 
 function changeFolding(change) {
@@ -79,7 +93,7 @@ function unfoldMore() {
 }
 
 const CLICKS = {
-  overview: () => { showPanel(true); goTo(null); },
+  overview: () => { showPanel(true); clearSearch(); select(null); },
   'toggle-panel': () => showPanel($('#panel').hidden),
   'zoom-in': () => zoom(ZOOM_STEP),
   'zoom-out': () => zoom(1 / ZOOM_STEP),
@@ -97,16 +111,18 @@ canvas.addEventListener('click', (event) => {
   // The second click of a double click must not fold what the first one opened.
   if (event.detail === 2) return item === current.selected && enter(item);
   if (item.members) toggle(item);
-  else goTo(item);
+  else select(item, { keepView: true });
 });
 
 document.addEventListener('click', (event) => {
   const item = linkedItem(event.target);
   if (!item || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  goTo(item);
-  // The link is gone with the old text, so the keyboard goes on from the top of the new one.
-  if (!event.target.isConnected) $('#details').focus();
+  if (event.target.closest('#results')) select(item);
+  else goTo(item);
+  // The link may be gone with the old text. Someone who got there by Tab goes on from the top of the new one.
+  const isByKeyboard = event.detail === 0;
+  if (!event.target.isConnected) (isByKeyboard ? $('#details') : canvas).focus();
 });
 
 searchBox.addEventListener('input', () => { showPanel(true); updateResults(); });
@@ -115,7 +131,7 @@ const SEARCH_KEYS = {
   Enter: (event) => stepThroughResults(event.shiftKey ? -1 : 1),
   ArrowDown: CLICKS.next,
   ArrowUp: CLICKS.previous,
-  Escape: () => { searchBox.value = ''; updateResults(); canvas.focus(); },
+  Escape: () => { clearSearch(); canvas.focus(); },
 };
 const PAGE_KEYS = {
   '/': () => { searchBox.focus(); searchBox.select(); },
@@ -125,32 +141,42 @@ const PAGE_KEYS = {
   0: CLICKS.fit,
   n: CLICKS.next,
   p: CLICKS.previous,
+  Escape: returnToCaller,
 };
-const CANVAS_KEYS = {
+const VIEW_KEYS = {
   ...PAGE_KEYS,
   ...Object.fromEntries(Object.entries(DIRECTIONS).map(([key, [dx, dy]]) => [
     key, (event) => (event.shiftKey ? moveCursor([dx, dy]) : moveBy(-dx * PAN_STEP, -dy * PAN_STEP)),
   ])),
   PageUp: () => moveBy(0, canvas.parentElement.clientHeight - PAN_STEP),
   PageDown: () => moveBy(0, PAN_STEP - canvas.parentElement.clientHeight),
-  Enter: () => enter(current.cursor && standIn(current.cursor)),
-  Escape: leave,
 };
+const CANVAS_KEYS = {
+  ...VIEW_KEYS,
+  Enter: (event) => (event.shiftKey ? foldAroundCursor() : enter(current.cursor && standIn(current.cursor))),
+};
+
+// The arrow keys scroll the panel, and Enter belongs to a button or a link that has the focus.
+function keysFor(target) {
+  if (target === searchBox) return SEARCH_KEYS;
+  if (target === canvas || target === document.body) return CANVAS_KEYS;
+  return target.closest('#panel') ? PAGE_KEYS : VIEW_KEYS;
+}
 
 // Only a key that has a meaning here is kept from the browser.
 document.addEventListener('keydown', (event) => {
   const { target, key } = event;
-  const keys = target === searchBox ? SEARCH_KEYS : target === canvas || target === document.body ? CANVAS_KEYS : PAGE_KEYS;
-  const action = keys[key?.length === 1 ? key.toLowerCase() : key];
+  const action = keysFor(target)[key?.length === 1 ? key.toLowerCase() : key];
   if (!action || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   event.preventDefault();
-  if (target === document.body) canvas.focus();
+  if (target === document.body || key in DIRECTIONS && target !== searchBox) canvas.focus();
   action(event);
 });
 
 function followAddress() {
   const { item, problem } = readAddress();
-  show(item, problem);
+  show(item, { problem });
+  markResult(item);
 }
 
 addEventListener('popstate', followAddress);

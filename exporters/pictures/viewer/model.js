@@ -7,7 +7,7 @@ export const { bodies, compared } = data;
 export const mainBody = bodies[data.main];
 export const graph = bodies.find((body) => body.function === null);
 export const isBody = (item) => 'tree' in item;
-const isWhole = (change) => change === 'added' || change === 'removed';
+export const isWhole = (change) => change === 'added' || change === 'removed';
 
 let itemCount = 0;
 
@@ -26,10 +26,8 @@ function linkNodes(body) {
   }
   body.arguments = body.nodes.filter((node) => node.op === 'argument');
   body.results = body.nodes.filter((node) => node.op === 'result');
-  for (const node of [...body.arguments, ...body.results]) {
-    const index = node.attributes?.find(([key]) => key === 'index');
-    if (index) Object.assign(node, { index: parseInt(index[1], 10), parameterName: node.name.slice(node.op.length + 1) });
-  }
+  for (const node of [...body.arguments, ...body.results]) [node.index, node.parameterName] = node.parameter ?? [];
+  body.nodeCount = body.nodes.length - body.arguments.length - body.results.length;
 }
 
 // The edge that gives an argument its value at one call of its function.

@@ -1,16 +1,19 @@
 // Where the reader is: the body on the canvas, the selection, and the calls that led there.
-import { $ } from './dom.js';
-import { compared, differences, graph, isBody, mainBody } from './model.js';
-import { shownIn, standIn, unfoldForFirstView, unfoldTo } from './folding.js';
-import { READABLE_SCALE, centreOn, isInView, keepPlaceOnResize, moveBy, moveTo, startAt, view } from './camera.js';
+import { $, add } from './dom.js';
+import { compared, differences, isBody, mainBody } from './model.js';
+import { standIn, unfoldForFirstView, unfoldTo } from './folding.js';
+import { READABLE_SCALE, centreOn, isInView, keepPlaceOnResize, moveBy, moveTo, view } from './camera.js';
 import { handleOf, markOnly, paint, paintSelection } from './canvas.js';
 import { addLink, writeAddress } from './address.js';
 import { describe, differenceSummary } from './details.js';
-import { markResult } from './results.js';
+import { showFirstView } from './first_view.js';
+
+const LAST_CALLS_SHOWN = 3;
 
 // The cursor is the box that keys act on. Unlike the selection, it can be a scope.
 export const current = { body: null, selected: null, cursor: null, calls: [] };
-const firstBody = differences.some((item) => item.body === mainBody) ? mainBody : differences[0]?.body ?? mainBody;
+const changedBodies = differences.filter((item) => !isBody(item)).map((node) => node.body);
+const firstBody = changedBodies.includes(mainBody) ? mainBody : changedBodies[0] ?? differences[0]?.body ?? mainBody;
 const measureCanvas = keepPlaceOnResize(() => current.cursor && handleOf(standIn(current.cursor)));
 const summary = compared ? differenceSummary() : '';
 
@@ -34,21 +37,12 @@ function callsLeadingTo(body) {
 function drawTrail() {
   const trail = $('#trail'), { calls, body } = current;
   trail.replaceChildren();
-  if (graph && (calls[0]?.node.body ?? body) !== graph) addLink(trail, graph);
-  for (const { node } of calls) addLink(trail, node, node.body.name).title = `The call ${node.name} in ${node.body.name}`;
+  calls.forEach(({ node }, index) => {
+    const isShown = index === 0 || index >= calls.length - LAST_CALLS_SHOWN;
+    if (isShown) addLink(trail, node, node.body.name).title = `The call ${node.name} in ${node.body.name}`;
+    else if (index === 1) add(trail, 'span', {}, '…');
+  });
   addLink(trail, body).ariaCurrent = 'location';
-}
-
-function showStart() {
-  const { tree, nodes, entries } = current.body;
-  const changed = differences.find((item) => item.body === current.body && !isBody(item));
-  const input = nodes[entries[0]?.feeds[0]?.[0]] ?? nodes.find((node) => node.part === 'input' && standIn(node).kind !== 'aside');
-  const shown = shownIn(tree).filter((item) => item.kind !== 'aside');
-  const top = shown.toSorted((a, b) => handleOf(a).y - handleOf(b).y)[0] ?? tree;
-  const first = input ? standIn(input) : top;
-  const largest = shown.reduce((most, item) => (item.size > most.size ? item : most), first);
-  startAt(tree.box, handleOf(first), largest.box);
-  if (changed && !isInView(standIn(changed).box)) centreOn(standIn(changed).box);
 }
 
 function repaint() {
@@ -81,7 +75,7 @@ export function toggle(scope) {
 }
 
 // Shows a node, a body or, without an item, the overview. The view moves only if the item is not in it.
-export function show(item, problem) {
+export function show(item, { problem, keepView } = {}) {
   const body = item?.body ?? firstBody, node = item && !isBody(item) ? item : null;
   const isNewBody = body !== current.body, isFirstVisit = !body.wasShown;
   if (isNewBody) {
@@ -89,24 +83,23 @@ export function show(item, problem) {
     Object.assign(current, { calls: callsLeadingTo(body), body });
     drawTrail();
   }
-  Object.assign(current, { selected: node, cursor: null });
+  Object.assign(current, { selected: node, cursor: node });
   setStatus(problem);
   if (isFirstVisit) unfoldForFirstView(body);
   body.wasShown = true;
   const wasHidden = node && standIn(node) !== node;
   if (wasHidden) unfoldTo(node);
   if (isNewBody || wasHidden) paint(body);
-  if (isFirstVisit) showStart();
+  if (isFirstVisit) showFirstView(body);
   else if (isNewBody) moveTo(body.view);
-  if (node && (wasHidden || !isInView(node.box) || view.scale < READABLE_SCALE / 2)) centreOn(node.box);
+  if (node && !keepView && (wasHidden || !isInView(node.box) || view.scale < READABLE_SCALE / 2)) centreOn(node.box);
   paintSelection(node);
-  setCursor(node);
+  markOnly('cursor', node);
   describe(item, body);
-  markResult(item);
   document.title = item ? `${item.name} · TensorFlow graph` : 'TensorFlow graph';
 }
 
-export function goTo(item) {
+export function goTo(item, options) {
   writeAddress(item);
-  show(item);
+  show(item, options);
 }

@@ -5,6 +5,8 @@ import { addItemRow } from './details.js';
 
 const RESULT_ROWS = 200;
 const resultList = $('#results ul');
+// A search takes the place of the differences for a while, and then the reader goes on where they were.
+const lastPositions = new WeakMap();
 let results = { items: [], position: -1 }, resultRows = new Map();
 
 function drawResults(start) {
@@ -28,7 +30,8 @@ function drawPosition() {
 
 // `nouns` are the singular and the plural for the heading. Rows name their function unless it is `body`.
 export function showResults(items, nouns, body) {
-  results = { items: items ?? [], nouns, body, position: -1 };
+  lastPositions.set(results.items, results.position);
+  results = { items: items ?? [], nouns, body, position: lastPositions.get(items) ?? -1 };
   $('#results').hidden = !items;
   if (!items) return;
   drawResults(0);
@@ -36,7 +39,7 @@ export function showResults(items, nouns, body) {
   drawPosition();
 }
 
-// The position stays while the reader follows links to what the list does not have.
+// The position stays if the list does not have the item. Without an item, it goes back to the start.
 export function markResult(item) {
   const position = results.items.indexOf(item);
   if (position < 0 && (item || !results.items.length)) return;

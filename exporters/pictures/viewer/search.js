@@ -1,17 +1,30 @@
 // Finds the nodes and functions that match all words of a query, in any order.
-import { bodies, isBody } from './model.js';
+import { bodies, graph, isBody, originOf } from './model.js';
 
 let searchable;
 
-// Lower is better. What matches by its op comes before what only has the words in its name.
-function rankOf({ item, name, op }, query, words, shownBody) {
+// The names by which a reader knows an item: its own, its keys in signatures, and that of the variable it stands for.
+function searchableItems() {
+  const items = bodies.flatMap((body) => (body.function === null ? body.nodes : [body, ...body.nodes]));
+  const names = new Map(items.map((item) => [item, [item.name, item.parameterName]]));
+  for (const item of items) if (item.op === 'argument' && item.part === 'weight') names.get(item).push(originOf(item).name);
+  for (const [index, , key] of graph?.entries.flatMap((entry) => [...entry.feeds, ...entry.fetches]) ?? []) names.get(graph.nodes[index]).push(key);
+  return items.map((item) => ({
+    item,
+    names: names.get(item).filter(Boolean).map((name) => name.toLowerCase()),
+    op: isBody(item) ? 'function' : item.op.toLowerCase(),
+  }));
+}
+
+// Lower is better. After a whole name, what matches by its op comes before what only has the words in its name.
+function rankOf({ item, names, op }, words, shownBody) {
   return [
-    name !== query,
+    !names.includes(words.join(' ')),
     words.filter((word) => !op.includes(word)).length,
     op !== words.join(''),
     Boolean(item.isSetup || item.body.isSetup),
-    item.part === 'weight' || item.index !== undefined,
     item.body !== shownBody,
+    item.part === 'weight' || item.index !== undefined,
   ];
 }
 
@@ -21,12 +34,12 @@ function compareRanks(a, b) {
 }
 
 export function search(text, shownBody) {
-  searchable ??= bodies.flatMap((body) => (body.function === null ? body.nodes : [body, ...body.nodes]))
-    .map((item) => ({ item, name: item.name.toLowerCase(), op: isBody(item) ? 'function' : item.op.toLowerCase() }));
-  const query = text.trim().toLowerCase(), words = query.split(/\s+/);
+  searchable ??= searchableItems();
+  // The name of a tensor or of a control edge, such as `x:0` or `^x`, finds its node.
+  const words = text.trim().toLowerCase().replace(/^\^(?=.)|(?<=.):\d+$/g, '').split(/\s+/);
   return searchable
-    .filter(({ name, op }) => words.every((word) => op.includes(word) || name.includes(word)))
-    .map((entry) => ({ item: entry.item, rank: rankOf(entry, query, words, shownBody) }))
+    .filter(({ names, op }) => words.every((word) => op.includes(word) || names.some((name) => name.includes(word))))
+    .map((entry) => ({ item: entry.item, rank: rankOf(entry, words, shownBody) }))
     .sort(compareRanks)
     .map(({ item }) => item);
 }

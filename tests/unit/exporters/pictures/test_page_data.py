@@ -128,6 +128,12 @@ def test_the_ends_of_a_bare_graph_are_guessed_without_its_saver():
     assert labels(body["tree"])[-1] == "saver and setup"
 
 
+@pytest.mark.parametrize(("feeds", "inputs"), [([], ["x"]), (["logits", "gate"], ["gate", "logits"])])
+def test_the_placeholders_that_fetches_need_are_inputs(feeds, inputs):
+    body = data_of(tfg.load(EXAMPLES / "dense.pbtxt", feeds=feeds, fetches=["out"]))["bodies"][0]
+    assert (sorted(parts(body, "input")), parts(body, "output")) == (inputs, ["out"])
+
+
 def test_a_saved_model_starts_in_the_function_that_computes():
     data = data_of(tfg.load(MODELS / "keras_model"))
     main = data["bodies"][data["main"]]

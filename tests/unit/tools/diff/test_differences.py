@@ -78,3 +78,21 @@ def test_large_constants_say_where_they_differ(old, new, shown, tmp_path):
         (g := Sketch()).body.constant(values)
         g.saved(file)
     assert f"value: {shown}\n" in run("tfg-diff", *files, check=False).stdout
+
+
+def test_a_renamed_function_pairs_up_through_its_caller(tmp_path):
+    text = (EXAMPLES / "functions.mlir").read_text()
+    (tmp_path / "new.mlir").write_text(text.replace("twice", "again_and_again").replace("negate", "flip"))
+    lines = run(
+        "tfg-diff", EXAMPLES / "functions.mlir", tmp_path / "new.mlir", check=False
+    ).stdout.splitlines()
+    assert lines[-2:] == ["function 'flip'", "  was 'negate'"] and "  was 'twice'" in lines
+
+
+def test_a_difference_beyond_the_shown_text_is_called_one(tmp_path):
+    for end in "ab":
+        g = Sketch()
+        g.NoOp(name="n", _note="x" * 400 + end)
+        g.saved(tmp_path / f"{end}.pb")
+    done = run("tfg-diff", tmp_path / "a.pb", tmp_path / "b.pb", check=False)
+    assert "_note: differs beyond what is shown of" in done.stdout
