@@ -123,7 +123,7 @@ def test_weights_past_the_limit_go_into_a_file_beside_the_model(tmp_path, monkey
 
 
 def test_a_model_that_no_graph_def_could_hold_is_exported(monkeypatch):
-    monkeypatch.setattr("tfg_dialect.transforms.pipelines.freeze._MAX_GRAPH_BYTES", 8)
+    monkeypatch.setattr("tfg_dialect.transforms.rewriting.freezing.variables._MAX_GRAPH_BYTES", 8)
     with pytest.raises(tfg.TfgError, match="2 GB"):
         tfg.run_passes(tfg.load(MODEL), "tfg-freeze")
     assert "Gemm" in Onnx(tfg.load(MODEL)).ops

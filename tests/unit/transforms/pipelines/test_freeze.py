@@ -95,7 +95,7 @@ def test_the_signature_must_be_clear(model):
 
 def test_too_large_a_result_is_foreseen(model):
     with (
-        mock.patch("tfg_dialect.transforms.pipelines.freeze._MAX_GRAPH_BYTES", 10),
+        mock.patch("tfg_dialect.transforms.rewriting.freezing.variables._MAX_GRAPH_BYTES", 10),
         mock.patch("tfg_dialect.model.checkpoint.Checkpoint.read", side_effect=AssertionError),
         pytest.raises(tfg.TfgError, match=r"such as 'w' \(8 bytes\).*max-variable-bytes"),
     ):
