@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from xdsl.dialects.builtin import ModuleOp
 
 from tfg_dialect.editing.body import Body
+from tfg_dialect.errors import counted
 from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.base_ops import TfgOp
 from tfg_dialect.ir.edges import TensorId
@@ -30,13 +31,9 @@ from tfg_dialect.model.parts import model_of
 __all__ = ["size_line", "summary"]
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def size_line(module: ModuleOp) -> str:
     nodes = len(nested_nodes(module))
-    return f"{_count(nodes, 'node')}, {_count(len(functions_of(module)), 'function')}"
+    return f"{counted(nodes, 'node')}, {counted(len(functions_of(module)), 'function')}"
 
 
 def summary(module: ModuleOp) -> str:
@@ -70,8 +67,8 @@ def _parameters(nodes: list[NodeOp]) -> list[str]:
     tensors = (value for value in constants if isinstance(value, TensorAttr))
     weights = [t.size for t in tensors if t.dtype.is_floating or t.dtype.is_quantized]
     return [
-        f"  {sum(sizes):,} in {_count(len(sizes), 'variable')}",
-        f"  {sum(weights):,} in {_count(len(weights), 'constant')} of a float or quantized type",
+        f"  {sum(sizes):,} in {counted(len(sizes), 'variable')}",
+        f"  {sum(weights):,} in {counted(len(weights), 'constant')} of a float or quantized type",
     ]
 
 

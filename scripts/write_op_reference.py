@@ -88,7 +88,7 @@ def may_give_floats(name: str) -> bool:
     dtypes = (
         t for arg in op_def.output_arg for t in allowed.get(arg.type_attr or arg.type_list_attr, [arg.type])
     )
-    return any(dtype.is_floating or dtype.is_complex for dtype in map(tfg.DType, dtypes))
+    return any(dtype.is_inexact for dtype in map(tfg.DType, dtypes))
 
 
 def meaning(record: OpRecord) -> str:

@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from tfg_dialect.errors import TfgError
 
-__all__ = ["InvalidNode", "KernelError", "LimitExceeded", "ShapeError", "Unsupported", "require"]
+__all__ = [
+    "InvalidNode",
+    "KernelError",
+    "LimitExceeded",
+    "MissingAsset",
+    "ShapeError",
+    "Unsupported",
+    "require",
+]
 
 
 class KernelError(TfgError):
@@ -21,6 +29,10 @@ class Unsupported(TfgError):
 
 class LimitExceeded(Unsupported):
     """A run takes more steps, nested calls or memory than it may."""
+
+
+class MissingAsset(Unsupported):
+    """A graph reads a file that it was not given. The remedy follows the last semicolon of the message."""
 
 
 class ShapeError(TfgError):

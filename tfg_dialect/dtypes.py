@@ -91,6 +91,11 @@ class DType(IntEnum):
         return self.name.startswith("COMPLEX")
 
     @cached_property
+    def is_inexact(self) -> bool:
+        """Floating or complex, as for NumPy's `inexact`."""
+        return self.is_floating or self.is_complex
+
+    @cached_property
     def is_integer(self) -> bool:
         return self.name.startswith(("INT", "UINT"))
 

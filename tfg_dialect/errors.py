@@ -18,7 +18,9 @@ __all__ = [
     "ResultChanged",
     "TfgError",
     "TfgSyntaxError",
+    "counted",
     "describe_exception",
+    "describe_failure",
     "did_you_mean",
     "natural_order",
     "some_of",
@@ -69,6 +71,11 @@ def describe_exception(error: Exception) -> str:
     return f"{place}{type(error).__name__}: {error}"
 
 
+def describe_failure(error: Exception) -> str:
+    """The message of one of tfg-opt's own errors. Any other exception also gets its type and its place."""
+    return str(error) if isinstance(error, TfgError | OpBug) else describe_exception(error)
+
+
 class within:
     """A context that puts `place` in front of the message of a `TfgError` or an `OpBug` raised inside."""
 
@@ -87,6 +94,11 @@ def natural_order(name: object) -> list[tuple[int, str]]:
     """A key for sorting by which `model-10` comes after `model-9`."""
     parts = re.split(r"([0-9]+)", str(name))
     return [(len(digits := p.lstrip("0")), digits) if n % 2 else (0, p) for n, p in enumerate(parts)]
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as "1 node" or "1,200 nodes"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def some_of(names: Sequence[str], most: int = 8) -> str:

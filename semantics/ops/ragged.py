@@ -55,7 +55,10 @@ def _partition_lengths(partitions: Sequence[Array], kinds: Sequence[str]) -> lis
         if kind == "ROW_SPLITS":
             lengths.append(lengths_of(partition, int(partition[-1])) if partition.size else partition)
         else:
-            require(kind == "VALUE_ROWIDS" and count is not None, f"a partition cannot be {kind} here")
+            require(
+                kind == "VALUE_ROWIDS" and count is not None,
+                f"a row partition of type {kind} is not supported at this position",
+            )
             if (partition[1:] < partition[:-1]).any() or (partition < 0).any() or (partition >= count).any():
                 raise Unsupported("the row ids are out of order or out of range")
             limit_elements([8 * (count or 0)])

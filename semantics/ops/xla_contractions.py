@@ -140,7 +140,7 @@ def convolve(
     batch_group_count: int = 1,
 ) -> Array:
     if batch_group_count != 1:
-        raise Unsupported("groups of the batch are not implemented")
+        raise Unsupported(f"batch_group_count is {batch_group_count}, but only 1 is implemented")
     input_axes, kernel_axes, output_axes = _layouts(dimension_numbers)
     x, kernel = _in_result_type(
         x.transpose(input_axes), kernel.transpose(kernel_axes), preferred_element_type

@@ -14,13 +14,14 @@ from tfg_dialect.bulk import collector_running
 from tfg_dialect.errors import ResultChanged, TfgError, some_of, within
 from tfg_dialect.forms.checked_form import is_exported
 from tfg_dialect.ir.edges import TensorId
+from tfg_dialect.ir.module import describe_place
 from tfg_dialect.ir.snapshot import snapshot
 from tfg_dialect.ir.traits import Feedable
 from tfg_dialect.ir.uses import comes_from
 from tfg_dialect.model.interface import EntryPoint, stated_interface
 from tfg_dialect.semantics.ops.kernel_support.values import SessionState
-from tfg_dialect.semantics.running.checking.changes import Judge
-from tfg_dialect.semantics.running.checking.coverage import describe_place, rewritten_nodes, untested_rewrites
+from tfg_dialect.semantics.running.checking.changes import Comparer
+from tfg_dialect.semantics.running.checking.coverage import rewritten_nodes, untested_rewrites
 from tfg_dialect.semantics.running.checking.deviations import Deviations
 from tfg_dialect.semantics.running.checking.exports import (
     Export,
@@ -68,7 +69,7 @@ class Checker:
         self._is_wrapped = can_be_wrapped(module)
         self._export: ExportCheck | None = None
         self._module = module = graph_around_main(module) if self._is_wrapped else module
-        self._judge = Judge(tolerance, signed_zeros=strict)
+        self._comparer = Comparer(tolerance, signed_zeros=strict)
         self._report, self._checked, self._stand_ins = CheckReport(), dict[str, None](), set[str]()
         self._saved = SessionState()
         self._deviations: Deviations | None = None
@@ -205,7 +206,7 @@ class Checker:
         entries = self._entries if self._is_wrapped else exported_entries(version, self._watched)
         self._forget_entries_except(entries, "the export")
         trials = [trial for trial, result in self._results.items() if result.can_tell]
-        return ExportCheck(version, trials, self._judge, is_wrapped=self._is_wrapped)
+        return ExportCheck(version, trials, self._comparer, is_wrapped=self._is_wrapped)
 
     def _has_bound_a_placeholder(self, renamed: Mapping[str, str]) -> bool:
         """That changes the interface too, even if no entry point lists it among its feeds."""
@@ -271,10 +272,10 @@ class Checker:
             found = after.run(limited, expected)
         except TfgError as error:
             raise ResultChanged(f"{pass_name} changed the graph's inputs: {error}") from None
-        stand_ins, changes = found.stand_ins, self._judge.changes(expected, found)
+        stand_ins, changes = found.stand_ins, self._comparer.changes(expected, found)
         if self._deviations is not None:
             self._deviations.measure(trial, expected, found)
-            if self._judge.tolerance is None or not trial.is_tame:
+            if self._comparer.tolerance is None or not trial.is_tame:
                 changes = self._deviations.unintended(changes, trial, expected, found)
         if not expected.wrong_shapes:
             for place, how in found.wrong_shapes.items():
@@ -307,13 +308,13 @@ class Checker:
     ) -> None:
         # A result that races with a write has no one right value.
         raced = (before.run(trial, expected, writes_first=first) for first in (True, False))
-        changes = self._judge.beyond_noise(changes, expected, found, raced)
-        if changes and (tolerance := self._judge.tolerance) != 0:
+        changes = self._comparer.beyond_noise(changes, expected, found, raced)
+        if changes and (tolerance := self._comparer.tolerance) != 0:
             noisy = noisy_results(before, after, trial, expected, None if trial.is_tame else tolerance)
-            changes = self._judge.beyond_noise(changes, expected, found, noisy)
+            changes = self._comparer.beyond_noise(changes, expected, found, noisy)
         for name, how in changes.items():
-            first_node, where = self._judge.origin(before, after, trial, expected, name)
-            if first_node is not None and self._judge.is_racy(before, trial, expected, first_node):
+            first_node, where = self._comparer.origin(before, after, trial, expected, name)
+            if first_node is not None and self._comparer.is_racy(before, trial, expected, first_node):
                 reason = (
                     f"after {pass_name}: it differs, but '{first_node}' races with a write into a variable"
                 )

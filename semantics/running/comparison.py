@@ -31,8 +31,7 @@ def in_double_precision(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
 
 
 def is_inexact(array: np.ndarray[Any, Any]) -> bool:
-    dtype = DType.from_numpy(array.dtype)
-    return dtype.is_floating or dtype.is_complex
+    return DType.from_numpy(array.dtype).is_inexact
 
 
 def is_telling(value: Any) -> bool:

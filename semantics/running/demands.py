@@ -28,7 +28,7 @@ from tfg_dialect.semantics.analysis.instances import Instances
 from tfg_dialect.semantics.analysis.runtime import Runtime
 from tfg_dialect.trampoline import Task
 
-__all__ = ["CONDITION", "Demand", "Demands", "Needs", "Part"]
+__all__ = ["CONDITION", "Demand", "Demands", "Needs", "RunningPart"]
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ CONDITION = Demand(frozenset({0}))
 
 
 @dataclass(frozen=True)
-class Part:
+class RunningPart:
     """The part of a lowered node that runs."""
 
     inputs: frozenset[int]
@@ -56,7 +56,7 @@ class Needs:
     """What a run of a body needs."""
 
     values: set[SSAValue] = field(default_factory=set)
-    parts: dict[NodeOp, Part] = field(default_factory=dict)
+    parts: dict[NodeOp, RunningPart] = field(default_factory=dict)
     """A node that is not here runs whole."""
 
 
@@ -106,7 +106,7 @@ class Demands:
                         pending += node.operands
         return needs
 
-    def _part(self, node: NodeOp, needed: set[SSAValue], has_frames: bool) -> Task[Part]:
+    def _part(self, node: NodeOp, needed: set[SSAValue], has_frames: bool) -> Task[RunningPart]:
         used = [value for value in node.results if value in needed]
         demand = Demand(_indices(used), any(map(is_control, used)))
         functions = self._functions_of(node)
@@ -118,14 +118,14 @@ class Demands:
             inputs |= {first + index for index in (yield from self._arguments(function, demand))}
         if has_frames and not inputs and not node.control_inputs:
             inputs = set(range(len(node.inputs))[:1])  # It says in which frame the node runs.
-        return Part(frozenset(inputs), demand)
+        return RunningPart(frozenset(inputs), demand)
 
-    def _part_of_loop(self, condition: FuncOp, body: FuncOp, demand: Demand) -> Task[Part]:
+    def _part_of_loop(self, condition: FuncOp, body: FuncOp, demand: Demand) -> Task[RunningPart]:
         carried = frozenset(range(len(body.argument_values))) if demand.token else demand.results
         carried |= yield from self._arguments(condition, CONDITION)
         while not (read := (yield from self._arguments(body, Demand(carried, True)))) <= carried:
             carried |= read
-        return Part(carried, Demand(carried, True))
+        return RunningPart(carried, Demand(carried, True))
 
     def _arguments(self, function: FuncOp, demand: Demand) -> Task[frozenset[int]]:
         needed = (yield self.of_function(function, demand)).values

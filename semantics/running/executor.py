@@ -52,7 +52,7 @@ from tfg_dialect.semantics.running.plan import Plan, Step
 from tfg_dialect.semantics.running.replay import Replay
 from tfg_dialect.trampoline import Task, complete
 
-__all__ = ["Executor", "Observer", "Probe", "Trace", "failed_node"]
+__all__ = ["Execution", "Executor", "Observer", "Probe", "failed_node"]
 
 _MAX_KERNEL_DEPTH = 16
 
@@ -90,7 +90,7 @@ class _Frame(NamedTuple):
 
 
 @dataclass
-class Trace:
+class Execution:
     """What came of running a body."""
 
     values: dict[SSAValue, Any]
@@ -125,7 +125,7 @@ class Executor:
 
     def execute(
         self, plan: Plan, given: Mapping[SSAValue, Any], observer: Observer | None, keep_going: bool
-    ) -> Trace:
+    ) -> Execution:
         """With `keep_going`, a node of the plan that fails stops only what depends on it."""
         self.steps = 0
         if plan not in self._orders:
@@ -135,7 +135,7 @@ class Executor:
             if keep_going or observer is not None or (replay := self._replay_of(plan, None)) is None:
                 return complete(self._schedule(plan, given, _Frame(), observer, keep_going))
             results = complete(self._replay(replay, [given[value] for value in plan.given_edges], _Frame()))
-            return Trace(dict(zip(plan.wanted, results, strict=True)), replay.finished)
+            return Execution(dict(zip(plan.wanted, results, strict=True)), replay.finished)
 
     def _replay_of(self, plan: Plan, function: FuncOp | None) -> Replay | None:
         """None if the plan has not run yet, or if this run must be scheduled to be watched or stopped."""
@@ -153,11 +153,11 @@ class Executor:
         frame: _Frame,
         observer: Observer | None = None,
         keep_going: bool = False,
-    ) -> Task[Trace]:
+    ) -> Task[Execution]:
         """Runs each node when its inputs have arrived."""
         probe, order = self.probe, list[Step]()
         flow = Dataflow(plan, given, writes_first=None if probe is None else probe.writes_first)
-        trace = Trace(flow.values, flow.finished)
+        execution = Execution(flow.values, flow.finished)
         for firing in flow:
             step, inputs, outputs = firing.step, firing.inputs, None
             node = step.node
@@ -182,12 +182,12 @@ class Executor:
                     raise error from error.__cause__
                 # A traceback would keep all values of the run alive.
                 error.__cause__ = error.__context__ = None
-                trace.failures[node] = error.with_traceback(None)
+                execution.failures[node] = error.with_traceback(None)
             if not plan.has_control_flow:
                 order.append(step)
-        if order and len(order) == len(plan.steps) and not trace.failures and probe is None:
+        if order and len(order) == len(plan.steps) and not execution.failures and probe is None:
             self._orders[plan] = order
-        return trace
+        return execution
 
     def _replay(self, replay: Replay, given: Sequence[Any], frame: _Frame) -> Task[list[Any]]:
         """Runs the nodes in the order of an earlier run, without those whose outputs are constant."""
@@ -319,10 +319,11 @@ class Executor:
         frame = _Frame(function, frame.depth, frame.scope)
         if (replay := self._replay_of(plan, function)) is not None:
             return [*map(dereference, (yield from self._replay(replay, arguments, frame)))]
-        trace = yield from self._schedule(plan, dict(zip(plan.given_edges, arguments, strict=True)), frame)
-        if any(trace.values.get(value, DEAD) is DEAD for value in plan.wanted):
+        given = dict(zip(plan.given_edges, arguments, strict=True))
+        execution = yield from self._schedule(plan, given, frame)
+        if any(execution.values.get(value, DEAD) is DEAD for value in plan.wanted):
             raise KernelError(f"a result of {function.describe()} is dead")
-        return [dereference(trace.values.get(value, DEAD)) for value in function.return_op.values]
+        return [dereference(execution.values.get(value, DEAD)) for value in function.return_op.values]
 
     def _plan_function(self, function: FuncOp, demand: Demand | None) -> Task[Plan]:
         end = function.return_op

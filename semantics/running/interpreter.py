@@ -231,7 +231,9 @@ class Interpreter:
             return [tensor]
         feeds = self._keys.resolve(replace(entry, feeds=(Port(tensor),))).feeds
         if len({port.key for port in feeds}) > 1:
-            raise TfgError(f"it has several parts; give each: {', '.join(port.key for port in feeds)}")
+            raise TfgError(
+                f"it consists of several tensors; give each: {', '.join(port.key for port in feeds)}"
+            )
         return [port.tensor for port in feeds]
 
     def fed_value(self, name: str, entry: EntryPoint) -> SSAValue:
@@ -269,13 +271,13 @@ class Interpreter:
                 for value in map(self.graph.value, self.fed_tensors(name, entry)):
                     given[value] = as_input(array, value, self.fed_shape(value))
         plan = self.plan(entry, given)
-        trace = self.executor.execute(plan, given, observer, keep_going)
+        execution = self.executor.execute(plan, given, observer, keep_going)
         causes: dict[NodeOp | None, TfgError] = {}
 
         def unexplained_users(node: NodeOp) -> list[NodeOp]:
             return [user for user in plan.users_of(node) if user not in causes]
 
-        for failed, error in trace.failures.items():
+        for failed, error in execution.failures.items():
             causes |= dict.fromkeys(reachable([failed], unexplained_users), error)
         outcome = Outcome(steps=self.executor.steps)
         for port, value in zip(entry.fetches, plan.wanted, strict=True):
@@ -283,19 +285,21 @@ class Interpreter:
             try:
                 if value not in given and producer(value) in causes:
                     outcome.failures[name] = causes[producer(value)]
-                elif value not in trace.values:
+                elif value not in execution.values:
                     raise KernelError(f"'{name}' is never computed: it is inside a loop, or in a cycle")
-                elif trace.values[value] is DEAD:
+                elif execution.values[value] is DEAD:
                     raise KernelError(f"'{name}' is dead: it is on a branch that was not taken")
                 else:
-                    outcome.values[name] = self.executor.memory.handed_out(dereference(trace.values[value]))
+                    outcome.values[name] = self.executor.memory.handed_out(
+                        dereference(execution.values[value])
+                    )
             except KernelError as error:
                 outcome.failures[name] = error.with_traceback(None)  # It would keep all values alive.
         for node in map(self.graph.node, entry.targets):
             name = f"^{node.node_name}"
             if node in causes:
                 outcome.failures[name] = causes[node]
-            elif node in plan.steps and node not in trace.finished:
+            elif node in plan.steps and node not in execution.finished:
                 outcome.failures[name] = KernelError(f"{node.describe()} never gets all its inputs")
             else:
                 outcome.values[name] = None

@@ -17,7 +17,7 @@ from tfg_dialect.ir.order import post_order, reachable
 from tfg_dialect.ir.traits import Enter, Merge, NextIteration, Placeholder, V1ControlFlow, WritesVariable
 from tfg_dialect.ir.types import is_control
 from tfg_dialect.ir.uses import producer, users
-from tfg_dialect.semantics.running.demands import Part
+from tfg_dialect.semantics.running.demands import RunningPart
 from tfg_dialect.semantics.running.memory import writes_buffer
 from tfg_dialect.semantics.running.node_kernel import NodeKernel
 
@@ -28,7 +28,7 @@ __all__ = ["Edge", "Plan", "Step", "values_of"]
 class Step:
     node: NodeOp
     outputs: Sequence[SSAValue]
-    part: Part | None = None
+    part: RunningPart | None = None
     """What runs of a lowered node."""
     width: int = 0
     """The number of data inputs, of which `data_count` are waited for."""
@@ -67,7 +67,7 @@ class Plan:
         given: Collection[SSAValue],
         wanted: Sequence[SSAValue],
         targets: Iterable[NodeOp],
-        parts: Mapping[NodeOp, Part],
+        parts: Mapping[NodeOp, RunningPart],
     ) -> None:
         self.wanted, self._parts = wanted, parts
         self.given_edges: dict[SSAValue, list[Edge]] = {value: [] for value in given}

@@ -43,7 +43,7 @@ def _draw(generator: np.random.Generator, dtype: DType, sizes: list[int], is_odd
         return generator.random(sizes) < 0.5 if sizes else np.array(not is_odd)
     if dtype is DType.STRING:
         return np.array(np.array([b"a", b"bc", b"1"], object)[generator.integers(0, 3, sizes)], object)
-    if dtype.is_floating or dtype.is_complex:
+    if dtype.is_inexact:
         real = generator.uniform(0.1, 1, sizes) if is_odd else generator.standard_normal(sizes)
         drawn = real + 1j * generator.standard_normal(sizes) if dtype.is_complex else real
         return np.asarray(drawn).astype(dtype.numpy)

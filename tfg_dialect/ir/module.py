@@ -12,17 +12,20 @@ from xdsl.ir import Operation
 from tfg_dialect.errors import TfgError, did_you_mean
 from tfg_dialect.ir.attributes import Version
 from tfg_dialect.ir.lookup import CURRENT_PRODUCER, find_signature, functions_in, scope_of
+from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp, GraphOp
 
 __all__ = [
     "bodies_of",
     "body_of",
     "concrete_bodies",
+    "describe_place",
     "find_graph",
     "fresh_function_name",
     "function_named",
     "functions_of",
     "graph_of",
+    "located",
     "new_module",
 ]
 
@@ -35,6 +38,18 @@ def new_module(producer: int = CURRENT_PRODUCER) -> ModuleOp:
 def body_of(op: Operation) -> BodyOp | None:
     """The graph or function that `op` is in."""
     return cast(BodyOp | None, scope_of(op))
+
+
+def located(node: NodeOp) -> str:
+    """The start of a message about a node, which is `function: node` if the node is in a function."""
+    body = body_of(node)
+    return f"{body.describe()}: {node.describe()}" if isinstance(body, FuncOp) else node.describe()
+
+
+def describe_place(node: NodeOp) -> str:
+    """Like `located`, for the middle of a sentence: `node in function`."""
+    body = body_of(node)
+    return f"{node.describe()} in {body.describe()}" if isinstance(body, FuncOp) else node.describe()
 
 
 def bodies_of(module: ModuleOp) -> list[BodyOp]:

@@ -16,7 +16,7 @@ from xdsl.passes import ModulePass
 from tfg_dialect.api.pipeline import check_passes, run_pipeline
 from tfg_dialect.api.saving import write
 from tfg_dialect.api.verifying import verify
-from tfg_dialect.errors import OpBug, TfgError, describe_exception
+from tfg_dialect.errors import describe_failure
 from tfg_dialect.formats import Format
 from tfg_dialect.tools.memory import lift_memory_limit
 
@@ -46,7 +46,7 @@ def pipeline_failure(
         else:
             check_passes(module.clone(), passes, between=between, **check)
     except Exception as error:
-        message = str(error) if isinstance(error, TfgError | OpBug) else describe_exception(error)
+        message = describe_failure(error)
         return Failure((len(finished), type(error), type(error.__cause__)), message)
     return None
 

@@ -11,7 +11,7 @@ from tfg_dialect.errors import LOG, TfgError, did_you_mean, some_of
 from tfg_dialect.forms.plain_form import Form
 from tfg_dialect.ir.attribute_kinds import declared_shape
 from tfg_dialect.ir.attributes import ShapeAttr
-from tfg_dialect.ir.module import find_graph
+from tfg_dialect.ir.module import find_graph, located
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.traits import Placeholder
 from tfg_dialect.model.interface import Port, restate_ports
@@ -21,7 +21,7 @@ from tfg_dialect.semantics.running.intended_changes import note_redeclared
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_every_block
 from tfg_dialect.transforms.rewriting.batch_size.resizing import resize
 from tfg_dialect.transforms.rewriting.batch_size.tracking import BatchTracker
-from tfg_dialect.transforms.rewriting.remarks import located, remark
+from tfg_dialect.transforms.rewriting.remarks import remark
 from tfg_dialect.transforms.rewriting.stale_shapes import forget_shapes_after
 
 __all__ = ["SetBatchSize"]

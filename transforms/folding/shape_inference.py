@@ -8,6 +8,7 @@ from xdsl.ir import Attribute
 
 from tfg_dialect.errors import LOG, TfgError
 from tfg_dialect.forms.plain_form import Form
+from tfg_dialect.ir.module import located
 from tfg_dialect.ir.regions import data_arguments, nested_nodes
 from tfg_dialect.ir.types import Shape, dtype_of, tensor_type
 from tfg_dialect.semantics.analysis.calls import CallGraph
@@ -16,7 +17,6 @@ from tfg_dialect.semantics.analysis.hazards import Hazards
 from tfg_dialect.semantics.analysis.manager import analyses_of
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, ignored_option
-from tfg_dialect.transforms.rewriting.remarks import located
 from tfg_dialect.xdsl_internals import set_type
 
 __all__ = ["InferShapes"]

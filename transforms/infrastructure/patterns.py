@@ -15,7 +15,7 @@ from xdsl.pattern_rewriter import (
 )
 
 from tfg_dialect.editing.body import Body
-from tfg_dialect.errors import OpBug, TfgError, describe_exception, some_of
+from tfg_dialect.errors import OpBug, TfgError, describe_failure, some_of
 from tfg_dialect.ir.lookup import module_of
 from tfg_dialect.ir.node import NodeOp, nodes_in
 from tfg_dialect.semantics.analysis.manager import holding_analyses
@@ -86,7 +86,7 @@ class _IndexedPatterns(RewritePattern):
                 else:
                     pattern.match_and_rewrite(op, rewriter)
             except Exception as error:
-                cause = str(error) if isinstance(error, TfgError | OpBug) else describe_exception(error)
+                cause = describe_failure(error)
                 kind = OpBug if isinstance(error, OpBug) else TfgError
                 self.failure = kind(f"{name_of(pattern)} on {op.describe()}: {cause}")
                 self.failure.__cause__ = error

@@ -13,7 +13,7 @@ from xdsl.dialects.builtin import ModuleOp
 from tfg_dialect.dtypes import DType
 from tfg_dialect.editing.body import Body
 from tfg_dialect.editing.region_body import editors_within
-from tfg_dialect.errors import OpBug, TfgError, describe_exception
+from tfg_dialect.errors import TfgError, describe_failure
 from tfg_dialect.ir.module import graph_of
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.verifier.ops import verify_module
@@ -46,7 +46,7 @@ def apply_once(rule: Rule, module: ModuleOp, instructions: set[Instruction]) -> 
         with holding_analyses(module), traced(rule, instructions):
             refusal = rule.attempt([p for p in rule.patterns if root.op_type in p.first.op_types], root, body)
     except Exception as error:
-        cause = str(error) if isinstance(error, TfgError | OpBug) else describe_exception(error)
+        cause = describe_failure(error)
         raise RuleFault(f"it fails: {cause}") from error
     if not refusal and (problem := _problem_of(module)):
         raise RuleFault(f"it makes an invalid graph: {problem}")

@@ -11,11 +11,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from tfg_dialect.errors import LOG
-from tfg_dialect.ir.module import body_of
+from tfg_dialect.ir.module import located
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.ops import FuncOp
 
-__all__ = ["Remark", "located", "remark", "remarks_once", "without_remarks"]
+__all__ = ["Remark", "remark", "remarks_once", "without_remarks"]
 
 _MAX_ALIKE = 3
 """More remarks than this that differ only in names and numbers become one."""
@@ -29,12 +28,6 @@ class Remark(NamedTuple):
 
 
 _HELD: ContextVar[dict[Remark, None] | None] = ContextVar("remarks", default=None)
-
-
-def located(node: NodeOp) -> str:
-    """How messages refer to a node, with its function if it is in one."""
-    body = body_of(node)
-    return f"{body.describe()}: {node.describe()}" if isinstance(body, FuncOp) else node.describe()
 
 
 def remark(node: NodeOp, reason: str) -> None:

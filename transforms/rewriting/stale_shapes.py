@@ -16,7 +16,7 @@ from tfg_dialect.forms.consolidation import REGENERATE
 from tfg_dialect.ir.attribute_kinds import attr_of_kind, declared_shape
 from tfg_dialect.ir.attributes import ShapeAttr
 from tfg_dialect.ir.marks import interface_mark
-from tfg_dialect.ir.module import find_graph, functions_of, graph_of
+from tfg_dialect.ir.module import find_graph, functions_of, graph_of, located
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import FuncOp, Parameter
 from tfg_dialect.ir.order import reachable
@@ -31,7 +31,6 @@ from tfg_dialect.semantics.analysis.shape_contexts import Context
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.semantics.ops.shape_support.lattice import join, merge_partial
 from tfg_dialect.semantics.ops.shape_support.tensor_info import UNKNOWN
-from tfg_dialect.transforms.rewriting.remarks import located
 from tfg_dialect.xdsl_internals import set_type
 
 __all__ = ["drop_refuted_shapes", "forget_shapes_after", "warn_of_contradictions"]

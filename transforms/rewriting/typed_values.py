@@ -91,7 +91,7 @@ def _converted(given: Array, dtype: DType) -> Array:
         return given.astype(object)
     with np.errstate(all="ignore"):
         values = given.astype(dtype.numpy)
-        is_rounded = dtype.is_floating or dtype.is_complex
+        is_rounded = dtype.is_inexact
         lost = np.isfinite(given) & ~np.isfinite(values) if is_rounded else values != given
     if lost.any():
         raise TfgError(f"it holds {given[lost][0]}, which cannot be represented as {dtype}")

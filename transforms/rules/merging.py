@@ -15,8 +15,8 @@ from tfg_dialect.ir.traits import V1ControlFlow
 from tfg_dialect.ir.uses import incoming, producer
 from tfg_dialect.semantics.analysis.calls import referenced_names
 from tfg_dialect.semantics.analysis.hazards import Hazard, Hazards
-from tfg_dialect.transforms.rules.demand import Demand
 from tfg_dialect.transforms.rules.match import Match
+from tfg_dialect.transforms.rules.needed_by import NeededBy
 
 __all__ = ["CYCLE", "objection_to_merging"]
 
@@ -36,9 +36,9 @@ def objection_to_merging(
         return ""
     if len({root.device for root in roots}) > 1:
         return "the roots are on different devices"
-    demands = {match.analyses.get(Demand).of(root, match.body) for root in roots}
+    needs = {match.analyses.get(NeededBy).of(root, match.body) for root in roots}
     # A function may compute a result in vain. That costs time, but cannot need a feed or start an effect.
-    if len(demands if match.body.is_graph else {*map(bool, demands)}) > 1:
+    if len(needs if match.body.is_graph else {*map(bool, needs)}) > 1:
         return "the roots are needed by different entry points or results"
     matched, ancestry = set(nodes), _Ancestry(match, len(roots))
     for number, root in enumerate(roots):
@@ -52,7 +52,7 @@ def objection_to_merging(
         if ancestry.is_hazard(value):
             cause = node.describe() if node is not None else "an argument"
             return f"only one root waits for {cause}, which has a side effect or may be dead"
-        if node is None and len(demands) > 1:
+        if node is None and len(needs) > 1:
             return (
                 "the roots take different arguments for different results, which a caller may need one by one"
             )

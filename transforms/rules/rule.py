@@ -14,13 +14,12 @@ from xdsl.pattern_rewriter import RewritePattern
 from tfg_dialect.editing.body import Body
 from tfg_dialect.errors import TRACE, TfgError
 from tfg_dialect.forms.plain_form import Form
-from tfg_dialect.ir.module import concrete_bodies
+from tfg_dialect.ir.module import concrete_bodies, located
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.semantics.analysis.manager import analyses_of, holding_analyses
 from tfg_dialect.transforms.infrastructure.passes import TfgPass, edit_each_body
 from tfg_dialect.transforms.infrastructure.patterns import NodePattern, apply_patterns
 from tfg_dialect.transforms.infrastructure.skipping import is_skipped
-from tfg_dialect.transforms.rewriting.remarks import located
 from tfg_dialect.transforms.rules.claims import Claim, DTypes
 from tfg_dialect.transforms.rules.match import Match
 from tfg_dialect.transforms.rules.matching import Matcher, may_match

@@ -11,8 +11,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, SSAValue
 
 from tfg_dialect.errors import TfgError
-from tfg_dialect.ir.lookup import scope_of
-from tfg_dialect.ir.module import concrete_bodies
+from tfg_dialect.ir.module import concrete_bodies, describe_place
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import BodyOp, FuncOp
 from tfg_dialect.ir.regions import nested_nodes
@@ -181,6 +180,4 @@ def _describe(value: SSAValue) -> str:
         holder = value.owner.parent_op()
         return f"an argument of {holder.describe()}" if isinstance(holder, NodeOp | BodyOp) else "an argument"
     node = producer(value)
-    body = node and scope_of(node)
-    place = f" in {body.describe()}" if isinstance(body, FuncOp) else ""
-    return f"an output of {node.describe()}{place}" if node else "a value"
+    return f"an output of {describe_place(node)}" if node else "a value"

@@ -17,9 +17,8 @@ import numpy as np
 from tfg_dialect.dtypes import DType
 from tfg_dialect.errors import OpBug
 from tfg_dialect.ir.attributes import FuncAttr, PlaceholderAttr
-from tfg_dialect.ir.module import body_of
+from tfg_dialect.ir.module import located
 from tfg_dialect.ir.node import NodeOp
-from tfg_dialect.ir.ops import FuncOp
 from tfg_dialect.ir.plugin_ops import PLUGIN_OPS
 from tfg_dialect.ir.python_values import to_attribute
 from tfg_dialect.ir.signatures import MAX_LIST_LENGTH, ArgSpec, Signature, tensorflow_signature
@@ -93,9 +92,8 @@ def check_output_count(node: NodeOp, count: int, kind: PartKind) -> None:
 
 def name_node(bug: OpBug, node: NodeOp, *, with_function: bool = False) -> None:
     """Puts the node in the place of the op's name. A pass names the function that it is in by itself."""
-    body, cause = body_of(node), str(bug).removeprefix(f"{node.op_type}: ")
-    function = f"{body.describe()}: " if with_function and isinstance(body, FuncOp) else ""
-    bug.args = (f"{function}{node.describe()}: {cause}",)
+    cause = str(bug).removeprefix(f"{node.op_type}: ")
+    bug.args = (f"{located(node) if with_function else node.describe()}: {cause}",)
 
 
 def _place(error: Exception, part: Part) -> str:

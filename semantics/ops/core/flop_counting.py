@@ -76,7 +76,7 @@ def _count(op_name: str, signature: Signature | None, node: NodeShapes) -> Size:
 def _may_hold_floats(dtype: DType | None) -> bool:
     if dtype is None or dtype.base in (DType.VARIANT, DType.RESOURCE):
         return True
-    return dtype.is_floating or dtype.is_complex
+    return dtype.is_inexact
 
 
 def _count_steps(

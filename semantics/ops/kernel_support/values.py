@@ -16,7 +16,7 @@ from tfg_dialect.dtypes import DType
 from tfg_dialect.ir.attribute_kinds import DEFAULT_CONTAINER
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.types import Shape
-from tfg_dialect.semantics.errors import KernelError, Unsupported
+from tfg_dialect.semantics.errors import KernelError, MissingAsset
 
 __all__ = [
     "Ref",
@@ -116,7 +116,7 @@ class SessionState:
             return self.files[path]
         name = os.fsdecode(path)
         if (asset := self.assets.get(PureWindowsPath(name).name) or self.assets.get(name)) is None:
-            raise Unsupported(
+            raise MissingAsset(
                 f"the file {name!r} is not an asset of the model; give it with --asset FILE, "
                 "or with --asset NAME=FILE if a placeholder takes its path"
             )

@@ -13,19 +13,19 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.traits import Constant, Merge
 from tfg_dialect.ir.uses import predecessors
-from tfg_dialect.semantics.errors import Unsupported
+from tfg_dialect.semantics.errors import MissingAsset, Unsupported
 from tfg_dialect.semantics.running.checking.rounding import slack_of
 from tfg_dialect.semantics.running.checking.trials import Result, Trial, is_failed_check
 from tfg_dialect.semantics.running.checking.version import Version
 from tfg_dialect.semantics.running.comparison import difference
 
-__all__ = ["Judge"]
+__all__ = ["Comparer"]
 
 _MAX_RECORDED_BYTES = 2**28
 
 
 @dataclass(frozen=True)
-class Judge:
+class Comparer:
     tolerance: float | None
     signed_zeros: bool
 
@@ -44,7 +44,7 @@ class Judge:
                 changes[name] = self._difference(value, found.values[name])
             elif name not in found.failures:
                 changes[name] = "it is no longer written" if both_ended else None
-            elif type(found.failures[name]) is not Unsupported:
+            elif type(found.failures[name]) not in (Unsupported, MissingAsset):
                 changes[name] = f"it now fails: {found.failures[name]}"
         for name, error in expected.failures.items():
             if is_failed_check(error) and name in found.values:

@@ -18,7 +18,7 @@ from tfg_dialect.semantics.analysis.ordering import nodes_run_by_a_call
 from tfg_dialect.semantics.running.checking.fixed_predicates import FixedPredicates
 from tfg_dialect.semantics.running.checking.stand_ins import op_key
 
-__all__ = ["Coverage", "describe_place", "rewritten_nodes", "untested_rewrites"]
+__all__ = ["Coverage", "rewritten_nodes", "untested_rewrites"]
 
 
 class Coverage:
@@ -130,8 +130,3 @@ def _source(value: SSAValue, is_loose: bool) -> Hashable:
 
 def _computes(node: NodeOp) -> bool:
     return not any(map(node.has_trait, (Constant, DoesNothing, Forwards, Switch, V1ControlFlow)))
-
-
-def describe_place(node: NodeOp) -> str:
-    body = body_of(node)
-    return node.describe() + (f" in {body.describe()}" if isinstance(body, FuncOp) else "")

@@ -34,7 +34,7 @@ from tfg_dialect.ir.tensor import Array, TensorAttr
 from tfg_dialect.ir.types import dtype_of, fits, shape_of
 from tfg_dialect.model.interface import EntryPoint, Interface, Port, Role, set_interface
 from tfg_dialect.semantics.errors import Unsupported
-from tfg_dialect.semantics.running.checking.changes import Judge
+from tfg_dialect.semantics.running.checking.changes import Comparer
 from tfg_dialect.semantics.running.checking.report import CheckReport
 from tfg_dialect.semantics.running.checking.rounding import noisy_results
 from tfg_dialect.semantics.running.checking.trials import Result, Trial
@@ -127,8 +127,10 @@ class ExportCheck:
     With `is_wrapped` that graph is a `graph_around_main`, whose inputs and outputs go by position.
     """
 
-    def __init__(self, version: Version, trials: Sequence[Trial], judge: Judge, *, is_wrapped: bool) -> None:
-        self._version, self._judge, self._is_wrapped = version, judge, is_wrapped
+    def __init__(
+        self, version: Version, trials: Sequence[Trial], comparer: Comparer, *, is_wrapped: bool
+    ) -> None:
+        self._version, self._comparer, self._is_wrapped = version, comparer, is_wrapped
         self._trials = [replace(trial, is_one_run=True) for trial in trials]
         self._compared: dict[str, None] = {}
         self._unchecked: dict[str, str] = {}
@@ -233,14 +235,16 @@ class ExportCheck:
         return found
 
     def _judge_trial(self, trial: Trial, expected: Result, found: Result, pass_name: str) -> None:
-        version, judge = self._version, self._judge
-        changes = judge.changes(expected, found)
+        version, comparer = self._version, self._comparer
+        changes = comparer.changes(expected, found)
         if changes:
             raced = (version.run(trial, expected, writes_first=first) for first in (True, False))
-            changes = judge.beyond_noise(changes, expected, found, raced)
-        if changes and judge.tolerance != 0:
-            noisy = noisy_results(version, None, trial, expected, None if trial.is_tame else judge.tolerance)
-            changes = judge.beyond_noise(changes, expected, found, noisy)
+            changes = comparer.beyond_noise(changes, expected, found, raced)
+        if changes and comparer.tolerance != 0:
+            noisy = noisy_results(
+                version, None, trial, expected, None if trial.is_tame else comparer.tolerance
+            )
+            changes = comparer.beyond_noise(changes, expected, found, noisy)
         for name, how in changes.items():
             raise self._changed(trial, f"{pass_name} changed '{name}': {how}")
         self._compared |= dict.fromkeys(

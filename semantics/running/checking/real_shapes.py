@@ -9,14 +9,13 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import OpResult
 
 from tfg_dialect.ir.attribute_kinds import attr_of_kind
-from tfg_dialect.ir.module import graph_of
+from tfg_dialect.ir.module import describe_place, graph_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.traits import Enter
 from tfg_dialect.ir.types import Shape, fits, shape_of
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
 from tfg_dialect.semantics.ops.shape_support.dims import Symbol
 from tfg_dialect.semantics.ops.shape_support.static_shapes import shape_text
-from tfg_dialect.semantics.running.checking.coverage import describe_place
 
 __all__ = ["RealShapes", "ShapeClaims"]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from itertools import starmap
 
-from tfg_dialect.errors import some_of
+from tfg_dialect.errors import counted, some_of
 
 __all__ = ["CheckReport"]
 
@@ -42,12 +42,12 @@ class CheckReport:
         if self.checked:
             names = [*dict.fromkeys(self.keys.get(name, name) for name in self.checked)]
             verb = ("is" if len(self.checked) == 1 else "are") + (" otherwise" if self.deviations else "")
-            text = f"{_count(len(self.checked), 'result')} ({some_of(names, 4)}) {verb} unchanged"
-            text += f" on {_count(self.input_sets, 'set')} of inputs"
+            text = f"{counted(len(self.checked), 'result')} ({some_of(names, 4)}) {verb} unchanged"
+            text += f" on {counted(self.input_sets, 'set')} of inputs"
             if self.runtime:
                 text += f", in {self.runtime}"
             if self.rewritten_nodes_run:
-                text += f", which ran {_count(self.rewritten_nodes_run, 'rewritten node')}"
+                text += f", which ran {counted(self.rewritten_nodes_run, 'rewritten node')}"
         else:
             text = "nothing was compared"
         if self.stand_ins:
@@ -55,13 +55,9 @@ class CheckReport:
         if self.unchecked:
             text += f"; {some_of([self.keys.get(name, name) for name in self.unchecked], 3)} went unchecked"
         if self.functions_not_run:
-            text += f"; not run: {_count(self.functions_not_run, 'function')} that no signature calls"
+            text += f"; not run: {counted(self.functions_not_run, 'function')} that no signature calls"
         return "; ".join([*starmap(self._describe_deviations, self.deviations), text])
 
     def _describe_deviations(self, pass_name: str, moved: dict[str, str]) -> str:
         results = [f"{self.keys.get(name, name)} {how}" for name, how in moved.items()]
         return f"{pass_name} changes {some_of(results, 4)}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -22,10 +22,10 @@ from tfg_dialect.semantics.ops.core.meanings import attribute_key
 from tfg_dialect.semantics.ops.smt_support.tensors import SymbolicTensor
 from tfg_dialect.semantics.running.solving.inputs import Input
 
-__all__ = ["Graph", "Step"]
+__all__ = ["DecodedNode", "Graph"]
 
 
-class Step(NamedTuple):
+class DecodedNode(NamedTuple):
     """A node, with its attributes decoded once for all cases."""
 
     node: NodeOp
@@ -49,7 +49,9 @@ class Graph:
             raise TfgError(f"the graph has no value '{fetch}'")
         return self.nodes[name].outputs[index]
 
-    def input_for(self, step: Step, example: Mapping[str, Array], free: Collection[str]) -> Input | None:
+    def input_for(
+        self, step: DecodedNode, example: Mapping[str, Array], free: Collection[str]
+    ) -> Input | None:
         """The unknown tensor that a node stands for, if it is a Placeholder or one of the free constants."""
         name, attrs = step.node.node_name, step.attrs
         if step.node.has_trait(Placeholder):
@@ -63,7 +65,7 @@ class Graph:
         return None
 
     def encode(
-        self, apply: Callable[[Step, list[SymbolicTensor]], Sequence[SymbolicTensor]]
+        self, apply: Callable[[DecodedNode, list[SymbolicTensor]], Sequence[SymbolicTensor]]
     ) -> list[SymbolicTensor]:
         """The fetched tensors. `apply` gives the outputs of each node from its inputs."""
         tensors: dict[SSAValue, SymbolicTensor] = {}
@@ -83,9 +85,9 @@ def _node_of(value: SSAValue) -> NodeOp:
     return value.op
 
 
-def _step(node: NodeOp) -> Step:
+def _step(node: NodeOp) -> DecodedNode:
     try:
         attrs = dict(node.attrs)
     except (TfgError, ValueError) as error:
         raise Unsupported(f"{node.describe()}: {error}") from None
-    return Step(node, attrs, node.op_type + attribute_key(attrs))
+    return DecodedNode(node, attrs, node.op_type + attribute_key(attrs))

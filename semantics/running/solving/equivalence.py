@@ -35,7 +35,7 @@ from tfg_dialect.semantics.ops.smt_support.sizes import (
 from tfg_dialect.semantics.ops.smt_support.tensors import SymbolicTensor
 from tfg_dialect.semantics.ops.smt_support.z3_library import z3
 from tfg_dialect.semantics.running.solving.element_solver import solve_elements
-from tfg_dialect.semantics.running.solving.encoding import Graph, Step
+from tfg_dialect.semantics.running.solving.encoding import DecodedNode, Graph
 from tfg_dialect.semantics.running.solving.inputs import Input, assume_finite
 from tfg_dialect.semantics.running.solving.obligations import Obligations, Refuted
 from tfg_dialect.semantics.running.solving.paths import Path
@@ -175,7 +175,7 @@ class _Prover(Path):
             if is_alike is not False:
                 self.for_each_case(lambda old=old, new=new: self._compare_elements(old, new))
 
-    def _apply(self, step: Step, operands: list[SymbolicTensor]) -> Sequence[SymbolicTensor]:
+    def _apply(self, step: DecodedNode, operands: list[SymbolicTensor]) -> Sequence[SymbolicTensor]:
         """What both graphs compute in the same way is encoded once, and so needs no proof."""
         node = step.node
         is_input = self._input_keys.get(node.node_name) == step.key

@@ -60,7 +60,7 @@ class Input:
 
 def assume_finite(path: Path, x: SymbolicTensor) -> SymbolicTensor:
     """The same tensor. Each element is assumed to be finite once it is read."""
-    if not (x.dtype.is_floating or x.dtype.is_complex):
+    if not x.dtype.is_inexact:
         return x
 
     def finite(element: Scalar) -> Scalar:

@@ -33,7 +33,7 @@ def make_case(rule: Rule, pattern: Pattern, hints: Hints, choices: Choices) -> C
     return _Maker(rule, pattern, hints, choices).case()
 
 
-class _Part(NamedTuple):
+class _Piece(NamedTuple):
     """A piece of the pattern at one place in the case."""
 
     pattern: Any
@@ -57,22 +57,22 @@ class _Maker:
         self._dtype = choices.pick((), "type", usual or DTYPES, choices.prefer_first(usual, 0.4))
 
     def case(self) -> Case:
-        roots = [*self._expanded(_Part(None, ("roots",)), self._pattern.roots)]
+        roots = [*self._expanded(_Piece(None, ("roots",)), self._pattern.roots)]
         outputs = [
             self._term(root, Wanted(), is_root=True, is_first=not index) for index, root in enumerate(roots)
         ]
         decisions = dict(self._choices.decisions())
         return Case(self._pattern, tuple(self._leaves), tuple(self._steps), tuple(outputs), decisions)
 
-    def _expanded(self, parent: _Part, patterns: Sequence[Any]) -> Iterator[_Part]:
+    def _expanded(self, parent: _Piece, patterns: Sequence[Any]) -> Iterator[_Piece]:
         """Decides on the length of each list, and on each optional node."""
         for index, pattern in enumerate(patterns):
             place = (*parent.place, index)
-            parts = [_Part(pattern, place, parent.items)]
+            parts = [_Piece(pattern, place, parent.items)]
             if isinstance(pattern, Many):
                 count = self._item_count(pattern, place, is_root=parent.pattern is None)
                 parts = [
-                    _Part(pattern.item, (*place, n), (*parent.items, (pattern, n))) for n in range(count)
+                    _Piece(pattern.item, (*place, n), (*parent.items, (pattern, n))) for n in range(count)
                 ]
             for part in parts:
                 while isinstance(part.pattern, Term) and part.pattern.is_optional:
@@ -88,16 +88,16 @@ class _Maker:
         longer = sorted(count for count in {4, 5, 6, *hinted} if usual[-1] < count <= _MAX_ITEMS)
         return self._choices.pick((*place, "form"), "items", [*usual * 3, *longer])
 
-    def _key(self, part: _Part, name: str) -> object:
+    def _key(self, part: _Piece, name: str) -> object:
         """A variable stands for one thing in each item of a list, unless the items share it."""
         return name, *(n for many, n in part.items if name in self._pattern.item_names[many])
 
-    def _term_key(self, part: _Part) -> object:
+    def _term_key(self, part: _Piece) -> object:
         """A term below the items of a list is made once if they share all its variables."""
         term, own = part.pattern, self._pattern.item_names
         return term.origin, *(n for many, n in part.items if many.item is term or own[many] & names_in(term))
 
-    def _term(self, part: _Part, wanted: Wanted, is_root: bool = False, is_first: bool = False) -> TensorId:
+    def _term(self, part: _Piece, wanted: Wanted, is_root: bool = False, is_first: bool = False) -> TensorId:
         term: Term = part.pattern
         key = self._term_key(part)
         if key not in self._bound:
@@ -107,7 +107,7 @@ class _Maker:
             raise NoCase(f"{step.op_type} lacks the output that the pattern names")
         return TensorId(step.name, port)
 
-    def _step(self, part: _Part, wanted: Wanted, is_root: bool, name: str) -> tuple[CaseStep, Draft]:
+    def _step(self, part: _Piece, wanted: Wanted, is_root: bool, name: str) -> tuple[CaseStep, Draft]:
         term, place, choices = part.pattern, part.place, self._choices
         operands = [*self._expanded(part, term.operands)]
         op_type, settings = self._bound.get(("op", term.op_label)) or (
@@ -149,7 +149,7 @@ class _Maker:
             return step, draft
         raise NoCase(problem)
 
-    def _complete(self, draft: Draft, part: _Part, operands: Sequence[_Part], varies: bool) -> None:
+    def _complete(self, draft: Draft, part: _Piece, operands: Sequence[_Piece], varies: bool) -> None:
         """Adds the leaves and the attributes. `varies` says whether attributes may leave their defaults."""
 
         def turn(index: int) -> tuple[bool, ...]:
@@ -171,7 +171,7 @@ class _Maker:
         draft.add_attributes(self._shapes(draft, draft.wanted), None if varies else variables)
         self._bound |= {key: draft.attrs[name] for name, key in keys.items() if name in draft.attrs}
 
-    def _leaf_key(self, part: _Part) -> object:
+    def _leaf_key(self, part: _Piece) -> object:
         name = part.pattern.name if isinstance(part.pattern, Variable) else None
         return name and self._key(part, name)
 
@@ -187,7 +187,7 @@ class _Maker:
             *(value.shape for value in own[::-1] if isinstance(value, np.ndarray)),
         ]
 
-    def _leaf(self, part: _Part, draft: Draft, index: int) -> TensorId:
+    def _leaf(self, part: _Piece, draft: Draft, index: int) -> TensorId:
         if (key := self._leaf_key(part)) in self._bound:
             return self._bound[key]
         pick, pattern, slot = draft.picker(str(index)), part.pattern, draft.slots[index]
@@ -205,7 +205,7 @@ class _Maker:
         self._bound[key] = leaf if isinstance(leaf, TensorId) else self._add(leaf)
         return self._bound[key]
 
-    def _first_items_shape(self, part: _Part) -> tuple[int, ...] | None:
+    def _first_items_shape(self, part: _Piece) -> tuple[int, ...] | None:
         """In most lists each variable has one shape in all items, or a long list would hardly ever be valid."""
         if not part.items or not self._choices.pick((), "are items alike", (True, True, False)):
             return None

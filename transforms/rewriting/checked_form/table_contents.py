@@ -18,6 +18,7 @@ from tfg_dialect.ir.uses import predecessors, users
 from tfg_dialect.model.interface import EntryPoint, Interface, user_entry
 from tfg_dialect.model.parts import model_of
 from tfg_dialect.semantics.analysis.calls import reachable_functions, referenced_names
+from tfg_dialect.semantics.errors import MissingAsset
 from tfg_dialect.semantics.ops.kernel_support.tables import Table
 from tfg_dialect.semantics.running.interpreter import Interpreter
 from tfg_dialect.transforms.rewriting.checked_form.values import TableKey, table_key
@@ -108,7 +109,7 @@ class _Loader:
 
 def _reason_from(failures: Mapping[str, TfgError]) -> str:
     for error in failures.values():
-        if "--asset" in str(error):  # That flag is for running a graph.
-            return f"{str(error).partition(';')[0]}; {_GIVE.format('FILE')}"
+        if isinstance(error, MissingAsset):  # Its own remedy, --asset, is for running a graph.
+            return f"{str(error).rpartition(';')[0]}; {_GIVE.format('FILE')}"
         return f"loading it fails: {error}"
     return ""

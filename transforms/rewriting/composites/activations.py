@@ -16,8 +16,8 @@ from tfg_dialect.ir.uses import producer, users
 from tfg_dialect.semantics.analysis.direct_calls import is_opaque
 from tfg_dialect.semantics.ops.composites import GELU_CUBIC, GELU_SLOPE
 from tfg_dialect.transforms.rewriting.composites.expansion import (
-    Expansion,
     Fusion,
+    PolynomialExpansion,
     beside_number,
     is_arithmetic,
     made_by,
@@ -33,7 +33,7 @@ _Numbers = Mapping[str, float]
 
 
 def _ending_in(
-    e: Expansion, anchor: NodeOp, result: _Numbers, op_type: str, **attrs: Any
+    e: PolynomialExpansion, anchor: NodeOp, result: _Numbers, op_type: str, **attrs: Any
 ) -> Iterator[Fusion]:
     e.known[anchor.results[0]] = {"a": 1.0}
     for root, polynomial in e.ends_after(anchor):
@@ -41,9 +41,9 @@ def _ending_in(
             yield Fusion(root, op_type, e.x, {}, attrs)
 
 
-def _expansions(body: Body, operand: SSAValue, expected: _Numbers) -> Iterator[Expansion]:
+def _expansions(body: Body, operand: SSAValue, expected: _Numbers) -> Iterator[PolynomialExpansion]:
     """One for each `x` in which `operand` is the `expected` polynomial."""
-    expansions = (Expansion(body, x) for x in sources_of(operand))
+    expansions = (PolynomialExpansion(body, x) for x in sources_of(operand))
     return (e for e in expansions if e.equals(e.of(operand), expected))
 
 
@@ -70,7 +70,7 @@ def _approximate_gelu(body: Body, tanh: NodeOp) -> Iterator[Fusion]:
 @finds_around("Tanh")
 def _mish(body: Body, tanh: NodeOp) -> Iterator[Fusion]:
     if (softplus := made_by(tanh.inputs[0], "Softplus")) is not None:
-        yield from _ending_in(Expansion(body, softplus.inputs[0]), tanh, {"ax": 1.0}, "_Mish")
+        yield from _ending_in(PolynomialExpansion(body, softplus.inputs[0]), tanh, {"ax": 1.0}, "_Mish")
 
 
 def _bounds(node: NodeOp | None, body: Body) -> tuple[SSAValue, float, float] | None:
@@ -113,7 +113,7 @@ def _hard_swish_or_sigmoid(body: Body, clip: NodeOp) -> Iterator[Fusion]:
     for e in _expansions(body, operand, {"x": top / 6, "": top / 2}):
         yield from _ending_in(e, clip, {"ax": 1 / top}, "_HardSwish")
     for x in reversed(sources_of(operand)):
-        line = (e := Expansion(body, x)).of(operand)
+        line = (e := PolynomialExpansion(body, x)).of(operand)
         if line is None or not {"x"} <= line.keys() <= {"x", ""} or (x is operand and top == 1):
             continue
         alpha, beta = line["x"] / top, line.get("", 0.0) / top
@@ -138,7 +138,7 @@ def _parametric_relu(body: Body, anchor: NodeOp) -> Iterator[Fusion]:
     if (found := _part_of_input(anchor, body)) is None or "n" not in found[1]:
         return
     x = found[0]
-    e = Expansion(body, x, shape_of(x) or ())
+    e = PolynomialExpansion(body, x, shape_of(x) or ())
     e.known |= {x: {"p": 1.0, "n": 1.0}, anchor.results[0]: found[1]}
     for user in users(x):
         if isinstance(user, NodeOp) and (part := _part_of_input(user, body)) and part[0] is x:

@@ -22,8 +22,8 @@ from tfg_dialect.semantics.analysis.direct_calls import is_opaque
 from tfg_dialect.transforms.rewriting.composites.polynomials import Polynomial, is_close, plus, times
 
 __all__ = [
-    "Expansion",
     "Fusion",
+    "PolynomialExpansion",
     "beside_number",
     "is_arithmetic",
     "made_by",
@@ -97,7 +97,7 @@ def sources_of(value: SSAValue) -> list[SSAValue]:
     return found
 
 
-class Expansion:
+class PolynomialExpansion:
     """Constants count if they are numbers, or broadcast to `weight_shape`, which is the end of the shape of `x`."""
 
     def __init__(self, body: Body, x: SSAValue, weight_shape: Sequence[int | None] = ()) -> None:

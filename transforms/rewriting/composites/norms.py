@@ -14,8 +14,8 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.tensor import Array
 from tfg_dialect.ir.types import shape_of
 from tfg_dialect.transforms.rewriting.composites.expansion import (
-    Expansion,
     Fusion,
+    PolynomialExpansion,
     beside_number,
     made_by,
     number_of,
@@ -39,7 +39,7 @@ def _first_axis(mean: NodeOp, body: Body) -> int | None:
     return listed[0] if listed[0] >= 0 and listed == [*range(listed[0], len(shape))] else None
 
 
-class _Moments(Expansion):
+class _Moments(PolynomialExpansion):
     """It also expands means over the normalized axes, and quotients by `divisor`, whose reciprocal is `a`."""
 
     def __init__(self, body: Body, x: SSAValue, axis: int) -> None:

@@ -39,7 +39,7 @@ def _readers(node: NodeOp) -> Iterator[NodeOp]:
 
 def _is_float(value: SSAValue) -> bool:
     dtype = dtype_of(value)
-    return dtype is not None and (dtype.is_floating or dtype.is_complex)
+    return dtype is not None and dtype.is_inexact
 
 
 def _decides(node: NodeOp) -> bool:

@@ -35,7 +35,7 @@ def _integer_power(x: Value, y: Value) -> Value:
     state = hlo.broadcast_together(1, x, y)
     if y.known is None:
         return hlo.while_loop(has_bits, take_bit, state)[0]
-    require(y.known.min() >= 0, "integers have no negative powers")
+    require(y.known.min() >= 0, "integers cannot be raised to a negative power")
     for _ in range(int(y.known.max()).bit_length()):
         state = take_bit(*state)
     return state[0]

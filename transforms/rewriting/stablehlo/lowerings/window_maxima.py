@@ -26,7 +26,7 @@ def _taps(image: Value, axes: Sequence[Window], filler: float) -> Iterator[Value
     """For each place, row by row, what every window holds there."""
     sizes, lengths = [axis.size for axis in axes], image.shape[1:3]
     if math.prod(sizes) > _MOST_PLACES:
-        raise Unsupported(f"a window of more than {_MOST_PLACES} places is not implemented")
+        raise Unsupported(f"a window of more than {_MOST_PLACES} elements is not implemented")
     padded = hlo.pad(image, [(0, 0), *map(Window.padding, axes, lengths), (0, 0)], filler)
     for place in np.ndindex(*sizes):
         rows, columns = (

@@ -11,10 +11,10 @@ from tfg_dialect.ir.order import post_order, reachable
 from tfg_dialect.ir.uses import followers, predecessors_in_block, producer
 from tfg_dialect.semantics.analysis.liveness import entries_running
 
-__all__ = ["Demand"]
+__all__ = ["NeededBy"]
 
 
-class Demand:
+class NeededBy:
     """The answers are those from before any rewrite, so nothing comes to run more than it did then."""
 
     def __init__(self, module: ModuleOp) -> None:
