@@ -12,7 +12,7 @@ _HELP = {
     "output_file": "the file or folder to write (default: standard output)",
     "frontend": "the input's format (default: chosen by the input's name)",
     "target": "the output's format (default: chosen by the output's name, or else TFG text)",
-    "passes": 'the passes to run, in order and separated by commas; --tfg-NAME="option=value" also adds one',
+    "passes": "the passes to run, in order and separated by commas; each pass is also a flag, such as --tfg-cse",
     "time_passes": "print how long each pass took",
     "print_op_generic": "print ops in MLIR's generic form",
     "print_no_properties": "print properties as if they were attributes, for older MLIR tools",

@@ -57,7 +57,7 @@ def onnx_library(name: str = "onnx") -> Any:
         return __import__(name)
     except ImportError:
         raise TfgError(
-            f"the export to ONNX needs {name}; install it with: pip install 'tfg-opt[onnx]'"
+            f"the package {name} is needed for ONNX; install it with: pip install 'tfg-opt[onnx]'"
         ) from None
 
 

@@ -45,7 +45,7 @@ __all__ = [
     "Callee",
     "Diagram",
     "Edge",
-    "Part",
+    "BoxPart",
     "attribute_text",
     "diagrams_of",
     "printable",
@@ -72,7 +72,7 @@ class Edge(NamedTuple):
         return self.source if self.port == "0" else f"{self.source}:{self.port}"
 
 
-class Part(StrEnum):
+class BoxPart(StrEnum):
     """What a box is to someone who reads the model."""
 
     INPUT = "input"
@@ -107,7 +107,7 @@ class Box:
     """The index and the name of the argument or result that it stands for."""
     is_handle: bool = False
     """Whether it has no inputs and stands for a resource, such as a variable or a lookup table."""
-    part: Part = Part.COMPUTATION
+    part: BoxPart = BoxPart.COMPUTATION
     is_setup: bool = False
     """Whether it only serves the saver, an initializer or the like. `assign_parts` sets this and `part`."""
 

@@ -8,7 +8,14 @@ from typing import Any
 from xdsl.ir import Attribute
 
 from tfg_dialect.exporters.pictures.changes import Change, Comparison
-from tfg_dialect.exporters.pictures.diagram import ENTRY_PREFIX, Box, Diagram, Part, attribute_text, printable
+from tfg_dialect.exporters.pictures.diagram import (
+    ENTRY_PREFIX,
+    Box,
+    Diagram,
+    BoxPart,
+    attribute_text,
+    printable,
+)
 from tfg_dialect.exporters.pictures.parts import main_diagram
 from tfg_dialect.exporters.pictures.scopes import Leaf, Scope, scope_tree
 from tfg_dialect.model.interface import EntryPoint, Port, Role
@@ -61,7 +68,7 @@ def _node(box: Box, comparison: Comparison, indices: _Indices, bodies: _Indices)
     return _without_blanks(
         name=printable(box.name),
         op=printable(box.op_type),
-        part=box.part != Part.COMPUTATION and box.part,
+        part=box.part != BoxPart.COMPUTATION and box.part,
         isSetup=box.is_setup,
         parameter=box.parameter and [box.parameter[0], printable(box.parameter[1])],
         edges=[[indices[edge.source], printable(edge.port), edge.label, change] for edge, change in edges],

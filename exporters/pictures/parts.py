@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from xdsl.traits import OpTrait
 
-from tfg_dialect.exporters.pictures.diagram import ARGUMENT, RESULT, Box, Diagram, Part
+from tfg_dialect.exporters.pictures.diagram import ARGUMENT, RESULT, Box, Diagram, BoxPart
 from tfg_dialect.exporters.pictures.entries import runs_the_model
 from tfg_dialect.ir.node import node_class
 from tfg_dialect.ir.order import post_order, reachable
@@ -41,7 +41,9 @@ def assign_parts(diagrams: Sequence[Diagram]) -> None:
     for function in reversed(post_order(by_name, callees)):
         diagram = by_name[function]
         for index, box in enumerate(diagram.arguments):
-            box.part = Part.WEIGHT if box.is_handle or gets_weights.get((function, index)) else Part.INPUT
+            box.part = (
+                BoxPart.WEIGHT if box.is_handle or gets_weights.get((function, index)) else BoxPart.INPUT
+            )
         _mark_ends(diagram)
         _mark_weights(diagram)
         _mark_setup(diagram)
@@ -49,7 +51,7 @@ def assign_parts(diagrams: Sequence[Diagram]) -> None:
             for callee in box.callees:
                 for index, edge in enumerate(box.data_edges[callee.first_input or 0 :]):
                     # A loop's counter starts as a constant too, so only a plain call passes a weight on.
-                    is_weight = _is_plain_call(box) and diagram.boxes[edge.source].part == Part.WEIGHT
+                    is_weight = _is_plain_call(box) and diagram.boxes[edge.source].part == BoxPart.WEIGHT
                     key = callee.function, index
                     gets_weights[key] = is_weight and gets_weights.get(key, True)
 
@@ -68,19 +70,19 @@ def _mark_ends(diagram: Diagram) -> None:
     entries = [entry for entry in diagram.entries if entry.role in (Role.USER, Role.SIGNATURE)]
     results = [name for name, box in diagram.boxes.items() if box.op_type == RESULT and box.data_edges]
     for name in [*results, *_named(diagram, (root for entry in entries for root in entry.roots))]:
-        diagram.boxes[name].part = Part.OUTPUT
+        diagram.boxes[name].part = BoxPart.OUTPUT
     for name in _named(diagram, (feed.tensor.node for entry in entries for feed in entry.feeds)):
-        diagram.boxes[name].part = Part.INPUT
+        diagram.boxes[name].part = BoxPart.INPUT
 
 
 def _mark_weights(diagram: Diagram) -> None:
     for box in diagram.boxes.values():
-        if box.part != Part.COMPUTATION:
+        if box.part != BoxPart.COMPUTATION:
             continue
-        of_weight = len(box.edges) == 1 and diagram.boxes[box.edges[0].source].part == Part.WEIGHT
+        of_weight = len(box.edges) == 1 and diagram.boxes[box.edges[0].source].part == BoxPart.WEIGHT
         is_source = box.is_handle or has_trait(box, Constant, Variable)
         if is_source or (of_weight and has_trait(box, Copy, ReadsVariable)):
-            box.part = Part.WEIGHT
+            box.part = BoxPart.WEIGHT
 
 
 def _needed(diagram: Diagram, names: Iterable[str]) -> set[str]:
@@ -96,7 +98,9 @@ def _mark_setup(diagram: Diagram) -> None:
     for name, box in boxes.items():
         for edge in box.edges:
             users[edge.source].append(name)
-    inputs, outputs = ([n for n in boxes if boxes[n].part == part] for part in (Part.INPUT, Part.OUTPUT))
+    inputs, outputs = (
+        [n for n in boxes if boxes[n].part == part] for part in (BoxPart.INPUT, BoxPart.OUTPUT)
+    )
     model = _needed(diagram, [*reachable(inputs, users.__getitem__), *outputs])
     rest = [box for name, box in boxes.items() if name not in model]
     is_stated = any(entry.role in (Role.SAVER, Role.INITIALIZER) for entry in diagram.entries)
@@ -127,7 +131,7 @@ def _only_call(diagram: Diagram) -> str | None:
     working = [
         box
         for box in map(diagram.boxes.__getitem__, names)
-        if box.part not in (Part.INPUT, Part.WEIGHT)
+        if box.part not in (BoxPart.INPUT, BoxPart.WEIGHT)
         and box.op_type not in (ARGUMENT, RESULT)
         and not has_trait(box, Copy, DoesNothing)
     ]

@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from tfg_dialect.exporters.pictures.changes import Comparison
 from tfg_dialect.exporters.pictures.convex_groups import convex_groups
-from tfg_dialect.exporters.pictures.diagram import ARGUMENT, RESULT, Part
+from tfg_dialect.exporters.pictures.diagram import ARGUMENT, RESULT, BoxPart
 from tfg_dialect.exporters.pictures.parts import has_trait
 from tfg_dialect.ir.order import post_order
 from tfg_dialect.ir.traits import NextIteration
@@ -30,7 +30,7 @@ _MAX_DEPTH = 30
 _MAX_MEMBERS, _STRETCH = 300, 100
 _FEW = 4
 _MAX_ENDS = 8
-_ENDS = (Part.INPUT, Part.OUTPUT)
+_ENDS = (BoxPart.INPUT, BoxPart.OUTPUT)
 _NEARLY_ALL = 0.8
 
 
@@ -123,7 +123,7 @@ class _TreeBuilder:
         hosts: dict[str, str] = {}
         for name in reversed(names):
             box = self._boxes[name]
-            if box.part == Part.WEIGHT and (users := self._users[name]):
+            if box.part == BoxPart.WEIGHT and (users := self._users[name]):
                 user = min(users, key=lambda u: (self._boxes[u].is_setup, self._boxes[u].op_type == RESULT))
                 if self._boxes[user].is_setup == box.is_setup and name in self._sources[user]:
                     hosts[name] = hosts.get(user, user)
