@@ -11,8 +11,8 @@ from tfg_dialect.exporters.pictures.changes import Change, Comparison
 from tfg_dialect.exporters.pictures.diagram import (
     ENTRY_PREFIX,
     Box,
-    Diagram,
     BoxPart,
+    Diagram,
     attribute_text,
     printable,
 )

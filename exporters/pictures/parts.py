@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from xdsl.traits import OpTrait
 
-from tfg_dialect.exporters.pictures.diagram import ARGUMENT, RESULT, Box, Diagram, BoxPart
+from tfg_dialect.exporters.pictures.diagram import ARGUMENT, RESULT, Box, BoxPart, Diagram
 from tfg_dialect.exporters.pictures.entries import runs_the_model
 from tfg_dialect.ir.node import node_class
 from tfg_dialect.ir.order import post_order, reachable
