@@ -16,7 +16,7 @@ unset PYTHONPYCACHEPREFIX PYTHONPATH
 python3 -m venv "$scratch/venv"
 "$scratch/venv/bin/pip" install -q build
 "$scratch/venv/bin/python" -m build -qq --outdir "$scratch/dist" .. >/dev/null
-"$scratch/venv/bin/pip" install -q "$(echo "$scratch"/dist/*.whl)[onnxruntime,ops]"
+"$scratch/venv/bin/pip" install -q "$(echo "$scratch"/dist/*.whl)[onnxruntime,ops]" filecheck lit # For the helpers of the tests.
 for name in "$@"; do
   options=(--reference "$reference")
   case $name in
