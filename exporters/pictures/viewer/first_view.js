@@ -9,9 +9,11 @@ const ENOUGH_BOXES = 8, WORTH_OF_INPUT = 4, WORTH_OF_FULL_SIZE = 2;
 // An input can stand far from everything else. So several views are tried, and the fullest one is taken.
 function startNearInput({ tree, nodes, entries }) {
   const shown = shownIn(tree).filter((item) => item.kind !== 'aside');
-  const input = nodes[entries[0]?.feeds[0]?.[0]] ?? nodes.find((node) => node.part === 'input' && standIn(node).kind !== 'aside');
+  const largest = shown.reduce((most, item) => (item.size > most.size ? item : most), shown[0] ?? tree);
+  // A loop's first argument is only its counter, so one that leads into the largest scope is preferred.
+  const inputs = nodes.filter((node) => node.part === 'input' && standIn(node).kind !== 'aside');
+  const input = nodes[entries[0]?.feeds[0]?.[0]] ?? inputs.find((node) => node.uses.some((edge) => standIn(edge.target) === largest)) ?? inputs[0];
   const first = input ? standIn(input) : shown.toSorted((a, b) => handleOf(a).y - handleOf(b).y)[0] ?? tree;
-  const largest = shown.reduce((most, item) => (item.size > most.size ? item : most), first);
   const users = input?.uses.slice(0, 3).map((edge) => standIn(edge.target)) ?? [];
   let best = { worth: -1 };
   for (const scale of [1, READABLE_SCALE]) {
