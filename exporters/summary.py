@@ -23,7 +23,7 @@ from tfg_dialect.ir.traits import Constant, Feedable, Placeholder, Variable
 from tfg_dialect.ir.types import dtype_of, shape_of
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.model.input_pipelines import pipeline_shape, pipeline_values
-from tfg_dialect.model.interface import Port, Role, stated_interface
+from tfg_dialect.model.interface import MODEL_ROLES, Port, Role, stated_interface
 from tfg_dialect.model.likely_ends import flags, likely_inputs, likely_outputs
 from tfg_dialect.model.object_graph import function_paths
 from tfg_dialect.model.parts import model_of
@@ -93,7 +93,7 @@ def _entry_points(body: Body) -> list[str]:
 def _likely_ends(body: Body) -> list[str]:
     """For a graph from training, whose unused nodes are mostly its saver, initializers and updates."""
     stated, nodes = stated_interface(body.module), body.nodes
-    if stated.functions or any(e.roots and e.role in (Role.USER, Role.SIGNATURE) for e in stated.entries):
+    if stated.functions or any(e.roots and e.role in MODEL_ROLES for e in stated.entries):
         return []
     if not (model_of(body.module) or pipeline_values(nodes) or any(n.has_trait(Variable) for n in nodes)):
         return []

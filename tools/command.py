@@ -23,11 +23,13 @@ from tfg_dialect.tools.memory import limited_memory
 __all__ = [
     "add_format_argument",
     "add_input_arguments",
+    "add_model_arguments",
     "add_plugin_argument",
     "check_format",
     "file_name",
     "load_model",
     "load_plugins",
+    "load_plugins_and_check_format",
     "names",
     "new_parser",
     "run_command",
@@ -105,6 +107,12 @@ def add_format_argument(
     group.add_argument("-f", "--frontend", metavar="FORMAT", help=text)
 
 
+def add_model_arguments(group: Any) -> None:
+    """For a command that reads one model: its path, and `-f`."""
+    group.add_argument("model", type=file_name, metavar="MODEL", help="a graph file or a SavedModel folder")
+    add_format_argument(group)
+
+
 def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("choosing the graph's inputs and outputs")
     listed = {"type": names, "action": "extend", "default": [], "metavar": "NAMES"}
@@ -163,8 +171,14 @@ def check_format(parser: argparse.ArgumentParser, name: str | None, flag: str = 
         parser.error(f"argument {flag}: invalid choice: '{name}' (choose from {', '.join(FORMATS)})")
 
 
+def load_plugins_and_check_format(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
+    """For the flags of `add_input_arguments` and `add_format_argument`. Call it before `load_model`."""
+    load_plugins(args)
+    check_format(parser, args.frontend)
+
+
 def load_model(path: str, args: argparse.Namespace) -> ModuleOp:
-    """Loads a model as `-f` and the flags of `add_input_arguments` say. Call `load_plugins` first."""
+    """Loads a model as `-f` and the flags of `add_input_arguments` say."""
     interface = {key: getattr(args, key) for key in InterfaceOptions.__optional_keys__}
     return load(
         path, args.frontend, tags=args.tags, op_lists=args.op_list, checkpoint=args.checkpoint, **interface

@@ -11,10 +11,9 @@ from tfg_dialect.exporters.pictures.page import comparison_page, page_diagrams
 from tfg_dialect.tools.command import (
     add_format_argument,
     add_input_arguments,
-    check_format,
     file_name,
     load_model,
-    load_plugins,
+    load_plugins_and_check_format,
     new_parser,
     run_command,
 )
@@ -76,12 +75,11 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 
 def _run(parser: argparse.ArgumentParser, args: argparse.Namespace) -> int:
-    load_plugins(args)
-    check_format(parser, args.frontend)
+    load_plugins_and_check_format(parser, args)
     protect_inputs(args.output, args.old, args.new)
     is_page = args.target == "html" if args.target else bool(args.output and args.output.suffix == ".html")
     modules = (load_model(path, args) for path in (args.old, args.new))
-    old, new = (page_diagrams(m) if is_page else diagrams_of(m, for_picture=False) for m in modules)
+    old, new = (page_diagrams(m) if is_page else diagrams_of(m, with_shapes=False) for m in modules)
     comparisons = compare(old, new, args.ignore_names)
     if not args.quiet:
         if is_page:

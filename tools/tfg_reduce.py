@@ -25,12 +25,10 @@ from tfg_dialect.errors import LOG, TfgError, within
 from tfg_dialect.exporters.summary import size_line
 from tfg_dialect.formats import Format
 from tfg_dialect.tools.command import (
-    add_format_argument,
     add_input_arguments,
-    check_format,
-    file_name,
+    add_model_arguments,
     load_model,
-    load_plugins,
+    load_plugins_and_check_format,
     new_parser,
     run_command,
 )
@@ -71,8 +69,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         _EXAMPLES,
     )
     files = parser.add_argument_group("input and output")
-    files.add_argument("model", type=file_name, metavar="MODEL", help="a graph file or a SavedModel folder")
-    add_format_argument(files)
+    add_model_arguments(files)
     files.add_argument(
         "-o",
         "--output",
@@ -136,8 +133,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 
 def _passes(parser: argparse.ArgumentParser, args: argparse.Namespace) -> list[ModulePass]:
-    load_plugins(args)
-    check_format(parser, args.frontend)
+    load_plugins_and_check_format(parser, args)
     try:
         return parse_passes(args.passes or "")
     except TfgError as error:

@@ -30,12 +30,11 @@ from tfg_dialect.tools.array_files import (
     read_inputs,
 )
 from tfg_dialect.tools.command import (
-    add_format_argument,
     add_input_arguments,
-    check_format,
+    add_model_arguments,
     file_name,
     load_model,
-    load_plugins,
+    load_plugins_and_check_format,
     names,
     new_parser,
     run_command,
@@ -60,8 +59,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         "tfg-run", "MODEL [--input NAME=FILE] [--random-inputs] [-o FILE] [options]", _DESCRIPTION, _EXAMPLES
     )
     files = parser.add_argument_group("input and output")
-    files.add_argument("model", type=file_name, metavar="MODEL", help="a graph file or a SavedModel folder")
-    add_format_argument(files)
+    add_model_arguments(files)
     files.add_argument(
         "-o",
         "--output",
@@ -102,8 +100,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 
 def _run(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
-    load_plugins(args)
-    check_format(parser, args.frontend)
+    load_plugins_and_check_format(parser, args)
     output = output_path(args.output or "-")
     protect_inputs(output, args.model, *input_files(args))
     assets, paths = read_assets(args.asset)

@@ -33,7 +33,18 @@ class Comparison:
 
     def lost_edges(self, name: str) -> list[Edge]:
         """The edges that the box had before and no longer has."""
-        if name not in self.old_edges:
-            return []
-        kept = {(edge.source, edge.port) for edge in self.diagram.boxes[name].edges}
-        return [edge for edge in self.old_edges[name] if (edge.source, edge.port) not in kept]
+        return (
+            _without(self.old_edges[name], self.diagram.boxes[name].edges) if name in self.old_edges else []
+        )
+
+    def gained_edges(self, name: str) -> list[Edge]:
+        """The edges that a changed box did not have before."""
+        return (
+            _without(self.diagram.boxes[name].edges, self.old_edges[name]) if name in self.old_edges else []
+        )
+
+
+def _without(edges: list[Edge], others: list[Edge]) -> list[Edge]:
+    """An edge is the same even if the shape on its label has changed."""
+    known = {(edge.source, edge.port) for edge in others}
+    return [edge for edge in edges if (edge.source, edge.port) not in known]

@@ -153,15 +153,15 @@ def attribute_text(attribute: Attribute) -> str:
     return text if len(text) <= _MAX_TEXT else f"{text[:_MAX_TEXT]}..."
 
 
-def diagrams_of(module: ModuleOp, for_picture: bool = True) -> list[Diagram]:
-    """Regions appear as the functions that they are exported as. Only a picture needs shapes and entry points."""
+def diagrams_of(module: ModuleOp, *, with_shapes: bool = True, with_entries: bool = False) -> list[Diagram]:
+    """Regions appear as the functions that they are exported as."""
     outside = _top_level_diagrams(module)
     module = plain_view(module)
-    labels = ValueLabels(module, infer_shapes=for_picture)
+    labels = ValueLabels(module, infer_shapes=with_shapes)
     diagrams = [_DiagramBuilder(module, body, labels).diagram for body in bodies_of(module)]
     for diagram in diagrams:
         if diagram.function is None:
-            diagram.entries = shown_entries(module) if for_picture else []
+            diagram.entries = shown_entries(module) if with_entries else []
             _note_entries(module, diagram)
     _note_gradients(module, diagrams)
     return diagrams + outside

@@ -13,7 +13,14 @@ from tfg_dialect.ir.module import graph_of
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.uses import is_unused, predecessors
-from tfg_dialect.model.interface import DEFAULT_SIGNATURE, EntryPoint, Port, Role, stated_interface
+from tfg_dialect.model.interface import (
+    DEFAULT_SIGNATURE,
+    MODEL_ROLES,
+    EntryPoint,
+    Port,
+    Role,
+    stated_interface,
+)
 from tfg_dialect.model.likely_ends import likely_inputs, likely_outputs
 
 __all__ = ["runs_the_model", "shown_entries"]
@@ -24,8 +31,7 @@ _FEW_GUESSES = 3
 
 
 def runs_the_model(entry: EntryPoint) -> bool:
-    """As against saving it, restoring it or setting it up."""
-    return entry.role in (Role.USER, Role.SIGNATURE) and bool(entry.roots)
+    return entry.role in MODEL_ROLES and bool(entry.roots)
 
 
 def shown_entries(module: ModuleOp) -> list[EntryPoint]:

@@ -37,7 +37,7 @@ def has_layout_library() -> bool:
 
 def page_diagrams(module: ModuleOp) -> list[Diagram]:
     """The diagrams with all that a page shows of them."""
-    assign_parts(diagrams := diagrams_of(module))
+    assign_parts(diagrams := diagrams_of(module, with_entries=True))
     return diagrams
 
 

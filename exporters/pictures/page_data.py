@@ -18,7 +18,7 @@ from tfg_dialect.exporters.pictures.diagram import (
 )
 from tfg_dialect.exporters.pictures.parts import main_diagram
 from tfg_dialect.exporters.pictures.scopes import Leaf, Scope, scope_tree
-from tfg_dialect.model.interface import EntryPoint, Port, Role
+from tfg_dialect.model.interface import MODEL_ROLES, EntryPoint, Port
 
 __all__ = ["page_data"]
 
@@ -61,9 +61,8 @@ def _body(comparison: Comparison, bodies: _Indices) -> _Json:
 
 
 def _node(box: Box, comparison: Comparison, indices: _Indices, bodies: _Indices) -> _Json:
-    old_edges = comparison.old_edges.get(box.name)
-    had = None if old_edges is None else {(edge.source, edge.port) for edge in old_edges}
-    edges = [(e, "added" if had is not None and (e.source, e.port) not in had else "") for e in box.edges]
+    gained = set(comparison.gained_edges(box.name))
+    edges = [(edge, "added" if edge in gained else "") for edge in box.edges]
     edges += [(edge, "removed") for edge in comparison.lost_edges(box.name)]
     return _without_blanks(
         name=printable(box.name),
@@ -98,7 +97,7 @@ def _entry(entry: EntryPoint, indices: _Indices) -> _Json:
     return {
         "name": printable(entry.name),
         "role": entry.role,
-        "isModel": entry.role in (Role.USER, Role.SIGNATURE),
+        "isModel": entry.role in MODEL_ROLES,
         "feeds": ports(entry.feeds),
         "fetches": ports(entry.fetches),
         "targets": [indices[name] for name in entry.targets if name in indices],

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from xdsl.traits import OpTrait
 
@@ -20,7 +20,7 @@ from tfg_dialect.ir.traits import (
     Restores,
     Variable,
 )
-from tfg_dialect.model.interface import Role
+from tfg_dialect.model.interface import MODEL_ROLES, Role
 
 __all__ = ["assign_parts", "has_trait", "main_diagram"]
 
@@ -47,13 +47,18 @@ def assign_parts(diagrams: Sequence[Diagram]) -> None:
         _mark_ends(diagram)
         _mark_weights(diagram)
         _mark_setup(diagram)
-        for box in diagram.boxes.values():
-            for callee in box.callees:
-                for index, edge in enumerate(box.data_edges[callee.first_input or 0 :]):
-                    # A loop's counter starts as a constant too, so only a plain call passes a weight on.
-                    is_weight = _is_plain_call(box) and diagram.boxes[edge.source].part == BoxPart.WEIGHT
-                    key = callee.function, index
-                    gets_weights[key] = is_weight and gets_weights.get(key, True)
+        for key, is_weight in _passed_arguments(diagram):
+            gets_weights[key] = is_weight and gets_weights.get(key, True)
+
+
+def _passed_arguments(diagram: Diagram) -> Iterator[tuple[tuple[str, int], bool]]:
+    """The function and the index of each argument that the diagram's calls pass, and whether it is a weight."""
+    for box in diagram.boxes.values():
+        # A loop's counter starts as a constant too, so only a plain call passes a weight on.
+        is_plain = _is_plain_call(box)
+        for callee in box.callees:
+            for index, edge in enumerate(box.data_edges[callee.first_input or 0 :]):
+                yield (callee.function, index), is_plain and diagram.boxes[edge.source].part == BoxPart.WEIGHT
 
 
 def _is_plain_call(box: Box) -> bool:
@@ -67,7 +72,7 @@ def _named(diagram: Diagram, names: Iterable[str]) -> list[str]:
 
 
 def _mark_ends(diagram: Diagram) -> None:
-    entries = [entry for entry in diagram.entries if entry.role in (Role.USER, Role.SIGNATURE)]
+    entries = [entry for entry in diagram.entries if entry.role in MODEL_ROLES]
     results = [name for name, box in diagram.boxes.items() if box.op_type == RESULT and box.data_edges]
     for name in [*results, *_named(diagram, (root for entry in entries for root in entry.roots))]:
         diagram.boxes[name].part = BoxPart.OUTPUT

@@ -16,8 +16,8 @@ from tfg_dialect.ir.traits import Variable
 from tfg_dialect.ir.types import Shape, dtype_of, shape_of
 from tfg_dialect.ir.uses import producer
 from tfg_dialect.semantics.analysis.manager import analyses_of
+from tfg_dialect.semantics.analysis.shape_contexts import joined_infos
 from tfg_dialect.semantics.analysis.shapes import ShapeAnalysis
-from tfg_dialect.semantics.ops.shape_support.lattice import join
 from tfg_dialect.semantics.ops.shape_support.tensor_info import UNKNOWN, TensorInfo
 
 __all__ = ["ValueLabels"]
@@ -40,11 +40,8 @@ class ValueLabels:
             self._analysis = analyses_of(module).get(ShapeAnalysis) if infer_shapes else None
         except TfgError:  # A broken graph is the one most worth looking at.
             self._analysis = None
-        self._in_calls: dict[SSAValue, TensorInfo] = {}
         graphs = [c for c in self._analysis.contexts if isinstance(c.body, GraphOp)] if self._analysis else []
-        for context in reachable(graphs, lambda caller: caller.called) - set(graphs):
-            for value, info in context.infos.items():
-                self._in_calls[value] = join(self._in_calls[value], info) if value in self._in_calls else info
+        self._in_calls = joined_infos(reachable(graphs, lambda caller: caller.called) - set(graphs))
 
     def shape_text(self, value: SSAValue) -> str:
         """Such as `?x3`. It is empty if the rank is unknown."""

@@ -13,7 +13,7 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.traits import Constant, Variable
 from tfg_dialect.ir.uses import predecessors
-from tfg_dialect.model.interface import Interface, Role
+from tfg_dialect.model.interface import MODEL_ROLES, Interface, Role
 from tfg_dialect.model.object_graph import OBJECTS_COLLECTION, note_objects, resource_name, resource_objects
 from tfg_dialect.proto.schemas import Proto
 
@@ -41,9 +41,7 @@ def update_object_graph(
         note_objects(meta_graph, {name: numbers[name] for name in unrestored.values() if name not in evident})
         return
     entries = body.interface.entries
-    used = _ancestors(
-        body, [name for e in entries if e.role in (Role.USER, Role.SIGNATURE) for name in e.roots]
-    )
+    used = _ancestors(body, [name for e in entries if e.role in MODEL_ROLES for name in e.roots])
     used -= _ancestors(body, [name for e in entries if e.role == Role.INITIALIZER for name in e.roots])
     if empty := [node.node_name for node in unrestored if node in used]:
         raise TfgError(

@@ -20,7 +20,7 @@ from tfg_dialect.ir.order import forward_predecessors, post_order, reachable, to
 from tfg_dialect.ir.regions import ForRegionOp, IfRegionOp, RegionOp, WhileRegionOp
 from tfg_dialect.ir.traits import Branching, Enter, Exit, If, While
 from tfg_dialect.ir.types import dtype_of
-from tfg_dialect.model.interface import Role, interface_of
+from tfg_dialect.model.interface import MODEL_ROLES, interface_of
 from tfg_dialect.semantics.analysis.branches import branches_of
 from tfg_dialect.semantics.analysis.calls import referenced_names
 from tfg_dialect.semantics.analysis.direct_calls import is_opaque
@@ -113,7 +113,7 @@ class Costs:
         the nodes of a TensorFlow 1 loop are uncounted; `tfg-functionalize` turns these into If and While.
         """
         graph, entries = graph_of(self._module), interface_of(self._module).entries
-        needed = entries_running(Body(graph), (e for e in entries if e.role in (Role.USER, Role.SIGNATURE)))
+        needed = entries_running(Body(graph), (e for e in entries if e.role in MODEL_ROLES))
         (context,) = self._contexts[graph]
         return self._count_block(graph.block, filter(needed.__contains__, graph.nodes), context)
 

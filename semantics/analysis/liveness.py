@@ -13,11 +13,9 @@ from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.order import reachable
 from tfg_dialect.ir.traits import OptionalInput
 from tfg_dialect.ir.uses import incoming, predecessors, producer
-from tfg_dialect.model.interface import EntryPoint, Port, Role
+from tfg_dialect.model.interface import MODEL_ROLES, EntryPoint, Port, Role
 
 __all__ = ["cutting_feeds", "entries_running", "running_nodes"]
-
-_CUT_ROLES = (Role.USER, Role.SIGNATURE)
 
 
 def cutting_feeds(body: Body) -> dict[TensorId, Port]:
@@ -43,7 +41,7 @@ def running_nodes(body: Body, also: Iterable[NodeOp] = ()) -> set[Operation]:
 
     cut_roots, whole_roots = [*also], list[NodeOp]()
     for entry in body.interface.entries:
-        if entry.role in _CUT_ROLES:
+        if entry.role in MODEL_ROLES:
             cut_roots += _roots(entry, body, cuts)
         else:
             whole_roots += _roots(entry, body, ())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,9 +12,10 @@ from xdsl.ir import SSAValue
 from tfg_dialect.ir.node import NodeOp
 from tfg_dialect.ir.ops import BodyOp
 from tfg_dialect.ir.regions import RegionOp
+from tfg_dialect.semantics.ops.shape_support.lattice import join
 from tfg_dialect.semantics.ops.shape_support.tensor_info import TensorInfo
 
-__all__ = ["CallSite", "Context"]
+__all__ = ["CallSite", "Context", "joined_infos"]
 
 
 @dataclass(eq=False)
@@ -41,3 +42,12 @@ class CallSite(NamedTuple):
     callee: Context
     way_back: Mapping[int, int]
     """For the number of each unknown in the callee's arguments, its number in the caller."""
+
+
+def joined_infos(contexts: Iterable[Context]) -> dict[SSAValue, TensorInfo]:
+    """What holds of each value in all of these contexts."""
+    joined: dict[SSAValue, TensorInfo] = {}
+    for context in contexts:
+        for value, info in context.infos.items():
+            joined[value] = join(joined[value], info) if value in joined else info
+    return joined

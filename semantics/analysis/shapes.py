@@ -41,7 +41,7 @@ from tfg_dialect.semantics.analysis.direct_calls import direct_calls, open_funct
 from tfg_dialect.semantics.analysis.input_shapes import inputs_named, sizes_for
 from tfg_dialect.semantics.analysis.instances import Instances
 from tfg_dialect.semantics.analysis.manager import analyses_of
-from tfg_dialect.semantics.analysis.shape_contexts import CallSite, Context
+from tfg_dialect.semantics.analysis.shape_contexts import CallSite, Context, joined_infos
 from tfg_dialect.semantics.analysis.shape_memory import shape_memory_of
 from tfg_dialect.semantics.analysis.variable_shapes import VariableShapes
 from tfg_dialect.semantics.errors import ShapeError
@@ -91,7 +91,6 @@ class ShapeAnalysis:
         self._given = inputs_named(module, input_shapes or {})
         self._is_always_fed = all(entry.role == Role.USER for entry in stated_interface(module).entries)
         self._variables, self._overwritten = VariableShapes(module), values_written_in_place(module)
-        self._infos: dict[SSAValue, TensorInfo] = {}
         self._memory = shape_memory_of(analyses_of(module))
         self._run_once: Block | None = None
         """The graph, unless it has TF1 loops. Elsewhere a node needs new symbols for each call and iteration."""
@@ -104,8 +103,7 @@ class ShapeAnalysis:
         """Each body once for each kind of call that reaches it."""
         for context in contexts:
             self.contradictions |= context.contradictions
-            for value, info in context.infos.items():
-                self._infos[value] = join(self._infos[value], info) if value in self._infos else info
+        self._infos = joined_infos(contexts)
 
     def __repr__(self) -> str:
         ranked = sum(info.shape is not None for info in self._infos.values())

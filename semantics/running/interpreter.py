@@ -26,6 +26,7 @@ from tfg_dialect.ir.uses import producer
 from tfg_dialect.model.files import asset_paths
 from tfg_dialect.model.interface import (
     DEFAULT_SIGNATURE,
+    MODEL_ROLES,
     EntryPoint,
     Port,
     Role,
@@ -58,7 +59,7 @@ def runnable_entries(module: ModuleOp) -> list[EntryPoint]:
     return [
         EntryPoint(entry.name, entry.role, (*entry.feeds, *added), entry.fetches, entry.targets)
         for entry in interface.entries
-        if entry.roots and entry.role in (Role.USER, Role.SIGNATURE)
+        if entry.roots and entry.role in MODEL_ROLES
     ]
 
 

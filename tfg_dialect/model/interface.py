@@ -29,6 +29,7 @@ from tfg_dialect.ir.uses import is_unused
 __all__ = [
     "DEFAULT_SIGNATURE",
     "ENTRIES",
+    "MODEL_ROLES",
     "EntryPoint",
     "Interface",
     "Port",
@@ -60,6 +61,10 @@ class Role(StrEnum):
     INITIALIZER = "initializer"
     COLLECTION = "collection"
     OBJECT_GRAPH = "object_graph"
+
+
+MODEL_ROLES = (Role.USER, Role.SIGNATURE)
+"""The roles that run the model, as against those that save it, restore it or set it up."""
 
 
 @dataclass(frozen=True)

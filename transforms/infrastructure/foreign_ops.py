@@ -19,8 +19,8 @@ from tfg_dialect.ir.regions import nested_nodes
 from tfg_dialect.ir.uses import is_unused
 from tfg_dialect.model.interface import (
     ENTRIES,
+    MODEL_ROLES,
     EntryPoint,
-    Role,
     interface_of,
     set_interface,
     stated_interface,
@@ -116,8 +116,9 @@ def _kept(module: ModuleOp, stand_ins: list[NodeOp], functions: list[str]) -> Ge
 
 def _is_run(entry: EntryPoint, entries: Iterable[EntryPoint]) -> bool:
     """A saver or an initializer gets the targets only if nothing else can."""
-    main = (Role.USER, Role.SIGNATURE)
-    return bool(entry.roots) and (entry.role in main or not any(e.roots and e.role in main for e in entries))
+    return bool(entry.roots) and (
+        entry.role in MODEL_ROLES or not any(e.roots and e.role in MODEL_ROLES for e in entries)
+    )
 
 
 def _restore(module: ModuleOp, hidden: list[ForeignOp]) -> None:

@@ -17,6 +17,7 @@ from tfg_dialect.model.files import asset_paths
 from tfg_dialect.model.input_pipelines import pipeline_values
 from tfg_dialect.model.interface import (
     DEFAULT_SIGNATURE,
+    MODEL_ROLES,
     EntryPoint,
     Port,
     Role,
@@ -68,7 +69,7 @@ def name_after_keys(module: ModuleOp) -> None:
     """Renames each input's Placeholder to its key, and puts an Identity named by its key behind each output."""
     body = Body(graph_of(module))
     interface = body.interface
-    signatures = [entry for entry in interface.entries if entry.role in (Role.SIGNATURE, Role.USER)]
+    signatures = [entry for entry in interface.entries if entry.role in MODEL_ROLES]
     feeds = {feed.tensor: feed.key for entry in signatures for feed in entry.feeds if feed.key}
     fetches = dict.fromkeys(fetch for entry in signatures for fetch in entry.fetches if fetch.key)
     current = {node.node_name: node for node in body.nodes}
